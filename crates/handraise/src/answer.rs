@@ -1,0 +1,350 @@
+//! What a person gives, and the one place where it is checked against its request.
+
+use std::io::Read;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::reader::encoding::{self, DecodeError};
+use crate::text::{excerpt, is_blank, printable, quoted_list};
+use crate::{Question, Request, limits};
+
+/// A person's answer to a request, not yet checked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Answer {
+    /// A question that is left out is skipped.
+    pub answers: Vec<QuestionAnswer>,
+    /// A note on the whole.
+    pub note: Option<String>,
+    /// Whether to give this answer again when the same call comes from the same project.
+    pub remember: bool,
+}
+
+/// The part of an answer that is about one question.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "WrittenAnswer")]
+#[non_exhaustive]
+pub struct QuestionAnswer {
+    /// The question's id.
+    pub id: String,
+    /// The chosen labels.
+    pub selected: Vec<String>,
+    /// The person's own words.
+    pub text: Option<String>,
+    /// A note on this question.
+    pub note: Option<String>,
+    /// In a draft, marks a question that the person skipped on purpose. It holds the words that
+    /// they had written for it, which may be none and never reach the asker.
+    #[serde(rename = "skippedText", skip_serializing_if = "Option::is_none")]
+    pub skipped_text: Option<String>,
+}
+
+/// An answer that fits its request. Only [`Request::check`] makes one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CheckedAnswer(Answer);
+
+/// Why an answer was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each variant means")]
+pub enum AnswerError {
+    #[error(
+        "nothing was answered: choose an option or write an answer to at least one question, or decline (a note alone is no answer)"
+    )]
+    Empty,
+    #[error("there is no question with the id {id:?}: the ids are {known}")]
+    #[non_exhaustive]
+    UnknownQuestion { id: String, known: String },
+    #[error("question {id:?} is answered twice: give one entry for each question")]
+    #[non_exhaustive]
+    Repeated { id: String },
+    #[error("question {id:?} has no option {label:?}: {advice}")]
+    #[non_exhaustive]
+    UnknownLabel {
+        id: String,
+        label: String,
+        advice: String,
+    },
+    #[error("question {id:?} takes one option, but {count} were chosen")]
+    #[non_exhaustive]
+    TooManyLabels { id: String, count: usize },
+    #[error("question {id:?} takes no text: choose from {labels}")]
+    #[non_exhaustive]
+    TextNotAllowed { id: String, labels: String },
+    #[error("the answer is larger than the limit of 1 MiB")]
+    TooLarge,
+    #[error("the answer cannot be read: {0}. An answer is JSON, and looks like {EXAMPLE}")]
+    Unreadable(String),
+}
+
+const EXAMPLE: &str = r#"{"answers":[{"id":"q1","selected":["A label"],"text":null,"note":null}]}"#;
+
+impl Request {
+    /// Checks that an answer fits this request.
+    ///
+    /// # Errors
+    ///
+    /// If it answers nothing, names an unknown question or label, or breaks a question's limits.
+    pub fn check(&self, answer: &Answer) -> Result<CheckedAnswer, AnswerError> {
+        if answer.size() > limits::ANSWER_BYTES {
+            return Err(AnswerError::TooLarge);
+        }
+        for (index, entry) in answer.answers.iter().enumerate() {
+            if self.question(&entry.id).is_none() {
+                let known = quoted_list(self.questions.iter().map(|question| &question.id));
+                return Err(AnswerError::UnknownQuestion {
+                    id: excerpt(&entry.id),
+                    known,
+                });
+            }
+            if answer.answers[..index]
+                .iter()
+                .any(|earlier| earlier.id == entry.id)
+            {
+                return Err(AnswerError::Repeated {
+                    id: excerpt(&entry.id),
+                });
+            }
+        }
+        let answers = self
+            .questions
+            .iter()
+            .map(|question| match answer.get(&question.id) {
+                Some(entry) => check_entry(question, entry),
+                None => Ok(QuestionAnswer::new(&question.id)),
+            })
+            .collect::<Result<Vec<_>, _>>()?;
+        if answers.iter().all(QuestionAnswer::is_skipped) {
+            return Err(AnswerError::Empty);
+        }
+        let remember = answer.remember && self.kind == crate::Kind::Question;
+        Ok(CheckedAnswer(Answer {
+            answers,
+            note: written(answer.note.as_deref()),
+            remember,
+        }))
+    }
+}
+
+fn check_entry(question: &Question, entry: &QuestionAnswer) -> Result<QuestionAnswer, AnswerError> {
+    let id = || excerpt(&question.id);
+    let all_labels = || question.options.iter().map(|option| &option.label);
+    if let Some(label) = entry
+        .selected
+        .iter()
+        .find(|label| question.position(label).is_none())
+    {
+        let advice = if question.options.is_empty() {
+            "it is answered in `text`".to_owned()
+        } else {
+            format!("choose from {}", quoted_list(all_labels()))
+        };
+        return Err(AnswerError::UnknownLabel {
+            id: id(),
+            label: excerpt(label),
+            advice,
+        });
+    }
+    let selected: Vec<_> = all_labels()
+        .filter(|label| entry.selected.contains(label))
+        .cloned()
+        .collect();
+    if selected.len() > 1 && !question.multi_select {
+        return Err(AnswerError::TooManyLabels {
+            id: id(),
+            count: selected.len(),
+        });
+    }
+    let text = written(entry.text.as_deref());
+    if text.is_some() && !question.allow_text {
+        return Err(AnswerError::TextNotAllowed {
+            id: id(),
+            labels: quoted_list(all_labels()),
+        });
+    }
+    Ok(QuestionAnswer {
+        id: question.id.clone(),
+        selected,
+        text,
+        note: written(entry.note.as_deref()),
+        skipped_text: None,
+    })
+}
+
+/// The parser quotes the key or value at fault, whatever its length and whatever is in it.
+fn unreadable(error: &serde_json::Error) -> AnswerError {
+    let mut why = error.to_string();
+    if let Some((end, _)) = why.char_indices().nth(200) {
+        why = format!(
+            "{}… at line {} column {}",
+            &why[..end],
+            error.line(),
+            error.column()
+        );
+    }
+    AnswerError::Unreadable(printable(&why).into_owned())
+}
+
+/// Text is kept to the byte, unless there is nothing in it.
+pub(crate) fn written(text: Option<&str>) -> Option<String> {
+    text.filter(|text| !is_blank(text)).map(str::to_owned)
+}
+
+impl Answer {
+    /// An answer with nothing in it yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads JSON in UTF-8 or UTF-16, and stops reading past the size limit.
+    ///
+    /// # Errors
+    ///
+    /// If the source fails, is too large or holds no answer.
+    pub fn read(source: impl Read) -> Result<Self, AnswerError> {
+        let text = encoding::read(source, limits::ANSWER_BYTES).map_err(|error| match error {
+            DecodeError::TooLarge => AnswerError::TooLarge,
+            DecodeError::Unreadable(why) => AnswerError::Unreadable(why),
+        })?;
+        serde_json::from_str(&text).map_err(|error| unreadable(&error))
+    }
+
+    /// Chooses options of the question `id`.
+    #[must_use]
+    pub fn select(mut self, id: &str, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.entry(id).selected = labels.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Answers the question `id` in own words.
+    #[must_use]
+    pub fn text(mut self, id: &str, text: impl Into<String>) -> Self {
+        self.entry(id).text = Some(text.into());
+        self
+    }
+
+    /// Adds a note on the question `id`.
+    #[must_use]
+    pub fn note_on(mut self, id: &str, note: impl Into<String>) -> Self {
+        self.entry(id).note = Some(note.into());
+        self
+    }
+
+    /// Adds a note on the whole.
+    #[must_use]
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.note = Some(note.into());
+        self
+    }
+
+    /// Asks for this answer to be reused.
+    #[must_use]
+    pub fn remembered(mut self) -> Self {
+        self.remember = true;
+        self
+    }
+
+    /// The part that is about the question `id`.
+    pub fn get(&self, id: &str) -> Option<&QuestionAnswer> {
+        self.answers.iter().find(|entry| entry.id == id)
+    }
+
+    /// The part that is about the question `id`, added if it is missing.
+    pub fn entry(&mut self, id: &str) -> &mut QuestionAnswer {
+        let index = self
+            .answers
+            .iter()
+            .position(|entry| entry.id == id)
+            .unwrap_or_else(|| {
+                self.answers.push(QuestionAnswer::new(id));
+                self.answers.len() - 1
+            });
+        &mut self.answers[index]
+    }
+
+    /// The bytes of text in it.
+    pub fn size(&self) -> usize {
+        let entries = self.answers.iter().flat_map(|entry| {
+            entry
+                .selected
+                .iter()
+                .chain([&entry.id])
+                .chain(&entry.text)
+                .chain(&entry.note)
+                .chain(&entry.skipped_text)
+        });
+        entries.chain(&self.note).map(String::len).sum()
+    }
+}
+
+impl QuestionAnswer {
+    /// A skip of the question `id`.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether nothing was chosen or written. A note does not count.
+    pub fn is_skipped(&self) -> bool {
+        self.selected.is_empty() && self.text.as_deref().is_none_or(is_blank)
+    }
+}
+
+impl CheckedAnswer {
+    /// The answer, with one entry per question and labels in option order.
+    pub fn as_answer(&self) -> &Answer {
+        &self.0
+    }
+}
+
+/// Also takes an entry of a result, so that one can be sent back. Any other field is a typo that
+/// would lose what it holds.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenAnswer {
+    id: String,
+    selected: Option<Vec<String>>,
+    text: Option<String>,
+    note: Option<String>,
+    skipped: Option<bool>,
+    #[serde(rename = "skippedText")]
+    skipped_text: Option<String>,
+    #[serde(rename = "question")]
+    _question: Option<IgnoredAny>,
+    #[serde(rename = "assumption")]
+    _assumption: Option<IgnoredAny>,
+}
+
+impl TryFrom<WrittenAnswer> for QuestionAnswer {
+    type Error = String;
+
+    fn try_from(written: WrittenAnswer) -> Result<Self, String> {
+        let WrittenAnswer {
+            id,
+            selected,
+            text,
+            note,
+            skipped,
+            skipped_text,
+            ..
+        } = written;
+        let entry = Self {
+            id,
+            selected: selected.unwrap_or_default(),
+            text,
+            note,
+            skipped_text,
+        };
+        if skipped == Some(true) && !entry.is_skipped() {
+            return Err(format!(
+                "question {:?} is both skipped and answered",
+                excerpt(&entry.id)
+            ));
+        }
+        Ok(entry)
+    }
+}

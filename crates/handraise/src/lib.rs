@@ -1,0 +1,48 @@
+//! How an AI agent asks a person.
+//!
+//! A model sends a [`Call`], in any [`Dialect`]. It is read into a [`Request`] of [`Question`]s.
+//! A [`Handler`] gets an [`Answer`] from a person, and the model gets an [`AskResult`].
+//! [`AskTool`] does all of that:
+//!
+//! ```
+//! use handraise::{Answer, Ask, AskTool, Dialect};
+//!
+//! let tool = AskTool::new(|_: Ask| Answer::new().select("q1", ["SQLite"])).dialect(Dialect::Vercel);
+//! let output = tool.call_blocking(r#"{"question": "Which store?", "options": ["SQLite", "Postgres"]}"#);
+//! assert_eq!(output.text, "SQLite");
+//! ```
+//!
+//! This crate needs no async runtime and stores nothing. The `handraise-inbox` crate adds a
+//! handler whose questions outlive the process.
+
+mod answer;
+mod dialect;
+mod dialogue;
+mod handler;
+pub mod limits;
+mod next;
+mod prompt;
+mod reader;
+mod reply;
+mod request;
+mod result;
+mod schema;
+pub mod text;
+
+pub use answer::{Answer, AnswerError, CheckedAnswer, QuestionAnswer};
+pub use dialect::{Dialect, UnknownName};
+pub use dialogue::{Dialogue, Step};
+pub use handler::{
+    Ask, AskTool, ChannelHandler, ConsoleHandler, Handler, HandlerError, HandlerFuture,
+    IntoResponse, Reaction, Requests, RespondError, Responder, Response, ToolError, ToolOutput,
+};
+pub use reader::{Call, Refusal};
+pub use reply::{Reply, ReplyError};
+pub use request::{Choice, Kind, Mode, Question, Request, new_id};
+pub use result::{AskResult, Assumption, By, Decider, Outcome, QuestionResult, Status, Via};
+pub use schema::{Provider, ToolDefinition};
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

@@ -1,0 +1,130 @@
+//! The `next` of a result. In a dialect it is all that a model gets for any status but
+//! `answered`, so it names the status, the id and the values.
+
+use crate::{AskResult, Assumption, Kind, QuestionResult, Request, Status};
+
+pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
+    let id = &result.id;
+    let name = result.by.as_ref().map_or("", |by| &by.name);
+    let without_answer = match request.kind {
+        Kind::Approval => "Nothing is approved: do not go ahead.",
+        Kind::Question => {
+            "Do not act as if an option had been chosen: do what does not depend on it, and say what is still open."
+        }
+    };
+    match result.status {
+        Status::Pending => pending(request, id),
+        Status::Answered => answered(request, result),
+        Status::Remembered => {
+            let at = result
+                .by
+                .as_ref()
+                .and_then(|by| by.at.as_deref())
+                .unwrap_or("an earlier time");
+            format!(
+                "Request {id} is remembered: {name} gave this answer at {at} and chose to have it reused, so nobody was asked now. Go on with it: {}",
+                values(result)
+            )
+        }
+        Status::Defaulted => format!(
+            "Request {id} is defaulted: nobody answered, and the user's deadline took the recommended options. Go on with them, and say that no person chose them: {}",
+            values(result)
+        ),
+        Status::Declined => {
+            let reason = result
+                .note
+                .as_ref()
+                .map(|note| format!(" (reason: {note})"))
+                .unwrap_or_default();
+            format!(
+                "Request {id} was declined: {name} chose not to answer{reason}, so do not ask it again. {without_answer}"
+            )
+        }
+        Status::Withdrawn => format!(
+            "Request {id} was withdrawn by its asker before anybody answered. {without_answer}"
+        ),
+        Status::Expired => format!(
+            "Request {id} expired: its deadline passed before anybody answered. {without_answer}"
+        ),
+    }
+}
+
+fn pending(request: &Request, id: &str) -> String {
+    let assumed: Vec<_> = (request.questions.iter())
+        .filter_map(|question| Some(format!("{}: {}", question.id, question.assume.as_ref()?)))
+        .collect();
+    let advice = if request.wait {
+        "Do not guess and do not ask again: call `wait` with this id until it is answered."
+            .to_owned()
+    } else if assumed.is_empty() {
+        "Go on with work that does not depend on it, and call `wait` with this id when you need the answer.".to_owned()
+    } else {
+        format!(
+            "Go on with your assumption ({}), which nobody has agreed to, and call `wait` with this id before you finish.",
+            assumed.join("; ")
+        )
+    };
+    format!("Request {id} is pending: nobody has answered yet. {advice}")
+}
+
+fn answered(request: &Request, result: &AskResult) -> String {
+    let id = &result.id;
+    if request.kind == Kind::Approval
+        && result.answers.iter().any(|entry| entry.selected.is_empty())
+    {
+        return format!(
+            "Request {id} was answered, but not every question has a chosen option, and own words grant no approval. Do not go ahead without one, and heed what the person wrote: {}",
+            listed(result, |entry| match entry.selected.is_empty() {
+                true => format!("no option, only own words: {:?}", entry.value()),
+                false => entry.value(),
+            })
+        );
+    }
+    let mut advice = "Go on with exactly these answers".to_owned();
+    if result.note.is_some() || result.answers.iter().any(|entry| entry.note.is_some()) {
+        advice.push_str(", and heed the notes");
+    }
+    let ids = |wanted: fn(&QuestionResult) -> bool| {
+        let ids: Vec<_> = result
+            .answers
+            .iter()
+            .filter(|entry| wanted(entry))
+            .map(|entry| &*entry.id)
+            .collect();
+        (!ids.is_empty()).then(|| ids.join(", "))
+    };
+    if let Some(ids) = ids(|entry| entry.assumption == Some(Assumption::Overturned)) {
+        advice.push_str(&format!(
+            "; your assumption on {ids} was overturned, so redo the work that rests on it"
+        ));
+    }
+    if let Some(ids) = ids(|entry| entry.skipped) {
+        advice.push_str(&format!(
+            "; the person skipped {ids}, so use your own judgement there and say that you did"
+        ));
+    }
+    format!("Request {id} was answered by a person. {advice}.")
+}
+
+fn values(result: &AskResult) -> String {
+    listed(result, QuestionResult::value)
+}
+
+fn listed(result: &AskResult, value: fn(&QuestionResult) -> String) -> String {
+    let note = |note: &Option<String>| {
+        note.as_ref()
+            .map(|note| format!(" (note: {note})"))
+            .unwrap_or_default()
+    };
+    let entries: Vec<_> = (result.answers.iter())
+        .map(|entry| {
+            let value = if entry.skipped {
+                "skipped".to_owned()
+            } else {
+                value(entry)
+            };
+            format!("\"{}\" = {value}{}", entry.question, note(&entry.note))
+        })
+        .collect();
+    entries.join("; ") + &note(&result.note)
+}

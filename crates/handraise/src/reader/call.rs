@@ -1,0 +1,349 @@
+//! The top level of a call: its mode, its kind and where its questions are.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::fields::{Field, Fields, Names, same_word};
+use super::question::{self, ReadQuestion};
+use super::repairs::Repairs;
+use super::{Refusal, Spelling, child, json, list};
+use crate::text::{excerpt, is_blank};
+use crate::{Choice, Kind, Mode, Request, limits};
+
+const QUESTIONS: Names = Names(&["questions"], &["items"]);
+const CONTEXT: Names = Names(&["context"], &["background"]);
+const MODE: Names = Names(&["mode"], &[]);
+const KIND: Names = Names(&["kind"], &[]);
+const WAIT: Names = Names(&["wait"], &[]);
+/// Where model APIs and hooks put a tool call's arguments.
+const ENVELOPES: &[&str] = &[
+    "arguments",
+    "args",
+    "input",
+    "tool_input",
+    "parameters",
+    "params",
+    "function",
+    "tool_calls",
+    "properties",
+];
+
+type Read = (Request, Vec<Spelling>);
+
+pub(super) fn read(value: &Value, repairs: &mut Repairs) -> Result<Read, Refusal> {
+    read_within(value, limits::NESTING, None, repairs)
+}
+
+/// As [`read`], whatever the call itself says of `wait`.
+pub(super) fn read_without_waiting(value: &Value, repairs: &mut Repairs) -> Result<Read, Refusal> {
+    read_within(value, limits::NESTING, Some(false), repairs)
+}
+
+/// `wrappers` bounds the unpacking, since each string can hold another whole call.
+fn read_within(
+    value: &Value,
+    wrappers: usize,
+    wait: Option<bool>,
+    repairs: &mut Repairs,
+) -> Result<Read, Refusal> {
+    match value {
+        Value::String(text) if wrappers > 0 && text.contains(['{', '[']) => {
+            repairs.add("", "is JSON inside a string", "it was unpacked")?;
+            read_within(
+                &json::parse(text, "", repairs)?,
+                wrappers - 1,
+                wait,
+                repairs,
+            )
+        }
+        Value::Array(items)
+            if wrappers > 0 && matches!(&items[..], [only] if is_whole_call(only)) =>
+        {
+            repairs.add("", "is inside a list", "it was taken out")?;
+            read_within(&items[0], wrappers - 1, wait, repairs)
+        }
+        Value::Array(_) => {
+            repairs.add("", "is a list", "it was read as `questions`")?;
+            read_object(
+                &Map::from_iter([("questions".to_owned(), value.clone())]),
+                wait,
+                repairs,
+            )
+        }
+        Value::Object(object) => match envelope(object).filter(|_| wrappers > 0) {
+            Some((key, inner)) => {
+                repairs.add(
+                    "",
+                    format_args!("is inside `{}`", excerpt(key)),
+                    "it was taken out",
+                )?;
+                read_within(inner, wrappers - 1, wait, repairs)
+            }
+            None => read_object(object, wait, repairs),
+        },
+        _ => Err(Field {
+            path: String::new(),
+            value,
+        }
+        .refuse("an object with `questions` or `question`")),
+    }
+}
+
+fn asks(object: &Map<String, Value>) -> bool {
+    let fields = Fields::new("", object);
+    fields.has(&QUESTIONS) || fields.has(&question::TEXT)
+}
+
+/// Whether this is a call with its own `questions` or envelope, rather than one question.
+fn is_whole_call(value: &Value) -> bool {
+    value
+        .as_object()
+        .is_some_and(|object| Fields::new("", object).has(&QUESTIONS) || envelope(object).is_some())
+}
+
+fn envelope(object: &Map<String, Value>) -> Option<(&str, &Value)> {
+    // Opening an envelope drops what stands beside it, which must never be an approval's mark.
+    if asks(object) || object.get("kind").is_some_and(|kind| kind == "approval") {
+        return None;
+    }
+    let known = ENVELOPES.iter().find_map(|key| {
+        let inner = object.get(*key)?;
+        let holds_json = inner.as_str().is_some_and(json::looks_like_json);
+        (inner.is_object() || inner.is_array() || holds_json).then_some((*key, inner))
+    });
+    // As in `{"AskUserQuestion": {…}}`.
+    known.or_else(|| {
+        let (key, inner) = object.iter().next().filter(|_| object.len() == 1)?;
+        asks(inner.as_object()?).then_some((key, inner))
+    })
+}
+
+fn read_object(
+    object: &Map<String, Value>,
+    wait: Option<bool>,
+    repairs: &mut Repairs,
+) -> Result<Read, Refusal> {
+    let mut fields = Fields::new("", object);
+    fields.discard(|key, _| matches!(key, "metadata" | "is_markdown"));
+    let mode = read_word(
+        &mut fields,
+        &MODE,
+        [("structured", Mode::Structured), ("simple", Mode::Simple)],
+        repairs,
+    )?;
+    // On a lone question, `kind` may be the question's own type instead.
+    let kind = if object
+        .get("kind")
+        .and_then(Value::as_str)
+        .is_some_and(question::is_type)
+    {
+        None
+    } else {
+        read_word(
+            &mut fields,
+            &KIND,
+            [("question", Kind::Question), ("approval", Kind::Approval)],
+            repairs,
+        )?
+    };
+    let wait = wait.or(fields.flag(&WAIT, repairs)?).unwrap_or(true);
+    let context = fields
+        .take(&CONTEXT, repairs)?
+        .map(|field| field.prose(repairs))
+        .transpose()?;
+    let mut context: Vec<_> = context.into_iter().collect();
+
+    let listed = match fields.take(&QUESTIONS, repairs)? {
+        None if object.get("question").is_some_and(holds_questions) => {
+            repairs.add("question", "is not text", "it was read as `questions`")?;
+            fields.take(&Names(&["question"], &[]), repairs)?
+        }
+        listed => listed,
+    };
+    let (mut questions, is_lone) = match listed {
+        Some(listed) => (list::read(&listed, fields, &mut context, repairs)?, false),
+        None if fields.has(&question::TEXT) || fields.has(&question::TITLE) => {
+            (vec![question::read(fields, repairs)?], true)
+        }
+        None => return Err(nothing_asked(object, mode)),
+    };
+
+    let is_approval = questions.iter().any(|read| read.is_approval);
+    let mut request = Request {
+        kind: if is_approval {
+            Kind::Approval
+        } else {
+            kind.unwrap_or_default()
+        },
+        wait,
+        ..Request::new([])
+    };
+    for read in &mut questions {
+        fit_to_request(read, &request, repairs)?;
+    }
+    assign_ids(&mut questions, repairs)?;
+    let can_be_simple = matches!(&questions[..], [only] if only.question.options.is_empty());
+    request.mode = match mode {
+        Some(Mode::Simple) if !can_be_simple => {
+            repairs.add(
+                "mode",
+                "is simple, but there are options or several questions",
+                "it is structured",
+            )?;
+            Mode::Structured
+        }
+        None if is_lone && can_be_simple => Mode::Simple,
+        mode => mode.unwrap_or_default(),
+    };
+    let several = questions.len() > 1;
+    for read in &questions {
+        let about = several.then(|| {
+            format!(
+                "**{}**",
+                read.question
+                    .header
+                    .as_ref()
+                    .unwrap_or(&read.question.question)
+            )
+        });
+        context.extend(about.filter(|_| !read.details.is_empty()));
+        context.extend(read.details.iter().cloned());
+    }
+    context.retain(|part| !is_blank(part));
+    request.context = (!context.is_empty()).then(|| context.join("\n\n"));
+    let spellings;
+    (request.questions, spellings) = questions
+        .into_iter()
+        .map(|read| (read.question, read.spelling))
+        .unzip();
+    Ok((request, spellings))
+}
+
+fn holds_questions(value: &Value) -> bool {
+    let first = value.get(0).unwrap_or(value);
+    first.as_object().is_some_and(asks)
+}
+
+fn nothing_asked(object: &Map<String, Value>, mode: Option<Mode>) -> Refusal {
+    if object.contains_key("question") {
+        Refusal::new("question", "is blank: write the question")
+    } else if mode == Some(Mode::Simple) {
+        Refusal::new("question", "is missing, and simple mode needs it")
+    } else if object.contains_key("questions") {
+        Refusal::new("questions", "is empty: give at least one question")
+    } else {
+        Refusal::new(
+            "questions",
+            "is missing: give a list of questions, or one `question`",
+        )
+    }
+}
+
+fn read_word<T: Copy>(
+    fields: &mut Fields,
+    names: &Names,
+    words: [(&str, T); 2],
+    repairs: &mut Repairs,
+) -> Result<Option<T>, Refusal> {
+    let Some(written) = fields.text(names, repairs)? else {
+        return Ok(None);
+    };
+    let [(first, _), (second, _)] = words;
+    let Some((word, meaning)) = words
+        .into_iter()
+        .find(|(word, _)| same_word(word, &written))
+    else {
+        return Err(Refusal::new(
+            names.0[0],
+            format!(
+                "is {:?}, but must be {first:?} or {second:?}",
+                excerpt(&written)
+            ),
+        ));
+    };
+    if word != written {
+        repairs.add(
+            names.0[0],
+            format_args!("is spelled {:?}", excerpt(&written)),
+            format_args!("it was read as {word:?}"),
+        )?;
+    }
+    Ok(Some(meaning))
+}
+
+/// Applies the rules that depend on the request's `kind` and `wait`.
+fn fit_to_request(
+    read: &mut ReadQuestion,
+    request: &Request,
+    repairs: &mut Repairs,
+) -> Result<(), Refusal> {
+    let question = &mut read.question;
+    if request.kind == Kind::Approval {
+        if question.assume.is_some() {
+            return Err(Refusal::new(
+                child(&read.path, "assume"),
+                "is set, but an approval is never assumed: leave it out",
+            ));
+        }
+        if question.options.is_empty() {
+            let fault = "is missing, and own words never grant an approval";
+            repairs.add(
+                &child(&read.path, "options"),
+                fault,
+                "\"Allow\" and \"Deny\" were added",
+            )?;
+            read.spelling.labels = vec!["Allow".to_owned(), "Deny".to_owned()];
+            question.options = read.spelling.labels.iter().map(Choice::new).collect();
+        }
+    }
+    if request.wait && question.assume.take().is_some() {
+        repairs.add(
+            &child(&read.path, "assume"),
+            "needs `wait` to be false",
+            "it was ignored and the call waits",
+        )?;
+    }
+    if !question.allow_text && question.options.is_empty() {
+        let problem = "is false and there are no options, so there is no way to answer: add `options`, or allow text";
+        return Err(Refusal::new(child(&read.path, "allowText"), problem));
+    }
+    Ok(())
+}
+
+fn assign_ids(questions: &mut [ReadQuestion], repairs: &mut Repairs) -> Result<(), Refusal> {
+    let written: HashSet<_> = questions
+        .iter()
+        .map(|read| read.question.id.clone())
+        .collect();
+    let mut taken = HashSet::new();
+    for (index, read) in questions.iter_mut().enumerate() {
+        let is_default = read.question.id.is_empty();
+        let wanted = if is_default {
+            format!("q{}", index + 1)
+        } else {
+            read.question.id.clone()
+        };
+        let mut id = wanted.clone();
+        let mut count = 1;
+        // An id that was written out belongs to the first question that has it.
+        while taken.contains(&id) || (written.contains(&id) && (is_default || count > 1)) {
+            count += 1;
+            id = format!("{wanted}_{count}");
+        }
+        if count > 1 {
+            let fault = format!("would be {:?}, as another question's is", excerpt(&wanted));
+            repairs.add(
+                &child(&read.path, "id"),
+                fault,
+                format_args!("it is {:?}", excerpt(&id)),
+            )?;
+        }
+        if is_default {
+            read.spelling.id.clone_from(&id);
+        }
+        taken.insert(id.clone());
+        read.question.id = id;
+    }
+    Ok(())
+}

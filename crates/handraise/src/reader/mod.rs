@@ -1,0 +1,267 @@
+//! The lenient reader: a call in any dialect in, a request and its repairs out.
+//!
+//! `encoding` turns bytes into text and `json` turns text into a value. `call`, `list`,
+//! `question` and `options` read that value, from the outside in.
+
+mod call;
+pub(crate) mod encoding;
+mod fields;
+mod json;
+pub(crate) mod labels;
+mod list;
+mod options;
+mod question;
+mod repairs;
+mod surroundings;
+
+use std::fmt;
+use std::io::Read;
+
+use serde_json::Value;
+
+use self::encoding::DecodeError;
+use self::repairs::Repairs;
+use crate::text::{printable, to_json};
+use crate::{Dialect, Request, limits};
+
+/// A call that was read.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Call {
+    /// The call as read.
+    pub request: Request,
+    /// What was changed or guessed to read it. Another dialect's spelling is no repair.
+    pub repairs: Vec<String>,
+    /// The call as it was sent. Text that was not valid JSON is kept as a string.
+    pub sent: Value,
+}
+
+/// Why a call was refused. Its message names the field and shows a valid call, so that a model
+/// can mend the call in one try.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    field: String,
+    problem: String,
+    too_large: bool,
+    dialect: Dialect,
+}
+
+/// How the asker spelled a question, for handing its own words back.
+#[derive(Clone, Debug)]
+pub(crate) struct Spelling {
+    pub(crate) id: String,
+    pub(crate) question: String,
+    pub(crate) header: Option<String>,
+    /// One for each option of the question as read.
+    pub(crate) labels: Vec<String>,
+}
+
+impl Call {
+    /// Reads a model's raw arguments, in any dialect, and repairs near misses.
+    ///
+    /// # Errors
+    ///
+    /// If the call has no one meaning, was cut off, or is past a [limit](crate::limits).
+    pub fn read(raw: impl AsRef<[u8]>) -> Result<Self, Refusal> {
+        Self::read_from(raw.as_ref())
+    }
+
+    /// As [`Call::read`], from a file or a pipe, of which no more than the limit is loaded.
+    ///
+    /// # Errors
+    ///
+    /// As [`Call::read`], and if the source fails.
+    pub fn read_from(source: impl Read) -> Result<Self, Refusal> {
+        read_text(source, Repairs::allowed(), Dialect::Native)
+    }
+
+    /// Reads a call that must keep to its dialect's own limits, and repairs nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`Call::read_from`], and if the call breaks those limits or needs a repair.
+    pub fn read_strict(source: impl Read, dialect: Dialect) -> Result<Self, Refusal> {
+        read_text(source, Repairs::refused(), dialect)
+            .map_err(|refusal| refusal.in_dialect(dialect))
+    }
+
+    /// As [`Call::read`], for arguments that were parsed already.
+    ///
+    /// # Errors
+    ///
+    /// As [`Call::read`].
+    pub fn from_value(sent: Value) -> Result<Self, Refusal> {
+        json::check_size(&sent)?;
+        let mut repairs = Repairs::allowed();
+        let (request, _) = call::read(&sent, &mut repairs)?;
+        Ok(Self {
+            request,
+            repairs: repairs.into_list(),
+            sent,
+        })
+    }
+
+    /// Checks a request that was built in code, as if a model had sent it.
+    ///
+    /// # Errors
+    ///
+    /// As [`Call::read`].
+    pub fn from_request(request: &Request) -> Result<Self, Refusal> {
+        Self::read(to_json(request))
+    }
+
+    /// This call as if it had said `"wait": false`, with which an `assume` in it counts.
+    #[must_use]
+    pub fn without_waiting(mut self) -> Self {
+        // With no repair, no `assume` was dropped.
+        if !self.repairs.is_empty() {
+            let mut repairs = Repairs::allowed();
+            let sent = match &self.sent {
+                Value::String(text) => json::parse(text, "", &mut repairs),
+                sent => Ok(sent.clone()),
+            };
+            let again = sent.and_then(|sent| call::read_without_waiting(&sent, &mut repairs));
+            if let Ok((request, _)) = again {
+                (self.request, self.repairs) = (request, repairs.into_list());
+            }
+        }
+        self.request.wait = false;
+        self
+    }
+
+    /// Puts together a call that was read earlier and stored. Nothing is checked.
+    pub fn from_parts(request: Request, repairs: Vec<String>, sent: Value) -> Self {
+        Self {
+            request,
+            repairs,
+            sent,
+        }
+    }
+
+    /// The asker's spelling of each question. It is read anew from what was sent, and is the
+    /// request's own where the two no longer agree.
+    pub(crate) fn spellings(&self) -> Vec<Spelling> {
+        let read = call::read(&self.sent, &mut Repairs::allowed());
+        let mut spellings = read
+            .map(|(_, spellings)| spellings)
+            .unwrap_or_default()
+            .into_iter();
+        (self.request.questions.iter())
+            .map(|question| {
+                let fits = |spelling: &Spelling| {
+                    spelling.question.trim() == question.question
+                        && spelling.labels.len() == question.options.len()
+                };
+                spellings.next().filter(fits).unwrap_or_else(|| Spelling {
+                    id: question.id.clone(),
+                    question: question.question.clone(),
+                    header: question.header.clone(),
+                    labels: question
+                        .options
+                        .iter()
+                        .map(|option| option.label.clone())
+                        .collect(),
+                })
+            })
+            .collect()
+    }
+}
+
+fn read_text(source: impl Read, mut repairs: Repairs, dialect: Dialect) -> Result<Call, Refusal> {
+    let text = encoding::read(source, limits::CALL_BYTES).map_err(|error| match error {
+        DecodeError::TooLarge => Refusal::too_large(),
+        DecodeError::Unreadable(why) => Refusal::new("", format!("cannot be read: {why}")),
+    })?;
+    let value = json::parse(&text, "", &mut repairs)?;
+    let was_json = repairs.is_empty();
+    dialect.enforce(&value)?;
+    let (request, _) = call::read(&value, &mut repairs)?;
+    let sent = if was_json { value } else { Value::String(text) };
+    Ok(Call {
+        request,
+        repairs: repairs.into_list(),
+        sent,
+    })
+}
+
+impl Refusal {
+    /// `problem` goes on from the field's name, as in "is blank".
+    pub(crate) fn new(field: impl Into<String>, problem: impl Into<String>) -> Self {
+        // Either can hold a key that the model wrote.
+        Self {
+            field: printable(&field.into()).into_owned(),
+            problem: printable(&problem.into()).into_owned(),
+            too_large: false,
+            dialect: Dialect::Native,
+        }
+    }
+
+    fn too_large() -> Self {
+        Self {
+            too_large: true,
+            ..Self::new("", "is larger than the limit of 1 MiB")
+        }
+    }
+
+    /// The field at fault, as in `questions[1].question`. Empty when it is the whole call.
+    pub fn field(&self) -> &str {
+        &self.field
+    }
+
+    /// Whether the call was past the limit on bytes.
+    pub fn is_too_large(&self) -> bool {
+        self.too_large
+    }
+
+    /// What is wrong, without the example of a valid call.
+    pub fn problem(&self) -> String {
+        format!("{} {}", name_of(&self.field), self.problem)
+    }
+
+    /// Shows the valid call in this dialect.
+    #[must_use]
+    pub fn in_dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = dialect;
+        self
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}. A valid call: {}",
+            self.problem(),
+            self.dialect.example()
+        )
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+fn name_of(field: &str) -> String {
+    match field {
+        "" => "the call".to_owned(),
+        _ => format!("`{field}`"),
+    }
+}
+
+/// The path of a field inside the object at `parent`.
+pub(crate) fn child(parent: &str, key: &str) -> String {
+    match parent {
+        "" => key.to_owned(),
+        _ => format!("{parent}.{key}"),
+    }
+}
+
+/// What a value is, as in "is a list".
+pub(crate) fn describe(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "true or false",
+        Value::Number(_) => "a number",
+        Value::String(_) => "text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
+    }
+}

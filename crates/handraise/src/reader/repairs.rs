@@ -1,0 +1,70 @@
+//! The list of what the reader changed or guessed.
+
+use std::fmt::Display;
+
+use super::{Refusal, name_of};
+use crate::text::printable;
+
+/// A model pays for every line, and learns the kind from the first few.
+const LISTED: usize = 20;
+
+pub(super) struct Repairs {
+    allowed: bool,
+    listed: Vec<String>,
+    unlisted: usize,
+}
+
+impl Repairs {
+    pub(super) fn allowed() -> Self {
+        Self {
+            allowed: true,
+            listed: Vec::new(),
+            unlisted: 0,
+        }
+    }
+
+    /// Strict mode: what would be a repair is a refusal.
+    pub(super) fn refused() -> Self {
+        Self {
+            allowed: false,
+            ..Self::allowed()
+        }
+    }
+
+    pub(super) fn are_allowed(&self) -> bool {
+        self.allowed
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    /// Notes that `field` `fault`, so that `remedy`: "is not a list", "it was put in one".
+    pub(super) fn add(
+        &mut self,
+        field: &str,
+        fault: impl Display,
+        remedy: impl Display,
+    ) -> Result<(), Refusal> {
+        if !self.allowed {
+            return Err(Refusal::new(
+                field,
+                format!("{fault}, and strict mode repairs nothing"),
+            ));
+        }
+        if self.listed.len() < LISTED {
+            let repair = format!("{} {fault}, so {remedy}", name_of(field));
+            self.listed.push(printable(&repair).into_owned());
+        } else {
+            self.unlisted += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn into_list(mut self) -> Vec<String> {
+        if self.unlisted > 0 {
+            self.listed.push(format!("and {} more", self.unlisted));
+        }
+        self.listed
+    }
+}

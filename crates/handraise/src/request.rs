@@ -1,0 +1,204 @@
+//! A call as read: the questions that a person sees.
+
+use serde::{Deserialize, Serialize};
+
+/// The questions of one call, in the one shape that every dialect is read into.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Request {
+    /// Whether the asker wants one text or an answer per question.
+    pub mode: Mode,
+    /// Whether this asks for a decision or for permission.
+    pub kind: Kind,
+    /// Markdown to show with the questions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// At least one question.
+    pub questions: Vec<Question>,
+    /// False when the asker goes on meanwhile.
+    pub wait: bool,
+}
+
+/// One question of a request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Question {
+    /// Unique in its request. Answers are keyed by it.
+    pub id: String,
+    /// A word or two, for a tab or a list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// What is asked.
+    pub question: String,
+    /// What can be chosen. With none, the answer is free text.
+    pub options: Vec<Choice>,
+    /// Whether several options can be chosen.
+    pub multi_select: bool,
+    /// The index of the option to show as a suggestion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recommended: Option<usize>,
+    /// False limits the answer to the options.
+    pub allow_text: bool,
+    /// A hint at the kind of text that is wanted. Never an answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placeholder: Option<String>,
+    /// The label or text that an asker who does not wait goes on with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assume: Option<String>,
+}
+
+/// An option of a question. (`Option` is taken.)
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Choice {
+    /// Unique in its question. Answers name it.
+    pub label: String,
+    /// What choosing it means.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Markdown that shows it, such as code or a layout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preview: Option<String>,
+}
+
+/// The two forms of a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Mode {
+    /// Any number of questions, each with its answer.
+    #[default]
+    Structured,
+    /// One question, answered in free text.
+    Simple,
+}
+
+/// What a request is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A decision or a fact.
+    #[default]
+    Question,
+    /// Permission. It is never defaulted, remembered or assumed, and own words never grant it.
+    Approval,
+}
+
+impl Request {
+    /// A structured request. [`Call::from_request`](crate::Call::from_request) checks it and
+    /// fills in missing ids.
+    pub fn new(questions: impl IntoIterator<Item = Question>) -> Self {
+        Self {
+            mode: Mode::default(),
+            kind: Kind::default(),
+            context: None,
+            questions: questions.into_iter().collect(),
+            wait: true,
+        }
+    }
+
+    /// Sets the Markdown that is shown with the questions.
+    #[must_use]
+    pub fn with_context(mut self, context: impl Into<String>) -> Self {
+        self.context = Some(context.into());
+        self
+    }
+
+    /// Sets what the request is for.
+    #[must_use]
+    pub fn with_kind(mut self, kind: Kind) -> Self {
+        self.kind = kind;
+        self
+    }
+
+    /// The question with this id.
+    pub fn question(&self, id: &str) -> Option<&Question> {
+        self.questions.iter().find(|question| question.id == id)
+    }
+}
+
+impl Question {
+    /// A question that is answered in free text, until it is given options.
+    pub fn new(question: impl Into<String>) -> Self {
+        Self {
+            id: String::new(),
+            header: None,
+            question: question.into(),
+            options: Vec::new(),
+            multi_select: false,
+            recommended: None,
+            allow_text: true,
+            placeholder: None,
+            assume: None,
+        }
+    }
+
+    /// Sets the header.
+    #[must_use]
+    pub fn with_header(mut self, header: impl Into<String>) -> Self {
+        self.header = Some(header.into());
+        self
+    }
+
+    /// Sets the options, from labels or [`Choice`]s.
+    #[must_use]
+    pub fn with_options(mut self, options: impl IntoIterator<Item = impl Into<Choice>>) -> Self {
+        self.options = options.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The suggested option.
+    pub fn recommendation(&self) -> Option<&Choice> {
+        self.options.get(self.recommended?)
+    }
+
+    /// The index of the option with exactly this label.
+    pub fn position(&self, label: &str) -> Option<usize> {
+        self.options.iter().position(|option| option.label == label)
+    }
+}
+
+impl Choice {
+    /// An option with a label alone.
+    pub fn new(label: impl Into<String>) -> Self {
+        Self {
+            label: label.into(),
+            description: None,
+            preview: None,
+        }
+    }
+
+    /// Sets what choosing it means.
+    #[must_use]
+    pub fn with_description(mut self, description: impl Into<String>) -> Self {
+        self.description = Some(description.into());
+        self
+    }
+}
+
+impl From<&str> for Choice {
+    fn from(label: &str) -> Self {
+        Self::new(label)
+    }
+}
+
+impl From<String> for Choice {
+    fn from(label: String) -> Self {
+        Self::new(label)
+    }
+}
+
+/// A random request id: eight letters and digits, without those that are easily confused.
+///
+/// # Panics
+///
+/// If the system has no source of randomness.
+pub fn new_id() -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let bits = getrandom::u64().expect("the system has a source of randomness");
+    (0..8)
+        .map(|place| char::from(ALPHABET[(bits >> (place * 5)) as usize % 32]))
+        .collect()
+}

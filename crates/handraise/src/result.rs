@@ -1,0 +1,383 @@
+//! What the asker gets back.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::answer::written;
+use crate::{Answer, Call, CheckedAnswer, Mode, Question, QuestionAnswer, next};
+
+/// The result of a call: what was decided, and by whom.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AskResult {
+    /// The request's id.
+    pub id: String,
+    /// How the request stands.
+    pub status: Status,
+    /// One entry per question, in order, or none.
+    pub answers: Vec<QuestionResult>,
+    /// The text that answers a simple call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    /// A note on the whole, or the reason for declining.
+    pub note: Option<String>,
+    /// Who decided. None while pending.
+    pub by: Option<By>,
+    /// What the reader changed or guessed in the call.
+    pub repairs: Vec<String>,
+    /// What happened and what to do now, for a model.
+    pub next: String,
+    /// This result in the asker's dialect, when one was named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<String>,
+}
+
+/// The part of a result that is about one question.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QuestionResult {
+    /// The question's id.
+    pub id: String,
+    /// The question's text.
+    pub question: String,
+    /// The chosen labels, in option order.
+    pub selected: Vec<String>,
+    /// The person's own words.
+    pub text: Option<String>,
+    /// A note on this question.
+    pub note: Option<String>,
+    /// Whether the person left it unanswered.
+    pub skipped: bool,
+    /// How the answer compares with what the asker assumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assumption: Option<Assumption>,
+}
+
+/// How a request stands. Every status but `Pending` is final.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Nobody has answered yet.
+    Pending,
+    /// A person answered at least one question.
+    Answered,
+    /// A person gave this answer earlier and chose to have it reused.
+    Remembered,
+    /// The user's own deadline took the recommended options.
+    Defaulted,
+    /// A person chose not to answer.
+    Declined,
+    /// The asker took it back.
+    Withdrawn,
+    /// A deadline passed.
+    Expired,
+}
+
+/// Whether an asker that went on without waiting assumed rightly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Assumption {
+    /// The answer is just the assumed value, with no note.
+    Held,
+    /// The answer differs, or has a note.
+    Overturned,
+}
+
+/// Who settled a request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct By {
+    /// What kind of party it was.
+    pub kind: Decider,
+    /// The person, the agent or the policy. For a remembered answer, the person who gave it.
+    pub name: String,
+    /// How a person's answer came in.
+    pub via: Option<Via>,
+    /// When a remembered answer was given, in RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+}
+
+/// The kinds of party that settle requests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Decider {
+    /// A person, by a deliberate act.
+    Person,
+    /// A remembered answer.
+    Memory,
+    /// A deadline.
+    Policy,
+    /// The asker.
+    Agent,
+}
+
+/// The ways in for a person's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Via {
+    /// A form or the plain console.
+    Terminal,
+    /// Arguments of a command.
+    Cli,
+    /// The page.
+    Web,
+    /// A program, over HTTP or through this library.
+    Api,
+    /// The dialog of the agent's host.
+    Host,
+    /// A Telegram chat.
+    Telegram,
+}
+
+/// What became of a request. Each variant fixes its status and its kind of decider, so that a
+/// timer or a memory cannot pass for a person.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(
+    missing_docs,
+    reason = "the variants are those of `Status`, the fields those of `By`"
+)]
+pub enum Outcome {
+    Pending,
+    Answered {
+        answer: CheckedAnswer,
+        name: String,
+        via: Via,
+    },
+    Remembered {
+        answer: CheckedAnswer,
+        name: String,
+        via: Via,
+        at: String,
+    },
+    Defaulted {
+        answer: CheckedAnswer,
+    },
+    Declined {
+        reason: Option<String>,
+        name: String,
+        via: Via,
+    },
+    Withdrawn {
+        agent: String,
+    },
+    Expired,
+}
+
+impl AskResult {
+    /// The result of `call`, whose request has this id and this outcome.
+    pub fn new(id: impl Into<String>, call: &Call, outcome: Outcome) -> Self {
+        let by = |kind, name, via| {
+            Some(By {
+                kind,
+                name,
+                via,
+                at: None,
+            })
+        };
+        let deadline = || by(Decider::Policy, "deadline".to_owned(), None);
+        let (status, by, answer, reason) = match outcome {
+            Outcome::Pending => (Status::Pending, None, None, None),
+            Outcome::Answered { answer, name, via } => (
+                Status::Answered,
+                by(Decider::Person, name, Some(via)),
+                Some(answer),
+                None,
+            ),
+            Outcome::Remembered {
+                answer,
+                name,
+                via,
+                at,
+            } => {
+                let by = By {
+                    kind: Decider::Memory,
+                    name,
+                    via: Some(via),
+                    at: Some(at),
+                };
+                (Status::Remembered, Some(by), Some(answer), None)
+            }
+            Outcome::Defaulted { answer } => (Status::Defaulted, deadline(), Some(answer), None),
+            Outcome::Declined { reason, name, via } => (
+                Status::Declined,
+                by(Decider::Person, name, Some(via)),
+                None,
+                reason,
+            ),
+            Outcome::Withdrawn { agent } => (
+                Status::Withdrawn,
+                by(Decider::Agent, agent, None),
+                None,
+                None,
+            ),
+            Outcome::Expired => (Status::Expired, deadline(), None, None),
+        };
+        let answer = answer.as_ref().map(CheckedAnswer::as_answer);
+        let note = written(
+            answer
+                .and_then(|answer| answer.note.as_deref())
+                .or(reason.as_deref()),
+        );
+        let entries = answer.map_or(&[][..], |answer| &answer.answers);
+        let answers: Vec<_> = (call.request.questions.iter().zip(entries))
+            .map(|(question, entry)| {
+                let assumption = match status {
+                    Status::Answered | Status::Remembered => judge(question, entry, note.is_some()),
+                    _ => None,
+                };
+                QuestionResult {
+                    id: question.id.clone(),
+                    question: question.question.clone(),
+                    selected: entry.selected.clone(),
+                    text: entry.text.clone(),
+                    note: entry.note.clone(),
+                    skipped: entry.is_skipped(),
+                    assumption,
+                }
+            })
+            .collect();
+        let simple = answers
+            .first()
+            .filter(|_| call.request.mode == Mode::Simple);
+        let mut result = Self {
+            id: id.into(),
+            status,
+            answer: simple.and_then(|entry| entry.text.clone()),
+            answers,
+            note,
+            by,
+            repairs: call.repairs.clone(),
+            next: String::new(),
+            dialect: None,
+        };
+        result.next = next::sentence(&call.request, &result);
+        result
+    }
+
+    /// Whether a person, just now, chose `label` on the question `id`. This is the test for an
+    /// approval: own words, a memory and a deadline never pass it.
+    pub fn person_chose(&self, id: &str, label: &str) -> bool {
+        let chosen =
+            |entry: &QuestionResult| entry.id == id && entry.selected.iter().any(|l| l == label);
+        self.status == Status::Answered && self.answers.iter().any(chosen)
+    }
+
+    /// The answer that this result holds.
+    pub fn to_answer(&self) -> Answer {
+        let entry = |entry: &QuestionResult| QuestionAnswer {
+            id: entry.id.clone(),
+            selected: entry.selected.clone(),
+            text: entry.text.clone(),
+            note: entry.note.clone(),
+            skipped_text: None,
+        };
+        Answer {
+            answers: self.answers.iter().map(entry).collect(),
+            note: self.note.clone(),
+            remember: false,
+        }
+    }
+}
+
+fn judge(
+    question: &Question,
+    entry: &QuestionAnswer,
+    noted_as_a_whole: bool,
+) -> Option<Assumption> {
+    let assumed = question.assume.as_deref().filter(|_| !entry.is_skipped())?;
+    let same = match &entry.text {
+        Some(text) => entry.selected.is_empty() && text.trim() == assumed,
+        None => entry.selected.join(", ") == assumed,
+    };
+    let held = same && entry.note.is_none() && !noted_as_a_whole;
+    Some(if held {
+        Assumption::Held
+    } else {
+        Assumption::Overturned
+    })
+}
+
+impl QuestionResult {
+    /// The chosen labels, then the text.
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.selected.iter().chain(&self.text).map(String::as_str)
+    }
+
+    /// The chosen labels, then the text, joined by commas.
+    pub fn value(&self) -> String {
+        self.values().collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Status {
+    /// Every status.
+    pub const ALL: &[Self] = &[
+        Self::Pending,
+        Self::Answered,
+        Self::Remembered,
+        Self::Defaulted,
+        Self::Declined,
+        Self::Withdrawn,
+        Self::Expired,
+    ];
+
+    /// The name that it has in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Answered => "answered",
+            Self::Remembered => "remembered",
+            Self::Defaulted => "defaulted",
+            Self::Declined => "declined",
+            Self::Withdrawn => "withdrawn",
+            Self::Expired => "expired",
+        }
+    }
+
+    /// Whether it is final.
+    pub fn is_settled(self) -> bool {
+        self != Self::Pending
+    }
+}
+
+impl std::str::FromStr for Status {
+    type Err = crate::UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        crate::UnknownName::find("status", name, Self::ALL, Self::as_str)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Display for Via {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Terminal => "terminal",
+            Self::Cli => "cli",
+            Self::Web => "web",
+            Self::Api => "api",
+            Self::Host => "host",
+            Self::Telegram => "telegram",
+        })
+    }
+}
+
+/// As in `owner via terminal`, safe for a terminal.
+impl fmt::Display for By {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&crate::text::printable_line(&self.name))?;
+        self.via.map_or(Ok(()), |via| write!(f, " via {via}"))
+    }
+}

@@ -1,0 +1,124 @@
+//! Runs every line of `tests/cases/`.
+
+use handraise::{Call, Question, Reply};
+use serde_json::{Value, json};
+
+const CALLS: &str = include_str!("../cases/calls.jsonl");
+const MORE_CALLS: &str = include_str!("../cases/more-calls.jsonl");
+
+#[test]
+fn calls() {
+    check_lines(CALLS, check_call);
+    check_lines(MORE_CALLS, check_call);
+}
+
+#[test]
+fn replies() {
+    check_lines(include_str!("../cases/replies.jsonl"), check_reply);
+    check_lines(include_str!("../cases/more-replies.jsonl"), check_reply);
+}
+
+#[test]
+fn a_parsed_call_reads_like_its_text() {
+    for text in call_texts() {
+        if let Ok(call) = Call::read(&text) {
+            assert_eq!(
+                Call::from_value(call.sent).unwrap().request,
+                call.request,
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_part_of_a_call_is_taken_for_the_whole() {
+    for text in call_texts() {
+        let Ok(whole) = Call::read(&text) else {
+            continue;
+        };
+        for (end, _) in text.char_indices() {
+            // What follows the JSON, such as a closing fence, may go.
+            if let Ok(part) = Call::read(&text[..end]) {
+                assert_eq!(part.request, whole.request, "{}", &text[..end]);
+            }
+        }
+    }
+}
+
+pub(crate) fn call_texts() -> Vec<String> {
+    let lines = CALLS.lines().chain(MORE_CALLS.lines());
+    lines
+        .map(|line| text_of(&serde_json::from_str(line).unwrap()))
+        .collect()
+}
+
+fn text_of(case: &Value) -> String {
+    case["raw"]
+        .as_str()
+        .map_or_else(|| case["call"].to_string(), str::to_owned)
+}
+
+fn check_lines(lines: &str, check: fn(&Value) -> Result<(), String>) {
+    assert!(!lines.is_empty());
+    let failure = |line| {
+        Some(format!(
+            "{line}\n  {}",
+            check(&serde_json::from_str(line).unwrap()).err()?
+        ))
+    };
+    let failures: Vec<_> = lines.lines().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn check_call(case: &Value) -> Result<(), String> {
+    let call = match (Call::read(text_of(case)), case["refused"].as_str()) {
+        // Without the example, which names most fields.
+        (Err(refusal), Some(word)) if refusal.problem().contains(word) => return Ok(()),
+        (Err(refusal), _) => return Err(refusal.problem()),
+        (Ok(call), Some(_)) => return Err(format!("read as {}", json!(call.request))),
+        (Ok(call), None) => call,
+    };
+    let mut request = json!(call.request);
+    for (index, question) in call.request.questions.iter().enumerate() {
+        let labels = question.options.iter().map(|option| &*option.label);
+        request["questions"][index]["options"] = Value::from_iter(labels);
+    }
+    let holds = |got: &Value, want: &Value| {
+        want.as_object()
+            .into_iter()
+            .flatten()
+            .all(|(key, value)| got[key] == *value)
+    };
+    let want = case["want"].as_array().unwrap();
+    let is_right = want.len() == call.request.questions.len()
+        && want
+            .iter()
+            .enumerate()
+            .all(|(index, want)| holds(&request["questions"][index], want))
+        && holds(&request, &case["request"])
+        && case["repaired"]
+            .as_bool()
+            .is_none_or(|repaired| repaired != call.repairs.is_empty());
+    is_right
+        .then_some(())
+        .ok_or_else(|| format!("read as {request} with {:?}", call.repairs))
+}
+
+fn check_reply(case: &Value) -> Result<(), String> {
+    let labels = case["options"].as_array().unwrap().iter();
+    let mut question =
+        Question::new("Which?").with_options(labels.map(|label| label.as_str().unwrap()));
+    question.multi_select = case["multiSelect"] == true;
+    question.allow_text = case["allowText"] != false;
+    let got = match question.read_reply(case["reply"].as_str().unwrap()) {
+        Ok(Reply::Selected(labels)) => json!({"selected": labels}),
+        Ok(Reply::Text(text)) => json!({"text": text}),
+        Ok(Reply::Skip) => json!("skip"),
+        Ok(other) => json!(format!("{other:?}")),
+        Err(_) => json!("again"),
+    };
+    (got == case["want"])
+        .then_some(())
+        .ok_or_else(|| format!("read as {got}"))
+}
