@@ -1,0 +1,69 @@
+//! What a local inbox and a server's client both do. Rules of access are in `Inbox`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use handraise::Answer;
+use jiff::Timestamp;
+
+use crate::changes::Hub;
+use crate::guard::Holder;
+use crate::local::Local;
+use crate::{Asked, NewRequest, Page, Person, Query, Record, Result, Surface};
+
+/// A way to settle a request.
+#[derive(Clone, Debug)]
+pub(crate) enum Settlement {
+    Answer(Answer, Person),
+    Decline(Option<String>, Person),
+    Withdraw,
+}
+
+/// Whose remembered answers an ask may reuse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    OfProject,
+    OfAgent,
+}
+
+#[async_trait]
+pub(crate) trait Backend: Send + Sync {
+    fn now(&self) -> Timestamp;
+    fn can_answer(&self) -> bool;
+    /// For what only an inbox's owner can do.
+    fn local(&self) -> Option<&Local>;
+    /// The hub, which from now on hears of every change.
+    async fn hub(self: Arc<Self>) -> Result<Arc<Hub>>;
+
+    async fn ask(&self, new: NewRequest, session: Option<&Holder>, memory: Memory)
+    -> Result<Asked>;
+    /// Makes `session` an asker of the request. `awaits` says that it now waits for it.
+    async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()>;
+    /// Tells a server again that `session` is an asker of the request. A store needs no reminder.
+    async fn remind(&self, _session: &Holder, _id: &str) {}
+    /// False when it is a claim that another holds.
+    async fn hold(&self, holder: &Holder) -> Result<bool>;
+    async fn leave(&self, holder: &Holder) -> Result<()>;
+    async fn surfaces(&self) -> Result<Vec<Surface>>;
+
+    async fn get(&self, id: &str) -> Result<Record>;
+    /// A few of the ids that start with `prefix`, in order.
+    async fn ids(&self, prefix: &str, agent: Option<&str>) -> Result<Vec<String>>;
+    async fn list(&self, query: Query) -> Result<Page>;
+    async fn count(&self, query: Query) -> Result<u64>;
+
+    async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record>;
+    async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record>;
+    async fn collect(&self, id: &str) -> Result<()>;
+    async fn mark_stopped(&self, id: &str) -> Result<()>;
+
+    async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>>;
+    async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()>;
+    async fn remembered(&self) -> Result<Vec<Record>>;
+    async fn forget(&self, id: &str) -> Result<()>;
+
+    /// A server's link for the token's own person. None where this process holds the credentials.
+    async fn sign_in_link(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+}

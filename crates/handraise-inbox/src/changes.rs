@@ -1,0 +1,133 @@
+//! Tells waiters and surfaces to look again. The store is the truth; these carry none of it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::{broadcast, watch};
+
+use crate::lock;
+
+/// What to read again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// The request with this id is new or has changed.
+    Request(String),
+    /// A token or a sign-in was revoked.
+    Credentials,
+    /// Anything may have changed.
+    Unknown,
+}
+
+/// The changes to an inbox since [`Inbox::changes`](crate::Inbox::changes).
+#[derive(Debug)]
+pub struct Changes {
+    events: broadcast::Receiver<Event>,
+    agent: Option<Arc<str>>,
+    /// Keeps the source of the events running.
+    _inbox: crate::Inbox,
+}
+
+#[derive(Clone, Debug)]
+struct Event {
+    change: Change,
+    /// Whose request it is, where the source has not filtered by that already.
+    agent: Option<String>,
+}
+
+/// Hands each change to the surfaces, and wakes only the waiters that it concerns.
+#[derive(Debug)]
+pub(crate) struct Hub {
+    events: broadcast::Sender<Event>,
+    waiters: Mutex<HashMap<String, watch::Sender<()>>>,
+}
+
+/// One waiter's interest in one request.
+pub(crate) struct Subscription<'a> {
+    hub: &'a Hub,
+    id: &'a str,
+    wakes: watch::Receiver<()>,
+}
+
+impl Changes {
+    /// Waits for the next change. It is safe to cancel.
+    pub async fn next(&mut self) -> Change {
+        loop {
+            // The sender lives in `_inbox`, so the one error is that of falling behind.
+            let Ok(event) = self.events.recv().await else {
+                return Change::Unknown;
+            };
+            match (&self.agent, &event.agent) {
+                (Some(viewer), Some(owner)) if **viewer != **owner => {}
+                _ => return event.change,
+            }
+        }
+    }
+}
+
+impl Hub {
+    pub(crate) fn new() -> Self {
+        Self {
+            events: broadcast::Sender::new(1024),
+            waiters: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn changes(&self, inbox: &crate::Inbox) -> Changes {
+        Changes {
+            events: self.events.subscribe(),
+            agent: inbox.agent.clone(),
+            _inbox: inbox.clone(),
+        }
+    }
+
+    pub(crate) fn has_surfaces(&self) -> bool {
+        self.events.receiver_count() > 0
+    }
+
+    /// Whether a waiter here waits for an id that starts this way.
+    pub(crate) fn awaits(&self, prefix: &str) -> bool {
+        lock(&self.waiters).keys().any(|id| id.starts_with(prefix))
+    }
+
+    pub(crate) fn subscribe<'a>(&'a self, id: &'a str) -> Subscription<'a> {
+        let wakes = lock(&self.waiters)
+            .entry(id.to_owned())
+            .or_default()
+            .subscribe();
+        Subscription {
+            hub: self,
+            id,
+            wakes,
+        }
+    }
+
+    pub(crate) fn publish(&self, change: Change, agent: Option<String>) {
+        let wake = |waiters: &watch::Sender<()>| waiters.send_replace(());
+        match &change {
+            Change::Request(id) => lock(&self.waiters).get(id).into_iter().for_each(wake),
+            Change::Unknown => lock(&self.waiters).values().for_each(wake),
+            Change::Credentials => {}
+        }
+        // It fails only when no surface listens.
+        let _ = self.events.send(Event { change, agent });
+    }
+}
+
+impl Subscription<'_> {
+    pub(crate) async fn changed(&mut self) {
+        // The sender stays in the hub for as long as any subscription to it does.
+        let _ = self.wakes.changed().await;
+    }
+}
+
+impl Drop for Subscription<'_> {
+    fn drop(&mut self) {
+        let mut waiters = lock(&self.hub.waiters);
+        // Let go under the lock, so that of two that end together the second sees itself last.
+        self.wakes = watch::channel(()).1;
+        if waiters.get(self.id).is_some_and(watch::Sender::is_closed) {
+            waiters.remove(self.id);
+        }
+    }
+}

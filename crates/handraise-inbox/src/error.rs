@@ -1,0 +1,112 @@
+//! Why an operation on the inbox failed.
+
+use handraise::{AnswerError, Status};
+
+use crate::Record;
+
+/// Why an operation on the inbox failed. Nothing that failed was acknowledged.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No request has this id, or it is another agent's.
+    #[error("there is no request {id:?}")]
+    #[non_exhaustive]
+    NotFound {
+        /// The id or prefix that was given.
+        id: String,
+    },
+    /// A prefix fits several requests.
+    #[error("{prefix:?} is the start of several ids ({}): give more of it", .ids.join(", "))]
+    #[non_exhaustive]
+    AmbiguousId {
+        /// What was given.
+        prefix: String,
+        /// A few of the ids that it fits.
+        ids: Vec<String>,
+    },
+    /// Another settled the request first. This is its record.
+    #[error("{}", who_won(.0))]
+    Settled(Box<Record>),
+    /// The answer does not fit the request, which stays pending.
+    #[error(transparent)]
+    Answer(#[from] AnswerError),
+    /// The key names a request with other content.
+    #[error(
+        "the key {key:?} belongs to request {id}, which asks something else: use a new key for a new question"
+    )]
+    #[non_exhaustive]
+    KeyReused {
+        /// The key that was given.
+        key: String,
+        /// The request that has it.
+        id: String,
+    },
+    /// The agent has as many pending requests as it may.
+    #[error(
+        "this agent has reached its limit of {limit} pending requests: wait for answers, or withdraw some"
+    )]
+    #[non_exhaustive]
+    TooManyPending {
+        /// The limit.
+        limit: u64,
+    },
+    /// The caller may not do this.
+    #[error("{0}")]
+    Forbidden(String),
+    /// Some other input is wrong.
+    #[error("{0}")]
+    Invalid(String),
+    /// The database or the server cannot be reached now. Trying again may help.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The store failed, as when the disk is full or the file is damaged.
+    #[error("{0}")]
+    Store(String),
+}
+
+impl Error {
+    pub(crate) fn not_found(id: &str) -> Self {
+        Self::NotFound { id: id.to_owned() }
+    }
+
+    /// Names the operation that a failure of the store broke off.
+    pub(crate) fn trying_to(self, operation: &str) -> Self {
+        match self {
+            Self::Store(cause) => Self::Store(format!("could not {operation}: {cause}")),
+            Self::Unavailable(cause) => {
+                Self::Unavailable(format!("could not {operation}: {cause}"))
+            }
+            other => other,
+        }
+    }
+}
+
+fn who_won(record: &Record) -> String {
+    let result = &record.result;
+    let by = match (&result.by, result.status) {
+        (Some(by), Status::Answered | Status::Declined | Status::Withdrawn) => format!(" by {by}"),
+        _ => String::new(),
+    };
+    let values: Vec<_> = (result.answers.iter())
+        .filter(|entry| !entry.skipped)
+        .map(handraise::QuestionResult::value)
+        .collect();
+    let values = match values.is_empty() {
+        true => String::new(),
+        false => format!(": {}", values.join("; ")),
+    };
+    format!(
+        "request {} was already {}{by}{values}",
+        result.id, result.status
+    )
+}
+
+/// A network error's own message seldom names the cause.
+#[cfg(any(feature = "postgres", feature = "remote"))]
+pub(crate) fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let mut messages: Vec<_> = std::iter::successors(Some(error), |error| error.source())
+        .map(ToString::to_string)
+        .collect();
+    messages.dedup_by(|cause, outer| outer.ends_with(&*cause));
+    messages.join(": ")
+}

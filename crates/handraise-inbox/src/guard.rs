@@ -1,0 +1,103 @@
+//! Being there: an asker, a surface or a claim that ends with its guard or its process.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+use crate::backend::Backend;
+use crate::{Result, random_hex};
+
+/// A place where a person can see requests now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Surface {
+    /// A live inbox, in a terminal or on an open page.
+    Inbox,
+    /// A server at this URL, whether or not its page is open.
+    Server(String),
+    /// A form or a host's dialog for the request with this id.
+    Form(String),
+}
+
+/// Keeps a surface shown or a claim held, until it is dropped or its process ends.
+#[must_use = "it ends when it is dropped"]
+pub struct Guard {
+    backend: Arc<dyn Backend>,
+    pub(crate) holder: Holder,
+    released: AtomicBool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Holder {
+    pub(crate) id: String,
+    pub(crate) holding: Holding,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Holding {
+    Session(String),
+    Surface(Surface),
+    Claim(String),
+}
+
+impl Guard {
+    pub(crate) fn new(backend: Arc<dyn Backend>, holding: Holding) -> Self {
+        let holder = Holder {
+            id: random_hex::<16>(),
+            holding,
+        };
+        Self {
+            backend,
+            holder,
+            released: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether it still holds. Another can take a claim while this process is cut off from its
+    /// database, so ask before each piece of work that needs it.
+    pub async fn is_held(&self) -> bool {
+        self.backend.hold(&self.holder).await.unwrap_or(false)
+    }
+
+    /// Ends it, and returns once others can see that.
+    pub async fn release(self) {
+        self.leave().await;
+    }
+
+    pub(crate) async fn take(self) -> Result<Option<Self>> {
+        Ok(self.backend.hold(&self.holder).await?.then_some(self))
+    }
+
+    pub(crate) async fn leave(&self) {
+        leave(&*self.backend, &self.holder).await;
+        self.released.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        // With no runtime the process is ending, and that ends its presence too.
+        if let (false, Ok(runtime)) = (
+            *self.released.get_mut(),
+            tokio::runtime::Handle::try_current(),
+        ) {
+            let (backend, holder) = (Arc::clone(&self.backend), self.holder.clone());
+            runtime.spawn(async move { leave(&*backend, &holder).await });
+        }
+    }
+}
+
+async fn leave(backend: &dyn Backend, holder: &Holder) {
+    if let Err(error) = backend.leave(holder).await {
+        tracing::debug!("{error}");
+    }
+}
+
+impl fmt::Debug for Guard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Guard").field(&self.holder.holding).finish()
+    }
+}

@@ -1,0 +1,434 @@
+//! The one interface of every surface and asker, and its rules of access.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use handraise::{Answer, AnswerError, AskResult, Outcome, limits};
+use jiff::Timestamp;
+
+use crate::backend::{Backend, Memory, Settlement};
+use crate::guard::{Holder, Holding};
+use crate::local::Local;
+use crate::options::OnAsk;
+use crate::record::{check_length, check_name};
+use crate::{
+    Asked, Asker, Changes, Error, Guard, Location, NewRequest, Options, Page, Person, Query,
+    Record, Result, Session, Surface, random_hex, session,
+};
+
+/// A handle on an inbox, wherever it is. Clones are cheap and share their connections.
+///
+/// Any method fails with [`Error::Store`] or [`Error::Unavailable`] when the store does, and one
+/// that takes an id fails with [`Error::NotFound`] when no such request can be seen.
+#[derive(Clone)]
+pub struct Inbox {
+    pub(crate) backend: Arc<dyn Backend>,
+    /// The one agent whose requests this handle can see.
+    pub(crate) agent: Option<Arc<str>>,
+    pub(crate) asker: Arc<Asker>,
+    on_ask: Option<Arc<OnAsk>>,
+}
+
+/// Opening.
+impl Inbox {
+    /// Opens the inbox in `folder`, and makes it if it is missing.
+    pub async fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::connect(Location::Folder(folder.as_ref().to_owned()), Options::new()).await
+    }
+
+    /// Opens the inbox at `location`. One that is damaged, or that a later release made, is
+    /// refused and left as it is.
+    pub async fn connect(location: Location, options: Options) -> Result<Self> {
+        let on_ask = options.on_ask.clone();
+        let backend = open_backend(&location, options).await;
+        Ok(Self {
+            backend: backend
+                .map_err(|error| error.trying_to(&format!("open the inbox at {location}")))?,
+            agent: None,
+            asker: Arc::new(Asker::new("agent")),
+            on_ask,
+        })
+    }
+
+    /// A handle with the rights of an agent's token: it asks under `name`, sees only that agent's
+    /// requests, and never answers. Such a handle cannot be widened or given another name.
+    #[must_use]
+    pub fn as_agent(&self, name: impl AsRef<str>) -> Self {
+        let agent = self.agent.clone().or_else(|| Some(name.as_ref().into()));
+        Self {
+            agent,
+            ..self.clone()
+        }
+    }
+
+    /// A handle that asks as `asker` when it is used as a [`Handler`](handraise::Handler).
+    #[must_use]
+    pub fn asking_as(&self, asker: Asker) -> Self {
+        Self {
+            asker: Arc::new(asker),
+            ..self.clone()
+        }
+    }
+
+    /// False with an agent's rights. Show no form then.
+    pub fn can_answer(&self) -> bool {
+        self.agent.is_none() && self.backend.can_answer()
+    }
+
+    /// Whether it is reached through a server. Claims, memos, credentials, pruning, export and
+    /// import are then the server's business.
+    pub fn is_remote(&self) -> bool {
+        self.backend.local().is_none()
+    }
+
+    /// The time, for showing ages and what is left of a deadline.
+    pub fn now(&self) -> Timestamp {
+        self.backend.now()
+    }
+}
+
+/// Asking.
+impl Inbox {
+    /// A new asker.
+    pub fn session(&self) -> Session {
+        Session::new(self.clone(), random_hex::<16>())
+    }
+
+    /// A part of an asker that spans calls or servers: all sessions of one name are one asker,
+    /// which is there while any of them is. The name should be hard to guess.
+    #[doc(hidden)]
+    pub fn session_named(&self, name: &str) -> Session {
+        Session::new(self.clone(), self.scoped(name))
+    }
+
+    /// Ends an asker at once, with all its parts in every process.
+    #[doc(hidden)]
+    pub async fn end_sessions_named(&self, name: &str) -> Result<()> {
+        match self.backend.local() {
+            Some(local) => local.end_sessions(self.scoped(name)).await,
+            None => Err(Error::Forbidden(
+                "only a server can end another's session".to_owned(),
+            )),
+        }
+    }
+
+    /// So that no agent can pass for another's session.
+    fn scoped(&self, name: &str) -> String {
+        crate::sha256_hex(crate::store::json(&(self.agent.as_deref(), name)))
+    }
+
+    /// As [`Session::ask`], for an asker that leaves at once.
+    pub async fn ask(&self, new: NewRequest) -> Result<Asked> {
+        self.ask_in(None, new).await
+    }
+
+    pub(crate) async fn ask_in(
+        &self,
+        session: Option<&Holder>,
+        mut new: NewRequest,
+    ) -> Result<Asked> {
+        let mut memory = Memory::OfProject;
+        if let Some(agent) = &self.agent {
+            new.asker.agent = agent.to_string();
+            memory = Memory::OfAgent;
+        }
+        new.asker.check()?;
+        if let Some(key) = new.key.as_ref().or(new.retry_key.as_ref()) {
+            check_name("the key", key)?;
+        }
+        let waits = new.call.request.wait;
+        let mut asked = self.backend.ask(new, session, memory).await?;
+        let record = &mut asked.record;
+        if !record.status().is_settled() && record.request.wait != waits {
+            // What to do next depends on this call, and not on the one that it joined.
+            let mut call = record.to_call();
+            call.request.wait = waits;
+            record.result = AskResult::new(record.id(), &call, Outcome::Pending);
+        }
+        if let (Some(on_ask), false) = (&self.on_ask, asked.record.status().is_settled()) {
+            on_ask(&asked.record);
+        }
+        Ok(asked)
+    }
+
+    /// Notes that the result has reached an asker. It does nothing while the request is pending.
+    pub async fn collect(&self, id: &str) -> Result<()> {
+        self.check_visible(id).await?;
+        self.backend.collect(id).await
+    }
+
+    /// Takes a request back. It fails with [`Error::Settled`] if it was settled another way.
+    pub async fn withdraw(&self, id: &str) -> Result<Record> {
+        self.check_visible(id).await?;
+        self.backend.settle(id, Settlement::Withdraw).await
+    }
+
+    /// Notes that the agent has ended its turn. Its next ask or wait undoes that.
+    pub async fn mark_stopped(&self, id: &str) -> Result<()> {
+        self.check_visible(id).await?;
+        self.backend.mark_stopped(id).await
+    }
+}
+
+/// Reading. None of it collects a result.
+impl Inbox {
+    /// The request with exactly this id.
+    pub async fn get(&self, id: &str) -> Result<Record> {
+        let record = self.backend.get(id).await?;
+        match &self.agent {
+            Some(agent) if **agent != record.asker.agent => Err(Error::not_found(id)),
+            _ => Ok(record),
+        }
+    }
+
+    /// The one id that starts with `prefix`, or [`Error::AmbiguousId`].
+    pub async fn resolve(&self, prefix: &str) -> Result<String> {
+        let start = prefix.trim().to_ascii_lowercase();
+        if start.is_empty() || !start.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return Err(Error::not_found(prefix));
+        }
+        let mut ids = self.backend.ids(&start, self.agent.as_deref()).await?;
+        if ids.len() > 1 {
+            return Err(Error::AmbiguousId { prefix: start, ids });
+        }
+        ids.pop().ok_or_else(|| Error::not_found(prefix))
+    }
+
+    /// Waits until the request is settled, as an onlooker and not as its asker.
+    pub async fn settled(&self, id: &str) -> Result<Record> {
+        session::wait(self, None, id, None).await
+    }
+
+    /// One page of the requests that fit `query`.
+    pub async fn list(&self, query: &Query) -> Result<Page> {
+        match self.narrowed(query) {
+            Some(query) => self.backend.list(query).await,
+            None => Ok(Page {
+                requests: Vec::new(),
+                next_cursor: None,
+            }),
+        }
+    }
+
+    /// All the requests that fit `query`, whatever its limit.
+    pub async fn list_all(&self, query: &Query) -> Result<Vec<Record>> {
+        let mut query = Query {
+            limit: Query::MAX_LIMIT,
+            ..query.clone()
+        };
+        let mut records = Vec::new();
+        loop {
+            let page = self.list(&query).await?;
+            records.extend(page.requests);
+            query.cursor = page.next_cursor;
+            if query.cursor.is_none() {
+                return Ok(records);
+            }
+        }
+    }
+
+    /// How many requests fit `query`, whatever its limit and cursor.
+    pub async fn count(&self, query: &Query) -> Result<u64> {
+        match self.narrowed(query) {
+            Some(query) => self.backend.count(query).await,
+            None => Ok(0),
+        }
+    }
+
+    /// Every change from now on, by any process. Subscribe first and read second, to miss none.
+    pub async fn changes(&self) -> Result<Changes> {
+        Ok(Arc::clone(&self.backend).hub().await?.changes(self))
+    }
+}
+
+/// Answering. With an agent's rights, all of it is [`Error::Forbidden`].
+impl Inbox {
+    /// Settles a request with a person's answer, which is on disk when this returns.
+    ///
+    /// The first answer wins, and a later one fails with [`Error::Settled`]. The same person's
+    /// resend of the same answer succeeds and changes nothing.
+    pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
+        self.check_person(&person.name)?;
+        let settlement = Settlement::Answer(answer.clone(), person.clone());
+        self.backend.settle(id, settlement).await
+    }
+
+    /// Settles a request with a person's choice not to answer. Otherwise as [`Inbox::answer`].
+    pub async fn decline(&self, id: &str, reason: Option<&str>, person: &Person) -> Result<Record> {
+        self.check_person(&person.name)?;
+        check_length(
+            "the reason",
+            reason.unwrap_or_default(),
+            limits::ANSWER_BYTES,
+        )?;
+        let settlement = Settlement::Decline(reason.map(str::to_owned), person.clone());
+        self.backend.settle(id, settlement).await
+    }
+
+    /// Notes that the agent got `answer` from its host, and not the result that is settled here.
+    /// That result stands, and counts as collected.
+    #[doc(hidden)]
+    pub async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
+        self.check_person(&person.name)?;
+        self.backend.supersede(id, answer, person).await
+    }
+
+    /// What this person has typed and not sent.
+    pub async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {
+        self.check_person(person)?;
+        self.backend.draft(id, person).await
+    }
+
+    /// Keeps an unfinished answer, and holds the deadline off for a minute. An empty one removes
+    /// the draft. A draft stays when somebody else settles the request.
+    pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
+        self.check_person(person)?;
+        if draft.size() > limits::ANSWER_BYTES {
+            return Err(AnswerError::TooLarge.into());
+        }
+        self.backend.save_draft(id, person, draft).await
+    }
+
+    /// The requests whose answers are reused, oldest first.
+    pub async fn remembered(&self) -> Result<Vec<Record>> {
+        self.check_can_answer()?;
+        self.backend.remembered().await
+    }
+
+    /// Stops reusing this request's answer, and any other to the same call. The request stays in the history.
+    pub async fn forget(&self, id: &str) -> Result<()> {
+        self.check_can_answer()?;
+        self.backend.forget(id).await
+    }
+}
+
+/// Who is around.
+impl Inbox {
+    /// Says that a person can see requests at `surface`, for as long as the guard lives.
+    pub async fn show(&self, surface: Surface) -> Result<Guard> {
+        self.check_can_answer()?;
+        let guard = Guard::new(Arc::clone(&self.backend), Holding::Surface(surface));
+        self.backend.hold(&guard.holder).await?;
+        Ok(guard)
+    }
+
+    /// The surfaces of all running processes. An agent's handle sees none.
+    pub async fn surfaces(&self) -> Result<Vec<Surface>> {
+        match self.can_answer() {
+            true => self.backend.surfaces().await,
+            false => Ok(Vec::new()),
+        }
+    }
+}
+
+/// The owner's business: [`Error::Forbidden`] through a server, or with an agent's rights.
+impl Inbox {
+    /// Takes `name` for this process alone, or gives none while a running process has it.
+    #[doc(hidden)]
+    pub async fn claim(&self, name: &str) -> Result<Option<Guard>> {
+        self.owned("claim work")?;
+        check_name("the claim's name", name)?;
+        let holding = Holding::Claim(name.to_owned());
+        Guard::new(Arc::clone(&self.backend), holding).take().await
+    }
+
+    /// The memo `name` of the request `id`, or of the inbox itself where `id` is empty.
+    #[doc(hidden)]
+    pub async fn memo(&self, id: &str, name: &str) -> Result<Option<String>> {
+        self.owned("read memos")?.memo(id, name).await
+    }
+
+    /// Keeps or removes a memo: a program's own bookkeeping, such as which notices it has sent.
+    /// It goes when its request is pruned.
+    #[doc(hidden)]
+    pub async fn set_memo(&self, id: &str, name: &str, value: Option<&str>) -> Result<()> {
+        check_name("the memo's name", name)?;
+        self.owned("keep memos")?.set_memo(id, name, value).await
+    }
+
+    /// The id and the value of every memo of this name.
+    #[doc(hidden)]
+    pub async fn memos(&self, name: &str) -> Result<Vec<(String, String)>> {
+        self.owned("read memos")?.memos(name).await
+    }
+
+    /// Removes the requests that were settled longer ago than `older_than`, and counts them.
+    /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
+    pub async fn prune(&self, older_than: Duration) -> Result<u64> {
+        self.owned("prune")?.prune(older_than).await
+    }
+}
+
+impl Inbox {
+    pub(crate) fn owned(&self, operation: &str) -> Result<&Local> {
+        let local = self.backend.local().filter(|_| self.agent.is_none());
+        local.ok_or_else(|| {
+            Error::Forbidden(format!(
+                "a token cannot {operation}: do that where the server runs, on its own inbox"
+            ))
+        })
+    }
+
+    pub(crate) async fn check_visible(&self, id: &str) -> Result<()> {
+        if self.agent.is_some() {
+            self.get(id).await?;
+        }
+        Ok(())
+    }
+
+    fn check_can_answer(&self) -> Result<()> {
+        if !self.can_answer() {
+            return Err(Error::Forbidden(
+                "an agent token cannot answer or act for a person: use a person token".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_person(&self, name: &str) -> Result<()> {
+        self.check_can_answer()?;
+        check_name("the person's name", name)
+    }
+
+    /// The query within this handle's rights, or none if nothing within them can fit it.
+    fn narrowed(&self, query: &Query) -> Option<Query> {
+        let mut query = query.clone();
+        query.limit = query.limit.clamp(1, Query::MAX_LIMIT);
+        match self.agent.as_deref() {
+            Some(own) if query.agent.get_or_insert_with(|| own.to_owned()) != own => None,
+            _ => Some(query),
+        }
+    }
+}
+
+async fn open_backend(location: &Location, options: Options) -> Result<Arc<dyn Backend>> {
+    match location {
+        Location::Folder(folder) => {
+            let store = crate::store::Sqlite::open(folder.clone()).await?;
+            Ok(Local::new(Box::new(store), options))
+        }
+        #[cfg(feature = "postgres")]
+        Location::Postgres(url) => {
+            let store = crate::store::Postgres::open(url).await?;
+            Ok(Local::new(Box::new(store), options))
+        }
+        #[cfg(feature = "remote")]
+        Location::Server { url, token } => {
+            Ok(Arc::new(crate::remote::Remote::connect(url, token).await?))
+        }
+        #[allow(unreachable_patterns, reason = "it is reached without some feature")]
+        _ => Err(Error::Invalid(format!(
+            "{location} needs the `postgres` or the `remote` feature of handraise-inbox"
+        ))),
+    }
+}
+
+impl fmt::Debug for Inbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inbox")
+            .field("agent", &self.agent)
+            .finish_non_exhaustive()
+    }
+}

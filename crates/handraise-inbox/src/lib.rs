@@ -1,0 +1,83 @@
+//! The inbox where questions wait for a person, and outlive the process that asked.
+//!
+//! Any number of processes share one [`Inbox`], with no daemon. An asker uses a [`Session`], and
+//! any surface answers:
+//!
+//! ```
+//! use handraise::{Answer, Call, Via};
+//! use handraise_inbox::{Asker, Inbox, NewRequest, Person};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let inbox = Inbox::open(folder.path()).await?;
+//! let session = inbox.session();
+//! let call = Call::read(r#"{"question": "Which store?", "options": ["SQLite", "Postgres"]}"#)?;
+//! let id = session.ask(NewRequest::new(call, Asker::new("my-agent"))).await?.record.result.id;
+//!
+//! // Usually in another process, and much later.
+//! let answer = Answer::new().select("q1", ["SQLite"]);
+//! inbox.answer(&id, &answer, &Person::new("owner", Via::Api)).await?;
+//!
+//! let record = session.wait(&id, None).await?;
+//! assert_eq!(record.result.answers[0].selected, ["SQLite"]);
+//! inbox.collect(&id).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! An inbox is also a [`Handler`](handraise::Handler). It runs on Tokio, and must stay on the
+//! runtime that opened it.
+
+mod backend;
+mod backoff;
+mod changes;
+mod credentials;
+mod deadline;
+#[doc(hidden)]
+pub mod duration;
+mod error;
+mod guard;
+mod handler;
+mod inbox;
+mod local;
+mod options;
+mod query;
+mod record;
+#[cfg(feature = "remote")]
+mod remote;
+mod session;
+mod store;
+
+pub use changes::{Change, Changes};
+pub use credentials::{Credential, CredentialKind, Role};
+pub use deadline::{Deadline, Deadlines, OnDeadline};
+pub use error::Error;
+pub use guard::{Guard, Surface};
+pub use inbox::Inbox;
+pub use local::Imported;
+pub use options::{Location, Options};
+pub use query::{Order, Page, Query, StatusFilter};
+pub use record::{Asker, Person, Presence, Record};
+pub use session::{Asked, Join, NewRequest, Session};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Every mutex here guards plain collections, which a panic cannot leave half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Random bytes in hexadecimal.
+fn random_hex<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    hex::encode(bytes)
+}
+
+fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    use sha2::Digest as _;
+    hex::encode(sha2::Sha256::digest(bytes))
+}

@@ -1,0 +1,146 @@
+//! The one task of a process that reads what has changed, however many wait in it.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout};
+
+use super::{Local, Tx, settle};
+use crate::changes::Hub;
+use crate::store::{Access, values};
+use crate::{Change, Error, Result};
+
+/// Events can be lost: a writer may die before it announces, and some file systems send none.
+const BACKSTOP: Duration = Duration::from_secs(2);
+const WITHOUT_EVENTS: Duration = Duration::from_millis(500);
+/// Past this many changes at once, reading everything again is cheaper.
+const MOST_CHANGES: usize = 1000;
+
+pub(super) struct Feed {
+    task: JoinHandle<()>,
+}
+
+#[derive(Clone, Copy)]
+struct Counters {
+    revision: i64,
+    credentials: i64,
+    prunes: i64,
+}
+
+struct Reader {
+    hub: Arc<Hub>,
+    seen: Counters,
+    connections_made: u64,
+    tidied: Instant,
+}
+
+impl Feed {
+    pub(super) async fn start(local: &Arc<Local>) -> Result<Self> {
+        let hub = Arc::clone(&local.hub);
+        let has_events = local
+            .store
+            .watch(Arc::clone(&local.wake), Arc::clone(&hub))
+            .await;
+        let reader = Reader {
+            hub,
+            seen: local
+                .transact("watch the inbox", Access::Read, counters)
+                .await?,
+            connections_made: local.store.connections_made().max(1),
+            tidied: Instant::now(),
+        };
+        let interval = if has_events { BACKSTOP } else { WITHOUT_EVENTS };
+        let task =
+            tokio::spawn(reader.run(Arc::downgrade(local), Arc::clone(&local.wake), interval));
+        Ok(Self { task })
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl Reader {
+    async fn run(mut self, local: Weak<Local>, wake: Arc<Notify>, interval: Duration) {
+        while let Some(local) = local.upgrade() {
+            let until_deadline = self.look(&local).await.unwrap_or_else(|error| {
+                tracing::debug!("{error}");
+                // Waiters then meet the fault themselves, and do not hang on a broken store.
+                if !matches!(error, Error::Unavailable(_)) {
+                    self.hub.publish(Change::Unknown, None);
+                }
+                None
+            });
+            drop(local);
+            let _ = timeout(
+                until_deadline.map_or(interval, |left| left.min(interval)),
+                wake.notified(),
+            )
+            .await;
+        }
+    }
+
+    /// Publishes what is new, and gives the time until the next deadline.
+    async fn look(&mut self, local: &Local) -> Result<Option<Duration>> {
+        let seen = self.seen;
+        let read = move |tx: &mut Tx| {
+            let now = counters(tx)?;
+            let sql = format!(
+                "SELECT id, agent FROM requests WHERE revision > ?1 ORDER BY revision LIMIT {MOST_CHANGES}"
+            );
+            let changed = if now.revision > seen.revision {
+                tx.query(&sql, values![seen.revision])?
+            } else {
+                Vec::new()
+            };
+            let left = settle::next_deadline(tx)?
+                .map(|deadline| deadline.duration_since(tx.now).unsigned_abs());
+            Ok((now, changed, left))
+        };
+        let (now, changed, left) = local
+            .transact("watch the inbox", Access::Read, read)
+            .await?;
+        // A revision goes back when a backup is restored.
+        if changed.len() == MOST_CHANGES
+            || now.prunes != seen.prunes
+            || now.revision < seen.revision
+        {
+            self.hub.publish(Change::Unknown, None);
+        } else {
+            for mut row in changed {
+                self.hub
+                    .publish(Change::Request(row.next()?), Some(row.next()?));
+            }
+        }
+        if now.credentials != seen.credentials {
+            self.hub.publish(Change::Credentials, None);
+        }
+        self.seen = now;
+
+        let connections_made = local.store.connections_made();
+        if connections_made > self.connections_made {
+            local.restore().await?;
+            self.connections_made = connections_made;
+            // A crash of the database can take revisions back, and then reuse them.
+            self.hub.publish(Change::Unknown, None);
+        }
+        if self.hub.has_surfaces() && self.tidied.elapsed() >= BACKSTOP {
+            self.tidied = Instant::now();
+            local.tidy().await?;
+        }
+        Ok(left)
+    }
+}
+
+fn counters(tx: &mut Tx) -> Result<Counters> {
+    let mut row = tx.one("SELECT revision, credentials, prunes FROM counters", &[])?;
+    Ok(Counters {
+        revision: row.next()?,
+        credentials: row.next()?,
+        prunes: row.next()?,
+    })
+}

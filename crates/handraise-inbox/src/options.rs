@@ -1,0 +1,101 @@
+//! Where an inbox is, and how to open it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{Deadlines, Record};
+
+/// Where an inbox is. It prints without passwords and tokens.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Location {
+    /// A folder with an SQLite file, made if it is missing.
+    Folder(PathBuf),
+    /// A `postgres://` URL. It needs the `postgres` feature.
+    Postgres(String),
+    /// A `handraise serve`. It needs the `remote` feature.
+    Server {
+        /// Its `http://` or `https://` address.
+        url: String,
+        /// An agent's or a person's token.
+        token: String,
+    },
+}
+
+/// How to open an inbox.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub(crate) clock: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
+    pub(crate) deadlines: Deadlines,
+    pub(crate) on_ask: Option<Arc<OnAsk>>,
+}
+
+pub(crate) type OnAsk = dyn Fn(&Record) + Send + Sync;
+
+impl Options {
+    /// The store's own clock, and no deadlines.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes the time from `clock`. A server keeps to its own.
+    #[must_use]
+    pub fn clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        self.clock = Some(Arc::new(clock));
+        self
+    }
+
+    /// Stamps these deadlines on new requests. A server keeps to its own.
+    #[must_use]
+    pub fn deadlines(mut self, deadlines: Deadlines) -> Self {
+        self.deadlines = deadlines;
+        self
+    }
+
+    /// Calls `observer` after each ask through this inbox that leaves a request pending, whether
+    /// new or joined. It must not block.
+    #[must_use]
+    pub fn on_ask(mut self, observer: impl Fn(&Record) + Send + Sync + 'static) -> Self {
+        self.on_ask = Some(Arc::new(observer));
+        self
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("deadlines", &self.deadlines)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(f),
+            Self::Postgres(url) | Self::Server { url, .. } => f.write_str(&without_secrets(url)),
+        }
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Location({self})")
+    }
+}
+
+/// By hand, since a URL that no parser takes must lose its password too.
+pub(crate) fn without_secrets(url: &str) -> String {
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
+    let rest = rest
+        .split_once("password=")
+        .map_or(rest, |(before, _)| before);
+    let place = rest.rsplit_once('@').map_or(rest, |(_, place)| place);
+    format!(
+        "{scheme}{}",
+        place.split_once('?').map_or(place, |(place, _)| place)
+    )
+}

@@ -1,0 +1,106 @@
+//! Which requests to list.
+
+use handraise::Status;
+use serde::{Deserialize, Serialize};
+
+use crate::Record;
+
+/// Which requests to list. All of its conditions must hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Query {
+    /// How they stand.
+    pub status: StatusFilter,
+    /// Their asker's name.
+    pub agent: Option<String>,
+    /// Their asker's project.
+    pub project: Option<String>,
+    /// Their asker's machine.
+    pub machine: Option<String>,
+    /// Their asker's conversation.
+    pub conversation: Option<String>,
+    /// Words that must all stand in the questions, the answer or the names, in any case.
+    pub search: Option<String>,
+    /// Only those whose result has reached no asker, which pending ones have not.
+    pub uncollected: bool,
+    /// Their order.
+    pub order: Order,
+    /// The most in a page, up to [`Query::MAX_LIMIT`].
+    pub limit: usize,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+}
+
+/// A condition on a request's status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StatusFilter {
+    /// None.
+    Any,
+    /// Any status but pending.
+    Settled,
+    /// Just this one.
+    Is(Status),
+}
+
+/// The order of a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Order {
+    /// First asked first.
+    Oldest,
+    /// Last asked first.
+    Newest,
+    /// Last settled first. It leaves pending requests out.
+    LastSettled,
+}
+
+/// A page of a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Page {
+    /// Its records.
+    pub requests: Vec<Record>,
+    /// Where the next page starts, if there is one.
+    pub next_cursor: Option<String>,
+}
+
+impl Query {
+    /// The most records in a page.
+    pub const MAX_LIMIT: usize = 1000;
+
+    /// Every request, oldest first, 100 to a page.
+    pub fn all() -> Self {
+        Self {
+            status: StatusFilter::Any,
+            agent: None,
+            project: None,
+            machine: None,
+            conversation: None,
+            search: None,
+            uncollected: false,
+            order: Order::Oldest,
+            limit: 100,
+            cursor: None,
+        }
+    }
+
+    /// Pending requests, oldest first.
+    pub fn pending() -> Self {
+        Self {
+            status: StatusFilter::Is(Status::Pending),
+            ..Self::all()
+        }
+    }
+
+    /// Settled requests, last settled first.
+    pub fn settled() -> Self {
+        Self {
+            status: StatusFilter::Settled,
+            order: Order::LastSettled,
+            ..Self::all()
+        }
+    }
+}

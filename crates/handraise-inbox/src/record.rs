@@ -1,0 +1,173 @@
+//! A request as the inbox holds it, and the parties to it.
+
+use handraise::{AskResult, Call, Dialect, Request, Status, Via};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Error, Result};
+
+/// A request's result, with all else that is known of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Record {
+    /// The result as it stands. In JSON its fields are the record's own.
+    #[serde(flatten)]
+    pub result: AskResult,
+    /// The call as read.
+    pub request: Request,
+    /// The call as it was sent.
+    pub call: Value,
+    /// Who asked.
+    pub asker: Asker,
+    /// When it was asked.
+    pub asked_at: Timestamp,
+    /// When it was settled.
+    pub settled_at: Option<Timestamp>,
+    /// When its deadline passes.
+    pub expires_at: Option<Timestamp>,
+    /// Whether its asker is there at this moment.
+    pub waiting: bool,
+    /// Whether the settled result has reached an asker.
+    pub collected: bool,
+    /// What to tell a person about its asker.
+    pub presence: Presence,
+    /// Whether this answer is reused for the same call in its project.
+    pub remember: bool,
+    /// What the agent really got, when its host's own dialog beat the answer in the inbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<AskResult>,
+}
+
+/// Who asks, and from where.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Asker {
+    /// The agent's name.
+    pub agent: String,
+    /// What it works on. Keys and remembered answers hold within a project.
+    pub project: String,
+    /// The host's id for the conversation.
+    pub conversation: Option<String>,
+    /// The machine's name.
+    pub machine: Option<String>,
+    /// The working folder.
+    pub folder: Option<String>,
+    /// The git branch.
+    pub branch: Option<String>,
+}
+
+/// What an asker is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Presence {
+    /// It waits for the answer.
+    Waiting,
+    /// It stopped waiting under a minute ago, as it does between two `wait` calls.
+    Recent,
+    /// It ended its turn, and must be told to collect the answer.
+    Stopped,
+    /// It asked without waiting.
+    Ahead,
+    /// It is no longer there.
+    Gone,
+}
+
+/// Who answers, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Person {
+    /// The result's `by.name`. A server puts the token's name in its place.
+    pub name: String,
+    /// The result's `by.via`.
+    pub via: Via,
+}
+
+impl Record {
+    /// The request's id.
+    pub fn id(&self) -> &str {
+        &self.result.id
+    }
+
+    /// How the request stands.
+    pub fn status(&self) -> Status {
+        self.result.status
+    }
+
+    /// The call that made it.
+    pub fn to_call(&self) -> Call {
+        Call::from_parts(
+            self.request.clone(),
+            self.result.repairs.clone(),
+            self.call.clone(),
+        )
+    }
+
+    /// The result, with its `dialect` field filled in if another harness's is named.
+    pub fn result_in(&self, dialect: Option<Dialect>) -> AskResult {
+        let mut result = self.result.clone();
+        result.dialect = dialect
+            .filter(|&dialect| dialect != Dialect::Native)
+            .map(|dialect| dialect.render(&self.to_call(), &self.result));
+        result
+    }
+}
+
+impl Asker {
+    /// An agent of which nothing else is known.
+    pub fn new(agent: impl Into<String>) -> Self {
+        Self {
+            agent: agent.into(),
+            project: String::new(),
+            conversation: None,
+            machine: None,
+            folder: None,
+            branch: None,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        check_name("the agent's name", &self.agent)?;
+        if let Some(conversation) = &self.conversation {
+            check_name("the conversation", conversation)?;
+        }
+        for (what, text) in [
+            ("the project", Some(&self.project)),
+            ("the machine", self.machine.as_ref()),
+            ("the folder", self.folder.as_ref()),
+            ("the branch", self.branch.as_ref()),
+        ] {
+            check_length(what, text.map_or("", |text| text), 4096)?;
+        }
+        Ok(())
+    }
+}
+
+impl Person {
+    /// A person at a surface.
+    pub fn new(name: impl Into<String>, via: Via) -> Self {
+        Self {
+            name: name.into(),
+            via,
+        }
+    }
+}
+
+/// Names are indexed, and PostgreSQL limits the size of an index's entries.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
+    if name.trim().is_empty() {
+        return Err(Error::Invalid(format!("{what} is blank")));
+    }
+    check_length(what, name, 512)
+}
+
+pub(crate) fn check_length(what: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() > limit {
+        return Err(Error::Invalid(format!(
+            "{what} is longer than the limit of {limit} bytes"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! A new request as a call to `POST /v1/requests`.
+
+use handraise::{Call, Dialect};
+use reqwest::Method;
+use reqwest::header::HeaderValue;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::client::{self, Client};
+use crate::guard::Holder;
+use crate::{Error, Join, NewRequest, Result, random_hex, sha256_hex};
+
+#[derive(Deserialize)]
+struct Reply {
+    id: String,
+}
+
+/// Gives the request's id, and whether it is new.
+pub(super) async fn ask(
+    server: &Client,
+    new: NewRequest,
+    session: Option<&Holder>,
+) -> Result<(String, bool)> {
+    let (asker, (body, is_exact)) = (&new.asker, body_of(&new.call));
+    // The server lets a call join another session's request only within a conversation.
+    let joins = match new.join {
+        Join::Never => false,
+        Join::Own => asker.conversation.is_none(),
+        Join::Unattended => true,
+    };
+    let retry_key = new.retry_key.unwrap_or_else(random_hex::<16>);
+    let expire_after = new.expire_after.map(|after| after.as_secs_f64());
+    let mut request = (server.route(Method::POST, &["requests"]))
+        .query(&[
+            ("strict", Some(is_exact)),
+            ("collect", Some(false)),
+            ("noWait", Some(!new.call.request.wait)),
+            ("join", (!joins).then_some(false)),
+        ])
+        .query(&[
+            ("project", Some(&asker.project)),
+            ("conversation", asker.conversation.as_ref()),
+            ("machine", asker.machine.as_ref()),
+            ("folder", asker.folder.as_ref()),
+            ("branch", asker.branch.as_ref()),
+            ("session", session.map(|session| &session.id)),
+            ("retryKey", Some(&retry_key)),
+        ])
+        .query(&[("expireAfter", expire_after)])
+        .body(body);
+    if let Some(key) = &new.key {
+        request = request.header("Idempotency-Key", key_header(key).as_bytes());
+    }
+    match client::create(request).await {
+        Ok((Reply { id }, is_new)) => Ok((id, is_new)),
+        Err(Error::KeyReused { id, .. }) => Err(Error::KeyReused {
+            key: new.key.unwrap_or_default(),
+            id,
+        }),
+        Err(error) => Err(error),
+    }
+}
+
+/// A key that a header would change or refuse goes as its hash.
+fn key_header(key: &str) -> String {
+    match key.trim() == key && HeaderValue::from_bytes(key.as_bytes()).is_ok() {
+        true => key.to_owned(),
+        false => sha256_hex(key),
+    }
+}
+
+/// The call as it was sent, which the server reads for itself, unless code has changed it since.
+/// With it comes whether the server must read it strictly, so as to mend nothing that is meant.
+fn body_of(call: &Call) -> (String, bool) {
+    let sent = match &call.sent {
+        Value::String(text) => text.clone(),
+        value => value.to_string(),
+    };
+    let again = Call::read(&sent).map(|again| {
+        if call.request.wait {
+            again
+        } else {
+            again.without_waiting()
+        }
+    });
+    match again {
+        Ok(again) if again.request == call.request => (sent, false),
+        _ => {
+            let read = json!(call.request).to_string();
+            let is_exact = Call::read_strict(read.as_bytes(), Dialect::Native).is_ok();
+            (read, is_exact)
+        }
+    }
+}

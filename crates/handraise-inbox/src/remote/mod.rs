@@ -1,0 +1,322 @@
+//! The inbox of a `handraise serve`, over its HTTP API.
+
+mod ask;
+mod client;
+mod streams;
+
+use std::collections::HashMap;
+use std::convert::identity;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use handraise::Answer;
+use jiff::Timestamp;
+use reqwest::{Method, RequestBuilder};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+
+use self::client::{Client, send, send_with};
+use self::streams::{Attended, Stream};
+use crate::backend::{Backend, Memory, Settlement};
+use crate::backoff::Backoff;
+use crate::changes::Hub;
+use crate::guard::{Holder, Holding};
+use crate::local::Local;
+use crate::{
+    Asked, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter, Surface,
+    lock,
+};
+
+/// Long enough for a server that restarts, and short enough for a mistyped address.
+const FIRST_PATIENCE: Duration = Duration::from_secs(3);
+/// A stale tunnel takes a connection and then says nothing.
+const FIRST_REPLY: Duration = Duration::from_secs(20);
+
+pub(crate) struct Remote {
+    client: Client,
+    role: Role,
+    hub: Arc<Hub>,
+    events: OnceLock<Stream>,
+    held: Mutex<HashMap<String, (Stream, Attended)>>,
+}
+
+/// Reads one member of a response.
+macro_rules! member {
+    ($name:ident: $kind:ty, $response:expr) => {{
+        #[derive(Deserialize)]
+        struct Response {
+            $name: $kind,
+        }
+        let response: Result<Response> = $response;
+        response.map(|response| response.$name)
+    }};
+}
+
+impl Remote {
+    pub(crate) async fn connect(url: &str, token: &str) -> Result<Self> {
+        let client = Client::new(url, token)?;
+        let me = send_with(
+            client.route(Method::GET, &["me"]).timeout(FIRST_REPLY),
+            Backoff::lasting(FIRST_PATIENCE),
+        );
+        Ok(Self {
+            role: member!(role: Role, me.await)?,
+            client,
+            hub: Arc::new(Hub::new()),
+            events: OnceLock::new(),
+            held: Mutex::default(),
+        })
+    }
+
+    /// Calls a route in which `{id}` stands for this id.
+    async fn about<T: DeserializeOwned>(
+        &self,
+        id: &str,
+        method: Method,
+        route: &str,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<T> {
+        // Anything else, such as `..`, would name another route.
+        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return Err(Error::not_found(id));
+        }
+        let route = route.replace("{id}", id);
+        match send(complete(
+            self.client
+                .route(method, &route.split('/').collect::<Vec<_>>()),
+        ))
+        .await
+        {
+            Err(Error::NotFound { .. }) => Err(Error::not_found(id)),
+            other => other,
+        }
+    }
+
+    async fn post(&self, id: &str, route: &str, person: &Person, body: &Value) -> Result<()> {
+        let complete = |request: RequestBuilder| request.query(&[("via", person.via)]).json(body);
+        self.about::<IgnoredAny>(id, Method::POST, route, complete)
+            .await
+            .map(drop)
+    }
+
+    /// Gives the same error as a local inbox for an answer that does not fit.
+    async fn post_answer(
+        &self,
+        id: &str,
+        route: &str,
+        person: &Person,
+        answer: &Answer,
+    ) -> Result<()> {
+        let posted = self.post(id, route, person, &json!(answer)).await;
+        if let Err(Error::Invalid(_)) = posted {
+            self.get(id).await?.request.check(answer)?;
+        }
+        posted
+    }
+
+    fn note_attended(&self, session: &Holder, id: &str) {
+        if let Some((_, attended)) = lock(&self.held).get(&session.id) {
+            lock(attended).insert(id.to_owned());
+        }
+    }
+
+    fn filtered(&self, route: &str, query: &Query) -> RequestBuilder {
+        let status = match query.status {
+            StatusFilter::Any => "any",
+            StatusFilter::Settled => "settled",
+            StatusFilter::Is(status) => status.as_str(),
+        };
+        self.client.route(Method::GET, &[route]).query(&json!({
+            "status": status, "order": query.order, "limit": query.limit, "uncollected": query.uncollected,
+        })).query(&[
+            ("agent", &query.agent),
+            ("project", &query.project),
+            ("machine", &query.machine),
+            ("conversation", &query.conversation),
+            ("search", &query.search),
+            ("cursor", &query.cursor),
+        ])
+    }
+}
+
+#[async_trait]
+impl Backend for Remote {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn can_answer(&self) -> bool {
+        self.role == Role::Person
+    }
+
+    fn local(&self) -> Option<&Local> {
+        None
+    }
+
+    async fn hub(self: Arc<Self>) -> Result<Arc<Hub>> {
+        self.events
+            .get_or_init(|| Stream::of_events(&self.client, Arc::clone(&self.hub)))
+            .started()
+            .await;
+        Ok(Arc::clone(&self.hub))
+    }
+
+    async fn ask(&self, new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
+        if let Some(session) = session {
+            self.hold(session).await?;
+        }
+        let (id, is_new) = ask::ask(&self.client, new, session).await?;
+        if let Some(session) = session {
+            self.note_attended(session, &id);
+        }
+        Ok(Asked {
+            record: self.get(&id).await?,
+            joined: !is_new,
+        })
+    }
+
+    async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()> {
+        self.hold(session).await?;
+        self.note_attended(session, id);
+        let attend = self.client.attend(&session.id, id);
+        send(attend.query(&[("awaits", awaits)])).await
+    }
+
+    async fn remind(&self, session: &Holder, id: &str) {
+        if lock(&self.held).contains_key(&session.id) {
+            let _ = send::<()>(self.client.attend(&session.id, id)).await;
+        }
+    }
+
+    async fn hold(&self, holder: &Holder) -> Result<bool> {
+        let parameter = match &holder.holding {
+            Holding::Session(_) => ("session", &*holder.id),
+            Holding::Surface(Surface::Inbox) => ("inbox", "true"),
+            Holding::Surface(Surface::Form(id)) => ("form", &**id),
+            _ => {
+                return Err(Error::Forbidden(
+                    "a server cannot stand on another server's inbox".to_owned(),
+                ));
+            }
+        };
+        let open = || {
+            let request = self
+                .client
+                .route(Method::GET, &["presence"])
+                .query(&[parameter]);
+            let (client, attended) = (self.client.clone(), Attended::default());
+            let stream = Stream::of_presence(request, client, &holder.id, Arc::clone(&attended));
+            (stream, attended)
+        };
+        let started = lock(&self.held)
+            .entry(holder.id.clone())
+            .or_insert_with(open)
+            .0
+            .started();
+        started.await;
+        Ok(true)
+    }
+
+    async fn leave(&self, holder: &Holder) -> Result<()> {
+        let was_held = lock(&self.held).remove(&holder.id).is_some();
+        // The closed stream says it too, but perhaps after this asker's next call has come in.
+        if was_held && matches!(holder.holding, Holding::Session(_)) {
+            let request = self
+                .client
+                .route(Method::DELETE, &["presence"])
+                .query(&[("session", &holder.id)]);
+            send_with::<()>(
+                request.timeout(FIRST_PATIENCE),
+                Backoff::lasting(Duration::ZERO),
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    async fn surfaces(&self) -> Result<Vec<Surface>> {
+        member!(surfaces: Vec<Surface>, send(self.client.route(Method::GET, &["surfaces"])).await)
+    }
+
+    async fn get(&self, id: &str) -> Result<Record> {
+        self.about(id, Method::GET, "requests/{id}", identity).await
+    }
+
+    async fn ids(&self, prefix: &str, _: Option<&str>) -> Result<Vec<String>> {
+        member!(ids: Vec<String>, send(self.client.route(Method::GET, &["ids"]).query(&[("prefix", prefix)])).await)
+    }
+
+    async fn list(&self, query: Query) -> Result<Page> {
+        send(self.filtered("requests", &query)).await
+    }
+
+    async fn count(&self, query: Query) -> Result<u64> {
+        member!(count: u64, send(self.filtered("count", &query)).await)
+    }
+
+    async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {
+        match settlement {
+            Settlement::Answer(answer, person) => {
+                self.post_answer(id, "requests/{id}/answer", &person, &answer)
+                    .await?
+            }
+            Settlement::Decline(reason, person) => {
+                self.post(
+                    id,
+                    "requests/{id}/decline",
+                    &person,
+                    &json!({"reason": reason}),
+                )
+                .await?
+            }
+            Settlement::Withdraw => drop(
+                self.about::<Value>(id, Method::POST, "requests/{id}/withdraw", identity)
+                    .await?,
+            ),
+        }
+        self.get(id).await
+    }
+
+    async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
+        self.post_answer(id, "requests/{id}/supersede", person, answer)
+            .await?;
+        self.get(id).await
+    }
+
+    async fn collect(&self, id: &str) -> Result<()> {
+        self.about::<()>(id, Method::POST, "requests/{id}/collect", identity)
+            .await
+    }
+
+    async fn mark_stopped(&self, id: &str) -> Result<()> {
+        self.about(id, Method::POST, "requests/{id}/stopped", identity)
+            .await
+    }
+
+    async fn draft(&self, id: &str, _: &str) -> Result<Option<Answer>> {
+        member!(draft: Option<Answer>, self.about(id, Method::GET, "requests/{id}/draft", identity).await)
+    }
+
+    async fn save_draft(&self, id: &str, _: &str, draft: &Answer) -> Result<()> {
+        self.about(id, Method::PUT, "requests/{id}/draft", |request| {
+            request.json(draft)
+        })
+        .await
+    }
+
+    async fn remembered(&self) -> Result<Vec<Record>> {
+        member!(requests: Vec<Record>, send(self.client.route(Method::GET, &["remembered"])).await)
+    }
+
+    async fn forget(&self, id: &str) -> Result<()> {
+        self.about(id, Method::DELETE, "remembered/{id}", identity)
+            .await
+    }
+
+    async fn sign_in_link(&self) -> Result<Option<String>> {
+        member!(secret: String, send(self.client.route(Method::POST, &["sign-in-links"])).await)
+            .map(Some)
+    }
+}

@@ -1,0 +1,206 @@
+//! One asker: it asks, waits, and is there for its requests until it ends.
+
+use std::future::pending;
+use std::sync::Arc;
+use std::time::Duration;
+
+use handraise::Call;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use crate::backoff::Backoff;
+use crate::guard::{Holder, Holding};
+use crate::{Asker, Error, Guard, Inbox, Record, Result};
+
+const BETWEEN_REMINDERS: Duration = Duration::from_millis(500);
+
+/// One asker, such as a process, an MCP connection or an HTTP call.
+///
+/// While it lives, its requests are `waiting`, and no other asker's call joins them. It ends with
+/// [`close`](Self::close), with its last clone, or with its process.
+#[derive(Clone, Debug)]
+pub struct Session {
+    inbox: Inbox,
+    guard: Arc<Guard>,
+}
+
+/// What to ask.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewRequest {
+    /// The call.
+    pub call: Call,
+    /// Who asks.
+    pub asker: Asker,
+    /// The same agent and project with the same key get the same request, at any age.
+    pub key: Option<String>,
+    /// Finds the request that an earlier try of this very call made. Unlike `key`, which takes its
+    /// place, it leaves the call free to join.
+    pub retry_key: Option<String>,
+    /// Ends the request as `expired` after this long.
+    pub expire_after: Option<Duration>,
+    /// Which earlier requests a call without a key may join.
+    pub join: Join,
+    /// Refuses a new request when the agent has this many pending.
+    pub max_pending: Option<u64>,
+}
+
+/// Which earlier requests with the same asker and content a call may join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Join {
+    /// None: every call is a new question.
+    Never,
+    /// Those of this very session. For askers that cannot be told apart.
+    Own,
+    /// Also those whose asker has left.
+    Unattended,
+}
+
+/// What came of an ask.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Asked {
+    /// The request, which may be settled already.
+    pub record: Record,
+    /// Whether it was there before this call.
+    pub joined: bool,
+}
+
+impl NewRequest {
+    /// A call with no key and no expiry, which may join.
+    pub fn new(call: Call, asker: Asker) -> Self {
+        Self {
+            call,
+            asker,
+            key: None,
+            retry_key: None,
+            expire_after: None,
+            join: Join::Unattended,
+            max_pending: None,
+        }
+    }
+}
+
+impl Session {
+    pub(crate) fn new(inbox: Inbox, name: String) -> Self {
+        let guard = Guard::new(Arc::clone(&inbox.backend), Holding::Session(name));
+        Self {
+            inbox,
+            guard: Arc::new(guard),
+        }
+    }
+
+    /// Stores a request, or joins an earlier one. It is on disk when this returns.
+    pub async fn ask(&self, new: NewRequest) -> Result<Asked> {
+        self.inbox.ask_in(Some(&self.guard.holder), new).await
+    }
+
+    /// Waits until the request is settled, or gives it still pending after `timeout`.
+    ///
+    /// It rides out an unreachable store, and is safe to cancel. It does not collect: call
+    /// [`Inbox::collect`] once the result has been handed over.
+    pub async fn wait(&self, id: &str, timeout: Option<Duration>) -> Result<Record> {
+        wait(&self.inbox, Some(&self.guard.holder), id, timeout).await
+    }
+
+    /// Starts being there, for whatever a session of the same name asks.
+    #[doc(hidden)]
+    pub async fn arrive(&self) -> Result<()> {
+        self.inbox.backend.hold(&self.guard.holder).await.map(drop)
+    }
+
+    /// Becomes an asker of an earlier request. `awaits` says that it is held up by it.
+    pub async fn attend(&self, id: &str, awaits: bool) -> Result<()> {
+        self.inbox.get(id).await?;
+        self.inbox
+            .backend
+            .attend(&self.guard.holder, id, awaits)
+            .await
+    }
+
+    /// Ends it, and returns once others can see that.
+    pub async fn close(&self) {
+        self.guard.leave().await;
+    }
+}
+
+pub(crate) async fn wait(
+    inbox: &Inbox,
+    session: Option<&Holder>,
+    id: &str,
+    timeout: Option<Duration>,
+) -> Result<Record> {
+    let end = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let first = Box::new(patiently(end, || inbox.get(id)).await?);
+    if first.status().is_settled() || timeout == Some(Duration::ZERO) {
+        return Ok(*first);
+    }
+    // A server has thousands of waits with no end, and a record may be megabytes. They keep none.
+    let Some(end) = end else {
+        drop(first);
+        return watch(inbox, session, id, drop).await;
+    };
+    let mut latest = first;
+    let settled = watch(inbox, session, id, |record| *latest = record);
+    match timeout_at(end, settled).await {
+        Ok(settled) => settled,
+        Err(_) => Ok(*latest),
+    }
+}
+
+/// Gives the record once it is settled, and each pending one until then to `seen`.
+async fn watch(
+    inbox: &Inbox,
+    session: Option<&Holder>,
+    id: &str,
+    mut seen: impl FnMut(Record),
+) -> Result<Record> {
+    let backend = &inbox.backend;
+    let hub = patiently(None, || Arc::clone(backend).hub()).await?;
+    let mut subscription = hub.subscribe(id);
+    if let Some(session) = session {
+        patiently(None, || backend.attend(session, id, true)).await?;
+    }
+    loop {
+        let is_attended = {
+            let record = patiently(None, || backend.get(id)).await?;
+            if record.status().is_settled() {
+                return Ok(record);
+            }
+            let is_attended = record.waiting;
+            seen(record);
+            is_attended
+        };
+        // A server that was cut off from its database has forgotten who waits, though no stream
+        // ended. Until it has restored the session, each reminder only makes it look again.
+        let remind = async {
+            if let Some(session) = session.filter(|_| !is_attended) {
+                sleep(BETWEEN_REMINDERS).await;
+                backend.remind(session, id).await;
+            }
+            pending().await
+        };
+        tokio::select! {
+            () = subscription.changed() => {}
+            never = remind => never,
+        }
+    }
+}
+
+/// Tries until the store is back, or until `end`.
+async fn patiently<T, F: Future<Output = Result<T>>>(
+    end: Option<Instant>,
+    operation: impl Fn() -> F,
+) -> Result<T> {
+    let (mut backoff, mut has_warned) = (Backoff::new(), false);
+    loop {
+        let cause = match Box::pin(operation()).await {
+            Err(Error::Unavailable(cause)) if end.is_none_or(|end| Instant::now() < end) => cause,
+            done => return done,
+        };
+        if !std::mem::replace(&mut has_warned, true) {
+            tracing::warn!("{cause}; still waiting");
+        }
+        backoff.pause().await;
+    }
+}

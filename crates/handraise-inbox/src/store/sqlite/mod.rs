@@ -1,0 +1,133 @@
+//! The store in a folder: `inbox.db`, with `wake/` and `running/` beside it.
+
+mod file;
+mod pool;
+mod processes;
+mod wake;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use rusqlite::types::{Assign, ValueRef};
+use tokio::sync::{Notify, OnceCell};
+
+use self::pool::{Borrowed, Pool};
+use self::processes::Running;
+use super::{Access, Connection, News, Row, Store, Value, blocking};
+use crate::Result;
+use crate::changes::Hub;
+
+/// Several, so that a search through a long history holds up no waiter and no token check.
+const READERS: usize = 4;
+
+pub(crate) struct Sqlite {
+    folder: Arc<PathBuf>,
+    writer: Arc<Pool>,
+    /// Apart from the writer, so that no read waits for a write that waits for another process.
+    readers: Arc<Pool>,
+    running: OnceCell<Running>,
+    watcher: OnceLock<Option<notify::RecommendedWatcher>>,
+}
+
+impl Sqlite {
+    pub(crate) async fn open(folder: PathBuf) -> Result<Self> {
+        let folder = Arc::new(folder);
+        let place = Arc::clone(&folder);
+        let writer = blocking(move || file::create_or_upgrade(&place)).await?;
+        Ok(Self {
+            folder,
+            writer: Pool::new(1, Some(writer)),
+            readers: Pool::new(READERS, None),
+            running: OnceCell::new(),
+            watcher: OnceLock::new(),
+        })
+    }
+}
+
+#[async_trait]
+impl Store for Sqlite {
+    async fn connection(&self, access: Access) -> Result<Box<dyn Connection>> {
+        let pool = match access {
+            Access::Read => &self.readers,
+            Access::Write | Access::QuickWrite => &self.writer,
+        };
+        Ok(Box::new(pool.borrow(Arc::clone(&self.folder)).await))
+    }
+
+    async fn watch(&self, wake: Arc<Notify>, hub: Arc<Hub>) -> bool {
+        self.watcher
+            .get_or_init(|| wake::watch(&self.folder, wake, hub))
+            .is_some()
+    }
+
+    async fn process(&self) -> Result<i64> {
+        let folder = Arc::clone(&self.folder);
+        let start = || blocking(move || Running::start(&folder));
+        Ok(self.running.get_or_try_init(start).await?.number())
+    }
+}
+
+impl Connection for Borrowed {
+    fn begin(&mut self, access: Access) -> Result<Timestamp> {
+        let sql = match access {
+            Access::Read => "BEGIN",
+            Access::Write => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+            Access::QuickWrite => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+        };
+        self.run(|database| database.execute_batch(sql))?;
+        Ok(Timestamp::now())
+    }
+
+    fn commit(&mut self, news: &News) -> Result<()> {
+        self.execute("COMMIT", &[])?;
+        wake::announce(&self.folder, news);
+        Ok(())
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        self.run(|database| {
+            let mut statement = database.prepare_cached(sql)?;
+            let columns = statement.column_count();
+            let read = |row: &rusqlite::Row| {
+                (0..columns)
+                    .map(|column| row.get(column))
+                    .collect::<Result<_, _>>()
+                    .map(Row::new)
+            };
+            statement
+                .query_map(rusqlite::params_from_iter(parameters), read)?
+                .collect()
+        })
+    }
+
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+        let parameters = rusqlite::params_from_iter(parameters);
+        Ok(self.run(|database| database.prepare_cached(sql)?.execute(parameters))? as u64)
+    }
+
+    fn is_alive(&mut self, process: i64) -> Result<bool> {
+        Ok(processes::is_alive(&self.folder, process))
+    }
+}
+
+impl rusqlite::ToSql for Value {
+    fn to_sql(&self, place: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => place.assign_null(),
+            Self::Integer(integer) => integer.to_sql(place),
+            Self::Text(text) => text.to_sql(place),
+        }
+    }
+}
+
+impl rusqlite::types::FromSql for Value {
+    fn column_result(value: ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+        match value {
+            ValueRef::Null => Ok(Self::Null),
+            ValueRef::Integer(integer) => Ok(Self::Integer(integer)),
+            text => String::column_result(text).map(Self::Text),
+        }
+    }
+}

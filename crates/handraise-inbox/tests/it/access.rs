@@ -1,0 +1,98 @@
+//! An agent's rights, and the secrets that give rights.
+
+use std::time::Duration;
+
+use handraise_inbox::{Change, Error, Query, Role, Surface};
+
+use crate::world::{STORE, World, ask, choice, person};
+
+on_every_store!(
+    an_agent_cannot_answer,
+    an_agent_sees_only_its_own,
+    secrets_end_when_they_should
+);
+
+async fn an_agent_cannot_answer(world: World) {
+    let (bot, ada) = (world.agent("bot").await, &person("ada"));
+    let (id, answer) = (&ask(&bot, STORE).await, &choice("SQLite"));
+    assert!(!bot.can_answer());
+    for refused in [
+        bot.answer(id, answer, ada).await.err(),
+        bot.decline(id, None, ada).await.err(),
+        bot.supersede(id, answer, ada).await.err(),
+        bot.save_draft(id, "ada", answer).await.err(),
+        bot.draft(id, "ada").await.err(),
+        bot.remembered().await.err(),
+        bot.show(Surface::Inbox).await.err(),
+        bot.create_token("ada", Role::Person).await.err(),
+        bot.create_sign_in("ada", Duration::from_secs(60))
+            .await
+            .err(),
+        bot.export(std::io::sink()).await.err(),
+        bot.import(std::io::empty()).await.err(),
+        bot.prune(Duration::ZERO).await.err(),
+    ] {
+        assert!(matches!(refused, Some(Error::Forbidden(_))), "{refused:?}");
+    }
+}
+
+async fn an_agent_sees_only_its_own(world: World) {
+    let (bot, spy) = (world.agent("bot").await, world.agent("spy").await);
+    let mut changes = spy.changes().await.unwrap();
+    let id = &ask(&bot, STORE).await;
+    for hidden in [
+        spy.get(id).await.err(),
+        spy.resolve(id).await.err(),
+        spy.session().wait(id, None).await.err(),
+        spy.session().attend(id, true).await.err(),
+        spy.withdraw(id).await.err(),
+        spy.collect(id).await.err(),
+        spy.mark_stopped(id).await.err(),
+        spy.as_agent("bot").get(id).await.err(),
+    ] {
+        assert!(matches!(hidden, Some(Error::NotFound { .. })), "{hidden:?}");
+    }
+    let mut query = Query::all();
+    assert_eq!(spy.count(&query).await.unwrap(), 0);
+    query.agent = Some("bot".to_owned());
+    assert_eq!(spy.list_all(&query).await.unwrap(), []);
+
+    let own = ask(&spy, STORE).await;
+    assert_eq!(spy.get(&own).await.unwrap().asker.agent, "spy");
+    loop {
+        if let Change::Request(heard) = changes.next().await {
+            return assert_eq!(heard, own);
+        }
+    }
+}
+
+async fn secrets_end_when_they_should(world: World) {
+    let (owner, hour) = (&world.owner, Duration::from_secs(3600));
+    let token = owner.create_token("ci", Role::Agent).await.unwrap();
+    assert_eq!(
+        owner.authenticate(&token).await.unwrap().unwrap().role,
+        Role::Agent
+    );
+    assert!(matches!(
+        owner.create_token("ci", Role::Person).await,
+        Err(Error::Invalid(_))
+    ));
+    owner.revoke("ci").await.unwrap();
+    assert_eq!(owner.authenticate(&token).await.unwrap(), None);
+
+    let ada = world.person("ada").await;
+    let (link, stale) = (
+        ada.create_sign_in("ada", hour).await.unwrap(),
+        ada.create_sign_in("ada", hour).await.unwrap(),
+    );
+    assert_eq!(owner.authenticate(&link).await.unwrap(), None);
+    let cookie = owner.redeem_sign_in(&link, hour).await.unwrap().unwrap();
+    assert_eq!(owner.redeem_sign_in(&link, hour).await.unwrap(), None);
+    assert_eq!(
+        owner.authenticate(&cookie).await.unwrap().unwrap().name,
+        "ada"
+    );
+    world.skip(3601);
+    assert_eq!(owner.authenticate(&cookie).await.unwrap(), None);
+    assert_eq!(owner.redeem_sign_in(&stale, hour).await.unwrap(), None);
+}

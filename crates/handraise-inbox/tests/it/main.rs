@@ -1,0 +1,17 @@
+//! One suite for every way to an inbox: SQLite, PostgreSQL and the remote client.
+
+#[macro_use]
+mod world;
+
+mod access;
+mod answering;
+mod deadlines;
+mod joining;
+mod listing;
+mod memory;
+mod postgres;
+mod presence;
+mod properties;
+mod remote;
+mod text;
+mod transfer;

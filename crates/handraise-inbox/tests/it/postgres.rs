@@ -1,0 +1,114 @@
+//! What only PostgreSQL has. These run from `scripts/test-full postgres`.
+
+use handraise_inbox::{Error, Inbox, Location, Options};
+use tokio::task::JoinSet;
+
+use crate::world::{STORE, ask, new, new_database, psql, variable};
+
+async fn connect(url: String) -> Result<Inbox, Error> {
+    Inbox::connect(Location::Postgres(url), Options::new()).await
+}
+
+async fn refusal(url: String) -> String {
+    let message = connect(url).await.unwrap_err().to_string();
+    assert!(!message.contains("throwaway"), "{message}");
+    message
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn servers_can_start_together() {
+    let url = new_database("");
+    let starts = (0..12)
+        .map(|_| url.clone())
+        .map(|url| async { ask(&connect(url).await.unwrap(), STORE).await });
+    JoinSet::from_iter(starts).join_all().await;
+    assert_eq!(psql(&url, "SELECT count(*) FROM handraise.requests"), "12");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn sslmode_means_what_it_does_in_libpq() {
+    let (by_address, root) = (new_database(""), variable("TEST_POSTGRES_CA"));
+    let by_name = by_address.replace("127.0.0.1", "localhost");
+    let accepted = [
+        (&by_address, "sslmode=disable".to_owned(), "f"),
+        (&by_address, String::new(), "t"),
+        (
+            &by_address,
+            format!("sslmode=verify-ca&sslrootcert={root}"),
+            "t",
+        ),
+        (
+            &by_name,
+            format!("sslmode=verify-full&sslrootcert={root}"),
+            "t",
+        ),
+    ];
+    for (number, (url, settings, is_encrypted)) in accepted.into_iter().enumerate() {
+        let _open = connect(format!("{url}?application_name=tls{number}&{settings}"))
+            .await
+            .unwrap();
+        let sql = format!(
+            "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = 'tls{number}'"
+        );
+        assert_eq!(psql(&by_address, &sql), is_encrypted, "{settings}");
+    }
+    for (url, cause) in [
+        (
+            format!("{by_address}?sslmode=verify-full&sslrootcert={root}"),
+            "not valid for name",
+        ),
+        (format!("{by_name}?sslmode=verify-full"), "certificate"),
+        (
+            format!("{by_name}?sslmode=verify-full&sslrootcert=missing.crt"),
+            "missing.crt",
+        ),
+        (format!("{by_name}?sslmode=on"), "no sslmode"),
+    ] {
+        let message = refusal(url).await;
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_database_that_is_not_fit_is_refused() {
+    let newer = new_database("");
+    connect(newer.clone()).await.unwrap();
+    psql(&newer, "UPDATE handraise.format SET version = 99");
+    for (url, cause) in [
+        (newer.clone(), "upgrade handraise"),
+        (
+            newer.replace("throwaway", "throwaway2"),
+            "password authentication failed",
+        ),
+        (format!("{newer}x"), "does not exist"),
+        (new_database("ENCODING LATIN1 TEMPLATE template0"), "LATIN1"),
+    ] {
+        let message = refusal(url).await;
+        assert!(message.contains(cause), "{message}");
+    }
+    assert_eq!(psql(&newer, "SELECT version FROM handraise.format"), "99");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn waiters_share_one_listening_connection() {
+    let url = new_database("");
+    let (inbox, mut waiters) = (connect(url.clone()).await.unwrap(), JoinSet::new());
+    for _ in 0..50 {
+        let session = inbox.session();
+        let id = session.ask(new(STORE)).await.unwrap().record.result.id;
+        waiters.spawn(async move { session.wait(&id, None).await });
+    }
+    tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    let count = |condition| {
+        let sql = format!(
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'handraise' AND {condition}"
+        );
+        psql(&url, &sql).parse::<u32>().unwrap()
+    };
+    assert_eq!(count("query LIKE '%LISTEN%'"), 1);
+    assert!(count("true") <= 9);
+}

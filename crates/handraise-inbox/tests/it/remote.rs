@@ -1,0 +1,176 @@
+//! What only the remote client has: a network that fails.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use handraise::Status;
+use handraise_inbox::{Error, Inbox, Location, Options, Query, Role};
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+
+use crate::world::{Kind, STORE, World, ask, choice, new, person, soon};
+
+/// Stands between a client and the server.
+struct Wire {
+    address: SocketAddr,
+    /// The next reply to a POST is lost, after the server has acted.
+    lose_a_reply: Arc<AtomicBool>,
+    is_up: watch::Sender<bool>,
+}
+
+impl Wire {
+    async fn to(world: &World) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let wire = Self {
+            address: listener.local_addr().unwrap(),
+            lose_a_reply: Arc::default(),
+            is_up: watch::Sender::new(true),
+        };
+        let (server, lose, is_up) = (
+            world.server.unwrap(),
+            Arc::clone(&wire.lose_a_reply),
+            wire.is_up.clone(),
+        );
+        tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                let (lose, mut is_up) = (Arc::clone(&lose), is_up.subscribe());
+                tokio::spawn(async move {
+                    tokio::select! {
+                        biased;
+                        _ = is_up.wait_for(|is_up| !is_up) => {}
+                        _ = carry(client, server, &lose) => {}
+                    }
+                });
+            }
+        });
+        wire
+    }
+}
+
+async fn carry(
+    mut client: TcpStream,
+    server: SocketAddr,
+    lose: &AtomicBool,
+) -> std::io::Result<()> {
+    let mut server = TcpStream::connect(server).await?;
+    let (mut up, mut down, mut is_doomed) = ([0; 4096], [0; 4096], false);
+    loop {
+        tokio::select! {
+            read = client.read(&mut up) => match &up[..read?] {
+                [] => return Ok(()),
+                bytes => {
+                    is_doomed |= bytes.starts_with(b"POST") && lose.swap(false, Ordering::SeqCst);
+                    server.write_all(bytes).await?;
+                }
+            },
+            read = server.read(&mut down) => match &down[..read?] {
+                bytes if bytes.is_empty() || is_doomed => return Ok(()),
+                bytes => client.write_all(bytes).await?,
+            },
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_retry_never_asks_or_answers_twice() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    let ada = world.through(wire.address, "ada", Role::Person).await;
+    let lose_next = || assert!(!wire.lose_a_reply.swap(true, Ordering::SeqCst));
+
+    lose_next();
+    let id = &ask(&ada, r#"{"kind": "approval", "question": "Deploy?"}"#).await;
+    assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 1);
+    lose_next();
+    let answered = ada.answer(id, &choice("Allow"), &person("ada")).await;
+    assert_eq!(answered.unwrap().status(), Status::Answered);
+
+    let ids = [ask(&ada, STORE).await, ask(&ada, STORE).await];
+    lose_next();
+    ada.decline(&ids[0], Some("no"), &person("ada"))
+        .await
+        .unwrap();
+    lose_next();
+    ada.withdraw(&ids[1]).await.unwrap();
+    lose_next();
+}
+
+#[tokio::test]
+async fn a_waiter_rides_out_an_outage() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    let session = world
+        .through(wire.address, "bot", Role::Agent)
+        .await
+        .session();
+    let id = &session.ask(new(STORE)).await.unwrap().record.result.id;
+    let outages = async {
+        for is_up in [false, true, false] {
+            wire.is_up.send_replace(is_up);
+            world.until(id, |record| record.waiting == is_up).await;
+        }
+        world.choose(id, "Postgres").await;
+        wire.is_up.send_replace(true);
+    };
+    let (waited, ()) = soon(async { tokio::join!(session.wait(id, None), outages) }).await;
+    assert_eq!(waited.unwrap().result.to_answer(), choice("Postgres"));
+}
+
+#[tokio::test]
+async fn a_revoked_token_ends_a_wait() {
+    let world = World::new(Kind::Remote).await;
+    let session = world.agent("bot").await.session();
+    let id = &session.ask(new(STORE)).await.unwrap().record.result.id;
+    let (waited, revoked) =
+        soon(async { tokio::join!(session.wait(id, None), world.owner.revoke("bot")) }).await;
+    assert!(
+        matches!((&waited, revoked), (Err(Error::Forbidden(_)), Ok(()))),
+        "{waited:?}"
+    );
+}
+
+#[tokio::test]
+async fn a_wrong_address_or_token_names_its_cause() {
+    let world = World::new(Kind::Remote).await;
+    let (server, wire) = (world.server.unwrap(), Wire::to(&world).await);
+    wire.is_up.send_replace(false);
+    for (url, token, cause) in [
+        (format!("http://{server}"), "hr_wrong", "token"),
+        (format!("http://{server}"), "hr_wrong\n", "characters"),
+        (
+            format!("https://{server}"),
+            "hr_wrong",
+            "does not speak TLS",
+        ),
+        (
+            format!("http://{server}/elsewhere"),
+            "hr_wrong",
+            "check its URL",
+        ),
+        (
+            format!("http://me:hr_wrong@{server}"),
+            "hr_wrong",
+            "no user or password",
+        ),
+        (
+            format!("http://{}", wire.address),
+            "hr_wrong",
+            "cannot be reached",
+        ),
+    ] {
+        let location = Location::Server {
+            url,
+            token: token.to_owned(),
+        };
+        let message = Inbox::connect(location, Options::new())
+            .await
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains(cause) && !message.contains("hr_wrong"),
+            "{message}"
+        );
+    }
+}

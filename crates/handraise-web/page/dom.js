@@ -1,0 +1,201 @@
+// Builds elements. Every string becomes a text node, so nothing that was written acts as markup.
+
+/** @import { Child } from "./types.d.ts" */
+
+/** Control characters and direction overrides, which could disguise what a text says. */
+const HAZARDS = /(?![\n\t])[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+const DRAWN = /[\u2500-\u259f]|\+--|--\+|^\s*\|.*\|\s*$/m;
+
+const rules = {
+  /** @param {string} html Only what the server rendered and sanitised. */
+  createHTML: (html) => html,
+  createScriptURL: (/** @type {"worker.js"} */ url) => url,
+};
+export const trusted = globalThis.trustedTypes?.createPolicy("handraise", rules) ?? rules;
+
+const ICONS = {
+  back: "M15 5l-7 7 7 7",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2",
+  cross: "M6 6l12 12M18 6L6 18",
+  filter: "M4 7h16M7 12h10M10 17h4",
+  inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
+  settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 4.5v5M9 14.5v5",
+};
+
+let ids = 0;
+
+/** @param {string} text */
+export function visible(text) {
+  const spell = (/** @type {string} */ hazard) => `\\u{${hazard.charCodeAt(0).toString(16)}}`;
+  return text.replaceAll("\r\n", "\n").replace(HAZARDS, spell);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | boolean | undefined>} attributes
+ * @param {...Child} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "string") element.setAttribute(name, visible(value));
+    else if (value) element.setAttribute(name, "");
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {...Child} children
+ */
+export function fill(element, ...children) {
+  const nodes = children.flatMap((child) => (typeof child === "string" ? visible(child) : child || []));
+  element.replaceChildren(...nodes);
+}
+
+/** @type {WeakMap<Element, string>} */
+const drawn = new WeakMap();
+
+/**
+ * Fills `element` anew only when `data` has changed, so that focus and a selection survive.
+ * @param {Element} element
+ * @param {unknown} data
+ * @param {() => Child[]} draw
+ */
+export function redraw(element, data, draw) {
+  const key = JSON.stringify(data);
+  if (drawn.get(element) === key) return;
+  drawn.set(element, key);
+  fill(element, ...draw());
+}
+
+/**
+ * @param {string} className
+ * @param {() => unknown} act
+ * @param {...Child} children
+ */
+export function button(className, act, ...children) {
+  const element = h("button", { type: "button", class: className }, ...children);
+  element.addEventListener("click", act);
+  return element;
+}
+
+/**
+ * A labelled text area that grows with its text.
+ * @param {string} label
+ * @param {string | null | undefined} value
+ * @param {string} [placeholder]
+ */
+export function textField(label, value, placeholder) {
+  const input = h("textarea", { id: newId(), rows: "1", dir: "auto" });
+  input.value = value ?? "";
+  const hint = placeholder && h("p", { id: newId(), class: "hint written" }, placeholder);
+  if (hint) input.setAttribute("aria-describedby", hint.id);
+  if (!CSS.supports("field-sizing", "content")) {
+    const grow = () => {
+      if (input.scrollHeight > input.clientHeight) input.style.height = `${input.scrollHeight + 2}px`;
+    };
+    input.addEventListener("input", grow);
+    requestAnimationFrame(grow);
+  }
+  return { input, element: h("div", { class: "field" }, h("label", { for: input.id }, label), hint, input) };
+}
+
+/**
+ * A text field that stays behind a button until it is wanted.
+ * @param {string} invitation
+ * @param {string} label
+ * @param {string | null | undefined} value
+ */
+export function foldedField(invitation, label, value) {
+  const field = textField(label, value);
+  const unfold = () => {
+    [opener.hidden, field.element.hidden] = [true, false];
+    field.input.focus();
+  };
+  const opener = button("quiet", unfold, invitation);
+  [opener.hidden, field.element.hidden] = [Boolean(value), !value];
+  return { ...field, opener };
+}
+
+/** @param {string} html From the server's `html`. */
+export function markdown(html) {
+  const element = h("div", { class: "markdown" });
+  element.innerHTML = trusted.createHTML(html);
+  for (const block of element.querySelectorAll("pre")) {
+    block.classList.toggle("drawing", DRAWN.test(block.textContent ?? ""));
+  }
+  // What scrolls sideways must be reachable by keyboard.
+  for (const wide of element.querySelectorAll(".drawing, table")) wide.setAttribute("tabindex", "0");
+  for (const diff of element.querySelectorAll(".language-diff")) {
+    const lines = (diff.textContent ?? "").split(/(?<=\n)/);
+    const kind = (/** @type {string} */ line) => ({ "+": "added", "-": "removed" })[line.charAt(0)];
+    diff.replaceChildren();
+    for (const line of lines) diff.append(h("span", { class: kind(line) }, line));
+  }
+  return element;
+}
+
+/**
+ * Text to take elsewhere, with a button that copies it.
+ * @param {string} text
+ */
+export function copyable(text) {
+  const shown = h("p", { class: "written" }, text);
+  const copy = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      fill(copier, "Copied");
+    } catch {
+      // Plain HTTP has no clipboard.
+      getSelection()?.selectAllChildren(shown);
+      fill(copier, document.execCommand("copy") ? "Copied" : "Selected");
+    }
+  };
+  const copier = button("", copy, "Copy");
+  return h("div", { class: "copyable" }, shown, copier);
+}
+
+/** @param {keyof typeof ICONS} name */
+export function icon(name) {
+  const make = (/** @type {string} */ tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const [svg, path] = [make("svg"), make("path")];
+  svg.setAttribute("class", "icon");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
+  return svg;
+}
+
+/**
+ * What a pane shows when it has nothing else.
+ * @param {keyof typeof ICONS} symbol
+ * @param {string} title
+ * @param {...Child} children
+ */
+export function blank(symbol, title, ...children) {
+  return h("div", { class: "blank" }, icon(symbol), h("h2", { tabindex: "-1" }, title), ...children);
+}
+
+/** Ids are made up, never taken from a request, where they could collide with the page's own. */
+export function newId() {
+  ids += 1;
+  return `e${ids}`;
+}
+
+/** @param {string} id An id in index.html. */
+export function byId(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`index.html has no #${id}`);
+  return element;
+}
+
+/** @param {string} text For screen readers. */
+export function announce(text) {
+  fill(byId("announcer"), text);
+}

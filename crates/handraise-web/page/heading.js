@@ -1,0 +1,62 @@
+// The top of a request: who asks, from where, and whether they are still there.
+
+import { copyable, h, icon } from "./dom.js";
+import { badge, standing, ticking } from "./words.js";
+
+/** @import { RequestRecord } from "./types.d.ts" */
+
+/** @param {RequestRecord} record */
+export function headline({ asker, request, status }) {
+  const verb = status === "pending" ? "asks" : "asked";
+  return [h("bdi", {}, asker.agent), request.kind === "approval" ? ` ${verb} for approval` : ` ${verb}`];
+}
+
+/** @param {RequestRecord} record */
+export function facts(record) {
+  const { asker, expiresAt, status } = record;
+  const isPending = status === "pending";
+  /** @type {[string, string | null | undefined][]} */
+  const places = [
+    ["Project", asker.project === asker.folder ? null : asker.project],
+    ["Folder", asker.folder],
+    ["Branch", asker.branch],
+    ["Machine", asker.machine],
+    ["Id", record.id],
+  ];
+  const fact = (/** @type {(typeof places)[0]} */ [name, value]) =>
+    value && h("div", {}, h("dt", {}, name), h("dd", {}, value));
+  return [
+    h(
+      "p",
+      { class: "badges" },
+      standing(record),
+      isPending && expiresAt && timeLeft(expiresAt),
+      record.remember && badge("Remembered", "accent"),
+      ticking("ago", record.askedAt),
+    ),
+    h("dl", { class: "facts" }, ...places.map(fact)),
+    isPending && expiresAt && h("p", { class: "hint" }, "Typing holds the deadline off for a minute."),
+    isPending && record.presence === "gone" && goneNotice(),
+    record.presence === "stopped" && !record.collected && stoppedNotice(record),
+  ];
+}
+
+/** @param {string} expiresAt */
+export function timeLeft(expiresAt) {
+  return h("span", { class: "badge warn" }, icon("clock"), ticking("left", expiresAt));
+}
+
+function goneNotice() {
+  return h("p", { class: "hint" }, "Nobody is waiting right now. An answer is kept for when they return.");
+}
+
+/** @param {RequestRecord} record */
+function stoppedNotice({ id, status }) {
+  const when = status === "pending" ? "Once you have answered, paste" : "Paste";
+  return h(
+    "div",
+    { class: "notice warn" },
+    h("p", {}, h("strong", {}, "The agent has stopped. "), `${when} this line to it:`),
+    copyable(`I have replied to request ${id}. Call the handraise wait tool with that id, then go on.`),
+  );
+}

@@ -1,0 +1,82 @@
+// Tells the person of new requests: the count in the title, screen readers and notifications.
+
+import { asProblem, coalesced, device, summaries } from "./api.js";
+import { announce, byId, fill, h, trusted, visible } from "./dom.js";
+import { link } from "./place.js";
+
+/** @import { Summary } from "./types.d.ts" */
+
+/** A burst of more than this many is left to the count. */
+const MOST = 5;
+const isSupported = "Notification" in globalThis && "serviceWorker" in navigator;
+
+/** @type {number | null} When the newest request that has been seen was asked. */
+let newest = null;
+
+export const refreshNotices = coalesced(async () => {
+  const page = await summaries({ status: "pending", order: "newest" }, MOST).catch(asProblem);
+  if (page instanceof Error) return;
+  showCount(page.pending);
+  const asked = (/** @type {Summary} */ request) => Date.parse(request.askedAt);
+  const arrivals = page.requests.filter((request) => newest !== null && asked(request) > newest);
+  newest = Math.max(newest ?? 0, ...page.requests.map(asked));
+  for (const request of arrivals.reverse()) {
+    announce(`${request.asker.agent} asks: ${request.title}`);
+    if (isOn() && !document.hasFocus()) notify(request);
+  }
+  if (isOn() && page.nextCursor === null) closeSettled(page.requests);
+}, 200);
+
+/** @param {number} count */
+export function showCount(count) {
+  document.title = count > 0 ? `(${count}) handraise` : "handraise";
+  fill(byId("count"), count > 999 ? "999+" : String(count));
+  byId("count").hidden = count === 0;
+}
+
+/** The control that turns notifications on and off. */
+export function notificationSetting() {
+  const input = h("input", { type: "checkbox", checked: isOn(), disabled: !isSupported });
+  const hint = h("span", { class: "hint", role: "status" });
+  const explain = () => {
+    if (!isSupported) fill(hint, "This browser offers none here. They need HTTPS or localhost.");
+    else if (Notification.permission === "denied") fill(hint, "The browser blocks them for this site.");
+    else fill(hint, "When a question arrives while this page is open in the background.");
+  };
+  input.addEventListener("change", async () => {
+    if (input.checked) await Notification.requestPermission();
+    device.set("notifications", input.checked);
+    input.checked = isOn();
+    explain();
+  });
+  explain();
+  return h("label", { class: "check" }, input, h("span", {}, "Show notifications"), hint);
+}
+
+function isOn() {
+  return isSupported && Notification.permission === "granted" && device.get("notifications") === true;
+}
+
+/**
+ * Through a service worker, because phones allow no other way.
+ * @param {Summary} request
+ */
+async function notify({ id, asker, title }) {
+  await navigator.serviceWorker.register(trusted.createScriptURL("worker.js"));
+  const worker = await navigator.serviceWorker.ready;
+  const data = link({ tab: "inbox", request: id });
+  // The tag makes one notification of what several tabs raise.
+  await worker.showNotification(visible(`${asker.agent} asks`), { body: visible(title), tag: id, data });
+}
+
+/** @param {Summary[]} pending All of them. */
+async function closeSettled(pending) {
+  const worker = await navigator.serviceWorker.getRegistration();
+  for (const shown of (await worker?.getNotifications()) ?? []) {
+    if (!pending.some(({ id }) => id === shown.tag)) shown.close();
+  }
+}
+
+navigator.serviceWorker?.addEventListener("message", ({ data }) => {
+  location.hash = data;
+});

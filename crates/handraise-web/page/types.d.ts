@@ -1,0 +1,117 @@
+// The JSON that the page reads and writes. /openapi.json is the reference.
+
+export type Status =
+  "pending" | "answered" | "remembered" | "defaulted" | "declined" | "withdrawn" | "expired";
+
+export type Presence = "waiting" | "recent" | "stopped" | "ahead" | "gone";
+
+export interface Choice {
+  label: string;
+  description?: string;
+  preview?: string;
+}
+
+export interface Question {
+  id: string;
+  header?: string;
+  question: string;
+  options: Choice[];
+  multiSelect: boolean;
+  recommended?: number;
+  allowText: boolean;
+  placeholder?: string;
+  assume?: string;
+}
+
+export interface Entry {
+  id: string;
+  selected: string[];
+  text: string | null;
+  note: string | null;
+  skippedText?: string | undefined;
+  assumption?: "held" | "overturned";
+}
+
+export interface Answer {
+  answers: Entry[];
+  note: string | null;
+  remember?: boolean;
+}
+
+export interface By {
+  kind: "person" | "memory" | "policy" | "agent";
+  name: string;
+  via: string | null;
+  at?: string;
+}
+
+export interface Result extends Answer {
+  id: string;
+  status: Status;
+  by: By | null;
+}
+
+export interface Asker {
+  agent: string;
+  project: string;
+  machine?: string | null;
+  folder?: string | null;
+  branch?: string | null;
+}
+
+/** What a record and its summary share. */
+export interface Standing {
+  id: string;
+  status: Status;
+  by: By | null;
+  asker: Asker;
+  presence: Presence;
+  collected: boolean;
+  askedAt: string;
+  settledAt: string | null;
+  expiresAt: string | null;
+}
+
+export interface RequestRecord extends Result, Standing {
+  request: { kind: "question" | "approval"; context?: string; questions: Question[] };
+  call: unknown;
+  supersededBy?: Result | null;
+}
+
+export interface Summary extends Standing {
+  kind: "question" | "approval";
+  title: string;
+  questions: number;
+  outcome: string;
+  remember: boolean;
+  superseded: boolean;
+}
+
+export interface SummaryPage {
+  requests: Summary[];
+  nextCursor: string | null;
+  pending: number;
+  now: string;
+}
+
+export interface View {
+  record: RequestRecord;
+  html: { context: string | null; previews: (string | null)[][] };
+  draft: Answer | null;
+  now: string;
+}
+
+export interface Place {
+  tab: "inbox" | "history";
+  request: string | null;
+}
+
+export type Child = Node | string | false | null | undefined;
+
+interface TrustedTypes {
+  createPolicy<Rules>(name: string, rules: Rules): Rules;
+}
+
+declare global {
+  var trustedTypes: TrustedTypes | undefined;
+}

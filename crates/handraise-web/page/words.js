@@ -1,0 +1,116 @@
+// How times, statuses and askers are put into words.
+
+import { h } from "./dom.js";
+
+/** @import { Asker, By, Presence, Standing, Status } from "./types.d.ts" */
+
+/** @type {Record<Status, [string, string]>} */
+const STATUSES = {
+  pending: ["Pending", ""],
+  answered: ["Answered", "good"],
+  remembered: ["Reused", "accent"],
+  defaulted: ["Defaulted", "warn"],
+  declined: ["Declined", "bad"],
+  withdrawn: ["Withdrawn", ""],
+  expired: ["Expired", "warn"],
+};
+
+/** @type {Record<Presence, [string, string]>} */
+const PRESENCES = {
+  waiting: ["Waiting", "good"],
+  recent: ["Waiting", "good"],
+  ahead: ["Working ahead", "accent"],
+  stopped: ["Agent stopped", "warn"],
+  gone: ["Asker gone", ""],
+};
+
+/** @type {Record<string, string>} */
+const WAYS = {
+  terminal: "in a terminal",
+  cli: "on the command line",
+  web: "in a browser",
+  api: "through the API",
+  host: "in the agent's own dialog",
+  telegram: "on Telegram",
+};
+
+/** The server's clock less this device's. Deadlines pass by the server's. */
+let skew = 0;
+
+/** @param {string} now */
+export function setClock(now) {
+  skew = Date.parse(now) - Date.now();
+}
+
+/**
+ * @param {string} label
+ * @param {string} [tone]
+ */
+export function badge(label, tone = "") {
+  return h("span", { class: `badge ${tone}` }, label);
+}
+
+/**
+ * Whether the asker of a pending request is there, or how a request was settled.
+ * @param {Standing} request
+ */
+export function standing({ status, presence }) {
+  const [label, tone] = (status === "pending" ? PRESENCES[presence] : STATUSES[status]) ?? [status];
+  return badge(label, tone);
+}
+
+/** @param {By} by */
+export function who({ name, via }) {
+  return via ? `${name} ${WAYS[via] ?? `via ${via}`}` : name;
+}
+
+/**
+ * The last part of the folder or the project, which is what people call it.
+ * @param {Asker} asker
+ */
+export function shortPlace({ folder, project }) {
+  return (folder || project).split(/[/\\]/).findLast(Boolean) ?? "";
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * A time that keeps itself up to date.
+ * @param {"ago" | "left"} kind
+ * @param {string} time
+ */
+export function ticking(kind, time) {
+  const title = new Date(time).toLocaleString();
+  return h("time", { datetime: time, title, "data-kind": kind }, phrase(kind, time));
+}
+
+export function tick() {
+  for (const element of document.querySelectorAll("time")) {
+    const text = phrase(element.dataset.kind, element.dateTime);
+    if (element.textContent !== text) element.textContent = text;
+  }
+}
+
+/**
+ * @param {string | undefined} kind
+ * @param {string} time
+ */
+function phrase(kind, time) {
+  const ahead = (Date.parse(time) - Date.now() - skew) / 1000;
+  if (kind === "left") return `${span(Math.max(0, ahead))} left`;
+  return ahead > -60 ? "just now" : `${span(-ahead)} ago`;
+}
+
+/** @param {number} seconds */
+function span(seconds) {
+  if (seconds < 60) return `${Math.floor(seconds)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
+  if (seconds < 86_400) return `${Math.floor(seconds / 3600)} h`;
+  return counted(Math.floor(seconds / 86_400), "day");
+}

@@ -1,0 +1,169 @@
+//! Turns a token or a cookie into a caller, and ends its responses when it is revoked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::header;
+use axum::http::request::Parts;
+use axum::middleware::Next;
+use axum::response::Response;
+use futures_util::StreamExt as _;
+use handraise_inbox::{CredentialKind, Inbox, Role};
+
+use super::cookie;
+use super::lease::Lease;
+use crate::app::AppState;
+use crate::problem::{Code, Problem};
+
+/// How long a stream has to end by itself once the server is stopping.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+/// An empty comment, which tells nothing and so is not worth a look-up.
+const HEARTBEAT: &[u8] = b":\n\n";
+
+/// Whoever sent this request.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub(crate) name: String,
+    pub(crate) role: Role,
+    /// What the caller may see and do.
+    pub(crate) inbox: Inbox,
+    /// Whether its secret is that of the page's cookie, in whichever header it came.
+    pub(crate) is_browser: bool,
+    lease: Arc<Lease>,
+}
+
+impl Caller {
+    pub(crate) fn is_person(&self) -> bool {
+        self.role == Role::Person
+    }
+
+    /// `act` goes on from "an agent token cannot".
+    pub(crate) fn must_be_person(&self, act: &str) -> Result<(), Problem> {
+        if self.is_person() {
+            return Ok(());
+        }
+        let detail = format!("an agent token cannot {act}: that takes a person token");
+        Err(Problem::new(Code::Forbidden, detail))
+    }
+
+    /// After a wait, since news of a revocation and of an answer can come in either order.
+    pub(crate) async fn check_again(&self, state: &AppState) -> Result<(), Problem> {
+        let credential = state.inbox.authenticate(self.lease.secret()).await?;
+        credential.map(drop).ok_or_else(revoked)
+    }
+
+    /// A store that is down has revoked nothing, and a held call must still be able to say so.
+    async fn is_revoked(&self, state: &AppState) -> bool {
+        (self.check_again(state).await).is_err_and(|problem| !problem.is_passing())
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        parts.extensions.remove().ok_or_else(no_token)
+    }
+}
+
+pub(crate) async fn authenticate(
+    State(state): State<AppState>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let (mut parts, body) = request.into_parts();
+    let secret = if parts.headers.contains_key(header::AUTHORIZATION) {
+        bearer(&parts)
+    } else {
+        cookie::read(&state.options, &parts)
+    };
+    // The lease comes first, so that no revocation falls between it and the check.
+    let lease = state.leases.take(secret.ok_or_else(no_token)?).await;
+    let lease = lease.map_err(Problem::unavailable)?;
+    let credential = (state.inbox.authenticate(lease.secret()).await)
+        .map_err(Problem::unavailable)?
+        .ok_or_else(revoked)?;
+    let inbox = if credential.role == Role::Person {
+        state.inbox.clone()
+    } else {
+        state.inbox.as_agent(&credential.name)
+    };
+    parts.extensions.insert(inbox.clone());
+    parts.extensions.insert(Caller {
+        name: credential.name.clone(),
+        role: credential.role,
+        inbox,
+        is_browser: credential.kind != CredentialKind::Token,
+        lease: Arc::clone(&lease),
+    });
+    parts.extensions.insert(credential);
+
+    let response = tokio::select! {
+        biased;
+        () = lease.ended() => return Err(revoked()),
+        response = next.run(Request::from_parts(parts, body)) => response,
+    };
+    if !is_event_stream(&response) {
+        return Ok(response);
+    }
+    let end = async move {
+        let stopped = async {
+            state.stopping.cancelled().await;
+            tokio::time::sleep(LAST_WORDS).await;
+        };
+        tokio::select! {
+            () = lease.ended() => {}
+            () = stopped => {}
+        }
+    };
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_until(end))))
+}
+
+/// Does [`Caller::check_again`] for added routes, which may wait and cannot do it themselves.
+pub(crate) async fn check_before_sending(
+    State(state): State<AppState>,
+    caller: Caller,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let response = next.run(request).await;
+    if !is_event_stream(&response) {
+        if caller.is_revoked(&state).await {
+            return Err(revoked());
+        }
+        return Ok(response);
+    }
+    let may_send = move |chunk: &Result<Bytes, axum::Error>| {
+        let is_heartbeat = chunk.as_ref().is_ok_and(|bytes| bytes[..] == *HEARTBEAT);
+        let (caller, state) = (caller.clone(), Arc::clone(&state));
+        async move { is_heartbeat || !caller.is_revoked(&state).await }
+    };
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_while(may_send))))
+}
+
+fn is_event_stream(response: &Response) -> bool {
+    let media_type = response.headers().get(header::CONTENT_TYPE);
+    media_type.is_some_and(|name| name.as_bytes().starts_with(b"text/event-stream"))
+}
+
+fn bearer(request: &Parts) -> Option<&str> {
+    let value = request.headers.get(header::AUTHORIZATION)?.to_str().ok()?;
+    let (scheme, token) = value.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+fn no_token() -> Problem {
+    Problem::new(
+        Code::Unauthorized,
+        "a token is needed: send `Authorization: Bearer TOKEN`, with one from `handraise token create`",
+    )
+}
+
+fn revoked() -> Problem {
+    Problem::new(
+        Code::Unauthorized,
+        "the token is wrong, revoked or expired: get a new one from `handraise token create`",
+    )
+}

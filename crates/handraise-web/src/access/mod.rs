@@ -1,0 +1,12 @@
+//! Who may do what: the site that a request comes from, its credential, and that credential's end.
+
+mod caller;
+pub(crate) mod cookie;
+mod lease;
+mod site;
+mod throttle;
+
+pub(crate) use self::caller::{Caller, authenticate, check_before_sending};
+pub(crate) use self::lease::Leases;
+pub(crate) use self::site::{Connection, check_site, is_loopback};
+pub(crate) use self::throttle::Throttle;

@@ -1,0 +1,201 @@
+//! What an asker does: ask, and wait for the result.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use handraise::{Call, Dialect};
+use handraise_inbox::{Asker, Join, NewRequest};
+use serde::Deserialize;
+use utoipa::{IntoParams, OpenApi};
+
+use super::reply::{Reply, long_poll};
+use super::schemas;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::{self, Id, Params};
+use crate::problem::{Code, Problem};
+
+#[derive(OpenApi)]
+#[openapi(paths(ask, result), components(schemas(schemas::Dialect)))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/requests", post(ask))
+        .route("/v1/requests/{id}/result", get(result))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+struct AskParams {
+    /// Seconds to wait for an answer before returning `pending`. The default is 0.
+    #[serde(deserialize_with = "extract::duration")]
+    #[param(value_type = Option<f64>, minimum = 0)]
+    wait: Option<Duration>,
+    /// Adds `dialect` to the result: the text that this harness takes.
+    #[serde(deserialize_with = "extract::parsed")]
+    #[param(value_type = Option<schemas::Dialect>)]
+    dialect: Option<Dialect>,
+    /// Keys and remembered answers hold within one project.
+    project: Option<String>,
+    /// With this, a repeat of a call joins the earlier request, unless someone still waits on it.
+    conversation: Option<String>,
+    /// Shown to people, to tell agents apart.
+    machine: Option<String>,
+    /// Shown to people, to tell agents apart.
+    folder: Option<String>,
+    /// Shown to people, to tell agents apart.
+    branch: Option<String>,
+    /// Ends the request as `expired` after this many seconds. A duration such as `10m` works too.
+    #[serde(deserialize_with = "extract::duration")]
+    #[param(value_type = Option<f64>, minimum = 0)]
+    expire_after: Option<Duration>,
+    /// Reads the call as if it had `"wait": false`.
+    no_wait: Option<bool>,
+    /// Repairs nothing in the call, and enforces the dialect's own limits.
+    strict: Option<bool>,
+    /// Whether a repeat may join an earlier request. By default it may if it names a conversation,
+    /// or if its own `session` asked that request.
+    join: Option<bool>,
+    /// A random key for all tries of this one call. Unlike `Idempotency-Key`, it lets the call join.
+    retry_key: Option<String>,
+    /// The asker that holds `/v1/presence` open under this name.
+    session: Option<String>,
+    /// False leaves a settled result uncollected, until `/collect` is called.
+    collect: Option<bool>,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ResultParams {
+    /// Seconds to wait for an answer before returning `pending`. The default is 0.
+    #[serde(deserialize_with = "extract::duration")]
+    #[param(value_type = Option<f64>, minimum = 0)]
+    wait: Option<Duration>,
+    /// Adds `dialect` to the result: the text that this harness takes.
+    #[serde(deserialize_with = "extract::parsed")]
+    #[param(value_type = Option<schemas::Dialect>)]
+    dialect: Option<Dialect>,
+}
+
+/// Ask
+///
+/// Stores the call as a request, and returns its result, which is `pending` until a person answers.
+#[utoipa::path(
+    post, path = "/v1/requests", tag = "Asking",
+    params(
+        AskParams,
+        ("Idempotency-Key" = Option<String>, Header, nullable = false,
+            description = "The same agent and project with the same key get the same request, at any age."),
+    ),
+    request_body = schemas::AnyCall,
+    responses(
+        (status = 201, description = "A new request.", body = schemas::AskResult),
+        (status = 200, description = "The call joined an earlier request.", body = schemas::AskResult),
+        (status = 400, description = "The call was refused. `detail` tells a model how to mend it."),
+        (status = 422, description = "The key was used for another call."),
+        (status = 429, description = "This token has too many pending requests."),
+    ),
+)]
+async fn ask(
+    State(state): State<AppState>,
+    caller: Caller,
+    Params(params): Params<AskParams>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Response, Problem> {
+    let session = match &params.session {
+        Some(name) => caller.inbox.session_named(name),
+        None => caller.inbox.session(),
+    };
+    let (dialect, collects) = (params.dialect, params.collect != Some(false));
+    let (status, wait, pending) = {
+        let wait = params.wait;
+        let mut new = new_request(&caller, params, headers, body)?;
+        new.max_pending = Some(state.options.limits.pending_per_token);
+        let wait = wait.filter(|_| new.call.request.wait);
+        let asked = Box::pin(session.ask(new)).await?;
+        let status = match asked.joined {
+            true => StatusCode::OK,
+            false => StatusCode::CREATED,
+        };
+        (status, wait, Reply::of(&asked.record, dialect))
+    };
+    let reply = match long_poll(&state, &caller, &session, &pending, wait).await {
+        Ok(Some(settled)) => settled,
+        // The request is stored, and its asker needs the id more than an error.
+        Ok(None) => pending,
+        Err(problem) if problem.is_passing() => pending,
+        Err(problem) => return Err(problem),
+    };
+    Ok((status, reply.hand_over(caller.inbox, session, collects)).into_response())
+}
+
+/// It takes the headers and the body, so that no long poll holds on to them.
+fn new_request(
+    caller: &Caller,
+    params: AskParams,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<NewRequest, Problem> {
+    let dialect = params.dialect.unwrap_or_default();
+    let call = match params.strict {
+        Some(true) => Call::read_strict(&body[..], dialect),
+        _ => Call::read(&body),
+    };
+    let mut call = call.map_err(|refusal| refusal.in_dialect(dialect))?;
+    if params.no_wait == Some(true) {
+        call = call.without_waiting();
+    }
+    let join = match (params.join, &params.conversation, &params.session) {
+        (Some(true), ..) | (None, Some(_), _) => Join::Unattended,
+        // Two programs with one token look alike, and must not share one "yes".
+        (None, None, Some(_)) => Join::Own,
+        (Some(false), ..) | (None, None, None) => Join::Never,
+    };
+    let mut asker = Asker::new(&caller.name);
+    asker.project = params.project.unwrap_or_default();
+    (asker.conversation, asker.machine) = (params.conversation, params.machine);
+    (asker.folder, asker.branch) = (params.folder, params.branch);
+    let mut new = NewRequest::new(call, asker);
+    (new.join, new.key) = (join, idempotency_key(&headers)?);
+    (new.expire_after, new.retry_key) = (params.expire_after, params.retry_key);
+    Ok(new)
+}
+
+/// Wait for the result
+///
+/// Returns as soon as the request is settled, and marks its result as collected. It can be fetched
+/// again at any time.
+#[utoipa::path(
+    get, path = "/v1/requests/{id}/result", tag = "Asking",
+    params(Id, ResultParams),
+    responses((status = 200, description = "The result, which may still be `pending`.", body = schemas::AskResult)),
+)]
+async fn result(
+    State(state): State<AppState>,
+    caller: Caller,
+    Id { id }: Id,
+    Params(params): Params<ResultParams>,
+) -> Result<Response, Problem> {
+    let session = caller.inbox.session();
+    let first = Reply::of(&Box::pin(caller.inbox.get(&id)).await?, params.dialect);
+    let settled = long_poll(&state, &caller, &session, &first, params.wait).await?;
+    Ok((settled.unwrap_or(first)).hand_over(caller.inbox, session, true))
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {
+    let Some(value) = headers.get("idempotency-key") else {
+        return Ok(None);
+    };
+    let key = str::from_utf8(value.as_bytes())
+        .map_err(|_| Problem::new(Code::Invalid, "the Idempotency-Key header is not UTF-8"))?;
+    Ok((!key.is_empty()).then(|| key.to_owned()))
+}

@@ -1,0 +1,56 @@
+//! Half-written answers, one for each person and request.
+
+use axum::body::Bytes;
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router};
+use handraise::Answer;
+use serde::Serialize;
+use utoipa::{OpenApi, ToSchema};
+
+use super::schemas;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::Id;
+use crate::problem::Problem;
+
+#[derive(OpenApi)]
+#[openapi(paths(draft, save_draft))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new().route("/v1/requests/{id}/draft", get(draft).put(save_draft))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Draft {
+    #[schema(value_type = Option<schemas::Answer>, required)]
+    draft: Option<Answer>,
+}
+
+/// Read your draft
+#[utoipa::path(
+    get, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
+    responses((status = 200, description = "The draft, or null.", body = Draft)),
+)]
+async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<Draft>, Problem> {
+    caller.must_be_person("read drafts")?;
+    let draft = caller.inbox.draft(&id, &caller.name).await?;
+    Ok(Json(Draft { draft }))
+}
+
+/// Save your draft
+///
+/// A draft is not checked against its request. Saving one holds a deadline off for a minute, and
+/// saving an empty one deletes it.
+#[utoipa::path(
+    put, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
+    request_body = schemas::Answer,
+    responses((status = 204, description = "The draft is stored.")),
+)]
+async fn save_draft(caller: Caller, Id { id }: Id, body: Bytes) -> Result<StatusCode, Problem> {
+    caller.must_be_person("save drafts")?;
+    let draft = Answer::read(&body[..])?;
+    caller.inbox.save_draft(&id, &caller.name, &draft).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

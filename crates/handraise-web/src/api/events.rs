@@ -1,0 +1,76 @@
+//! Server-sent events, which say "look again".
+
+use std::convert::Infallible;
+
+use axum::Router;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::routing::get;
+use futures_util::{StreamExt as _, stream};
+use handraise_inbox::{Change, Changes, Surface};
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::{IntoParams, OpenApi};
+
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::Params;
+use crate::problem::Problem;
+
+#[derive(OpenApi)]
+#[openapi(paths(events))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new().route("/v1/events", get(events))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct EventParams {
+    /// A person token's stream counts as a person who watches the inbox, unless this is false.
+    watching: Option<bool>,
+}
+
+/// Follow changes
+///
+/// A `request` event, with the data `{"id"}`, names a request that changed. A `reset`
+/// event says that changes may have been missed. The stream starts with a comment: read what you
+/// need after it. An agent token hears only of its own requests.
+#[utoipa::path(
+    get, path = "/v1/events", tag = "Reading", params(EventParams),
+    responses((status = 200, description = "The stream.", content_type = "text/event-stream")),
+)]
+async fn events(
+    State(state): State<AppState>,
+    caller: Caller,
+    Params(params): Params<EventParams>,
+) -> Result<impl IntoResponse, Problem> {
+    let surface = if caller.is_person() && params.watching != Some(false) {
+        Some(caller.inbox.show(Surface::Inbox).await?)
+    } else {
+        None
+    };
+    let held = (surface, state.metrics.event_streams.hold());
+    let source = (caller.inbox.changes().await?, held);
+    let changes = stream::unfold(source, |(mut changes, held)| async {
+        Some((next_event(&mut changes).await, (changes, held)))
+    });
+    let events = stream::iter([Event::default().comment("connected")])
+        .chain(changes)
+        .take_until(state.stopping.clone().cancelled_owned());
+    Ok(Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::new()))
+}
+
+async fn next_event(changes: &mut Changes) -> Event {
+    loop {
+        let (name, data) = match changes.next().await {
+            Change::Request(id) => ("request", json!({"id": id})),
+            Change::Credentials => continue,
+            _ => ("reset", json!({})),
+        };
+        return Event::default().event(name).data(data.to_string());
+    }
+}

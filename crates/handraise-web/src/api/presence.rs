@@ -1,0 +1,232 @@
+//! What a remote inbox needs beyond asking and answering: to be there, and to say what reached it.
+
+use std::convert::Infallible;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use futures_util::{StreamExt as _, stream};
+use handraise::Answer;
+use handraise_inbox::{Error, Surface};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, OpenApi, ToSchema};
+
+use super::schemas;
+use super::settle::WayIn;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::{Id, Params};
+use crate::problem::Problem;
+
+#[derive(OpenApi)]
+#[openapi(paths(arrive, leave, attend, collect, stopped, supersede, surfaces, ids))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/presence", get(arrive).delete(leave))
+        .route("/v1/requests/{id}/attend", post(attend))
+        .route("/v1/requests/{id}/collect", post(collect))
+        .route("/v1/requests/{id}/stopped", post(stopped))
+        .route("/v1/requests/{id}/supersede", post(supersede))
+        .route("/v1/surfaces", get(surfaces))
+        .route("/v1/ids", get(ids))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Arrival {
+    /// An asker, by a random name of its own.
+    session: Option<String>,
+    /// A person's live inbox.
+    inbox: Option<bool>,
+    /// A person's form for the request with this id.
+    form: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Departure {
+    /// The asker's name.
+    #[param(min_length = 1)]
+    session: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Attendance {
+    /// The asker's name.
+    #[param(min_length = 1)]
+    session: String,
+    /// Whether it now waits for the answer, and does not merely live on.
+    awaits: Option<bool>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Prefix {
+    /// The start of an id.
+    #[param(min_length = 1)]
+    prefix: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Surfaces {
+    /// Each is `"inbox"`, `{"server": URL}` or `{"form": ID}`.
+    #[schema(value_type = Vec<serde_json::Value>)]
+    surfaces: Vec<Surface>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Ids {
+    ids: Vec<String>,
+}
+
+/// Be there
+///
+/// An asker or a surface is there for as long as this stream is open, on every server of the
+/// inbox. The stream holds only comments.
+#[utoipa::path(
+    get, path = "/v1/presence", tag = "Presence", params(Arrival),
+    responses((status = 200, description = "The stream.", content_type = "text/event-stream")),
+)]
+async fn arrive(
+    State(state): State<AppState>,
+    caller: Caller,
+    Params(arrival): Params<Arrival>,
+) -> Result<impl IntoResponse, Problem> {
+    let session = arrival
+        .session
+        .map(|name| caller.inbox.session_named(&name));
+    if let Some(session) = &session {
+        session.arrive().await?;
+    }
+    let inbox = arrival.inbox.unwrap_or_default().then_some(Surface::Inbox);
+    let mut shown = Vec::new();
+    for surface in inbox.into_iter().chain(arrival.form.map(Surface::Form)) {
+        shown.push(caller.inbox.show(surface).await?);
+    }
+    let held = (session, shown, state.metrics.event_streams.hold());
+    let stopped = async move {
+        state.stopping.cancelled().await;
+        drop(held);
+    };
+    let comments = stream::iter([Ok::<_, Infallible>(Event::default().comment("connected"))]);
+    Ok(
+        Sse::new(comments.chain(stream::pending()).take_until(stopped))
+            .keep_alive(KeepAlive::new()),
+    )
+}
+
+/// Leave
+///
+/// Ends an asker at once, where the end of its stream might be noticed late.
+#[utoipa::path(
+    delete, path = "/v1/presence", tag = "Presence", params(Departure),
+    responses((status = 204, description = "The asker is no longer there.")),
+)]
+async fn leave(
+    caller: Caller,
+    Params(departure): Params<Departure>,
+) -> Result<StatusCode, Problem> {
+    caller.inbox.end_sessions_named(&departure.session).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Be a request's asker
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/attend", tag = "Presence", params(Id, Attendance),
+    responses((status = 204, description = "The request is `waiting` while that asker is there.")),
+)]
+async fn attend(
+    caller: Caller,
+    Id { id }: Id,
+    Params(attendance): Params<Attendance>,
+) -> Result<StatusCode, Problem> {
+    let session = caller.inbox.session_named(&attendance.session);
+    session
+        .attend(&id, attendance.awaits.unwrap_or_default())
+        .await?;
+    session.close().await;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Mark a result as collected
+///
+/// For an asker that read the record, once it has handed the result on. A pending request is left as it is.
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/collect", tag = "Presence", params(Id),
+    responses((status = 204, description = "Done.")),
+)]
+async fn collect(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
+    caller.inbox.collect(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Say that the agent has ended its turn
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/stopped", tag = "Presence", params(Id),
+    responses((status = 204, description = "People are told that the agent must be prompted to collect the answer.")),
+)]
+async fn stopped(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
+    caller.inbox.mark_stopped(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Say that the agent got another answer
+///
+/// For a settled request, when the host's own dialog was first. The result stands, and the record gains `supersededBy`.
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/supersede", tag = "Presence", params(Id, WayIn),
+    request_body = schemas::Answer,
+    responses((status = 204, description = "Done.")),
+)]
+async fn supersede(
+    caller: Caller,
+    Id { id }: Id,
+    Params(way_in): Params<WayIn>,
+    body: Bytes,
+) -> Result<StatusCode, Problem> {
+    let person = way_in.person(&caller, "answer")?;
+    caller
+        .inbox
+        .supersede(&id, &Answer::read(&body[..])?, &person)
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// List the places where people can see requests now
+#[utoipa::path(
+    get, path = "/v1/surfaces", tag = "Presence",
+    responses((status = 200, description = "An agent token gets none.", body = Surfaces)),
+)]
+async fn surfaces(caller: Caller) -> Result<Json<Surfaces>, Problem> {
+    Ok(Json(Surfaces {
+        surfaces: caller.inbox.surfaces().await?,
+    }))
+}
+
+/// Complete an id
+#[utoipa::path(
+    get, path = "/v1/ids", tag = "Reading", params(Prefix),
+    responses((status = 200, description = "Up to five ids that start that way.", body = Ids)),
+)]
+async fn ids(
+    caller: Caller,
+    Params(Prefix { prefix }): Params<Prefix>,
+) -> Result<Json<Ids>, Problem> {
+    let ids = match caller.inbox.resolve(&prefix).await {
+        Err(Error::AmbiguousId { ids, .. }) => ids,
+        Err(Error::NotFound { .. }) => Vec::new(),
+        only => vec![only?],
+    };
+    Ok(Json(Ids { ids }))
+}

@@ -1,0 +1,157 @@
+//! Reading records, which never collects them.
+
+use axum::routing::get;
+use axum::{Json, Router};
+use handraise_inbox::{Order, Query, Record, StatusFilter};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::{IntoParams, OpenApi, ToSchema};
+
+use super::schemas;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::{Id, Params};
+use crate::problem::Problem;
+
+#[derive(OpenApi)]
+#[openapi(
+    paths(list, count, record),
+    components(schemas(schemas::StatusFilter, Sort))
+)]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/requests", get(list))
+        .route("/v1/count", get(count))
+        .route("/v1/requests/{id}", get(record))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Filter {
+    /// The default is `any`.
+    #[serde(deserialize_with = "status_filter")]
+    #[param(value_type = Option<schemas::StatusFilter>)]
+    status: Option<StatusFilter>,
+    /// Only this agent's requests.
+    agent: Option<String>,
+    /// Only this project's requests.
+    project: Option<String>,
+    /// Only this machine's requests.
+    machine: Option<String>,
+    /// Only this conversation's requests.
+    conversation: Option<String>,
+    /// Text to look for in questions and answers.
+    search: Option<String>,
+    /// Only requests whose result has not reached an asker.
+    uncollected: Option<bool>,
+    /// The default is `oldest`.
+    order: Option<Sort>,
+    /// The size of a page. The default is 100, and more than 1000 gives 1000.
+    #[serde(deserialize_with = "page_size")]
+    #[param(value_type = Option<i64>, minimum = 1)]
+    limit: Option<usize>,
+    /// The `nextCursor` of the page before.
+    cursor: Option<String>,
+}
+
+/// Which requests come first.
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Order)]
+enum Sort {
+    Oldest,
+    Newest,
+    LastSettled,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct RecordPage {
+    #[schema(value_type = Vec<schemas::Record>)]
+    pub(super) requests: Vec<Record>,
+    /// Null on the last page.
+    #[schema(required)]
+    pub(super) next_cursor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Count {
+    count: u64,
+}
+
+/// List requests
+///
+/// An agent token gets only its own.
+#[utoipa::path(
+    get, path = "/v1/requests", tag = "Reading", params(Filter),
+    responses((status = 200, description = "One page of records.", body = RecordPage)),
+)]
+async fn list(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<RecordPage>, Problem> {
+    let page = caller.inbox.list(&filter.into()).await?;
+    Ok(Json(RecordPage {
+        requests: page.requests,
+        next_cursor: page.next_cursor,
+    }))
+}
+
+/// Count requests
+#[utoipa::path(
+    get, path = "/v1/count", tag = "Reading", params(Filter),
+    responses((status = 200, description = "How many requests the list has, on all its pages.", body = Count)),
+)]
+async fn count(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Count>, Problem> {
+    let count = caller.inbox.count(&filter.into()).await?;
+    Ok(Json(Count { count }))
+}
+
+/// Read a request
+#[utoipa::path(
+    get, path = "/v1/requests/{id}", tag = "Reading", params(Id),
+    responses((status = 200, description = "The record.", body = schemas::Record)),
+)]
+async fn record(caller: Caller, Id { id }: Id) -> Result<Json<Record>, Problem> {
+    Ok(Json(caller.inbox.get(&id).await?))
+}
+
+impl From<Filter> for Query {
+    fn from(filter: Filter) -> Self {
+        let mut query = Self::all();
+        query.status = filter.status.unwrap_or(StatusFilter::Any);
+        (query.agent, query.project, query.machine) =
+            (filter.agent, filter.project, filter.machine);
+        (query.conversation, query.search) = (filter.conversation, filter.search);
+        query.uncollected = filter.uncollected.unwrap_or_default();
+        query.order = match filter.order {
+            None | Some(Sort::Oldest) => Order::Oldest,
+            Some(Sort::Newest) => Order::Newest,
+            Some(Sort::LastSettled) => Order::LastSettled,
+        };
+        query.limit = filter.limit.unwrap_or(query.limit);
+        query.cursor = filter.cursor;
+        query
+    }
+}
+
+fn page_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    match i64::deserialize(deserializer)? {
+        size @ 1.. => Ok(Some(size.try_into().unwrap_or(usize::MAX))),
+        _ => Err(D::Error::custom("give 1 or more")),
+    }
+}
+
+fn status_filter<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<StatusFilter>, D::Error> {
+    let filter = match String::deserialize(deserializer)?.as_str() {
+        "any" | "all" => StatusFilter::Any,
+        "settled" => StatusFilter::Settled,
+        name => StatusFilter::Is(
+            name.parse()
+                .map_err(|error| D::Error::custom(format!("{error}, settled, any")))?,
+        ),
+    };
+    Ok(Some(filter))
+}

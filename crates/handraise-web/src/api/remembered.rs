@@ -1,0 +1,49 @@
+//! Answers that a person chose to have reused.
+
+use axum::http::StatusCode;
+use axum::routing::{delete, get};
+use axum::{Json, Router};
+use utoipa::OpenApi;
+
+use super::read::RecordPage;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::Id;
+use crate::problem::Problem;
+
+#[derive(OpenApi)]
+#[openapi(paths(remembered, forget))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/remembered", get(remembered))
+        .route("/v1/remembered/{id}", delete(forget))
+}
+
+/// List remembered answers
+#[utoipa::path(
+    get, path = "/v1/remembered", tag = "Answering",
+    responses((status = 200, description = "The requests whose answers are reused, on one page.", body = RecordPage)),
+)]
+async fn remembered(caller: Caller) -> Result<Json<RecordPage>, Problem> {
+    caller.must_be_person("list remembered answers")?;
+    Ok(Json(RecordPage {
+        requests: caller.inbox.remembered().await?,
+        next_cursor: None,
+    }))
+}
+
+/// Forget an answer
+#[utoipa::path(
+    delete, path = "/v1/remembered/{id}", tag = "Answering", params(Id),
+    responses(
+        (status = 204, description = "The answer is no longer reused. Its record stays."),
+        (status = 400, description = "The request holds no remembered answer."),
+    ),
+)]
+async fn forget(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
+    caller.must_be_person("forget answers")?;
+    caller.inbox.forget(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

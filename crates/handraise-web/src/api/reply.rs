@@ -1,0 +1,83 @@
+//! A result on its way to an asker: waiting for it, and handing it over.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt as _, stream};
+use handraise::Dialect;
+use handraise_inbox::{Inbox, Record, Session};
+use tokio::time::sleep;
+
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::problem::Problem;
+
+/// All that a long poll keeps of its request. A record holds its call twice, however large.
+pub(super) struct Reply {
+    id: String,
+    dialect: Option<Dialect>,
+    json: Box<[u8]>,
+    is_settled: bool,
+    is_collected: bool,
+}
+
+/// Waits for what follows a pending reply. None if the time runs out or the server is stopping.
+pub(super) async fn long_poll(
+    state: &AppState,
+    caller: &Caller,
+    session: &Session,
+    reply: &Reply,
+    wait: Option<Duration>,
+) -> Result<Option<Reply>, Problem> {
+    let Some(wait) = wait.filter(|wait| !wait.is_zero() && !reply.is_settled) else {
+        return Ok(None);
+    };
+    let _waiting = state.metrics.long_polls.hold();
+    let settled = tokio::select! {
+        biased;
+        record = session.wait(&reply.id, None) => Reply::of(&record?, reply.dialect),
+        () = sleep(wait.min(state.options.limits.longest_wait)) => return Ok(None),
+        () = state.stopping.cancelled() => return Ok(None),
+    };
+    Box::pin(caller.check_again(state)).await?;
+    Ok(Some(settled))
+}
+
+impl Reply {
+    pub(super) fn of(record: &Record, dialect: Option<Dialect>) -> Self {
+        let json = serde_json::to_vec(&record.result_in(dialect));
+        Self {
+            id: record.id().to_owned(),
+            dialect,
+            json: json.expect("a result has string keys alone").into(),
+            is_settled: record.status().is_settled(),
+            is_collected: record.collected,
+        }
+    }
+
+    /// Sends the result, then collects it and ends the session, and only then sends the last byte.
+    ///
+    /// So a result that never left stays uncollected, and a client that has read the whole response
+    /// finds it collected, and finds no earlier asker in the way when it repeats its call.
+    pub(super) fn hand_over(self, inbox: Inbox, session: Session, collects: bool) -> Response {
+        let headers = [
+            (header::CONTENT_TYPE, "application/json".to_owned()),
+            (header::CONTENT_LENGTH, (self.json.len() + 1).to_string()),
+        ];
+        let to_collect = (collects && self.is_settled && !self.is_collected).then_some(self.id);
+        let last_byte = async move {
+            if let Some(id) = to_collect
+                && let Err(error) = inbox.collect(&id).await
+            {
+                tracing::warn!("cannot mark request {id} as collected: {error}");
+            }
+            session.close().await;
+            b"\n".to_vec()
+        };
+        let chunks = stream::iter([self.json.into_vec()]).chain(stream::once(last_byte));
+        (headers, Body::from_stream(chunks.map(Ok::<_, Infallible>))).into_response()
+    }
+}

@@ -1,0 +1,125 @@
+//! The three ways to settle a request.
+
+use axum::body::Bytes;
+use axum::routing::post;
+use axum::{Json, Router};
+use handraise::{Answer, AskResult, Via};
+use handraise_inbox::Person;
+use serde::Deserialize;
+use utoipa::{IntoParams, OpenApi, ToSchema};
+
+use super::schemas;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::{self, Id, Params};
+use crate::problem::{Code, Problem};
+
+#[derive(OpenApi)]
+#[openapi(paths(answer, decline, withdraw), components(schemas(schemas::Via)))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/requests/{id}/answer", post(answer))
+        .route("/v1/requests/{id}/decline", post(decline))
+        .route("/v1/requests/{id}/withdraw", post(withdraw))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct WayIn {
+    /// Where the person acted, for a client that has a surface of its own. The default is `api`.
+    #[param(value_type = Option<schemas::Via>)]
+    via: Option<Via>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Decline {
+    /// Why, for the asker.
+    reason: Option<String>,
+}
+
+/// Answer
+///
+/// The first answer wins. The same person's resend of the same answer succeeds and changes nothing.
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/answer", tag = "Answering", params(Id, WayIn),
+    request_body = schemas::Answer,
+    responses(
+        (status = 200, description = "The answer is stored.", body = schemas::AskResult),
+        (status = 400, description = "The answer does not fit the request, which stays pending."),
+        (status = 409, description = "The request was settled already. `record` says how."),
+    ),
+)]
+async fn answer(
+    caller: Caller,
+    Id { id }: Id,
+    Params(way_in): Params<WayIn>,
+    body: Bytes,
+) -> Result<Json<AskResult>, Problem> {
+    let person = way_in.person(&caller, "answer")?;
+    let answer = Answer::read(&body[..])?;
+    Ok(Json(
+        caller.inbox.answer(&id, &answer, &person).await?.result,
+    ))
+}
+
+/// Decline
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/decline", tag = "Answering", params(Id, WayIn),
+    request_body = Option<Decline>,
+    responses(
+        (status = 200, description = "The request is declined.", body = schemas::AskResult),
+        (status = 409, description = "The request was settled already. `record` says how."),
+    ),
+)]
+async fn decline(
+    caller: Caller,
+    Id { id }: Id,
+    Params(way_in): Params<WayIn>,
+    body: Bytes,
+) -> Result<Json<AskResult>, Problem> {
+    let person = way_in.person(&caller, "decline")?;
+    let Decline { reason } = extract::json(&body, r#"{"reason":"Ask me tomorrow"}"#)?;
+    Ok(Json(
+        caller
+            .inbox
+            .decline(&id, reason.as_deref(), &person)
+            .await?
+            .result,
+    ))
+}
+
+/// Withdraw
+///
+/// Only the asker can. A person declines instead.
+#[utoipa::path(
+    post, path = "/v1/requests/{id}/withdraw", tag = "Asking", params(Id),
+    responses(
+        (status = 200, description = "The request is withdrawn.", body = schemas::AskResult),
+        (status = 409, description = "The request was settled already. `record` says how."),
+    ),
+)]
+async fn withdraw(caller: Caller, Id { id }: Id) -> Result<Json<AskResult>, Problem> {
+    // The result would say that the agent took it back.
+    if caller.is_person() && caller.inbox.get(&id).await?.asker.agent != caller.name {
+        let detail = "only its asker can withdraw a request: decline it instead";
+        return Err(Problem::new(Code::Forbidden, detail));
+    }
+    Ok(Json(caller.inbox.withdraw(&id).await?.result))
+}
+
+impl WayIn {
+    /// The caller as one who is about to `act`.
+    pub(super) fn person(self, caller: &Caller, act: &str) -> Result<Person, Problem> {
+        caller.must_be_person(act)?;
+        let via = if caller.is_browser {
+            Via::Web
+        } else {
+            self.via.unwrap_or(Via::Api)
+        };
+        Ok(Person::new(&caller.name, via))
+    }
+}

@@ -1,0 +1,166 @@
+//! Who the caller is, and how a browser gets and loses its cookie.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{ConnectInfo, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use handraise_inbox::{CredentialKind, Error, Role};
+use serde::{Deserialize, Serialize};
+use utoipa::{OpenApi, ToSchema};
+
+use super::schemas;
+use crate::access::{Caller, cookie};
+use crate::app::AppState;
+use crate::problem::{Code, Problem};
+use crate::{extract, link};
+
+#[derive(OpenApi)]
+#[openapi(paths(me, create_sign_in, sign_in, sign_out))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/me", get(me))
+        .route("/v1/sign-in-links", post(create_sign_in))
+}
+
+pub(super) fn open_routes() -> Router<AppState> {
+    Router::new()
+        .route("/sign-in", post(sign_in))
+        .route("/sign-out", post(sign_out))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Me {
+    /// The asker's `agent`, or the person's `by.name`.
+    name: String,
+    #[schema(value_type = schemas::Role)]
+    role: Role,
+}
+
+#[derive(Deserialize, Serialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SignIn {
+    /// What follows `#sign-in=` in a link.
+    secret: String,
+}
+
+/// Who am I
+#[utoipa::path(
+    get, path = "/v1/me", tag = "Access",
+    responses((status = 200, description = "The token's name and role.", body = Me)),
+)]
+async fn me(caller: Caller) -> Json<Me> {
+    Json(Me {
+        name: caller.name,
+        role: caller.role,
+    })
+}
+
+/// Make a sign-in link
+///
+/// The server's address followed by `/#sign-in=SECRET` signs one browser in under this token's
+/// name, within ten minutes.
+#[utoipa::path(
+    post, path = "/v1/sign-in-links", tag = "Access",
+    responses((status = 201, description = "The link's secret.", body = SignIn)),
+)]
+async fn create_sign_in(caller: Caller) -> Result<(StatusCode, Json<SignIn>), Problem> {
+    caller.must_be_person("sign a browser in")?;
+    // Or a stolen cookie could renew itself for ever.
+    if caller.is_browser {
+        let detail = "a browser cannot make sign-in links: run `handraise open`";
+        return Err(Problem::new(Code::Forbidden, detail));
+    }
+    let secret = caller
+        .inbox
+        .create_sign_in(&caller.name, link::SIGN_IN_TIME)
+        .await?;
+    Ok((StatusCode::CREATED, Json(SignIn { secret })))
+}
+
+/// Sign a browser in
+///
+/// Turns the secret of a link, or a person token, into the page's cookie.
+#[utoipa::path(
+    post, path = "/sign-in", tag = "Access", security(()), request_body = SignIn,
+    responses(
+        (status = 204, description = "The cookie is set."),
+        (status = 401, description = "The secret is wrong, used or expired."),
+        (status = 429, description = "Too many sign-ins from this address have failed."),
+    ),
+)]
+async fn sign_in(
+    State(state): State<AppState>,
+    request: Parts,
+    body: Bytes,
+) -> Result<impl IntoResponse, Problem> {
+    let SignIn { secret } = extract::json(&body, r#"{"secret":"…"}"#)?;
+    let peer = request.extensions.get::<ConnectInfo<SocketAddr>>();
+    let address = peer.map(|peer| peer.ip());
+    state.throttle.attempt(address)?;
+    let cookie = redeem(&state, secret.trim())
+        .await
+        .map_err(Problem::unavailable)?;
+    let cookie = cookie.ok_or_else(|| {
+        let detail = "that is neither an unused sign-in link nor a person token: run `handraise open` for a new link";
+        Problem::new(Code::Unauthorized, detail)
+    })?;
+    state.throttle.succeeded(address);
+    Ok(set_cookie(
+        &state,
+        &request,
+        &cookie,
+        state.options.limits.signed_in_for,
+    ))
+}
+
+async fn redeem(state: &AppState, secret: &str) -> Result<Option<String>, Error> {
+    let (inbox, life) = (&state.inbox, state.options.limits.signed_in_for);
+    match inbox.authenticate(secret).await? {
+        None => inbox.redeem_sign_in(secret, life).await,
+        // A cookie may not be traded for one that lasts longer.
+        Some(token) if token.role == Role::Person && token.kind == CredentialKind::Token => {
+            let link = inbox
+                .create_sign_in(&token.name, link::SIGN_IN_TIME)
+                .await?;
+            inbox.redeem_sign_in(&link, life).await
+        }
+        Some(_) => Ok(None),
+    }
+}
+
+/// Sign a browser out
+#[utoipa::path(
+    post, path = "/sign-out", tag = "Access", security(()),
+    responses((status = 204, description = "The cookie, if there was one, no longer works.")),
+)]
+async fn sign_out(
+    State(state): State<AppState>,
+    request: Parts,
+) -> Result<impl IntoResponse, Problem> {
+    if let Some(secret) = cookie::read(&state.options, &request) {
+        state
+            .inbox
+            .sign_out(secret)
+            .await
+            .map_err(Problem::unavailable)?;
+    }
+    Ok(set_cookie(&state, &request, "", Duration::ZERO))
+}
+
+fn set_cookie(
+    state: &AppState,
+    request: &Parts,
+    secret: &str,
+    life: Duration,
+) -> impl IntoResponse + use<> {
+    let cookie = cookie::write(&state.options, request, secret, life);
+    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)])
+}

@@ -1,0 +1,123 @@
+//! Joins the parts of the OpenAPI spec, and adds what all routes share.
+
+use serde_json::Value;
+use utoipa::OpenApi;
+use utoipa::openapi::link::Link;
+use utoipa::openapi::path::Operation;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{self, Content, Ref, RefOr, Response};
+
+use crate::problem;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "handraise",
+        description = "How an AI agent asks a person. An `agent` token can ask, and can read and withdraw its own requests. A `person` token can also read, answer and decline all of them. An empty parameter counts as absent. MCP is served at `/mcp`.",
+    ),
+    servers((url = ".")),
+    security(("token" = [])),
+    components(schemas(problem::Document)),
+)]
+struct Frame;
+
+pub(super) fn assemble(parts: impl IntoIterator<Item = openapi::OpenApi>) -> Value {
+    let mut spec = parts
+        .into_iter()
+        .fold(Frame::openapi(), openapi::OpenApi::merge_from);
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    (spec.components.get_or_insert_default()).add_security_scheme("token", bearer);
+    let mut take_an_id = Vec::new();
+    for (path, item) in &mut spec.paths.paths {
+        let operations = [
+            &mut item.get,
+            &mut item.post,
+            &mut item.put,
+            &mut item.delete,
+        ];
+        for operation in operations.into_iter().flatten() {
+            add_problems(path, operation);
+            take_an_id.extend(
+                operation
+                    .operation_id
+                    .clone()
+                    .filter(|_| path.contains("{id}")),
+            );
+        }
+    }
+    let ask = spec
+        .paths
+        .paths
+        .get_mut("/v1/requests")
+        .and_then(|item| item.post.as_mut());
+    add_links(ask.expect("asking is a route"), take_an_id);
+    let mut spec = serde_json::to_value(spec).expect("a spec has string keys alone");
+    allow_empty_parameters(&mut spec["paths"]);
+    spec
+}
+
+/// In JSON, since utoipa has no field for it.
+fn allow_empty_parameters(value: &mut Value) {
+    // A plain string may be empty as it is.
+    if value["in"] == "query" && value["required"] == false && value["schema"]["type"] != "string" {
+        value["allowEmptyValue"] = true.into();
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(allow_empty_parameters),
+        Value::Array(items) => items.iter_mut().for_each(allow_empty_parameters),
+        _ => {}
+    }
+}
+
+/// Says that a new request's id leads to these operations.
+fn add_links(ask: &mut Operation, operations: Vec<String>) {
+    if let Some(RefOr::T(created)) = ask.responses.responses.get_mut("201") {
+        for name in operations {
+            let link = Link::builder()
+                .operation_id(&name)
+                .parameter("id", "$response.body#/id");
+            created.links.insert(name, RefOr::T(link.build()));
+        }
+    }
+}
+
+/// A route lists only the errors that are its own, and not their bodies.
+fn add_problems(path: &str, operation: &mut Operation) {
+    let (is_guarded, has_body) = (
+        operation.security.is_none(),
+        operation.request_body.is_some(),
+    );
+    let shared = [
+        ("400", true, "A parameter or the body cannot be read."),
+        ("401", is_guarded, "The token is missing, wrong or revoked."),
+        (
+            "403",
+            true,
+            "The `Host` or `Origin` is foreign, or the token has the wrong role.",
+        ),
+        (
+            "404",
+            path.contains("{id}"),
+            "There is no such request, or it is another agent's.",
+        ),
+        ("408", has_body, "The body took more than a minute."),
+        ("413", has_body, "The body is past a limit."),
+        (
+            "503",
+            true,
+            "The inbox cannot be reached, or the server is full. Try again.",
+        ),
+    ];
+    let responses = &mut operation.responses.responses;
+    for (status, _, description) in shared.into_iter().filter(|&(_, applies, _)| applies) {
+        (responses.entry(status.to_owned())).or_insert_with(|| Response::new(description).into());
+    }
+    for (status, response) in responses {
+        if let (RefOr::T(response), true) = (response, status.starts_with(['4', '5'])) {
+            let body = Content::new(Some(Ref::from_schema_name("Problem")));
+            response
+                .content
+                .insert(problem::MEDIA_TYPE.to_owned(), body.into());
+        }
+    }
+}

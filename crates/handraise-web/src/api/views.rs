@@ -1,0 +1,199 @@
+//! Requests as a front end shows them: a light list, and one request with its Markdown rendered.
+
+use axum::routing::get;
+use axum::{Json, Router};
+use handraise::{Answer, By, Kind, QuestionResult, Request, Status};
+use handraise_inbox::{Asker, Presence, Query, Record};
+use jiff::Timestamp;
+use serde::Serialize;
+use utoipa::{OpenApi, ToSchema};
+
+use super::read::Filter;
+use super::schemas;
+use crate::access::Caller;
+use crate::app::AppState;
+use crate::extract::{Id, Params};
+use crate::markdown;
+use crate::problem::{Code, Problem};
+
+const EXCERPT_CHARS: usize = 200;
+
+#[derive(OpenApi)]
+#[openapi(paths(summaries, view))]
+pub(super) struct Spec;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/v1/summaries", get(summaries))
+        .route("/v1/requests/{id}/view", get(view))
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct SummaryPage {
+    requests: Vec<Summary>,
+    /// Null on the last page.
+    #[schema(required)]
+    next_cursor: Option<String>,
+    /// How many requests are pending, whatever the filter.
+    pending: u64,
+    /// The server's clock, by which deadlines pass.
+    #[schema(value_type = String, format = DateTime)]
+    now: Timestamp,
+}
+
+/// What a list shows of a record. It is small however large the call was.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Summary {
+    id: String,
+    #[schema(value_type = schemas::Status)]
+    status: Status,
+    #[schema(value_type = schemas::Kind)]
+    kind: Kind,
+    /// The start of the first question.
+    title: String,
+    /// How many questions there are.
+    questions: usize,
+    /// The start of the answers, or of the reason for declining.
+    outcome: String,
+    #[schema(value_type = Option<schemas::By>, required)]
+    by: Option<By>,
+    #[schema(value_type = schemas::Asker)]
+    asker: Asker,
+    #[schema(value_type = schemas::Presence)]
+    presence: Presence,
+    collected: bool,
+    remember: bool,
+    /// Whether the agent got another answer, from its host.
+    superseded: bool,
+    #[schema(value_type = String, format = DateTime)]
+    asked_at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime, required)]
+    settled_at: Option<Timestamp>,
+    #[schema(value_type = Option<String>, format = DateTime, required)]
+    expires_at: Option<Timestamp>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct View {
+    #[schema(value_type = schemas::Record)]
+    record: Record,
+    html: Html,
+    /// The caller's draft.
+    #[schema(value_type = Option<schemas::Answer>, required)]
+    draft: Option<Answer>,
+    /// The server's clock, by which deadlines pass.
+    #[schema(value_type = String, format = DateTime)]
+    now: Timestamp,
+}
+
+/// A request's Markdown, as sanitised HTML that loads nothing.
+#[derive(Serialize, ToSchema)]
+struct Html {
+    #[schema(required)]
+    context: Option<String>,
+    /// For each question, for each option.
+    previews: Vec<Vec<Option<String>>>,
+}
+
+/// List summaries
+#[utoipa::path(
+    get, path = "/v1/summaries", tag = "Front ends", params(Filter),
+    responses((status = 200, description = "One page of summaries.", body = SummaryPage)),
+)]
+async fn summaries(
+    caller: Caller,
+    Params(filter): Params<Filter>,
+) -> Result<Json<SummaryPage>, Problem> {
+    let page = caller.inbox.list(&filter.into()).await?;
+    Ok(Json(SummaryPage {
+        requests: page.requests.into_iter().map(Summary::from).collect(),
+        next_cursor: page.next_cursor,
+        pending: caller.inbox.count(&Query::pending()).await?,
+        now: caller.inbox.now(),
+    }))
+}
+
+/// Read a request for display
+#[utoipa::path(
+    get, path = "/v1/requests/{id}/view", tag = "Front ends", params(Id),
+    responses((status = 200, description = "The record, with all that a form needs.", body = View)),
+)]
+async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Problem> {
+    let record = caller.inbox.get(&id).await?;
+    let draft = match caller.is_person() {
+        true => caller.inbox.draft(&id, &caller.name).await?,
+        false => None,
+    };
+    let request = record.request.clone();
+    let html = (tokio::task::spawn_blocking(move || Html::of(&request)).await)
+        .map_err(|error| Problem::new(Code::Unavailable, format!("cannot render it: {error}")))?;
+    Ok(Json(View {
+        record,
+        html,
+        draft,
+        now: caller.inbox.now(),
+    }))
+}
+
+impl Html {
+    fn of(request: &Request) -> Self {
+        let previews = request.questions.iter().map(|question| {
+            let previews = question
+                .options
+                .iter()
+                .map(|option| option.preview.as_deref());
+            previews
+                .map(|preview| preview.map(markdown::render_preview))
+                .collect()
+        });
+        Self {
+            context: request.context.as_deref().map(markdown::render),
+            previews: previews.collect(),
+        }
+    }
+}
+
+impl From<Record> for Summary {
+    fn from(record: Record) -> Self {
+        let Record {
+            result, request, ..
+        } = record;
+        let answered = result.answers.iter().filter(|entry| !entry.skipped);
+        let values = answered
+            .map(QuestionResult::value)
+            .collect::<Vec<_>>()
+            .join(" · ");
+        let outcome = result.note.filter(|_| values.is_empty()).unwrap_or(values);
+        Self {
+            id: result.id,
+            status: result.status,
+            kind: request.kind,
+            title: excerpt(
+                request
+                    .questions
+                    .first()
+                    .map_or("", |first| &first.question),
+            ),
+            questions: request.questions.len(),
+            outcome: excerpt(&outcome),
+            by: result.by,
+            asker: record.asker,
+            presence: record.presence,
+            collected: record.collected,
+            remember: record.remember,
+            superseded: record.superseded_by.is_some(),
+            asked_at: record.asked_at,
+            settled_at: record.settled_at,
+            expires_at: record.expires_at,
+        }
+    }
+}
+
+fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,38 @@
+//! The HTTP API and the web page of a handraise [`Inbox`](handraise_inbox::Inbox).
+//!
+//! An [`App`] is the routes. Serve it with a [`Server`], or mount it in an application of your own,
+//! which can then use the same inbox as its [`Handler`](handraise::Handler):
+//!
+//! ```no_run
+//! use handraise::AskTool;
+//! use handraise_inbox::Inbox;
+//! use handraise_web::{App, Options};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let inbox = Inbox::open("inbox").await?;
+//! let options = Options::new().public_url("https://example.com/questions".parse()?);
+//! let questions = App::new(inbox.clone(), options);
+//! let application: axum::Router = axum::Router::new().nest_service("/questions", questions.router());
+//! let tool: AskTool = AskTool::new(inbox);
+//! # Ok(())
+//! # }
+//! ```
+
+mod access;
+mod api;
+mod app;
+mod extract;
+pub mod link;
+mod markdown;
+mod metrics;
+mod options;
+mod page;
+mod problem;
+mod server;
+mod stall;
+mod tls;
+
+pub use app::App;
+pub use options::{InvalidUrl, Limits, Options, PublicUrl};
+pub use server::{Activity, Server};
+pub use tls::{Tls, TlsError};

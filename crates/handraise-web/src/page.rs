@@ -1,0 +1,45 @@
+//! The page's files, embedded as they stand in `page/`.
+
+use axum::Router;
+use axum::extract::OriginalUri;
+use axum::http::header;
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::get;
+
+use crate::app::AppState;
+
+macro_rules! files {
+    ($($media_type:literal: $($name:literal),+;)+) => {
+        &[$($((concat!("/", $name), $media_type, include_str!(concat!("../page/", $name))),)+)+]
+    };
+}
+
+const FILES: &[(&str, &str, &str)] = files! {
+    "text/css; charset=utf-8": "base.css", "controls.css", "frame.css", "list.css", "markdown.css", "request.css";
+    "text/javascript; charset=utf-8":
+        "api.js", "detail.js", "dialog.js", "dom.js", "draft.js", "filters.js", "form.js",
+        "heading.js", "list.js", "live.js", "main.js", "notices.js", "place.js", "question.js",
+        "receipt.js", "sign-in.js", "words.js", "worker.js";
+    "image/svg+xml": "icon.svg";
+    "application/manifest+json": "manifest.json";
+};
+
+pub(crate) fn routes() -> Router<AppState> {
+    let page = Router::new().route("/", get(index));
+    FILES
+        .iter()
+        .fold(page, |router, &(path, media_type, text)| {
+            router.route(
+                path,
+                get(async move || ([(header::CONTENT_TYPE, media_type)], text)),
+            )
+        })
+}
+
+/// The page's addresses are relative, so under a prefix it must end in a slash.
+async fn index(OriginalUri(uri): OriginalUri) -> Response {
+    match uri.path().rsplit('/').next() {
+        Some("") | None => Html(include_str!("../page/index.html")).into_response(),
+        Some(prefix) => Redirect::temporary(&format!("./{prefix}/")).into_response(),
+    }
+}

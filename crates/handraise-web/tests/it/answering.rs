@@ -1,0 +1,138 @@
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::{Site, choice, database};
+
+#[tokio::test]
+async fn an_answer_that_does_not_fit_leaves_the_request_pending() {
+    let site = Site::new().await;
+    let (id, ada) = (site.agent("ci").await.ask().await, site.person("ada").await);
+    for answer in [
+        json!({"answers": []}),
+        json!({"answers": [{"id": "db", "note": "hm"}]}),
+        json!({"answers": [{"id": "other", "text": "yes"}]}),
+        json!({"answers": [{"id": "db", "selected": ["Postgres", "SQLite"]}]}),
+        choice("Oracle"),
+        json!(7),
+    ] {
+        ada.act(&id, "answer", answer)
+            .await
+            .refuses(400, "bad_answer");
+    }
+    ada.act(&id, "decline", json!({"why": "no"}))
+        .await
+        .refuses(400, "invalid");
+    assert_eq!(site.record(&id).await["status"], "pending");
+}
+
+#[tokio::test]
+async fn of_two_answers_at_once_one_wins_and_can_be_sent_again() {
+    let site = Site::new().await;
+    let id = site.agent("ci").await.ask().await;
+    let people = [site.person("ada").await, site.person("bob").await];
+    let answer = |who: usize| people[who].act(&id, "answer", choice("SQLite"));
+    let replies: [_; 2] = tokio::join!(answer(0), answer(1)).into();
+    let winner = usize::from(replies[1].status == 200);
+    let loser = &replies[1 - winner];
+    assert_eq!((replies[winner].status, loser.status), (200, 409));
+    assert_eq!(loser.json["record"]["by"]["name"], ["ada", "bob"][winner]);
+    assert_eq!(answer(winner).await.json, replies[winner].json);
+}
+
+#[tokio::test]
+async fn a_decline_may_have_a_reason_and_a_way_in() {
+    let site = Site::new().await;
+    let (agent, ada) = (site.agent("ci").await, site.person("ada").await);
+    ada.act(&agent.ask().await, "decline", Value::Null)
+        .await
+        .is(200);
+    let path = format!("/v1/requests/{}/decline", agent.ask().await);
+    assert_eq!(
+        ada.send(Method::POST, &path, "").await.json["status"],
+        "declined"
+    );
+    let reason = json!({"reason": "Tomorrow"});
+    let result = ada
+        .act(&agent.ask().await, "decline?via=terminal", reason)
+        .await
+        .json;
+    assert_eq!(
+        [&result["note"], &result["by"]["via"]],
+        ["Tomorrow", "terminal"]
+    );
+}
+
+#[tokio::test]
+async fn a_draft_is_one_persons_and_holds_the_deadline_off() {
+    let site = Site::new().await;
+    let (ada, bob) = (site.person("ada").await, site.person("bob").await);
+    let id = bob
+        .post("/v1/requests?expireAfter=1h", database())
+        .await
+        .id();
+    let (draft, view) = (
+        format!("/v1/requests/{id}/draft"),
+        format!("/v1/requests/{id}/view"),
+    );
+    let before = site.inbox.get(&id).await.unwrap().expires_at;
+    site.pass_time(3560);
+    ada.send(Method::PUT, &draft, choice("SQLite").to_string())
+        .await
+        .is(204);
+    assert!(site.inbox.get(&id).await.unwrap().expires_at > before);
+    for path in [&draft, &view] {
+        assert_eq!(
+            ada.get(path).await.json["draft"]["answers"][0]["selected"][0],
+            "SQLite"
+        );
+        assert_eq!(bob.get(path).await.is(200).json["draft"], Value::Null);
+    }
+    ada.send(Method::PUT, &draft, "{}").await.is(204);
+    assert_eq!(ada.get(&draft).await.is(200).json["draft"], Value::Null);
+}
+
+#[tokio::test]
+async fn a_remembered_answer_is_reused_until_it_is_forgotten() {
+    let site = Site::new().await;
+    let (agent, ada) = (site.agent("ci").await, site.person("ada").await);
+    let (id, mut answer) = (agent.ask().await, choice("SQLite"));
+    answer["remember"] = true.into();
+    ada.act(&id, "answer", answer).await.is(200);
+    assert_eq!(ada.get("/v1/remembered").await.ids(), [&id]);
+    let again = agent.post("/v1/requests", database()).await.json;
+    assert_eq!(
+        [&again["status"], &again["by"]["kind"]],
+        ["remembered", "memory"]
+    );
+    ada.send(Method::DELETE, &format!("/v1/remembered/{id}"), "")
+        .await
+        .is(204);
+    assert_eq!(
+        agent.post("/v1/requests", database()).await.json["status"],
+        "pending"
+    );
+}
+
+#[tokio::test]
+async fn a_view_renders_markdown_and_an_answer_judges_the_assumption() {
+    let site = Site::new().await;
+    let ada = site.person("ada").await;
+    let call = json!({"context": "**Two** <script>ways</script>", "wait": false, "questions": [
+        {"id": "db", "header": "Database", "question": "Which?", "assume": "SQLite", "recommended": 1,
+         "options": [{"label": "Postgres", "description": "A server", "preview": "`psql`"}, {"label": "SQLite"}]}]});
+    let id = ada.post("/v1/requests", call).await.id();
+    ada.act(&id, "answer", choice("Postgres")).await.is(200);
+    let view = ada.get(&format!("/v1/requests/{id}/view")).await.json;
+    let context = view["html"]["context"].as_str().unwrap();
+    assert!(
+        context.contains("<strong>Two</strong> &lt;script&gt;"),
+        "{context}"
+    );
+    assert!(
+        view["html"]["previews"][0][0]
+            .as_str()
+            .unwrap()
+            .contains("<code>psql</code>")
+    );
+    assert_eq!(view["record"]["answers"][0]["assumption"], "overturned");
+}

@@ -1,0 +1,13 @@
+//! The API, over real connections. Every JSON response is held to the OpenAPI spec.
+
+mod harness;
+mod spec;
+
+mod answering;
+mod asking;
+mod browsers;
+mod isolation;
+mod lifetime;
+mod limits;
+mod presence;
+mod sites;
