@@ -1,0 +1,299 @@
+//! The live inbox: a list of requests, and the form of the highlighted one.
+//!
+//! Only the person moves the focus. Where the form on the screen changes without their key, the
+//! guard goes up, so that keys meant for the old one never reach the new.
+
+mod draw;
+mod keys;
+mod list;
+mod updates;
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use handraise_inbox::Record;
+use jiff::Timestamp;
+use ratatui::layout::Rect;
+
+use self::list::List;
+use crate::form::Form;
+use crate::ui::Canvas;
+use crate::ui::guard::Strays;
+use crate::ui::hints::HintBar;
+use crate::ui::input::Input;
+use crate::ui::pane::Pane;
+use crate::view::{Effect, Update, View};
+use crate::{Ending, Filter, describe};
+
+/// The next page of the history is asked for this many rows before the end.
+const READ_AHEAD: usize = 30;
+
+pub(crate) struct Board {
+    /// Oldest first, whatever the filter.
+    pending: Vec<Record>,
+    loading: Loading,
+    history: History,
+    tab: Tab,
+    filter: Filter,
+    /// The form of the highlighted request.
+    form: Option<Form>,
+    focus: Focus,
+    /// Other forms that hold a draft or await a reply, so that neither depends on the store.
+    parked: HashMap<String, Form>,
+    /// Ids that a late read must not bring back as pending.
+    settled: HashSet<String>,
+    /// What was last sent from here, which the status line follows until it is collected.
+    last_sent: Option<String>,
+    /// Ids whose lost race the person has been told of.
+    warned: HashSet<String>,
+    notice: Option<Notice>,
+    trouble: Option<String>,
+    /// Whether each outcome is held on the screen, with the JSON that its asker gets.
+    is_tour: bool,
+    strays: Strays,
+    has_quit: bool,
+    title: String,
+    effects: Vec<Effect>,
+    hints: HintBar,
+    list: List,
+    page: Pane,
+    form_area: Rect,
+    tabs: Vec<(Rect, Tab)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Loading {
+    Nothing,
+    Some,
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tab {
+    Pending,
+    History,
+}
+
+#[derive(PartialEq)]
+enum Focus {
+    List,
+    Form,
+    Search,
+    Help,
+    /// One Enter away from declining these requests, whose askers are gone.
+    Sweep(Vec<String>),
+}
+
+#[derive(Default)]
+struct History {
+    /// Last settled first.
+    records: Vec<Record>,
+    next_cursor: Option<String>,
+    /// The number of the latest search. Pages of earlier ones are dropped.
+    search: u64,
+    awaited: Option<Awaited>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Awaited {
+    FirstPage,
+    NextPage,
+}
+
+enum Notice {
+    Info(String),
+    /// Stays until Esc in the list, since a key typed in passing must not wipe it.
+    Warning(String),
+}
+
+impl Board {
+    pub(crate) fn new(filter: Filter, is_tour: bool) -> Self {
+        Self {
+            pending: Vec::new(),
+            loading: Loading::Nothing,
+            history: History::default(),
+            tab: Tab::Pending,
+            filter,
+            form: None,
+            focus: Focus::List,
+            parked: HashMap::new(),
+            settled: HashSet::new(),
+            last_sent: None,
+            warned: HashSet::new(),
+            notice: None,
+            trouble: None,
+            is_tour,
+            strays: Strays::default(),
+            has_quit: false,
+            title: String::new(),
+            effects: Vec::new(),
+            hints: HintBar::default(),
+            list: List::default(),
+            page: Pane::default(),
+            form_area: Rect::ZERO,
+            tabs: Vec::new(),
+        }
+    }
+
+    fn shown_pending(&self) -> impl Iterator<Item = &Record> {
+        self.pending
+            .iter()
+            .filter(|record| self.filter.admits(record))
+    }
+
+    /// The requests in the list. One that is settled keeps its row while its form is open.
+    fn rows(&self) -> Vec<&Record> {
+        if self.tab == Tab::History {
+            return self.history.records.iter().collect();
+        }
+        let mut rows: Vec<_> = self.shown_pending().collect();
+        if let Some(open) = self
+            .form
+            .as_ref()
+            .map(Form::record)
+            .filter(|open| self.settled.contains(open.id()))
+        {
+            rows.insert(
+                rows.partition_point(|row| row.asked_at <= open.asked_at),
+                open,
+            );
+        }
+        rows
+    }
+
+    fn is_selected(&self, id: &str) -> bool {
+        self.form
+            .as_ref()
+            .is_some_and(|form| form.record().id() == id)
+    }
+
+    fn position(&self, rows: &[&Record]) -> Option<usize> {
+        rows.iter().position(|row| self.is_selected(row.id()))
+    }
+
+    fn select(&mut self, record: Option<Record>) {
+        if record
+            .as_ref()
+            .is_some_and(|record| self.is_selected(record.id()))
+        {
+            return;
+        }
+        if let Some(mut form) = self.form.take() {
+            self.effects.extend(form.effects());
+            if form.is_worth_keeping() {
+                self.parked.insert(form.record().id().to_owned(), form);
+            }
+        }
+        self.form = record.map(|record| {
+            (self.parked.remove(record.id())).unwrap_or_else(|| Form::new(record, self.is_tour))
+        });
+        if self.form.is_none() && self.focus == Focus::Form {
+            self.focus = Focus::List;
+        }
+    }
+
+    /// Highlights the row at `index`, or the last.
+    fn select_row(&mut self, index: usize) {
+        let rows = self.rows();
+        let is_near_end = index.saturating_add(READ_AHEAD) >= rows.len();
+        self.select(rows.get(index).or(rows.last()).copied().cloned());
+        if is_near_end
+            && self.tab == Tab::History
+            && self.history.awaited.is_none()
+            && self.history.next_cursor.is_some()
+        {
+            self.search(Awaited::NextPage);
+        }
+    }
+
+    /// Goes on to the row after the highlighted one, or round to the first.
+    fn select_next(&mut self) {
+        let rows = self.rows();
+        let after = self.position(&rows).map_or(0, |position| position + 1);
+        let next = rows.get(after).or(rows.first());
+        self.select(
+            next.filter(|next| !self.is_selected(next.id()))
+                .copied()
+                .cloned(),
+        );
+    }
+
+    /// Highlights the first row, unless a row is highlighted. Returns whether that changed anything.
+    fn keep_selection(&mut self) -> bool {
+        let rows = self.rows();
+        let is_kept = self.position(&rows).is_some()
+            || self.focus == Focus::Form
+            || (rows.is_empty() && self.form.is_none());
+        if !is_kept {
+            self.select(rows.first().copied().cloned());
+        }
+        !is_kept
+    }
+
+    fn search(&mut self, page: Awaited) {
+        let mut query = self.filter.history();
+        query.cursor = self
+            .history
+            .next_cursor
+            .take()
+            .filter(|_| page == Awaited::NextPage);
+        self.history.search += 1;
+        self.history.awaited = Some(page);
+        self.effects
+            .push(Effect::Search(self.history.search, Box::new(query)));
+    }
+
+    fn tell(&mut self, notice: impl Into<String>) {
+        if !matches!(self.notice, Some(Notice::Warning(_))) {
+            self.notice = Some(Notice::Info(notice.into()));
+        }
+    }
+}
+
+impl View for Board {
+    fn input(&mut self, input: Input, at: Instant) {
+        if let Some(input) = self.hints.admit(input, at) {
+            self.take_input(input, at);
+        }
+    }
+
+    fn update(&mut self, update: Update, at: Instant) {
+        self.take_update(update, at);
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas, at: Instant) {
+        self.draw_all(canvas, at);
+    }
+
+    fn effects(&mut self) -> Vec<Effect> {
+        let title = match self.shown_pending().count() {
+            0 => "handraise".to_owned(),
+            count => format!("({count}) handraise"),
+        };
+        if title != self.title {
+            self.title.clone_from(&title);
+            self.effects.push(Effect::Title { text: title });
+        }
+        let forms = self.form.iter_mut().chain(self.parked.values_mut());
+        self.effects.extend(forms.flat_map(Form::effects));
+        std::mem::take(&mut self.effects)
+    }
+
+    fn is_typing(&self) -> bool {
+        self.focus == Focus::Search
+            || (self.focus == Focus::Form && self.form.as_ref().is_some_and(Form::is_typing))
+    }
+
+    fn changes_in(&self, now: Timestamp, at: Instant) -> Option<Duration> {
+        let guard = self.hints.guard.raised_until(at).map(|until| until - at);
+        self.rows()
+            .into_iter()
+            .map(|record| describe::stale_in(record, now))
+            .chain(guard)
+            .min()
+    }
+
+    fn ending(&self, _: Instant) -> Option<Ending> {
+        self.has_quit.then_some(Ending::Left)
+    }
+}

@@ -1,0 +1,201 @@
+//! What news from the inbox does to the board.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use handraise::Status;
+use handraise_inbox::Record;
+
+use super::{Awaited, Board, Focus, Loading, Notice, Tab};
+use crate::describe;
+use crate::form::{Form, Settled};
+use crate::view::{Effect, Update};
+
+impl Board {
+    pub(super) fn take_update(&mut self, update: Update, at: Instant) {
+        match &update {
+            Update::Changed(record) | Update::Sent(record) => {
+                self.file(record);
+                let id = record.id().to_owned();
+                self.tell_form(&id, update, at);
+            }
+            Update::NotSent { id, why } if !self.is_selected(id) || self.focus != Focus::Form => {
+                self.notice = Some(Notice::Warning(format!(
+                    "The answer to {id} was not sent: {why}. Its draft is kept."
+                )));
+                self.tell_form(&id.clone(), update, at);
+            }
+            Update::NotSent { id, .. } | Update::Draft { id, .. } => {
+                self.tell_form(&id.clone(), update, at)
+            }
+            Update::Edited(_) => _ = self.form.as_mut().map(|form| form.update(update)),
+            _ => self.take_lists(update, at),
+        }
+        if self.keep_selection() && self.tab == Tab::Pending && self.form.is_some() {
+            self.hints.guard.raise(at);
+        }
+    }
+
+    fn take_lists(&mut self, update: Update, at: Instant) {
+        match update {
+            Update::Pending {
+                records,
+                is_complete,
+            } => self.replace_pending(records, is_complete, at),
+            Update::Found {
+                search,
+                records,
+                next_cursor,
+            } if search == self.history.search => {
+                let is_first = self.history.awaited.take() == Some(Awaited::FirstPage);
+                if is_first {
+                    self.history.records.clear();
+                }
+                self.history.records.extend(records);
+                self.history.next_cursor = next_cursor;
+            }
+            Update::Trouble(trouble) => self.trouble = trouble,
+            Update::Notice(notice) => self.tell(notice),
+            _ => {}
+        }
+    }
+
+    fn replace_pending(&mut self, mut records: Vec<Record>, is_complete: bool, at: Instant) {
+        records.retain(|record| !self.settled.contains(record.id()));
+        let known: HashSet<_> = self.pending.iter().map(Record::id).collect();
+        let is_news = |record: &Record| !known.contains(record.id()) && self.filter.admits(record);
+        if self.loading == Loading::All && records.iter().any(is_news) {
+            self.effects.push(Effect::Bell);
+        }
+        // What has left the list was settled unseen. Its form must learn how.
+        let forms = self.form.iter().chain(self.parked.values());
+        let open: Vec<_> = forms
+            .map(|form| form.record().id().to_owned())
+            .chain(self.last_sent.clone())
+            .collect();
+        for id in open {
+            match records.iter().find(|record| record.id() == id) {
+                Some(record) => self.tell_form(&id, Update::Changed(Box::new(record.clone())), at),
+                None => self.effects.push(Effect::Fetch(id)),
+            }
+        }
+        self.pending = records;
+        self.loading = if is_complete {
+            Loading::All
+        } else {
+            Loading::Some
+        };
+        if self.tab == Tab::History {
+            self.search(Awaited::FirstPage);
+        }
+    }
+
+    /// Puts a record where it now belongs.
+    fn file(&mut self, record: &Record) {
+        let id = record.id();
+        let position = self.pending.iter().position(|known| known.id() == id);
+        if record.status().is_settled() {
+            position.map(|position| self.pending.remove(position));
+            return self.file_settled(record);
+        }
+        match position {
+            Some(position) => self.pending[position] = record.clone(),
+            None if self.settled.contains(id) => {}
+            None => {
+                let place = self
+                    .pending
+                    .partition_point(|known| known.asked_at <= record.asked_at);
+                self.pending.insert(place, record.clone());
+                if self.filter.admits(record) {
+                    self.effects.push(Effect::Bell);
+                }
+            }
+        }
+    }
+
+    fn file_settled(&mut self, record: &Record) {
+        let id = record.id();
+        let is_new = self.settled.insert(id.to_owned());
+        if let Some(warning) =
+            describe::lost_race(record).filter(|_| self.warned.insert(id.to_owned()))
+        {
+            let subject = describe::subject(&record.request);
+            self.notice = Some(Notice::Warning(format!(
+                "{warning} The question was: {subject}"
+            )));
+            self.effects.push(Effect::Bell);
+            self.last_sent.take_if(|sent| sent == id);
+        } else if self.last_sent.as_deref() == Some(id) {
+            self.tell_sent(record);
+        }
+        let records = &mut self.history.records;
+        match records.iter().position(|known| known.id() == id) {
+            Some(position) => records[position] = record.clone(),
+            None if is_new && self.filter.words.is_empty() && self.filter.admits(record) => {
+                let place = records.partition_point(|known| known.settled_at > record.settled_at);
+                // Past the last row, it is on a page that has yet to be read.
+                if place < records.len() || self.history.next_cursor.is_none() {
+                    records.insert(place, record.clone());
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn tell_sent(&mut self, record: &Record) {
+        let verb = if record.status() == Status::Declined {
+            "Declined"
+        } else {
+            "Answered"
+        };
+        let delivery = describe::delivery(record).unwrap_or_default();
+        self.tell(format!("{verb} {} · {delivery}", describe::asker(record)));
+        self.last_sent = (!record.collected).then(|| record.id().to_owned());
+    }
+
+    fn tell_form(&mut self, id: &str, update: Update, at: Instant) {
+        let is_selected = self.is_selected(id);
+        let form = if is_selected {
+            self.form.as_mut()
+        } else {
+            self.parked.get_mut(id)
+        };
+        let Some(form) = form else {
+            return;
+        };
+        let Some(settled) = form.update(update) else {
+            return;
+        };
+        let (record, has_draft) = (form.record().clone(), form.has_draft());
+        let is_open = is_selected && self.focus == Focus::Form;
+        match settled {
+            Settled::Here => self.tell_sent(&record),
+            Settled::Elsewhere if is_open => {}
+            Settled::Elsewhere => {
+                let draft = if has_draft {
+                    " Your draft is with it in the history."
+                } else {
+                    ""
+                };
+                self.tell(format!(
+                    "{}: {}.{draft}",
+                    describe::asker(&record),
+                    describe::outcome(&record.result)
+                ));
+            }
+        }
+        if !is_selected || self.tab == Tab::History {
+            return;
+        }
+        let has_more_to_say = settled == Settled::Elsewhere
+            || self.is_tour
+            || describe::line_to_paste(&record).is_some();
+        if !(is_open && has_more_to_say) {
+            self.select_next();
+        }
+        // Someone who is writing in the settled form goes on undisturbed.
+        if !(self.is_selected(id) && self.form.as_ref().is_some_and(Form::is_typing)) {
+            self.hints.guard.raise(at);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Records in words, for the screens and for plain mode alike. The text is not yet made safe.
+
+use std::time::Duration;
+
+use handraise::{Answer, AskResult, Assumption, Question, QuestionAnswer, Request, Status};
+use handraise_inbox::{Presence, Record};
+use jiff::Timestamp;
+
+/// Under this, the time left is counted in seconds and shown as urgent.
+const LAST_MOMENTS: Duration = Duration::from_secs(120);
+/// Ages are shown in minutes, so this keeps them close enough.
+pub(crate) const AGE_REFRESH: Duration = Duration::from_secs(20);
+
+/// As in `1 request` and `3 requests`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn between(earlier: Timestamp, later: Timestamp) -> Duration {
+    later.duration_since(earlier).try_into().unwrap_or_default()
+}
+
+fn roughly(duration: Duration) -> String {
+    match duration.as_secs() / 60 {
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
+    }
+}
+
+/// How long ago it was settled, or else asked.
+pub(crate) fn age(record: &Record, now: Timestamp) -> String {
+    match between(record.settled_at.unwrap_or(record.asked_at), now) {
+        age if age.as_secs() < 60 => "just now".to_owned(),
+        age => format!("{} ago", roughly(age)),
+    }
+}
+
+fn left(record: &Record, now: Timestamp) -> Option<Duration> {
+    let deadline = record.expires_at.filter(|_| !record.status().is_settled());
+    Some(between(now, deadline?))
+}
+
+pub(crate) fn time_left(record: &Record, now: Timestamp) -> Option<String> {
+    Some(match left(record, now)? {
+        left if left < LAST_MOMENTS => format!("{}s left", left.as_secs()),
+        left => format!("{} left", roughly(left)),
+    })
+}
+
+pub(crate) fn is_urgent(record: &Record, now: Timestamp) -> bool {
+    left(record, now).is_some_and(|left| left < LAST_MOMENTS)
+}
+
+/// How soon what is said of its times may be out of date.
+pub(crate) fn stale_in(record: &Record, now: Timestamp) -> Duration {
+    if is_urgent(record, now) {
+        Duration::from_secs(1)
+    } else {
+        AGE_REFRESH
+    }
+}
+
+/// Whether the asker is there.
+pub(crate) fn presence(record: &Record) -> &'static str {
+    match record.presence {
+        Presence::Waiting | Presence::Recent if record.request.wait => "waiting",
+        Presence::Stopped => "stopped",
+        Presence::Gone if record.request.wait => "gone",
+        _ => "working ahead",
+    }
+}
+
+/// Whether its asker waited and has left for good.
+pub(crate) fn is_abandoned(record: &Record) -> bool {
+    !record.status().is_settled() && record.request.wait && record.presence == Presence::Gone
+}
+
+/// As in `shop (main)`.
+pub(crate) fn place(record: &Record) -> String {
+    let asker = &record.asker;
+    let path = asker.folder.as_deref().unwrap_or(&asker.project);
+    let folder = path
+        .rsplit(['/', '\\'])
+        .find(|name| !name.is_empty())
+        .unwrap_or(path);
+    match &asker.branch {
+        Some(branch) => format!("{folder} ({branch})"),
+        None => folder.to_owned(),
+    }
+}
+
+/// As in `codex in shop (main)`.
+pub(crate) fn asker(record: &Record) -> String {
+    match place(record) {
+        place if place.is_empty() => record.asker.agent.clone(),
+        place => format!("{} in {place}", record.asker.agent),
+    }
+}
+
+/// The start of the first question, for a list.
+pub(crate) fn subject(request: &Request) -> String {
+    let first = request
+        .questions
+        .first()
+        .map_or("", |first| &first.question);
+    let first = &first[..first.floor_char_boundary(600)];
+    match request.questions.len() {
+        0 | 1 => first.to_owned(),
+        all => format!("{first} (+{} more)", all - 1),
+    }
+}
+
+/// What names a question on its tab.
+pub(crate) fn title(question: &Question, index: usize) -> String {
+    (question.header.clone()).unwrap_or_else(|| format!("Question {}", index + 1))
+}
+
+/// What became of it, and who decided.
+pub(crate) fn outcome(result: &AskResult) -> String {
+    let by = result
+        .by
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    match result.status {
+        Status::Answered => format!("Answered by {by}"),
+        Status::Declined => format!("Declined by {by}"),
+        Status::Withdrawn => format!("Withdrawn by {by}"),
+        Status::Remembered => format!("Reused the remembered answer of {by}"),
+        Status::Defaulted => "The deadline took the recommended options".to_owned(),
+        Status::Expired => "Expired at its deadline".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// Whether the result has reached the asker. Nothing is due to one that withdrew.
+pub(crate) fn delivery(record: &Record) -> Option<&'static str> {
+    match record.status() {
+        _ if record.superseded_by.is_some() => Some("lost the race"),
+        Status::Pending | Status::Withdrawn => None,
+        _ if record.collected => Some("collected"),
+        _ => Some("saved, not collected yet"),
+    }
+}
+
+/// The outcome with its delivery.
+pub(crate) fn headline(record: &Record) -> String {
+    let outcome = outcome(&record.result);
+    match delivery(record) {
+        Some(delivery) => format!("{outcome} · {delivery}"),
+        None => outcome,
+    }
+}
+
+/// All of an answer on one line.
+pub(crate) fn values(result: &AskResult) -> String {
+    let given = result.answers.iter().filter(|entry| !entry.skipped);
+    let values: Vec<_> = given.map(|entry| entry.value()).collect();
+    match &result.note {
+        Some(reason) if values.is_empty() => reason.clone(),
+        _ => values.join("; "),
+    }
+}
+
+/// Says that the agent got another answer than the one that was sent here.
+pub(crate) fn lost_race(record: &Record) -> Option<String> {
+    let winner = record.superseded_by.as_ref()?;
+    Some(format!(
+        "This answer lost the race. {} got \"{}\" from its own dialog first, and went on with that.",
+        record.asker.agent,
+        values(winner)
+    ))
+}
+
+/// What to paste to an agent that ended its turn, so that it fetches the result.
+pub(crate) fn line_to_paste(record: &Record) -> Option<String> {
+    let id = record.id();
+    (record.presence == Presence::Stopped && !record.collected)
+        .then(|| format!("Call the handraise wait tool with id {id}, then go on."))
+}
+
+pub(crate) fn assumption(question: &Question, judged: Assumption) -> String {
+    let verdict = if judged == Assumption::Held {
+        "held"
+    } else {
+        "overturned"
+    };
+    let assumed = question.assume.as_deref().unwrap_or_default();
+    format!("The agent had assumed {assumed}: {verdict}")
+}
+
+/// The own words in a draft's entry, or those that a skip has set aside.
+pub(crate) fn words(entry: &QuestionAnswer) -> Option<&String> {
+    let set_aside = (entry.skipped_text.as_ref()).filter(|words| !words.is_empty());
+    (entry.text.as_ref()).or(set_aside.filter(|_| entry.is_skipped()))
+}
+
+/// Whether a draft holds something that the request's result does not.
+pub(crate) fn is_unsent(draft: &Answer, record: &Record) -> bool {
+    let result = &record.result;
+    let differs = |mine: Option<&String>, theirs: Option<&String>| mine.is_some() && mine != theirs;
+    differs(draft.note.as_ref(), result.note.as_ref())
+        || draft.answers.iter().any(|mine| {
+            let theirs = result.answers.iter().find(|theirs| theirs.id == mine.id);
+            let has_label = |label| theirs.is_some_and(|theirs| theirs.selected.contains(label));
+            !mine.selected.iter().all(has_label)
+                || differs(words(mine), theirs.and_then(|theirs| theirs.text.as_ref()))
+                || differs(
+                    mine.note.as_ref(),
+                    theirs.and_then(|theirs| theirs.note.as_ref()),
+                )
+        })
+}
+
+/// All that a draft holds, a part to a line, with typed text to the byte.
+pub(crate) fn draft(draft: &Answer) -> String {
+    let entries = draft.answers.iter();
+    let parts =
+        entries.flat_map(|entry| entry.selected.iter().chain(words(entry)).chain(&entry.note));
+    let parts: Vec<_> = parts.chain(&draft.note).map(String::as_str).collect();
+    parts.join("\n")
+}
+
+/// What is said once a request is settled, as whole lines.
+pub(crate) fn closing(record: &Record, unsent: &Answer) -> String {
+    let mut text = outcome(&record.result);
+    let values = values(&record.result);
+    if !values.is_empty() {
+        text = format!("{text}: {values}");
+    }
+    text.push('\n');
+    if let Some(warning) = lost_race(record) {
+        text = format!("{text}{warning}\n");
+    }
+    if let Some(line) = line_to_paste(record) {
+        text = format!("{text}The agent has stopped. Paste this to it:\n{line}\n");
+    }
+    if is_unsent(unsent, record) {
+        text = format!("{text}Your draft was not sent:\n{}\n", draft(unsent));
+    }
+    text
+}

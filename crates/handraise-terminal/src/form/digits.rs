@@ -1,0 +1,72 @@
+//! What a digit chooses.
+
+use std::time::{Duration, Instant};
+
+use super::{Form, has_numeric_labels};
+
+/// Digits closer together than this are one number, in a list that is long enough for it.
+const DIGIT_PAUSE: Duration = Duration::from_secs(1);
+
+pub(super) struct Number {
+    value: usize,
+    at: Instant,
+    /// What was chosen before it, which a further digit goes back to.
+    chosen: Vec<usize>,
+}
+
+impl Form {
+    /// A digit is a position, unless the labels are numbers: then `2` must never choose "4".
+    /// Returns whether that was a tick in a multiple choice.
+    pub(super) fn press_digit(&mut self, digit: char, at: Instant) -> bool {
+        let question = self.current().map(|(question, _)| question);
+        let Some(question) = question.filter(|question| !question.options.is_empty()) else {
+            self.stray(at);
+            return false;
+        };
+        if !has_numeric_labels(question) {
+            return self.pick_position(digit, question.options.len(), at);
+        }
+        let labels = question.options.iter().map(|option| &option.label);
+        let alike = labels
+            .enumerate()
+            .filter(|(_, label)| label.starts_with(digit));
+        match alike.collect::<Vec<_>>()[..] {
+            [(option, label)] if first_word(label).len() == 1 => self.pick(option, false),
+            _ => {
+                self.filter(digit.to_string());
+                false
+            }
+        }
+    }
+
+    fn pick_position(&mut self, digit: char, count: usize, at: Instant) -> bool {
+        let tab = self.tab;
+        let mut value = digit.to_digit(10).unwrap_or_default() as usize;
+        if let Some(begun) = self
+            .number
+            .take()
+            .filter(|begun| at < begun.at + DIGIT_PAUSE)
+        {
+            value += begun.value * 10;
+            self.change(|sheet, _| sheet.entries[tab].chosen = begun.chosen);
+        }
+        if !(1..=count).contains(&value) {
+            self.note_stray(at);
+            self.warn(format!(
+                "Option {value} does not exist: choose 1 to {count}."
+            ));
+            return false;
+        }
+        if value * 10 > count {
+            return self.pick(value - 1, false);
+        }
+        // The form stays, or the next digit would land on the next question.
+        let chosen = self.sheet.entries[tab].chosen.clone();
+        self.number = Some(Number { value, at, chosen });
+        self.mark(value - 1, false)
+    }
+}
+
+pub(super) fn first_word(label: &str) -> &str {
+    label.split_whitespace().next().unwrap_or_default()
+}

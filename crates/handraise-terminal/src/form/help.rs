@@ -1,0 +1,150 @@
+//! What the form says about its keys.
+
+use handraise::Kind;
+
+use super::sheet::Field;
+use super::{Form, Mode, OnEnter};
+use crate::describe;
+use crate::ui::hints::{Hint, write_help};
+use crate::ui::input::Key;
+use crate::ui::text::Page;
+
+/// A list is long enough for a filter when one digit no longer reaches all of it.
+const LONG_LIST: usize = 10;
+
+pub(crate) fn write_form_help(page: &mut Page) {
+    let answering = [
+        ("↑ ↓ j k", "highlight an option"),
+        ("1-9 Space", "choose it, as a click does"),
+        ("Enter", "choose; once chosen, go on or send"),
+        ("Tab ← → h l", "another question, or the review"),
+        ("e", "write your own words"),
+        ("n N", "note on this question, on the whole"),
+        ("r", "fill in the recommendations"),
+        ("R", "remember the answer for this project"),
+        ("s", "skip this question"),
+        ("d", "decline, with a reason if you like"),
+        ("/", "filter the options"),
+        ("PgDn PgUp", "read on and back, as J and K do"),
+        ("v", "read the whole request"),
+        (
+            "y c",
+            "copy the line for a stopped agent, a draft that was not sent",
+        ),
+        ("Esc q", "go back, quit; the draft is kept"),
+    ];
+    write_help(page, "Answering", &answering);
+    let writing = [
+        ("Enter Esc", "stop writing; the text is kept"),
+        ("Ctrl-J", "new line, as Alt-Enter is"),
+        ("Ctrl-G", "edit in $VISUAL or $EDITOR"),
+        ("Ctrl-_", "undo; Ctrl-R redoes"),
+        ("Ctrl-A E", "start and end of the line"),
+        ("Ctrl-W U K", "delete a word, to the start, to the end"),
+    ];
+    write_help(page, "Writing", &writing);
+    let anywhere = [
+        ("Ctrl-T", "free the mouse to select text, or take it back"),
+        ("Ctrl-L", "redraw"),
+        ("Ctrl-Z", "suspend"),
+        ("Ctrl-C", "quit; an asker withdraws its question"),
+    ];
+    write_help(page, "Anywhere", &anywhere);
+}
+
+impl Form {
+    /// The keys that matter now, the most useful first. `leave` is its owner's way out.
+    pub(crate) fn hints(&self, leave: Hint) -> Vec<Hint> {
+        match &self.mode {
+            _ if self.is_sending() => Vec::new(),
+            Mode::Writing {
+                field, to_decline, ..
+            } => {
+                let moves_on =
+                    matches!(field, Field::Words(_)) && self.has_tabs() && !self.is_settled();
+                vec![
+                    (
+                        Key::Enter,
+                        if moves_on || *to_decline {
+                            "next"
+                        } else {
+                            "done"
+                        },
+                    ),
+                    (Key::NewLine, "new line"),
+                    (Key::Ctrl('g'), "$EDITOR"),
+                    (Key::Esc, "more keys"),
+                ]
+            }
+            Mode::Filtering(_) => vec![(Key::Enter, "choose"), (Key::Esc, "all options")],
+            Mode::Declining => vec![
+                (Key::Enter, "decline"),
+                (Key::Char('e'), "reason"),
+                (Key::Esc, "back"),
+            ],
+            Mode::Reading | Mode::Help => vec![(Key::PageDown, "read on"), (Key::Esc, "back")],
+            Mode::Choosing if self.is_settled() => {
+                let is_stopped = describe::line_to_paste(&self.record).is_some();
+                let hints = [
+                    Some((Key::Enter, "next")),
+                    is_stopped.then_some((Key::Char('y'), "copy the line")),
+                    self.has_draft().then_some((Key::Char('c'), "copy draft")),
+                    Some((Key::Char('v'), "read all")),
+                    Some(leave),
+                ];
+                hints.into_iter().flatten().collect()
+            }
+            Mode::Choosing => self.choosing_hints(leave),
+        }
+    }
+
+    fn choosing_hints(&self, leave: Hint) -> Vec<Hint> {
+        let enter = match self.on_enter() {
+            OnEnter::Choose => "choose",
+            OnEnter::Write => "write",
+            OnEnter::Advance => "next",
+            OnEnter::Send => "send",
+        };
+        let question = self.current().map(|(question, _)| question);
+        if self.letters_start_words() {
+            return vec![(Key::Enter, enter), (Key::Up, "options")];
+        }
+        let mut open = (self.request().questions.iter().zip(&self.sheet.entries))
+            .filter(|(_, entry)| !entry.is_answered() && !entry.is_skipped);
+        let can_recommend = open.any(|(question, _)| question.recommended.is_some());
+        let can_remember = self.request().kind == Kind::Question && enter == "send";
+        let hints = [
+            (true, Key::Enter, enter),
+            (
+                question.is_some_and(|it| it.multi_select),
+                Key::Char(' '),
+                "tick",
+            ),
+            (
+                question.is_some_and(|it| it.options.len() >= LONG_LIST),
+                Key::Char('/'),
+                "filter",
+            ),
+            (
+                question.is_some_and(|it| it.allow_text),
+                Key::Char('e'),
+                "own words",
+            ),
+            (true, Key::Char('n'), "note"),
+            (can_recommend, Key::Char('r'), "recommended"),
+            (can_remember, Key::Char('R'), "remember"),
+            (
+                self.has_tabs() && question.is_some(),
+                Key::Char('s'),
+                "skip",
+            ),
+            (true, Key::Char('d'), "decline"),
+            (true, leave.0, leave.1),
+            (self.has_tabs(), Key::Tab, "questions"),
+            (true, Key::Char('v'), "read all"),
+            (true, Key::Char('?'), "help"),
+        ];
+        let shown = hints.into_iter().filter(|(applies, ..)| *applies);
+        shown.map(|(_, key, action)| (key, action)).collect()
+    }
+}

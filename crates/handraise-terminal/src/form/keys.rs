@@ -1,0 +1,391 @@
+//! What each input does to the form.
+
+use std::time::Instant;
+
+use handraise::{AnswerError, Kind};
+use ratatui::layout::Position;
+
+use super::digits::first_word;
+use super::sheet::Field;
+use super::{Delivery, Exit, Form, Message, Mode, OnEnter, Target};
+use crate::describe;
+use crate::ui::input::{Input, Key};
+use crate::ui::pane::Pane;
+use crate::view::{Effect, Verdict};
+
+impl Form {
+    pub(crate) fn input(&mut self, input: Input, at: Instant) -> Option<Exit> {
+        if !matches!(input, Input::Key(Key::Char('0'..='9'))) {
+            self.number = None;
+        }
+        match input {
+            Input::Wheel(position, rows) => self.wheel(position, rows),
+            Input::Key(Key::Esc) if self.is_sending() => return Some(Exit::Back),
+            _ if self.is_sending() => {}
+            Input::Key(key) => {
+                self.message = None;
+                return self.press(key, at);
+            }
+            Input::Paste(text) => self.paste(&text),
+            Input::Click(position) => self.click(position),
+            Input::Focus => {}
+        }
+        None
+    }
+
+    fn press(&mut self, key: Key, at: Instant) -> Option<Exit> {
+        match &self.mode {
+            Mode::Writing { .. } => self.press_writing(key),
+            Mode::Filtering(_) => self.press_filtering(key),
+            Mode::Reading | Mode::Help => {
+                let closes = matches!(key, Key::Esc | Key::Enter | Key::Char('q' | 'v' | '?'));
+                if !self.screen.main.read_with(key) && closes {
+                    self.show(Mode::Choosing);
+                }
+            }
+            Mode::Declining => match key {
+                Key::Enter if self.strays.holds_back(key, at) => {
+                    self.warn(
+                        "That looked like typing, so nothing was sent. Enter again declines.",
+                    );
+                }
+                Key::Enter => self.deliver(Verdict::Decline(self.draft().note)),
+                Key::Char('e' | 'd') => self.write(Field::Whole, true),
+                Key::Esc => self.show(Mode::Choosing),
+                Key::Char('q') => return self.quit(at),
+                _ if self.screen.main.read_with(key) => {}
+                Key::Char(_) => self.note_stray(at),
+                _ => {}
+            },
+            Mode::Choosing if self.is_settled() => return self.press_settled(key),
+            Mode::Choosing => return self.press_choosing(key, at),
+        }
+        None
+    }
+
+    fn press_settled(&mut self, key: Key) -> Option<Exit> {
+        match key {
+            Key::Enter => return Some(Exit::Done),
+            Key::Esc | Key::Left | Key::Char('h') => return Some(Exit::Back),
+            Key::Char('q') => return Some(Exit::Quit),
+            Key::Char('v') => self.show(Mode::Reading),
+            Key::Char('?') => self.show(Mode::Help),
+            Key::Char('y') => self.copy(describe::line_to_paste(&self.record)),
+            Key::Char('c') => self.copy(self.has_draft().then(|| describe::draft(&self.draft()))),
+            _ => _ = self.screen.main.read_with(key),
+        }
+        None
+    }
+
+    fn press_choosing(&mut self, key: Key, at: Instant) -> Option<Exit> {
+        let is_question = self.current().is_some();
+        let mut toggled = false;
+        match key {
+            Key::Enter => self.enter(at),
+            Key::Esc => return Some(Exit::Back),
+            Key::Char('k') if is_question => self.step(-1),
+            Key::Char('j') if is_question => self.step(1),
+            Key::Char(_) if self.letters_start_words() => {
+                self.write_words();
+                self.edit(|editor| editor.press(key));
+            }
+            Key::Char(' ') if is_question && !self.is_on_words() => {
+                toggled = self.pick(self.row, true)
+            }
+            Key::Char(digit @ '0'..='9') => toggled = self.press_digit(digit, at),
+            Key::Char('q') => return self.quit(at),
+            _ if self.navigate(key) => {}
+            _ if self.command(key) => {
+                // A small letter that was refused is as likely part of some word.
+                let is_refused = matches!(self.message, Some(Message::Problem(_)));
+                if is_refused && matches!(key, Key::Char('a'..='z')) {
+                    self.note_stray(at);
+                }
+            }
+            Key::Char(_) => self.stray(at),
+            _ => {}
+        }
+        self.has_just_toggled = toggled;
+        None
+    }
+
+    /// The rest of a word such as "sqlite" would go to the shell.
+    fn quit(&mut self, at: Instant) -> Option<Exit> {
+        if self.strays.holds_back(Key::Char('q'), at) {
+            self.warn("That looked like typing, so the form stays. q again closes it.");
+            return None;
+        }
+        Some(Exit::Quit)
+    }
+
+    /// Whether the highlight is on own words that are still empty, under some options.
+    pub(super) fn letters_start_words(&self) -> bool {
+        self.is_on_words() && self.row > 0 && self.sheet.text(Field::Words(self.tab)).is_empty()
+    }
+
+    /// Notes a letter that meant nothing, so that an Enter just after it does not send.
+    pub(crate) fn note_stray(&mut self, at: Instant) {
+        self.strays.note(at);
+    }
+
+    pub(super) fn stray(&mut self, at: Instant) {
+        self.note_stray(at);
+        let takes_words = self
+            .current()
+            .is_some_and(|(question, _)| question.allow_text);
+        self.tell(match takes_words {
+            true => "That key does nothing here: e writes your own words, and ? lists the keys.",
+            false => "That key does nothing here: ? lists the keys.",
+        });
+    }
+
+    /// Returns whether the key is one that moves.
+    fn navigate(&mut self, key: Key) -> bool {
+        match key {
+            Key::Tab | Key::Right | Key::Char('l') if self.has_tabs() => self.turn_tab(1),
+            Key::BackTab | Key::Left | Key::Char('h') if self.has_tabs() => self.turn_tab(-1),
+            Key::PageDown | Key::Char('J') | Key::Ctrl('d') => self.turn_page(1),
+            Key::PageUp | Key::Char('K') | Key::Ctrl('u') => self.turn_page(-1),
+            _ if self.current().is_none() => {
+                return key != Key::Char(' ') && self.screen.main.read_with(key);
+            }
+            Key::Up | Key::Ctrl('p') => self.step(-1),
+            Key::Down | Key::Ctrl('n') => {
+                self.step(1);
+                if self.is_on_words() {
+                    self.write(Field::Words(self.tab), false);
+                }
+            }
+            Key::Home | Key::Char('g') => self.step(isize::MIN),
+            Key::End | Key::Char('G') => self.step(isize::MAX),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Returns whether the key is a command.
+    fn command(&mut self, key: Key) -> bool {
+        let question = self.current().map(|(question, _)| question);
+        match (key, question) {
+            (Key::Char('e') | Key::Ctrl('g'), Some(_)) => {
+                self.write_words();
+                if key == Key::Ctrl('g') {
+                    self.edit_outside();
+                }
+            }
+            (Key::Char('n'), Some(_)) => self.write(Field::Note(self.tab), false),
+            (Key::Char('n' | 'N'), _) => self.write(Field::Whole, false),
+            (Key::Char('d'), _) => self.write(Field::Whole, true),
+            (Key::Char('s'), Some(_)) => self.skip(),
+            (Key::Char('r'), _) => self.recommend(),
+            (Key::Char('R'), _) if self.request().kind == Kind::Approval => {
+                self.warn("An approval is never remembered.");
+            }
+            (Key::Char('R'), _) => self.change(|sheet, _| sheet.remember ^= true),
+            (Key::Char('/'), Some(question)) if !question.options.is_empty() => {
+                self.filter(String::new())
+            }
+            (Key::Char('v'), _) => self.show(Mode::Reading),
+            (Key::Char('?'), _) => self.show(Mode::Help),
+            (Key::Char('y'), _) if describe::line_to_paste(&self.record).is_some() => {
+                self.copy(describe::line_to_paste(&self.record));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn enter(&mut self, at: Instant) {
+        match self.on_enter() {
+            OnEnter::Choose => _ = self.pick(self.row, false),
+            OnEnter::Write => self.write(Field::Words(self.tab), false),
+            OnEnter::Advance => self.open_tab(self.tab + 1),
+            OnEnter::Send if self.strays.holds_back(Key::Enter, at) => {
+                self.warn("That looked like typing, so nothing was sent. Enter again sends.");
+            }
+            OnEnter::Send => {
+                let answer = self.sheet.answer(self.request());
+                match self.request().check(&answer) {
+                    Ok(_) => self.deliver(Verdict::Answer(answer)),
+                    Err(AnswerError::Empty) => {
+                        self.warn("Nothing is answered: answer a question, or decline with d.")
+                    }
+                    Err(error) => self.warn(format!("Not sent: {error}.")),
+                }
+            }
+        }
+    }
+
+    fn deliver(&mut self, verdict: Verdict) {
+        self.delivery = Delivery::Sending;
+        self.effects
+            .push(Effect::Send(self.record.id().to_owned(), verdict));
+    }
+
+    /// Chooses an option. With `stays`, a second pick takes it back and the form does not move
+    /// on. Returns whether that was a tick in a multiple choice.
+    pub(super) fn pick(&mut self, option: usize, stays: bool) -> bool {
+        let is_multiple = self.mark(option, stays);
+        if !stays && !is_multiple && self.has_tabs() {
+            self.open_tab(self.tab + 1);
+        }
+        is_multiple
+    }
+
+    /// As [`Self::pick`], but it never moves on.
+    pub(super) fn mark(&mut self, option: usize, toggles: bool) -> bool {
+        let Some((question, _)) = self.current() else {
+            return false;
+        };
+        let (tab, is_multiple) = (self.tab, question.multi_select);
+        self.highlight(option);
+        self.change(|sheet, _| match toggles || is_multiple {
+            true => sheet.entries[tab].toggle(option, is_multiple),
+            false => sheet.entries[tab].choose(option, is_multiple),
+        });
+        is_multiple
+    }
+
+    pub(super) fn highlight(&mut self, row: usize) {
+        if std::mem::replace(&mut self.row, row) != row {
+            self.screen.preview = Pane::default();
+        }
+        self.screen.follows_row = true;
+    }
+
+    /// Moves the highlight. Past either end it scrolls, so a long text can be read by arrows.
+    pub(super) fn step(&mut self, by: isize) {
+        let rows = self.rows();
+        let place = rows.iter().position(|row| *row == self.row).unwrap_or(0);
+        match rows.get(
+            place
+                .saturating_add_signed(by)
+                .min(rows.len().saturating_sub(1)),
+        ) {
+            Some(row) if *row != self.row => self.highlight(*row),
+            _ => _ = self.screen.main.scroll(by),
+        }
+    }
+
+    pub(super) fn turn_tab(&mut self, by: isize) {
+        let count = self.request().questions.len() as isize + 1;
+        self.open_tab((self.tab as isize + by).rem_euclid(count) as usize);
+    }
+
+    /// Reads on through all that is too long for its pane, in the order of reading.
+    pub(super) fn turn_page(&mut self, pages: isize) {
+        let screen = &mut self.screen;
+        let mut panes = [&mut screen.context, &mut screen.main, &mut screen.preview];
+        if pages < 0 {
+            panes.reverse();
+        }
+        panes.iter_mut().any(|pane| pane.turn(pages));
+    }
+
+    fn wheel(&mut self, position: Position, rows: isize) {
+        let screen = &mut self.screen;
+        let mut panes = [&mut screen.context, &mut screen.preview].into_iter();
+        let pane = panes.find(|pane| pane.contains(position));
+        pane.unwrap_or(&mut screen.main).scroll(rows);
+    }
+
+    fn click(&mut self, position: Position) {
+        if let Mode::Writing { editor, .. } = &mut self.mode
+            && editor.click(position)
+        {
+            return;
+        }
+        let mut tabs = self.screen.tabs.iter();
+        let tab = tabs
+            .find(|(area, _)| area.contains(position))
+            .map(|(_, tab)| Target::Tab(*tab));
+        let line = self.screen.main.line_at(position);
+        let target = tab.or_else(|| *self.screen.targets.get(line?)?);
+        match target.filter(|_| !self.is_settled()) {
+            Some(Target::Tab(tab)) => self.open_tab(tab),
+            // The rows that were drawn may be those of a tab that a key has left since.
+            Some(Target::Row(row)) if self.rows().contains(&row) => {
+                self.mode = Mode::Choosing;
+                self.highlight(row);
+                if self.is_on_words() {
+                    self.write_words();
+                } else {
+                    self.has_just_toggled = self.pick(row, true);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn skip(&mut self) {
+        if !self.has_tabs() {
+            return self.warn("The only question cannot be skipped: d declines it.");
+        }
+        let tab = self.tab;
+        self.change(|sheet, _| sheet.entries[tab].skip());
+        self.open_tab(tab + 1);
+    }
+
+    fn recommend(&mut self) {
+        let taken = self.change(|sheet, request| sheet.take_recommendations(request));
+        if taken == 0 {
+            return self.tell("No open question has a recommendation.");
+        }
+        self.open_tab(if self.has_tabs() {
+            self.request().questions.len()
+        } else {
+            0
+        });
+        self.tell(format!(
+            "Filled in {}.",
+            describe::count(taken, "recommendation")
+        ));
+    }
+
+    fn copy(&mut self, text: Option<String>) {
+        if let Some(text) = text {
+            self.effects.push(Effect::Copy { text });
+            self.tell("Copied, if this terminal lets programs set the clipboard.");
+        }
+    }
+
+    /// Highlights the option that is named in full, so that "1" does not mean "10", or the first.
+    pub(super) fn filter(&mut self, filter: String) {
+        let typed = filter.trim().to_lowercase();
+        let named = self.current().and_then(|(question, _)| {
+            let labels = || (question.options.iter()).map(|option| option.label.to_lowercase());
+            let by_first_word = || labels().position(|label| first_word(&label) == typed);
+            labels()
+                .position(|label| label == typed)
+                .or_else(by_first_word)
+        });
+        self.mode = Mode::Filtering(filter);
+        if let Some(row) = named.or(self.rows().first().copied()) {
+            self.highlight(row);
+        }
+    }
+
+    fn press_filtering(&mut self, key: Key) {
+        let Mode::Filtering(filter) = &self.mode else {
+            return;
+        };
+        match key {
+            Key::Up | Key::Ctrl('p') => self.step(-1),
+            Key::Down | Key::Ctrl('n') => self.step(1),
+            Key::Enter if !self.rows().contains(&self.row) => {}
+            Key::Enter => {
+                self.mode = Mode::Choosing;
+                self.has_just_toggled = self.pick(self.row, false);
+            }
+            Key::Esc => {
+                self.mode = Mode::Choosing;
+                self.screen.follows_row = true;
+            }
+            _ => {
+                if let Some(filter) = key.typed_into(filter) {
+                    self.filter(filter);
+                }
+            }
+        }
+    }
+}

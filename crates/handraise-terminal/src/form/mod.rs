@@ -1,0 +1,391 @@
+//! The form of one request, from its first key to its outcome.
+//!
+//! Highlighting is not choosing, and choosing is not sending: only Enter sends, and only while
+//! [`Form::on_enter`] says so, which is also what the hints show.
+
+mod digits;
+mod draw;
+mod help;
+mod keys;
+mod pages;
+mod sheet;
+mod solo;
+mod writing;
+
+use handraise::{Answer, Question, Request};
+use handraise_inbox::Record;
+use ratatui::layout::Rect;
+
+use self::digits::Number;
+pub(crate) use self::help::write_form_help;
+pub(crate) use self::sheet::merge_drafts;
+use self::sheet::{Entry, Field, Sheet};
+pub(crate) use self::solo::Solo;
+use crate::describe;
+use crate::ui::editor::Editor;
+use crate::ui::guard::Strays;
+use crate::ui::pane::{Cached, Pane};
+use crate::view::{Effect, Update};
+
+pub(crate) struct Form {
+    record: Record,
+    sheet: Sheet,
+    /// A question's index, or their count for the review.
+    tab: usize,
+    /// The highlighted row: an option's index, or their count for own words.
+    row: usize,
+    mode: Mode,
+    /// The text that was last handed to the person's own editor.
+    outside: Option<Field>,
+    delivery: Delivery,
+    /// Whether the outcome includes the JSON that the asker gets.
+    shows_result: bool,
+    /// Whether the last key ticked or unticked an option, so that Enter means "done".
+    has_just_toggled: bool,
+    /// The digits so far, while another may follow them.
+    number: Option<Number>,
+    strays: Strays,
+    /// Shown until the next key.
+    message: Option<Message>,
+    effects: Vec<Effect>,
+    screen: Screen,
+}
+
+enum Mode {
+    Choosing,
+    Writing {
+        field: Field,
+        editor: Box<Editor>,
+        to_decline: bool,
+    },
+    Filtering(String),
+    /// One Enter away from declining.
+    Declining,
+    Reading,
+    Help,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Delivery {
+    Unsent,
+    Sending,
+    Sent,
+}
+
+enum Message {
+    Info(String),
+    Problem(String),
+}
+
+/// What Enter does while choosing.
+#[derive(Clone, Copy, PartialEq)]
+enum OnEnter {
+    Choose,
+    Write,
+    Advance,
+    Send,
+}
+
+/// What a click on a row or a tab means.
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Row(usize),
+    Tab(usize),
+}
+
+/// Scroll positions, and where things were last drawn.
+#[derive(Default)]
+struct Screen {
+    context: Pane,
+    main: Pane,
+    preview: Pane,
+    context_lines: Cached<()>,
+    preview_lines: Cached<(usize, usize)>,
+    reading_lines: Cached<()>,
+    /// Whether the highlight must be scrolled into view.
+    follows_row: bool,
+    /// The target of each line of the main pane.
+    targets: Vec<Option<Target>>,
+    tabs: Vec<(Rect, usize)>,
+}
+
+/// A wish to leave the form, which its owner grants in its own way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exit {
+    Back,
+    Quit,
+    /// The person has seen the outcome.
+    Done,
+}
+
+/// How an update settled the form.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Settled {
+    Here,
+    Elsewhere,
+}
+
+impl Form {
+    pub(crate) fn new(record: Record, shows_result: bool) -> Self {
+        let mut form = Self {
+            sheet: Sheet::new(&record.request),
+            effects: vec![Effect::LoadDraft(record.id().to_owned())],
+            record,
+            tab: 0,
+            row: 0,
+            mode: Mode::Choosing,
+            outside: None,
+            delivery: Delivery::Unsent,
+            shows_result,
+            has_just_toggled: false,
+            number: None,
+            strays: Strays::default(),
+            message: None,
+            screen: Screen::default(),
+        };
+        form.open_tab(0);
+        form
+    }
+
+    pub(crate) fn record(&self) -> &Record {
+        &self.record
+    }
+
+    pub(crate) fn draft(&self) -> Answer {
+        self.sheet.draft(self.request())
+    }
+
+    pub(crate) fn has_draft(&self) -> bool {
+        describe::is_unsent(&self.draft(), &self.record)
+    }
+
+    /// Whether a new form of its request, with no help from the store, would lack something.
+    pub(crate) fn is_worth_keeping(&self) -> bool {
+        match self.is_settled() {
+            true => self.has_draft(),
+            false => self.is_sending() || self.draft() != Answer::new(),
+        }
+    }
+
+    pub(crate) fn effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub(crate) fn is_typing(&self) -> bool {
+        matches!(self.mode, Mode::Writing { .. } | Mode::Filtering(_))
+    }
+
+    pub(crate) fn is_sending(&self) -> bool {
+        self.delivery == Delivery::Sending
+    }
+
+    /// While a verdict is on its way, only the reply to it tells who settled the request.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.record.status().is_settled() && !self.is_sending()
+    }
+
+    pub(crate) fn tell(&mut self, message: impl Into<String>) {
+        self.message = Some(Message::Info(message.into()));
+    }
+
+    pub(crate) fn warn(&mut self, message: impl Into<String>) {
+        self.message = Some(Message::Problem(message.into()));
+    }
+
+    /// Takes an update that is about this request.
+    pub(crate) fn update(&mut self, update: Update) -> Option<Settled> {
+        let was_settled = self.is_settled();
+        match update {
+            Update::Changed(record) => self.refresh(*record),
+            Update::Sent(record) => {
+                self.refresh(*record);
+                self.delivery = Delivery::Sent;
+                self.sheet = Sheet::new(self.request());
+                self.save_draft();
+            }
+            Update::NotSent { why, .. } => {
+                self.delivery = Delivery::Unsent;
+                self.warn(format!(
+                    "Not sent: {why}. Your draft is kept, and Enter tries again."
+                ));
+            }
+            Update::Draft {
+                draft: Some(draft), ..
+            } if self.delivery == Delivery::Unsent => self.restore(draft),
+            Update::Edited(text) => self.take_edited(text),
+            Update::Notice(notice) => self.tell(notice),
+            _ => {}
+        }
+        if was_settled || !self.is_settled() {
+            return None;
+        }
+        self.message = None;
+        // An open editor stays, or the rest of the sentence would land on something else.
+        if !matches!(&self.mode, Mode::Writing { editor, .. } if !editor.is_empty()) {
+            self.show(Mode::Choosing);
+        }
+        Some(if self.delivery == Delivery::Sent {
+            Settled::Here
+        } else {
+            Settled::Elsewhere
+        })
+    }
+
+    /// A read that was overtaken never undoes what is final.
+    fn refresh(&mut self, record: Record) {
+        let progress = |record: &Record| (record.status().is_settled(), record.collected);
+        if progress(&record) >= progress(&self.record) {
+            self.record = record;
+        }
+    }
+
+    fn restore(&mut self, stored: Answer) {
+        let typed = self.draft();
+        let sheet = Sheet::from_draft(self.request(), &merge_drafts(stored, &typed));
+        if sheet == self.sheet {
+            return;
+        }
+        self.sheet = sheet;
+        if typed == Answer::new() {
+            self.row = self.first_row();
+            self.screen.follows_row = self.row > 0;
+        } else {
+            self.save_draft();
+        }
+        if let Mode::Writing { field, editor, .. } = &mut self.mode {
+            editor.replace(self.sheet.text(*field));
+        }
+        if !self.is_settled() {
+            self.tell("Your draft is back.");
+        }
+    }
+
+    fn save_draft(&mut self) {
+        let id = self.record.id().to_owned();
+        self.effects.push(Effect::SaveDraft(id, self.draft()));
+    }
+
+    /// Changes the sheet, and has it stored if that made a difference.
+    fn change<T>(&mut self, change: impl FnOnce(&mut Sheet, &Request) -> T) -> T {
+        let before = self.sheet.clone();
+        let result = change(&mut self.sheet, &self.record.request);
+        if self.sheet != before {
+            self.save_draft();
+        }
+        result
+    }
+
+    fn edit(&mut self, edit: impl FnOnce(&mut Editor)) {
+        if let Mode::Writing { field, editor, .. } = &mut self.mode {
+            edit(editor);
+            let (field, text) = (*field, editor.text());
+            self.change(|sheet, request| sheet.write(request, field, text));
+        }
+    }
+
+    fn request(&self) -> &Request {
+        &self.record.request
+    }
+
+    fn has_tabs(&self) -> bool {
+        self.request().questions.len() > 1
+    }
+
+    /// The open question with its entry. None on the review.
+    fn current(&self) -> Option<(&Question, &Entry)> {
+        self.request()
+            .questions
+            .get(self.tab)
+            .zip(self.sheet.entries.get(self.tab))
+    }
+
+    /// The rows that can be highlighted, as the filter leaves them.
+    fn rows(&self) -> Vec<usize> {
+        let Some((question, _)) = self.current() else {
+            return Vec::new();
+        };
+        let Mode::Filtering(filter) = &self.mode else {
+            return (0..question.options.len() + usize::from(question.allow_text)).collect();
+        };
+        let filter = filter.to_lowercase();
+        let matches = |index: &usize| {
+            let option = &question.options[*index];
+            let description = option.description.as_deref().unwrap_or_default();
+            let text = format!("{} {description}", option.label).to_lowercase();
+            filter.split_whitespace().all(|word| text.contains(word))
+        };
+        (0..question.options.len()).filter(matches).collect()
+    }
+
+    fn first_row(&self) -> usize {
+        self.current()
+            .map_or(0, |(question, entry)| match entry.chosen.first() {
+                Some(option) => *option,
+                None if entry.has_words() => question.options.len(),
+                None => 0,
+            })
+    }
+
+    fn is_on_words(&self) -> bool {
+        self.current()
+            .is_some_and(|(question, _)| self.row == question.options.len())
+    }
+
+    fn on_enter(&self) -> OnEnter {
+        let Some((_, entry)) = self.current() else {
+            return OnEnter::Send;
+        };
+        let is_given = if self.is_on_words() {
+            entry.has_words()
+        } else {
+            entry.has(self.row)
+        };
+        match (is_given || self.has_just_toggled) && entry.is_answered() {
+            true if self.has_tabs() => OnEnter::Advance,
+            true => OnEnter::Send,
+            false if self.is_on_words() => OnEnter::Write,
+            false => OnEnter::Choose,
+        }
+    }
+
+    /// Changes to a mode that has a page of its own.
+    fn show(&mut self, mode: Mode) {
+        self.mode = mode;
+        self.screen.main = Pane::default();
+    }
+
+    fn open_tab(&mut self, tab: usize) {
+        self.tab = tab;
+        self.row = self.first_row();
+        self.show(Mode::Choosing);
+        self.screen.preview = Pane::default();
+        self.screen.follows_row = self.row > 0;
+        let is_text = self
+            .current()
+            .is_some_and(|(question, _)| question.options.is_empty());
+        if is_text && !self.is_settled() {
+            self.write(Field::Words(tab), false);
+        }
+    }
+
+    fn write(&mut self, field: Field, to_decline: bool) {
+        let mut placeholder = "";
+        if let Field::Words(index) = field {
+            let question = &self.record.request.questions[index];
+            placeholder = question.placeholder.as_deref().unwrap_or_default();
+            self.row = question.options.len();
+            self.screen.follows_row = self.row > 0;
+        }
+        let editor = Box::new(Editor::new(self.sheet.text(field), placeholder));
+        self.mode = Mode::Writing {
+            field,
+            editor,
+            to_decline,
+        };
+    }
+}
+
+/// Whether the options have no numbers on them, because their labels are numbers themselves.
+fn has_numeric_labels(question: &Question) -> bool {
+    question.option_key(0) != "1"
+}

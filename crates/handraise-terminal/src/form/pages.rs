@@ -1,0 +1,350 @@
+//! What the form's main pane says: a question, the review, the whole request or the outcome.
+
+use std::ops::Range;
+
+use handraise::{Answer, Choice, Question, QuestionAnswer, Status};
+use ratatui::text::Span;
+
+use super::sheet::{Entry, Field};
+use super::{Form, Mode, Target, has_numeric_labels};
+use crate::describe;
+use crate::ui::text::{self, Break, Margin, Page};
+use crate::ui::{markdown, theme};
+
+/// A page with what its lines stand for.
+pub(super) struct Body {
+    pub(super) page: Page,
+    pub(super) targets: Vec<Option<Target>>,
+    pub(super) highlighted: Option<Range<usize>>,
+}
+
+impl Body {
+    /// Writes lines that a click on means `target`, and returns where they are.
+    fn part(&mut self, target: Target, write: impl FnOnce(&mut Page)) -> Range<usize> {
+        let start = self.page.lines.len();
+        write(&mut self.page);
+        self.targets.resize(start, None);
+        self.targets.resize(self.page.lines.len(), Some(target));
+        start..self.page.lines.len()
+    }
+}
+
+/// What to press for a row, in a column as wide as the last option's number.
+fn key(question: &Question, key: &str) -> Span<'static> {
+    let width = match has_numeric_labels(question) {
+        true => 1,
+        false => question.options.len().to_string().len(),
+    };
+    Span::styled(format!("{key:>width$} "), theme::QUIET)
+}
+
+impl Form {
+    pub(super) fn body(&self, width: u16, is_focused: bool) -> Body {
+        let mut body = Body {
+            page: Page::new(width),
+            targets: Vec::new(),
+            highlighted: None,
+        };
+        match (&self.mode, self.current()) {
+            (Mode::Help, _) => super::write_form_help(&mut body.page),
+            _ if self.is_settled() => self.write_outcome(&mut body.page),
+            (Mode::Declining, _) => self.write_declining(&mut body.page),
+            (_, Some((question, entry))) => {
+                self.write_question(&mut body, question, entry, is_focused)
+            }
+            (_, None) => self.write_review(&mut body),
+        }
+        body
+    }
+
+    fn write_question(
+        &self,
+        body: &mut Body,
+        question: &Question,
+        entry: &Entry,
+        is_focused: bool,
+    ) {
+        write_heading(&mut body.page, question, !self.has_tabs());
+        if question.multi_select && !question.options.is_empty() {
+            body.page.text("Choose any number.", theme::QUIET);
+        }
+        let rows = self.rows();
+        if rows.is_empty() {
+            body.page.text("No option matches.", theme::PLAIN);
+        }
+        let is_numbered = !has_numeric_labels(question);
+        for row in rows {
+            let is_highlighted = row == self.row;
+            let pointer = Span::styled(
+                if is_highlighted && is_focused {
+                    "❯ "
+                } else {
+                    "  "
+                },
+                theme::STRONG,
+            );
+            let lines = body.part(Target::Row(row), |page| match question.options.get(row) {
+                Some(option) => {
+                    let number = is_numbered.then(|| (row + 1).to_string());
+                    let key = key(question, &number.unwrap_or_default());
+                    let margin = [pointer, key, mark(question, entry.has(row))];
+                    let style = match is_highlighted && is_focused {
+                        true => theme::FOCUS,
+                        false => theme::STRONG,
+                    };
+                    let label = label(question, row, text::span(&option.label, style));
+                    write_option(page, &Margin::hanging(margin.into()), &label, option);
+                }
+                None => self.write_own_words(page, question, entry, pointer),
+            });
+            if is_highlighted {
+                body.highlighted = Some(lines);
+            }
+        }
+        if !self.is_writing(Field::Note(self.tab)) {
+            write_note(&mut body.page, "  Note: ", &entry.note);
+        }
+        if !self.has_tabs() {
+            self.write_whole(&mut body.page);
+        }
+    }
+
+    fn write_own_words(
+        &self,
+        page: &mut Page,
+        question: &Question,
+        entry: &Entry,
+        pointer: Span<'static>,
+    ) {
+        let is_writing = self.is_writing(Field::Words(self.tab));
+        if is_writing && question.options.is_empty() {
+            return;
+        }
+        let is_given = entry.has_words() && !entry.is_skipped;
+        let margin = Margin::hanging(vec![pointer, key(question, "e"), mark(question, is_given)]);
+        let title = match (
+            question.options.is_empty(),
+            entry.has_words() && entry.is_skipped,
+        ) {
+            (_, true) => "Skipped, so these words are not sent",
+            (true, _) => "Your answer",
+            (false, _) => "Your own words",
+        };
+        page.text_in(&margin, title, theme::PLAIN);
+        if entry.has_words() && !is_writing {
+            page.text_in(&margin.continued(), &entry.words, theme::CHOSEN);
+        }
+    }
+
+    /// What goes with the answer as a whole.
+    fn write_whole(&self, page: &mut Page) {
+        if !self.is_writing(Field::Whole) {
+            write_note(page, "  Note on the whole: ", &self.sheet.note);
+        }
+        if self.sheet.remember {
+            page.text_in(
+                &Margin::indent(2),
+                "✓ Remember for this project",
+                theme::CHOSEN,
+            );
+        }
+    }
+
+    fn write_review(&self, body: &mut Body) {
+        let answer = self.sheet.answer(self.request());
+        for (index, question) in self.request().questions.iter().enumerate() {
+            body.part(Target::Tab(index), |page| {
+                write_entry(page, question, answer.get(&question.id))
+            });
+        }
+        self.write_whole(&mut body.page);
+    }
+
+    fn write_declining(&self, page: &mut Page) {
+        page.text("Decline this request?", theme::STRONG);
+        page.text(&describe::subject(self.request()), theme::PLAIN);
+        page.gap();
+        page.text(
+            "The agent is told that you chose not to answer.",
+            theme::PLAIN,
+        );
+        write_note(page, "Reason: ", &self.sheet.note);
+    }
+
+    fn write_outcome(&self, page: &mut Page) {
+        let record = &self.record;
+        page.text(&describe::headline(record), theme::STRONG);
+        if let Some(warning) = describe::lost_race(record) {
+            page.text(&warning, theme::ALERT);
+        }
+        if let Some(line) = describe::line_to_paste(record) {
+            page.gap();
+            page.text("The agent has stopped. Paste this to it:", theme::SUGGESTED);
+            page.text(&line, theme::STRONG);
+        }
+        page.gap();
+        let answer = record.result.to_answer();
+        for (index, question) in self.request().questions.iter().enumerate() {
+            let Some(result) = record.result.answers.get(index) else {
+                page.text(&question.question, theme::PLAIN);
+                continue;
+            };
+            write_entry(page, question, answer.get(&question.id));
+            if let Some(judged) = result.assumption {
+                page.text_in(
+                    &Margin::indent(2),
+                    &describe::assumption(question, judged),
+                    theme::SUGGESTED,
+                );
+            }
+        }
+        let label = if record.status() == Status::Declined {
+            "  Reason: "
+        } else {
+            "  Note on the whole: "
+        };
+        write_note(page, label, answer.note.as_deref().unwrap_or_default());
+        if record.remember {
+            page.text_in(
+                &Margin::indent(2),
+                "Remembered for this project",
+                theme::PLAIN,
+            );
+        }
+        if self.has_draft() && !self.is_typing() {
+            write_section(page, "Your draft, which was not sent");
+            self.write_draft(page, &self.draft());
+        }
+        if self.shows_result {
+            write_section(page, &format!("What {} gets", record.asker.agent));
+            let json = serde_json::to_string_pretty(&record.result).unwrap_or_default();
+            page.text(&json, theme::PLAIN);
+        }
+    }
+
+    fn write_draft(&self, page: &mut Page, draft: &Answer) {
+        for question in &self.request().questions {
+            if let Some(entry) = draft.get(&question.id) {
+                write_entry(page, question, Some(entry));
+                let set_aside = entry.skipped_text.as_deref().unwrap_or_default();
+                write_note(page, "  Your words: ", set_aside);
+            }
+        }
+        write_note(
+            page,
+            "  Note on the whole: ",
+            draft.note.as_deref().unwrap_or_default(),
+        );
+    }
+}
+
+/// Everything that the asker sent and that is known of it, with nothing shortened.
+pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
+    if let Some(context) = &record.request.context {
+        markdown::render(page, context);
+    }
+    for question in &record.request.questions {
+        page.gap();
+        write_heading(page, question, true);
+        if let Some(placeholder) = &question.placeholder {
+            page.text_in(&Margin::label("Hint: "), placeholder, theme::PLAIN);
+        }
+        for (index, option) in question.options.iter().enumerate() {
+            let label = label(question, index, text::span(&option.label, theme::STRONG));
+            write_option(page, &Margin::label("- "), &label, option);
+            if let Some(preview) = &option.preview {
+                page.gap();
+                markdown::render(page, preview);
+                page.gap();
+            }
+        }
+    }
+    write_section(page, "Asker");
+    let asker = &record.asker;
+    let asked_at = format!("{:.0}", record.asked_at);
+    let facts = [
+        ("Agent", Some(asker.agent.as_str())),
+        ("Project", Some(&asker.project)),
+        ("Folder", asker.folder.as_deref()),
+        ("Branch", asker.branch.as_deref()),
+        ("Machine", asker.machine.as_deref()),
+        ("Asked", Some(&asked_at)),
+        ("Id", Some(record.id())),
+    ];
+    for (name, fact) in facts {
+        if let Some(fact) = fact {
+            page.text_in(&Margin::label(format!("{name:<9}")), fact, theme::PLAIN);
+        }
+    }
+}
+
+fn write_section(page: &mut Page, title: &str) {
+    page.gap();
+    let rule = text::rule(text::span(title, theme::STRONG), "", page.width);
+    page.lines.push(rule);
+}
+
+fn write_heading(page: &mut Page, question: &Question, with_header: bool) {
+    match question.header.as_ref().filter(|_| with_header) {
+        Some(header) => page.text(&format!("{header}: {}", question.question), theme::STRONG),
+        None => page.text(&question.question, theme::STRONG),
+    }
+    if let Some(assumed) = &question.assume {
+        page.text(
+            &format!("Meanwhile the agent assumes: {assumed}"),
+            theme::SUGGESTED,
+        );
+    }
+}
+
+fn mark(question: &Question, is_chosen: bool) -> Span<'static> {
+    match (question.multi_select, is_chosen) {
+        (true, true) => Span::styled("[x] ", theme::CHOSEN),
+        (true, false) => Span::raw("[ ] "),
+        (false, true) => Span::styled("(•) ", theme::CHOSEN),
+        (false, false) => Span::raw("( ) "),
+    }
+}
+
+fn label(question: &Question, index: usize, label: Span<'static>) -> Vec<Span<'static>> {
+    let mut spans = vec![label];
+    if question.recommended == Some(index) {
+        spans.push(Span::styled(" ★\u{a0}recommended", theme::SUGGESTED));
+    }
+    spans
+}
+
+fn write_option(page: &mut Page, margin: &Margin, label: &[Span<'_>], option: &Choice) {
+    page.wrap(margin, label, Break::Words);
+    if let Some(description) = &option.description {
+        page.text_in(&margin.continued(), description, theme::PLAIN);
+    }
+}
+
+fn write_note(page: &mut Page, label: &str, note: &str) {
+    if !note.trim().is_empty() {
+        page.text_in(&Margin::label(label), note, theme::CHOSEN);
+    }
+}
+
+/// A question with what is said to it.
+fn write_entry(page: &mut Page, question: &Question, entry: Option<&QuestionAnswer>) {
+    page.text(&question.question, theme::PLAIN);
+    let given = Margin::hanging(vec![Span::styled("  → ", theme::CHOSEN)]);
+    for value in entry
+        .iter()
+        .flat_map(|entry| entry.selected.iter().chain(&entry.text))
+    {
+        page.text_in(&given, value, theme::STRONG);
+    }
+    if entry.is_none_or(QuestionAnswer::is_skipped) {
+        page.text_in(&Margin::indent(2), "– skipped", theme::ALERT);
+    }
+    write_note(
+        page,
+        "  Note: ",
+        entry
+            .and_then(|entry| entry.note.as_deref())
+            .unwrap_or_default(),
+    );
+}

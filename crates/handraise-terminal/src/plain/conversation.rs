@@ -1,0 +1,292 @@
+//! One request in plain lines: the library's dialogue, with drafts, a review and live news.
+
+use std::io;
+
+use handraise::text::printable_line;
+use handraise::{Answer, Dialogue, Kind, Request, Step};
+use handraise_inbox::{Error, Record};
+
+use super::{Console, Event};
+use crate::drive::store;
+use crate::view::{Update, Verdict};
+use crate::{Ending, describe};
+
+const MORE_HELP: &str = "\
+/recommended     fills in the recommendations, and reads the answer back
+/review          reads back the answer so far
+/send            sends it as it stands
+/close           leaves the request open, and keeps the draft";
+
+struct Conversation {
+    request: Request,
+    dialogue: Dialogue,
+    /// Whether the last line goes on in the next, which is then text whatever it says.
+    is_mid_reply: bool,
+    /// What was pasted, until the next line ends it.
+    pasted: String,
+    /// Whether a person types the lines. A script makes no slips.
+    is_typed: bool,
+    /// What the inbox failed to take, for `/send` to try again.
+    unsent: Option<Verdict>,
+}
+
+enum Turn {
+    Say(String),
+    Send(Verdict),
+    Close,
+}
+
+impl Console<'_> {
+    /// Puts a request to the person. News of the inbox goes to `overhear` as well.
+    pub(super) async fn converse(
+        &mut self,
+        record: Record,
+        mut overhear: impl FnMut(Update),
+    ) -> io::Result<Ending> {
+        let id = record.id().to_owned();
+        let mut talk = self.introduce(&record).await?;
+        loop {
+            let before = talk.dialogue.draft().clone();
+            let turn = match self.next().await? {
+                Event::Line(line) => talk.feed(&line),
+                Event::Paste(text) => talk.paste(&text),
+                Event::End => Turn::Close,
+                Event::Spoke => continue,
+                Event::Update(update) => {
+                    overhear(update.clone());
+                    match self.settlement_in(update, &id).await {
+                        Some(settled) => return self.lose(settled, &before),
+                        None => continue,
+                    }
+                }
+            };
+            let draft = talk.dialogue.draft().clone();
+            if draft != before {
+                self.link.drafts.save(id.clone(), draft.clone());
+            }
+            let verdict = match turn {
+                Turn::Send(verdict) => verdict,
+                Turn::Close => return Ok(Ending::Left),
+                Turn::Say(text) => {
+                    self.say(&text)?;
+                    continue;
+                }
+            };
+            match store::settle(&self.terminal.inbox, &self.terminal.person, &id, &verdict).await {
+                Ok(settled) => {
+                    self.link.drafts.save(id, Answer::new());
+                    self.say(&describe::closing(&settled, &Answer::new()))?;
+                    return Ok(Ending::Sent(Box::new(settled)));
+                }
+                Err(Error::Settled(winner)) => return self.lose(*winner, &draft),
+                Err(error) => {
+                    self.say(&format!(
+                        "Not sent: {error}. Your answer is kept, and /send tries again."
+                    ))?;
+                    talk.unsent = Some(verdict);
+                }
+            }
+        }
+    }
+
+    async fn introduce(&mut self, record: &Record) -> io::Result<Conversation> {
+        let (inbox, request) = (&self.terminal.inbox, record.request.clone());
+        let draft = inbox
+            .draft(record.id(), &self.terminal.person.name)
+            .await
+            .unwrap_or_else(|_| {
+                // Asked for again, so that what is typed now is added to it and does not replace it.
+                self.link.drafts.load(record.id().to_owned());
+                None
+            });
+        let what = if request.kind == Kind::Approval {
+            "Approval for"
+        } else {
+            "From"
+        };
+        let left = describe::time_left(record, inbox.now())
+            .map(|left| format!(", {left}"))
+            .unwrap_or_default();
+        let dialogue = Dialogue::resume(request.clone(), draft.clone().unwrap_or_default());
+        let talk = Conversation {
+            request,
+            dialogue,
+            is_mid_reply: false,
+            pasted: String::new(),
+            is_typed: self.lines.is_terminal(),
+            unsent: None,
+        };
+        self.lines.discard_typed_ahead();
+        self.say(&printable_line(&format!(
+            "{what} {}{left}.",
+            describe::asker(record)
+        )))?;
+        self.say(&talk.dialogue.introduction())?;
+        if draft.is_some() {
+            self.say(&format!("Your draft is back.\n{}", talk.review()))?;
+        }
+        self.say(&talk.dialogue.prompt())?;
+        Ok(talk)
+    }
+
+    /// The request's record, if this update shows that it is settled.
+    async fn settlement_in(&mut self, update: Update, id: &str) -> Option<Record> {
+        let record = match update {
+            Update::Changed(record) if record.id() == id => *record,
+            Update::Pending { records, .. } if records.iter().all(|record| record.id() != id) => {
+                self.terminal.inbox.get(id).await.ok()?
+            }
+            _ => return None,
+        };
+        record.status().is_settled().then_some(record)
+    }
+
+    fn lose(&mut self, winner: Record, draft: &Answer) -> io::Result<Ending> {
+        self.say(&describe::closing(&winner, draft))?;
+        Ok(Ending::SettledElsewhere(Box::new(winner)))
+    }
+}
+
+impl Conversation {
+    fn feed(&mut self, line: &str) -> Turn {
+        if !self.pasted.is_empty() {
+            return self.end_paste(line);
+        }
+        let is_label = self
+            .request
+            .questions
+            .iter()
+            .any(|question| question.position(line.trim()).is_some());
+        let command = if self.is_mid_reply || is_label {
+            ""
+        } else {
+            line.trim()
+        };
+        let unsent = self.unsent.take();
+        match command {
+            "/close" => return Turn::Close,
+            "/review" => return Turn::Say(self.review()),
+            "/recommended" => return Turn::Say(self.recommend()),
+            "/send" => return unsent.map_or_else(|| self.send_draft(), Turn::Send),
+            _ if self.is_typed && self.is_mistyped_command(command) => {
+                self.unsent = unsent;
+                return Turn::Say(format!(
+                    "{command} is no command: /help lists them. Put it in quotes to send it as text."
+                ));
+            }
+            _ => {}
+        }
+        let step = self.dialogue.feed(line);
+        self.is_mid_reply = step == Step::Stayed(String::new());
+        match step {
+            Step::Answered(answer) => Turn::Send(Verdict::Answer(answer)),
+            Step::Declined(reason) => Turn::Send(Verdict::Decline(reason)),
+            Step::Stayed(help) if command == "/help" => Turn::Say(format!("{MORE_HELP}\n{help}")),
+            Step::Stayed(message) => Turn::Say(message),
+            _ => Turn::Say(format!("\n{}", self.dialogue.prompt())),
+        }
+    }
+
+    /// Whether a line starts as a command does, yet would be taken as the reply. `/usr/bin` is text.
+    fn is_mistyped_command(&self, line: &str) -> bool {
+        let word = line.split_whitespace().next().unwrap_or_default();
+        let is_in_name = |c: char| c.is_ascii_alphabetic() || matches!(c, '-' | '?');
+        if !(word.strip_prefix('/')).is_some_and(|name| name.chars().all(is_in_name)) {
+            return false;
+        }
+        let mut trial = self.dialogue.clone();
+        trial.feed(line);
+        let mut texts = (trial.draft().answers.iter()).filter_map(|entry| entry.text.as_ref());
+        trial.draft() != self.dialogue.draft() && texts.any(|text| text.ends_with(line))
+    }
+
+    /// No pasted line end sends: the lines become the start of one reply.
+    fn paste(&mut self, text: &str) -> Turn {
+        self.pasted.push_str(text);
+        Turn::Say(format!(
+            "Pasted {} as one reply. Enter ends it, and /drop leaves it out.",
+            describe::count(self.pasted.lines().count(), "line")
+        ))
+    }
+
+    fn end_paste(&mut self, line: &str) -> Turn {
+        let reply = std::mem::take(&mut self.pasted) + line;
+        if line.trim() == "/drop" {
+            return Turn::Say("The paste is left out.".to_owned());
+        }
+        // This may be a path, or the late end of a slow paste with the command typed after it.
+        if line.trim_end().ends_with("/drop") {
+            self.pasted = reply;
+            return Turn::Say(
+                "That ends in /drop. Enter keeps it all, and /drop alone leaves it out.".to_owned(),
+            );
+        }
+        let mut lines = reply.split('\n').map(|line| line.trim_end_matches('\r'));
+        let last = lines.next_back().unwrap_or_default();
+        for line in lines {
+            self.dialogue.feed(&format!("{line} \\"));
+        }
+        self.is_mid_reply = true;
+        self.feed(last)
+    }
+
+    fn send_draft(&self) -> Turn {
+        match self.request.check(self.dialogue.draft()) {
+            Ok(_) => Turn::Send(Verdict::Answer(self.dialogue.draft().clone())),
+            Err(error) => Turn::Say(error.to_string()),
+        }
+    }
+
+    fn recommend(&mut self) -> String {
+        let mut draft = self.dialogue.draft().clone();
+        for question in &self.request.questions {
+            if let Some(option) = question.recommendation()
+                && (draft.get(&question.id))
+                    .is_none_or(|entry| entry.is_skipped() && entry.skipped_text.is_none())
+            {
+                draft.entry(&question.id).selected = vec![option.label.clone()];
+            }
+        }
+        self.dialogue = Dialogue::resume(self.request.clone(), draft);
+        format!("{}\n{}", self.review(), self.dialogue.prompt())
+    }
+
+    fn review(&self) -> String {
+        format!(
+            "{}/send sends this.\n",
+            read_back(&self.request, self.dialogue.draft())
+        )
+    }
+}
+
+/// Each question with what is said to it, as whole lines.
+pub(super) fn read_back(request: &Request, answer: &Answer) -> String {
+    let part = |label: &str, text: &str| format!("  {label}: {}\n", text.replace('\n', "\n    "));
+    let mut lines = String::new();
+    for question in &request.questions {
+        lines.extend([&printable_line(&question.question), "\n"]);
+        let entry = answer.get(&question.id);
+        let values = entry
+            .iter()
+            .flat_map(|entry| entry.selected.iter().chain(&entry.text));
+        lines.extend(values.map(|value| part("Answer", value)));
+        if entry.is_none_or(|entry| entry.is_skipped()) {
+            lines.push_str("  Skipped\n");
+        }
+        lines.extend(
+            entry
+                .and_then(|entry| entry.note.as_ref())
+                .map(|note| part("Note", note)),
+        );
+    }
+    lines.extend(
+        answer
+            .note
+            .as_ref()
+            .map(|note| part("Note on the whole", note)),
+    );
+    if answer.remember {
+        lines.push_str("  To be remembered for this project\n");
+    }
+    lines
+}

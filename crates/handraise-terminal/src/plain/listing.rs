@@ -1,0 +1,317 @@
+//! The inbox in plain lines.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io;
+
+use handraise::Answer;
+use handraise::text::printable_line;
+use handraise_inbox::Record;
+use jiff::Timestamp;
+
+use super::conversation::read_back;
+use super::{Console, Event};
+use crate::drive::store;
+use crate::view::Update;
+use crate::{Ending, Filter, describe};
+
+const HELP: &str = "\
+NUMBER           opens that request
+list             reads out the pending requests, as an empty line does
+history [WORDS]  reads out settled ones, the last first; more goes on
+search WORDS     keeps to requests with those words
+agent NAME       keeps to one agent; so do project NAME and machine NAME
+all              shows all again
+gone             declines all whose askers are gone, after asking you
+quit";
+const HISTORY_PAGE: usize = 10;
+
+pub(super) struct Listing {
+    filter: Filter,
+    /// A request keeps its number, so that none shifts between hearing it and typing it.
+    ids: Vec<String>,
+    numbers: HashMap<String, usize>,
+    pending: BTreeMap<usize, Record>,
+    settled: HashSet<String>,
+    warned: HashSet<String>,
+    /// The query of the history's next page.
+    more: Option<handraise_inbox::Query>,
+    /// What a `yes` on the next line declines.
+    offered: Vec<String>,
+}
+
+impl Listing {
+    pub(super) fn new(filter: Filter) -> Self {
+        Self {
+            filter,
+            ids: Vec::new(),
+            numbers: HashMap::new(),
+            pending: BTreeMap::new(),
+            settled: HashSet::new(),
+            warned: HashSet::new(),
+            more: None,
+            offered: Vec::new(),
+        }
+    }
+
+    pub(super) async fn run(mut self, console: &mut Console<'_>) -> io::Result<Ending> {
+        while let Some(update) = console.link.updates.recv().await {
+            if let Event::Update(
+                update @ Update::Pending {
+                    is_complete: true, ..
+                },
+            ) = console.take_update(update)?
+            {
+                self.hear(update, console.terminal.inbox.now());
+                break;
+            }
+        }
+        if console.terminal.options.tour {
+            console.say("This is a demo, and its requests are samples.")?;
+        }
+        self.list(console)?;
+        loop {
+            match console.next().await? {
+                Event::Line(line) if matches!(line.trim(), "quit" | "q" | "exit") => {
+                    return Ok(Ending::Left);
+                }
+                Event::Line(line) => self.obey(console, line.trim()).await?,
+                Event::Paste(_) => {
+                    console.say("Those pasted lines were left out: open a request first.")?
+                }
+                Event::Update(update) => self.announce(console, update)?,
+                Event::Spoke => {}
+                Event::End => return Ok(Ending::Left),
+            }
+        }
+    }
+
+    async fn obey(&mut self, console: &mut Console<'_>, line: &str) -> io::Result<()> {
+        let (word, rest) = line
+            .split_once(' ')
+            .map_or((line, ""), |(word, rest)| (word, rest.trim()));
+        let value = (!rest.is_empty()).then(|| rest.to_owned());
+        let offered = std::mem::take(&mut self.offered);
+        let crate::Terminal { inbox, person, .. } = console.terminal;
+        match word.to_lowercase().trim_start_matches('/') {
+            "yes" if !offered.is_empty() => {
+                return console.say(&store::decline_gone(inbox, person, &offered).await);
+            }
+            _ if !offered.is_empty() => return console.say("Nothing was declined."),
+            "" | "list" => {}
+            "agent" => self.filter.agent = value,
+            "project" => self.filter.project = value,
+            "machine" => self.filter.machine = value,
+            "search" => self.filter.words = rest.to_owned(),
+            "all" => self.filter = Filter::default(),
+            "gone" => return self.offer_sweep(console),
+            "history" => {
+                let mut query = self.filter.history();
+                (query.search, query.limit) = (value.or(query.search), HISTORY_PAGE);
+                self.more = Some(query);
+                return self.history(console).await;
+            }
+            "more" => return self.history(console).await,
+            "help" | "?" => return console.say(HELP),
+            _ => return self.open(console, line).await,
+        }
+        self.list(console)
+    }
+
+    fn number(&mut self, id: &str) -> usize {
+        *self.numbers.entry(id.to_owned()).or_insert_with(|| {
+            self.ids.push(id.to_owned());
+            self.ids.len()
+        })
+    }
+
+    fn announce(&mut self, console: &mut Console<'_>, update: Update) -> io::Result<()> {
+        let news = self.hear(update, console.terminal.inbox.now());
+        if news.is_empty() {
+            return Ok(());
+        }
+        if news.contains("New: ") && console.terminal.options.bell && console.lines.is_terminal() {
+            console.output.write_all(b"\x07")?;
+        }
+        console.say(&news)
+    }
+
+    /// Files an update, and returns what is worth saying of it.
+    fn hear(&mut self, update: Update, now: Timestamp) -> String {
+        let records = match update {
+            Update::Changed(record) => vec![*record],
+            Update::Pending { records, .. } => {
+                let still: HashSet<_> = records.iter().map(Record::id).collect();
+                self.pending.retain(|_, known| still.contains(known.id()));
+                records
+            }
+            _ => Vec::new(),
+        };
+        records
+            .into_iter()
+            .filter_map(|record| self.file(record, now))
+            .collect()
+    }
+
+    fn file(&mut self, record: Record, now: Timestamp) -> Option<String> {
+        let (id, is_shown) = (record.id().to_owned(), self.filter.admits(&record));
+        if !record.status().is_settled() {
+            let number = self.number(&id);
+            let news = format!("New: {}", entry(number, &record, now));
+            let is_new =
+                !self.settled.contains(&id) && self.pending.insert(number, record).is_none();
+            return (is_new && is_shown).then_some(news);
+        }
+        self.settled.insert(id.clone());
+        let number = self.numbers.get(&id).copied();
+        let was_pending = number.filter(|number| self.pending.remove(number).is_some() && is_shown);
+        let said = match describe::lost_race(&record).filter(|_| self.warned.insert(id)) {
+            Some(warning) => format!("{} {warning}", describe::subject(&record.request)),
+            None => format!(
+                "{} is settled: {}.",
+                was_pending?,
+                describe::outcome(&record.result)
+            ),
+        };
+        Some(printable_line(&said) + "\n")
+    }
+
+    fn shown(&self) -> impl Iterator<Item = (&usize, &Record)> {
+        self.pending
+            .iter()
+            .filter(|(_, record)| self.filter.admits(record))
+    }
+
+    fn list(&self, console: &mut Console<'_>) -> io::Result<()> {
+        let now = console.terminal.inbox.now();
+        let entries: Vec<_> = self
+            .shown()
+            .map(|(number, record)| entry(*number, record, now))
+            .collect();
+        let only = match self.filter.is_empty() {
+            true => String::new(),
+            false => format!(" (only {})", self.filter.describe()),
+        };
+        if !entries.is_empty() {
+            console.say(&format!(
+                "{} pending{only}:\n{}",
+                describe::count(entries.len(), "request"),
+                entries.concat()
+            ))?;
+            return console.say("Type a number to open one, or help.");
+        }
+        console.say(&format!(
+            "No request is pending{only}. New ones are announced here. Type help, or quit."
+        ))?;
+        if self.ids.is_empty() {
+            for (purpose, command) in crate::FIRST_STEPS {
+                console.say(&format!("{purpose} {command}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn history(&mut self, console: &mut Console<'_>) -> io::Result<()> {
+        let inbox = &console.terminal.inbox;
+        let Some(mut query) = self.more.clone() else {
+            return console.say("There is no more. history starts again.");
+        };
+        let page = match inbox.list(&query).await {
+            Ok(page) => page,
+            Err(error) => return console.say(&format!("The history cannot be read: {error}.")),
+        };
+        for record in &page.requests {
+            console.say(&entry(self.number(record.id()), record, inbox.now()))?;
+        }
+        query.cursor = page.next_cursor;
+        self.more = query.cursor.is_some().then_some(query);
+        console.say(match self.more {
+            Some(_) => "Type a number to read one, or more.",
+            None if page.requests.is_empty() => "Nothing was found.",
+            None => "Type a number to read one.",
+        })
+    }
+
+    fn offer_sweep(&mut self, console: &mut Console<'_>) -> io::Result<()> {
+        let now = console.terminal.inbox.now();
+        let gone = self
+            .shown()
+            .filter(|(_, record)| describe::is_abandoned(record));
+        let (ids, entries): (Vec<_>, String) = gone
+            .map(|(number, record)| (record.id().to_owned(), entry(*number, record, now)))
+            .unzip();
+        if ids.is_empty() {
+            return console.say("No request has an asker that is gone.");
+        }
+        console.lines.discard_typed_ahead();
+        console.say(&format!(
+            "{entries}Type yes to decline {}.",
+            describe::count(ids.len(), "request")
+        ))?;
+        self.offered = ids;
+        Ok(())
+    }
+
+    async fn open(&mut self, console: &mut Console<'_>, typed: &str) -> io::Result<()> {
+        let number = typed.parse::<usize>().ok();
+        let Some(id) = number.and_then(|number| self.ids.get(number.checked_sub(1)?)) else {
+            return console.say("That is no request's number and no command: help lists them.");
+        };
+        let crate::Terminal {
+            inbox,
+            person,
+            options,
+        } = console.terminal;
+        let record = match inbox.get(id).await {
+            Ok(record) => record,
+            Err(error) => return console.say(&format!("It cannot be read: {error}.")),
+        };
+        if record.status().is_settled() {
+            let draft = inbox.draft(id, &person.name).await.ok().flatten();
+            return console.say(&details(&record, &draft.unwrap_or_default()));
+        }
+        // News waits until the person is done, so that nothing talks over a question.
+        let mut news = Vec::new();
+        let ending = console.converse(record, |update| news.push(update)).await?;
+        if let Ending::Sent(record) | Ending::SettledElsewhere(record) = ending {
+            if options.tour {
+                let json = serde_json::to_string_pretty(&record.result)?;
+                console.say(&format!("What {} gets:\n{json}", record.asker.agent))?;
+            }
+            self.file(*record, inbox.now());
+        }
+        for update in news {
+            self.announce(console, update)?;
+        }
+        console.lines.discard_typed_ahead();
+        self.list(console)
+    }
+}
+
+fn entry(number: usize, record: &Record, now: Timestamp) -> String {
+    let state = match record.status().is_settled() {
+        true => describe::headline(record).replace(" ·", ","),
+        false => describe::presence(record).to_owned(),
+    };
+    let left = describe::time_left(record, now)
+        .map(|left| format!(", {left}"))
+        .unwrap_or_default();
+    let (asker, subject, age) = (
+        describe::asker(record),
+        describe::subject(&record.request),
+        describe::age(record, now),
+    );
+    printable_line(&format!(
+        "{number}. {asker}: {subject} ({state}, {age}{left})"
+    )) + "\n"
+}
+
+fn details(record: &Record, draft: &Answer) -> String {
+    let context = record
+        .request
+        .context
+        .as_ref()
+        .map(|context| format!("{context}\n"))
+        .unwrap_or_default();
+    let answer = read_back(&record.request, &record.result.to_answer());
+    format!("{context}{answer}{}", describe::closing(record, draft))
+}

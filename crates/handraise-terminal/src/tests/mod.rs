@@ -1,0 +1,7 @@
+//! The screens as state machines. Tests on a real terminal are with the `handraise` command.
+
+mod board;
+mod form;
+mod random;
+mod screens;
+mod stage;

@@ -1,0 +1,91 @@
+//! The seam between the screens, which are state machines, and the loop that drives them.
+
+use std::time::{Duration, Instant};
+
+use handraise::Answer;
+use handraise_inbox::{Query, Record};
+use jiff::Timestamp;
+
+use crate::Ending;
+use crate::ui::Canvas;
+use crate::ui::input::Input;
+
+/// A whole screen. It does no input or output: it asks for it with [`Effect`]s.
+pub(crate) trait View {
+    fn input(&mut self, input: Input, at: Instant);
+    fn update(&mut self, update: Update, at: Instant);
+    fn draw(&mut self, canvas: &mut Canvas, at: Instant);
+    /// Takes what it has asked for since the last call.
+    fn effects(&mut self) -> Vec<Effect>;
+    /// Whether letters are text just now.
+    fn is_typing(&self) -> bool;
+    /// How soon it will look different, or end, with no input.
+    fn changes_in(&self, now: Timestamp, at: Instant) -> Option<Duration>;
+    /// How it ended, once it has.
+    fn ending(&self, at: Instant) -> Option<Ending>;
+    /// The rows that it wants when it is drawn under a prompt.
+    fn height(&mut self, _width: u16, _now: Timestamp) -> usize {
+        usize::MAX
+    }
+}
+
+/// What a person decided.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Verdict {
+    Answer(Answer),
+    Decline(Option<String>),
+}
+
+/// What a screen asks of the inbox or the terminal. A string alone is a request's id.
+#[derive(Clone, Debug)]
+pub(crate) enum Effect {
+    Send(String, Verdict),
+    DeclineGone(Vec<String>),
+    Fetch(String),
+    LoadDraft(String),
+    SaveDraft(String, Answer),
+    /// A page of the history. The number comes back with it.
+    Search(u64, Box<Query>),
+    EditOutside {
+        text: String,
+    },
+    Copy {
+        text: String,
+    },
+    Title {
+        text: String,
+    },
+    Bell,
+}
+
+/// What a screen is told.
+#[derive(Clone, Debug)]
+pub(crate) enum Update {
+    /// The pending requests, oldest first: all of them, or the first few to start with.
+    Pending {
+        records: Vec<Record>,
+        is_complete: bool,
+    },
+    /// A request as it is now.
+    Changed(Box<Record>),
+    /// This screen's verdict settled the request.
+    Sent(Box<Record>),
+    NotSent {
+        id: String,
+        why: String,
+    },
+    Draft {
+        id: String,
+        draft: Option<Answer>,
+    },
+    Found {
+        search: u64,
+        records: Vec<Record>,
+        next_cursor: Option<String>,
+    },
+    /// The text as the outside editor last saved it.
+    Edited(String),
+    /// Why the inbox cannot be read, or that it can again.
+    Trouble(Option<String>),
+    Notice(String),
+}
