@@ -1,0 +1,256 @@
+//! The life of one tool call: ask, hold, reply.
+
+use std::time::Duration;
+
+use handraise::{AskResult, Call};
+use handraise_inbox::{Error, Inbox, Join, NewRequest, Record, Surface};
+use jiff::Timestamp;
+use rmcp::RoleServer;
+use rmcp::model::{CallToolResponse, ElicitResult, ProgressNotificationParam};
+use rmcp::service::RequestContext;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::connection::{Connection, Receipt};
+use crate::decision::Decision;
+use crate::dialog::{self, Shown};
+use crate::host::Host;
+use crate::tools::Order;
+use crate::{Dialog, Server, reply};
+
+/// Each `wait` costs the user a model turn, so after this long the model is told to stop.
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
+
+/// Well within the 60 s of silence that opencode and many proxies allow.
+const PROGRESS_EVERY: Duration = Duration::from_secs(15);
+
+/// How far a call may overrun to store a reply. Its host waits ten seconds longer than it is held.
+const TIME_TO_STORE: Duration = Duration::from_secs(7);
+
+pub(crate) struct ToolCall<'a> {
+    pub(crate) server: &'a Server,
+    pub(crate) connection: &'a Connection,
+    pub(crate) context: &'a RequestContext<RoleServer>,
+    pub(crate) host: Host,
+    pub(crate) started: Instant,
+    /// Ends the holding, because the host has gone or the server is stopping.
+    pub(crate) closing: &'a CancellationToken,
+}
+
+pub(crate) type Reply = (CallToolResponse, Option<Receipt>);
+
+impl ToolCall<'_> {
+    pub(crate) async fn run(&self, order: Order) -> Result<Reply, Error> {
+        let inbox = &self.connection.inbox;
+        match order {
+            Order::Ask(call) => self.ask(*call).await,
+            Order::Wait(id) => self.wait(inbox.get(&id).await?).await,
+            Order::Withdraw(id) => {
+                let record = match inbox.withdraw(&id).await {
+                    // The model must learn of an answer that came first.
+                    Err(Error::Settled(record)) => *record,
+                    other => other?,
+                };
+                Ok(self.reply(&record, &record.result).await)
+            }
+        }
+    }
+
+    /// Goes on with a call that the host broke off to show its dialog.
+    pub(crate) async fn resume(
+        &self,
+        shown: Shown,
+        reply: Option<ElicitResult>,
+    ) -> Result<Reply, Error> {
+        let Connection { inbox, person, .. } = self.connection;
+        let (id, open_for) = (&shown.id, since(inbox, shown.at));
+        self.connection.track(id, |open| {
+            open.had_dialog = true;
+            open.dialog = None;
+        });
+        // The host's clock may have run while the dialog was open.
+        let left = || self.time_left().saturating_sub(open_for);
+        let decision = reply.and_then(|reply| Decision::read(reply, open_for));
+        if let Some(decision) = decision.filter(|_| self.dialog_allowed()) {
+            let storing = {
+                let (inbox, id, person) = (inbox.clone(), id.clone(), person.clone());
+                async move { decision.store(&inbox, &id, &person).await }
+            };
+            let storing = self.connection.spawn(storing);
+            match tokio::time::timeout(left().max(TIME_TO_STORE), storing).await {
+                Ok(Ok(Err(Error::Settled(record)))) => {
+                    return Ok(self.reply(&record, &reply::came_second(&record)).await);
+                }
+                Ok(Ok(stored)) => stored?,
+                _ => return Ok((reply::not_stored_yet(id).into(), None)),
+            }
+        }
+        let record = inbox.get(id).await?;
+        self.hold(record, left()).await
+    }
+
+    async fn ask(&self, call: Call) -> Result<Reply, Error> {
+        let waits = call.request.wait;
+        let asker = self.connection.asker(&self.host);
+        let mut request = NewRequest::new(call, asker);
+        if !self.connection.lasts && request.asker.conversation.is_none() {
+            request.join = Join::Never;
+        }
+        request.max_pending = self.server.max_pending;
+        let record = self.connection.session.ask(request).await?.record;
+        if waits {
+            return self.wait(record).await;
+        }
+        self.connection
+            .track(record.id(), |open| open.went_ahead = true);
+        Ok(self.reply(&record, &record.result).await)
+    }
+
+    async fn wait(&self, record: Record) -> Result<Reply, Error> {
+        let inbox = &self.connection.inbox;
+        if record.status().is_settled() {
+            return Ok(self.reply(&record, &record.result).await);
+        }
+        self.connection
+            .track(record.id(), |open| open.dialog = None);
+        if self.dialog_wanted().await
+            && let Some(closed) = self.connection.claim_dialog(record.id())
+        {
+            if self.host.retries_with_input() {
+                let input = dialog::require_input(inbox, &record, &self.host, closed).await;
+                return Ok((input.into(), None));
+            }
+            dialog::open(self.connection, &record, &self.host, &self.context.peer).await;
+        }
+        self.hold(record, self.time_left()).await
+    }
+
+    async fn hold(&self, record: Record, limit: Duration) -> Result<Reply, Error> {
+        let Connection { inbox, session, .. } = self.connection;
+        let id = record.id();
+        let waiting_since = if self.connection.lasts {
+            let now = inbox.now();
+            (self.connection).track(id, |open| *open.waiting_since.get_or_insert(now))
+        } else {
+            record.asked_at
+        };
+        let latest = tokio::select! {
+            latest = session.wait(id, Some(limit)) => latest?,
+            () = self.report_progress(id) => record.clone(),
+            () = self.context.ct.cancelled() => record.clone(),
+            () = self.closing.cancelled() => record.clone(),
+        };
+        if latest.status().is_settled() {
+            return Ok(self.reply(&latest, &latest.result).await);
+        }
+        let place = self.place(id).await;
+        let result = if since(inbox, waiting_since) < PATIENCE || self.context.ct.is_cancelled() {
+            reply::still_pending(&latest, &place)
+        } else {
+            briefly(inbox.mark_stopped(id)).await;
+            reply::end_your_turn(&latest, &place)
+        };
+        Ok(self.reply(&latest, &result).await)
+    }
+
+    /// Never returns.
+    async fn report_progress(&self, id: &str) {
+        let Some(token) = self.context.meta.get_progress_token() else {
+            return std::future::pending().await;
+        };
+        // The second notice comes soon, to name a page that was started for this request.
+        let mut pause = Duration::from_secs(3);
+        for count in 1_u32.. {
+            let message = format!("Waiting for you to answer {}", self.place(id).await);
+            let progress = ProgressNotificationParam::new(token.clone(), count.into());
+            let _ = (self.context.peer)
+                .notify_progress(progress.with_message(message))
+                .await;
+            tokio::time::sleep(std::mem::replace(&mut pause, PROGRESS_EVERY)).await;
+        }
+    }
+
+    /// Goes on from "answer".
+    async fn place(&self, id: &str) -> String {
+        let inbox = &self.connection.inbox;
+        let server = match self.connection.server_url.clone() {
+            Some(url) => Some(url),
+            None => briefly(inbox.surfaces())
+                .await
+                .into_iter()
+                .flatten()
+                .find_map(|surface| match surface {
+                    Surface::Server(url) => Some(url),
+                    _ => None,
+                }),
+        };
+        let page = server.map(|url| format!("{}/#request={id}", url.trim_end_matches('/')));
+        match (page, inbox.can_answer()) {
+            (Some(url), true) => format!("at {url} or with `handraise answer {id}`"),
+            (Some(url), false) => format!("at {url}"),
+            (None, true) => format!("in `handraise inbox` or with `handraise answer {id}`"),
+            (None, false) => "on the page of the handraise server".to_owned(),
+        }
+    }
+
+    fn dialog_allowed(&self) -> bool {
+        self.connection.lasts
+            && self.connection.inbox.can_answer()
+            && self.host.has_dialog
+            && self.server.dialog != Dialog::Off
+    }
+
+    async fn dialog_wanted(&self) -> bool {
+        if !self.dialog_allowed() {
+            return false;
+        }
+        if self.server.dialog == Dialog::On || !self.host.retries_with_input() {
+            return true;
+        }
+        let only_forms = |all: Vec<Surface>| all.iter().all(|one| matches!(one, Surface::Form(_)));
+        !self.server.has_channels && self.connection.inbox.surfaces().await.is_ok_and(only_forms)
+    }
+
+    fn time_left(&self) -> Duration {
+        let hold = self.server.timeout.unwrap_or_else(|| self.host.hold());
+        hold.saturating_sub(self.started.elapsed())
+    }
+
+    async fn reply(&self, record: &Record, result: &AskResult) -> Reply {
+        let asker = self.connection.asker(&self.host);
+        let updates = briefly(self.connection.updates(&asker, record.id())).await;
+        let updates = updates.unwrap_or_default();
+        let settled = record.status().is_settled().then_some(record);
+        // One that went ahead stays known, to ride on a later result if this one is lost.
+        if settled.is_some() && record.request.wait {
+            self.connection.forget(record.id());
+        }
+        let ids: Vec<_> = (settled.into_iter().chain(&updates))
+            .map(|record| record.id().to_owned())
+            .collect();
+        let receipt = (!ids.is_empty()).then(|| Receipt {
+            inbox: self.connection.inbox.clone(),
+            ids,
+        });
+        let rendered = reply::render(self.server.dialect, record, result, &updates);
+        (rendered.into(), receipt)
+    }
+}
+
+/// The time since `start`, by the inbox's clock.
+pub(crate) fn since(inbox: &Inbox, start: Timestamp) -> Duration {
+    inbox
+        .now()
+        .duration_since(start)
+        .try_into()
+        .unwrap_or_default()
+}
+
+/// For what a result can do without. An inbox that has gone away must not hold the result up
+/// until the host gives up on it.
+async fn briefly<T>(work: impl Future<Output = Result<T, Error>>) -> Option<T> {
+    tokio::time::timeout(Duration::from_secs(3), work)
+        .await
+        .ok()?
+        .ok()
+}

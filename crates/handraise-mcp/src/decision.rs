@@ -1,0 +1,84 @@
+//! What a person decided in the host's dialog, on its way into the inbox.
+
+use std::time::Duration;
+
+use handraise::{Answer, Via};
+use handraise_inbox::{Error, Inbox, Person};
+use rmcp::model::{ElicitResult, ElicitationAction};
+use serde_json::Value;
+
+use crate::form;
+
+/// No person reads a question and fills in a form in less. Hosts with nobody at the keyboard
+/// reply at once, some with `decline`.
+const READING_TIME: Duration = Duration::from_secs(1);
+
+const BETWEEN_TRIES: Duration = Duration::from_secs(2);
+
+pub(crate) enum Decision {
+    Decline,
+    /// The form as it was sent.
+    Answer(Value),
+}
+
+impl Decision {
+    /// None unless a person made it.
+    pub(crate) fn read(reply: ElicitResult, open_for: Duration) -> Option<Self> {
+        match reply.action {
+            _ if open_for < READING_TIME => None,
+            ElicitationAction::Decline => Some(Self::Decline),
+            ElicitationAction::Accept => reply.content.map(Self::Answer),
+            _ => None,
+        }
+    }
+
+    /// Settles the request, unless the form holds no answer. The dialog is gone and this is the only
+    /// copy, so it tries for as long as the inbox fails.
+    ///
+    /// Fails with [`Error::Settled`] if another surface was first.
+    pub(crate) async fn store(&self, inbox: &Inbox, id: &str, name: &str) -> Result<(), Error> {
+        let (person, mut has_warned) = (Person::new(name, Via::Host), false);
+        loop {
+            match self.try_to_store(inbox, id, &person).await {
+                Err(Error::Unavailable(cause) | Error::Store(cause)) => {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        tracing::warn!("the reply to request {id} is kept for later: {cause}");
+                    }
+                }
+                done => return done,
+            }
+            tokio::time::sleep(BETWEEN_TRIES).await;
+        }
+    }
+
+    async fn try_to_store(&self, inbox: &Inbox, id: &str, person: &Person) -> Result<(), Error> {
+        let Self::Answer(content) = self else {
+            return match inbox.decline(id, None, person).await {
+                // It is how some people close a dialog whose question they answered elsewhere.
+                Ok(_) | Err(Error::Settled(_)) => Ok(()),
+                Err(error) => Err(error),
+            };
+        };
+        let request = inbox.get(id).await?.request;
+        let Some(answer) = form::read(&request, content) else {
+            return Ok(());
+        };
+        let unused = match request.check(&answer) {
+            Ok(_) => match inbox.answer(id, &answer, person).await {
+                Err(second @ Error::Settled(_)) => Err(second),
+                other => return other.map(drop),
+            },
+            Err(_) => Ok(()),
+        };
+        // What was typed waits in the other surfaces. An empty draft would delete one.
+        if has_words(&answer) {
+            let _ = inbox.save_draft(id, &person.name, &answer).await;
+        }
+        unused
+    }
+}
+
+fn has_words(answer: &Answer) -> bool {
+    let texts = answer.answers.iter().map(|entry| &entry.text);
+    (texts.chain([&answer.note]).flatten()).any(|text| !text.is_empty())
+}

@@ -1,0 +1,117 @@
+//! The protocol's methods, over either transport.
+
+use std::sync::Arc;
+
+use handraise_inbox::Error;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::call::ToolCall;
+use crate::connection::{Connection, Receipt};
+use crate::host::Host;
+use crate::tools::{self, Order, Unreadable};
+use crate::{Server, dialog, reply};
+
+/// What the tools need from a transport.
+pub(crate) trait Link: Send + Sync + 'static {
+    /// The asker that sent this call.
+    fn connection(
+        &self,
+        context: &RequestContext<RoleServer>,
+    ) -> impl Future<Output = Result<Arc<Connection>, String>> + Send;
+
+    /// Collects `receipt` once the reply to this call has left.
+    fn collect_when_sent(&self, context: &RequestContext<RoleServer>, receipt: Receipt);
+}
+
+pub(crate) struct Handler<L> {
+    pub(crate) server: Server,
+    pub(crate) link: L,
+    pub(crate) closing: CancellationToken,
+}
+
+impl<L: Link> ServerHandler for Handler<L> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("handraise", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::instructions(self.server.dialect))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::list(
+            self.server.dialect,
+        )))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let started = Instant::now();
+        let returning = dialog::returning(&params);
+        let order = match tools::read(self.server.dialect, &params.name, params.arguments) {
+            Ok(order) => order,
+            Err(unknown @ Unreadable::UnknownTool { .. }) => {
+                return Err(ErrorData::invalid_params(unknown.to_string(), None));
+            }
+            Err(refusal) => return Ok(reply::error(refusal).into()),
+        };
+        let connection = match self.link.connection(&context).await {
+            Ok(connection) => connection,
+            Err(cause) => return Ok(reply::error(failure(&cause)).into()),
+        };
+        let call = ToolCall {
+            server: &self.server,
+            connection: &connection,
+            context: &context,
+            host: Host::of(&context),
+            started,
+            closing: &self.closing,
+        };
+        let done = match (returning, order) {
+            (Some((shown, reply)), Order::Ask(_) | Order::Wait(_)) => {
+                call.resume(shown, reply).await
+            }
+            (_, order) => call.run(order).await,
+        };
+        Ok(match done {
+            Ok((response, receipt)) => {
+                if let Some(receipt) = receipt.filter(|_| !context.ct.is_cancelled()) {
+                    self.link.collect_when_sent(&context, receipt);
+                }
+                response
+            }
+            Err(unknown @ Error::NotFound { .. }) => reply::error(format!(
+                "`id` is unknown: {unknown}. Give the id of an earlier result."
+            ))
+            .into(),
+            Err(error) => reply::error(failure(&with_causes(&error))).into(),
+        })
+    }
+}
+
+fn failure(cause: &str) -> String {
+    format!(
+        "There is no answer, because handraise failed: {cause}. Do not guess. Try the same call \
+         once more, and if it fails again, put your question and this error to the user directly."
+    )
+}
+
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
+}

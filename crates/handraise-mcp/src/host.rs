@@ -1,0 +1,107 @@
+//! What is known of the program that sent a call.
+
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::ProtocolVersion;
+use rmcp::service::RequestContext;
+
+/// The TypeScript SDK, on which most hosts are built, gives up at 60 s.
+const UNKNOWN_HOLD: Duration = Duration::from_secs(50);
+
+pub(crate) struct Host {
+    name: Option<String>,
+    revision: Option<ProtocolVersion>,
+    takes_progress: bool,
+    pub(crate) has_dialog: bool,
+    pub(crate) thread: Option<String>,
+}
+
+impl Host {
+    pub(crate) fn of(context: &RequestContext<RoleServer>) -> Self {
+        let elicitation = context
+            .client_capabilities()
+            .and_then(|can| can.elicitation);
+        let thread = context.meta.get("threadId").and_then(|id| id.as_str());
+        Self {
+            name: context.client_info().map(|client| client.name),
+            revision: context.protocol_version(),
+            takes_progress: context.meta.get_progress_token().is_some(),
+            // A capability that names no mode means forms.
+            has_dialog: elicitation
+                .is_some_and(|modes| modes.form.is_some() || modes.url.is_none()),
+            thread: thread.filter(|id| !id.is_empty()).map(str::to_owned),
+        }
+    }
+
+    /// The name by which people know it.
+    pub(crate) fn agent(&self) -> Option<&str> {
+        let name = self.name.as_deref()?.trim();
+        let name = name.strip_suffix("-mcp-client").unwrap_or(name);
+        let name = if name == "gemini-cli" { "gemini" } else { name };
+        Some(name).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn is_claude_code(&self) -> bool {
+        self.agent() == Some("claude-code")
+    }
+
+    /// How long a call can be held: ten seconds less than the host's own limit.
+    pub(crate) fn hold(&self) -> Duration {
+        match self.agent() {
+            // Past 120 s it tells the model that the result is no input from the user.
+            Some("claude-code") => Duration::from_secs(110),
+            Some("codex") => Duration::from_secs(290),
+            Some("gemini") => Duration::from_secs(590),
+            // Each notice of progress starts its 60 s anew.
+            Some("opencode") if self.takes_progress => Duration::from_secs(24 * 60 * 60),
+            _ => UNKNOWN_HOLD,
+        }
+    }
+
+    /// Whether a dialog is a result that the host answers by calling again, and not a request.
+    pub(crate) fn retries_with_input(&self) -> bool {
+        self.speaks(&ProtocolVersion::V_2026_07_28)
+    }
+
+    /// Codex shows no field at all of a form that has a list.
+    pub(crate) fn has_list_fields(&self) -> bool {
+        self.speaks(&ProtocolVersion::V_2025_11_25) && self.agent() != Some("codex")
+    }
+
+    /// Whether its dialog shows only the first few lines of a message.
+    pub(crate) fn cuts_messages(&self) -> bool {
+        self.is_claude_code()
+    }
+
+    fn speaks(&self, revision: &ProtocolVersion) -> bool {
+        self.revision.as_ref().is_some_and(|own| own >= revision)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_held_until_just_before_its_host_gives_up() {
+        for (name, takes_progress, seconds) in [
+            (Some("claude-code"), true, 110),
+            (Some("codex-mcp-client"), true, 290),
+            (Some("gemini-cli-mcp-client"), true, 590),
+            (Some("opencode"), true, 86_400),
+            (Some("opencode"), false, 50),
+            (Some("Cline"), true, 50),
+            (None, true, 50),
+        ] {
+            let host = Host {
+                name: name.map(str::to_owned),
+                revision: None,
+                takes_progress,
+                has_dialog: false,
+                thread: None,
+            };
+            assert_eq!(host.hold().as_secs(), seconds, "{name:?}");
+        }
+    }
+}

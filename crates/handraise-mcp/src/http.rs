@@ -1,0 +1,154 @@
+//! Stateless streamable HTTP. Each call stands alone, so any server can take the next.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::Extension;
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Query, Request, State};
+use axum::http::request::Parts;
+use axum::response::Response;
+use axum::routing::any;
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use handraise_inbox::{Asker, Credential, Inbox};
+use rmcp::RoleServer;
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use crate::connection::{Connection, Receipt};
+use crate::handler::{Handler, Link};
+use crate::{Server, Workplace};
+
+type Service = StreamableHttpService<Handler<Http>, NeverSessionManager>;
+
+impl Server {
+    /// A router with the one route `/mcp`, whose query may name a `project` and a `conversation`.
+    ///
+    /// It checks no token, `Host` or `Origin`. A layer around it must do that, and put the
+    /// [`Inbox`] and the caller's [`Credential`] in the request's extensions. The caller acts as the
+    /// agent of that name, whatever its role. When `stopping` ends, held calls return `pending`.
+    ///
+    /// # Panics
+    ///
+    /// Outside a Tokio runtime.
+    pub fn router(self, stopping: impl Future<Output = ()> + Send + 'static) -> Router {
+        let closing = CancellationToken::new();
+        let stop = closing.clone();
+        tokio::spawn(async move {
+            stopping.await;
+            stop.cancel();
+        });
+        let handler = move || {
+            Ok(Handler {
+                server: self.clone(),
+                link: Http,
+                closing: closing.clone(),
+            })
+        };
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .disable_allowed_hosts();
+        let service = Service::new(handler, Arc::default(), config);
+        Router::new()
+            .route("/mcp", any(respond))
+            .with_state(service)
+    }
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    project: Option<String>,
+    conversation: Option<String>,
+}
+
+/// Passes between the HTTP request and the tool call in it.
+#[derive(Clone)]
+struct Exchange {
+    workplace: Workplace,
+    receipt: Arc<Mutex<Option<Receipt>>>,
+}
+
+async fn respond(
+    State(service): State<Service>,
+    Extension(inbox): Extension<Inbox>,
+    Extension(caller): Extension<Credential>,
+    Query(origin): Query<Origin>,
+    mut request: Request,
+) -> Response {
+    let mut asker = Asker::new(&caller.name);
+    asker.project = origin.project.unwrap_or(asker.project);
+    asker.conversation = origin.conversation.filter(|name| !name.is_empty());
+    let receipt = Arc::new(Mutex::new(None));
+    request.extensions_mut().insert(Exchange {
+        workplace: Workplace::new(inbox.as_agent(&caller.name), move || asker.clone(), ""),
+        receipt: receipt.clone(),
+    });
+    let response = service.handle(request).await.map(Body::new);
+    if !response.status().is_success() {
+        return response;
+    }
+    // A body is read only while its client is there, and the result is the last thing in it.
+    response.map(|body| {
+        let chunks = body.into_data_stream().map_ok(move |chunk| {
+            let receipt = receipt
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take_if(|_| holds_a_result(&chunk));
+            hand_over(chunk, receipt).map(Ok::<_, axum::Error>)
+        });
+        Body::from_stream(chunks.try_flatten())
+    })
+}
+
+/// A progress notice can still be queued before the result.
+fn holds_a_result(chunk: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Message {
+        result: Option<serde::de::IgnoredAny>,
+    }
+    chunk.split(|&byte| byte == b'\n').any(|line| {
+        let json = line.strip_prefix(b"data:").unwrap_or(line);
+        serde_json::from_slice(json).is_ok_and(|message: Message| message.result.is_some())
+    })
+}
+
+/// Holds the last byte back until the result is marked collected. A call that follows at once would
+/// otherwise join that request, and one answer would be spent twice.
+fn hand_over(mut chunk: Bytes, receipt: Option<Receipt>) -> impl Stream<Item = Bytes> {
+    let end = chunk.len().saturating_sub(1);
+    let rest = receipt.map(|receipt| (receipt, chunk.split_off(end)));
+    let rest = stream::iter(rest).then(|(receipt, last_byte)| async move {
+        // A task of its own, since a client may leave as soon as it has read the JSON.
+        let _ = tokio::spawn(receipt.collect()).await;
+        last_byte
+    });
+    stream::iter([chunk]).chain(rest)
+}
+
+struct Http;
+
+impl Link for Http {
+    async fn connection(
+        &self,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Arc<Connection>, String> {
+        let exchange = exchange(context).ok_or("the call came with no HTTP request")?;
+        Ok(Arc::new(Connection::new(exchange.workplace.clone(), false)))
+    }
+
+    fn collect_when_sent(&self, context: &RequestContext<RoleServer>, receipt: Receipt) {
+        if let Some(exchange) = exchange(context) {
+            *exchange
+                .receipt
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner) = Some(receipt);
+        }
+    }
+}
+
+fn exchange(context: &RequestContext<RoleServer>) -> Option<&Exchange> {
+    context.extensions.get::<Parts>()?.extensions.get()
+}

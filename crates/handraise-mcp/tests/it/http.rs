@@ -1,0 +1,191 @@
+use axum::body::{Body, to_bytes};
+use axum::http::{Request, StatusCode};
+use axum::response::Response;
+use axum::{Extension, Router};
+use futures_util::StreamExt as _;
+use handraise_inbox::Role;
+use handraise_mcp::{Dialog, Server};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
+
+use crate::harness::{
+    Desk, LEGACY, MODERN, ahead, database, hasty, id, next, patient, text, until,
+};
+
+#[derive(Clone)]
+struct Client {
+    router: Router,
+    revision: &'static str,
+    path: &'static str,
+    stopping: CancellationToken,
+}
+
+impl Client {
+    async fn new(desk: &Desk, server: Server, name: &str, revision: &'static str) -> Self {
+        let token = desk.inbox.create_token(name, Role::Agent).await.unwrap();
+        let credential = desk.inbox.authenticate(&token).await.unwrap().unwrap();
+        let stopping = CancellationToken::new();
+        let router = (server.router(stopping.clone().cancelled_owned()))
+            .layer(Extension(desk.inbox.clone()))
+            .layer(Extension(credential));
+        Self {
+            router,
+            revision,
+            path: "/mcp",
+            stopping,
+        }
+    }
+
+    async fn post(&self, tool: &str, arguments: Value) -> Response {
+        let mut params =
+            json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}});
+        if self.revision == MODERN {
+            let meta = &mut params["_meta"];
+            meta["io.modelcontextprotocol/protocolVersion"] = MODERN.into();
+            meta["io.modelcontextprotocol/clientInfo"] = json!({"name": "tester", "version": "1"});
+            meta["io.modelcontextprotocol/clientCapabilities"] = json!({"elicitation": {}});
+        }
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let request = Request::post(self.path)
+            .header("host", "inbox.example")
+            .header("accept", "application/json, text/event-stream")
+            .header("content-type", "application/json")
+            .header("mcp-protocol-version", self.revision)
+            .header("mcp-method", "tools/call")
+            .header("mcp-name", tool)
+            .body(Body::from(body.to_string()));
+        let response = self.router.clone().oneshot(request.unwrap()).await.unwrap();
+        assert_eq!(response.status(), StatusCode::OK);
+        assert!(!response.headers().contains_key("mcp-session-id"));
+        response
+    }
+
+    async fn call(&self, tool: &str, arguments: Value) -> Value {
+        result(self.post(tool, arguments).await).await["structuredContent"].take()
+    }
+}
+
+async fn result(response: Response) -> Value {
+    let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
+    let mut events = str::from_utf8(&body)
+        .unwrap()
+        .lines()
+        .filter_map(|line| line.strip_prefix("data:"));
+    serde_json::from_str::<Value>(events.next_back().unwrap()).unwrap()["result"].take()
+}
+
+#[tokio::test]
+async fn a_call_is_held_answered_and_collected_under_its_tokens_name() {
+    for revision in [LEGACY, MODERN] {
+        let desk = Desk::new().await;
+        let client = Client::new(&desk, patient().dialog(Dialog::On), "ci", revision).await;
+        let response = client.post("ask", database()).await;
+        let id = desk.pending().await;
+        assert_eq!(desk.get(&id).await.asker.agent, "ci");
+        desk.choose(&id, "SQLite").await;
+        assert_eq!(
+            result(response).await["structuredContent"]["status"],
+            "answered"
+        );
+        // At once, or the same call sent next would get this answer again.
+        assert!(desk.get(&id).await.collected);
+    }
+}
+
+#[tokio::test]
+async fn a_client_that_leaves_collects_nothing() {
+    let desk = Desk::new().await;
+    let client = Client::new(&desk, patient(), "ci", MODERN).await;
+    let response = client.post("ask", database()).await;
+    let id = desk.pending().await;
+    desk.choose(&id, "SQLite").await;
+    drop(response);
+    until("the asker to leave", async || {
+        (!desk.get(&id).await.waiting).then_some(())
+    })
+    .await;
+    assert!(!desk.get(&id).await.collected);
+}
+
+#[tokio::test]
+async fn a_result_that_a_layer_holds_back_is_not_collected() {
+    let desk = Desk::new().await;
+    let client = Client::new(&desk, patient(), "ci", LEGACY).await;
+    let response = client.post("ask", database()).await;
+    let id = desk.pending().await;
+    desk.choose(&id, "SQLite").await;
+    let mut chunks = response.into_body().into_data_stream();
+    let mut text = String::new();
+    while !text.contains("structuredContent") {
+        text += str::from_utf8(&chunks.next().await.unwrap().unwrap()).unwrap();
+    }
+    drop(chunks);
+    // A later result's collection shows that this one's would be done by now.
+    let later = client.post("ask", database()).await;
+    let later_id = desk.pending().await;
+    desk.choose(&later_id, "SQLite").await;
+    result(later).await;
+    desk.collected(&later_id).await;
+    assert!(!desk.get(&id).await.collected);
+}
+
+#[tokio::test]
+async fn another_agents_request_is_unknown() {
+    let desk = Desk::new().await;
+    let asked = Client::new(&desk, hasty(), "ci", LEGACY)
+        .await
+        .call("ask", database())
+        .await;
+    let other = Client::new(&desk, hasty(), "other", LEGACY).await;
+    for tool in ["wait", "withdraw"] {
+        let refused = result(other.post(tool, json!({"id": id(&asked)})).await).await;
+        assert!(text(&refused).starts_with("`id` is unknown"), "{refused}");
+    }
+    assert_eq!(desk.pending().await, id(&asked));
+}
+
+#[tokio::test]
+async fn only_a_named_conversation_joins_and_gets_updates() {
+    let desk = Desk::new().await;
+    let mut client = Client::new(&desk, hasty(), "ci", LEGACY).await;
+    for (path, named) in [("/mcp", false), ("/mcp?project=shop&conversation=c1", true)] {
+        client.path = path;
+        let assumed = client.call("ask", ahead("First?")).await;
+        let first = client.call("ask", database()).await;
+        until("the call to end", async || {
+            (!desk.get(id(&first)).await.waiting).then_some(())
+        })
+        .await;
+        desk.choose(id(&assumed), "SQLite").await;
+        let second = client.call("ask", database()).await;
+        assert_eq!(second["id"] == first["id"], named);
+        assert_eq!(second["updates"][0]["id"] == assumed["id"], named);
+    }
+}
+
+#[tokio::test]
+async fn a_stopping_server_returns_pending() {
+    let desk = Desk::new().await;
+    let client = Client::new(&desk, patient(), "ci", LEGACY).await;
+    let response = client.post("ask", database()).await;
+    desk.pending().await;
+    client.stopping.cancel();
+    assert_eq!(
+        result(response).await["structuredContent"]["status"],
+        "pending"
+    );
+}
+
+#[tokio::test]
+async fn the_limits_on_pending_requests_and_on_waiting_hold() {
+    let desk = Desk::new().await;
+    let client = Client::new(&desk, hasty().max_pending(1), "ci", LEGACY).await;
+    let asked = client.call("ask", database()).await;
+    assert_eq!(
+        result(client.post("ask", ahead("More?")).await).await["isError"],
+        true
+    );
+    desk.pass(30 * 60);
+    assert!(next(&client.call("wait", json!({"id": id(&asked)})).await).contains("end your turn"));
+}
