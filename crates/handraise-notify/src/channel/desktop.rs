@@ -1,0 +1,50 @@
+//! The desktop's own notifications.
+
+use std::time::Duration;
+
+use notify_rust::Notification;
+use tokio::sync::oneshot;
+
+use crate::Failure;
+use crate::notice::Notice;
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+pub(super) async fn show(notice: &Notice<'_>) -> Result<(), Failure> {
+    let (title, body) = (notice.title(), notice.summary(300));
+    let (done, shown) = oneshot::channel();
+    // Not `spawn_blocking`: a desktop that hangs would keep the runtime from shutting down.
+    std::thread::Builder::new()
+        .spawn(move || {
+            let mut notification = Notification::new();
+            notification.appname("handraise").icon("dialog-question");
+            let shown = notification.summary(&title).body(&as_text(body)).show();
+            let _ = done.send(shown.map(drop).map_err(|error| error.to_string()));
+        })
+        .map_err(|error| Failure::of(&error))?;
+    match tokio::time::timeout(TIMEOUT, shown).await {
+        Ok(Ok(Ok(()))) => Ok(()),
+        Ok(Ok(Err(why))) => Err(Failure::new(format!(
+            "no notification service could be reached: {why}"
+        ))),
+        Ok(Err(_)) | Err(_) => Err(Failure::new("the notification service did not respond")),
+    }
+}
+
+/// Most freedesktop services read the body as markup, with links and images.
+#[cfg(all(unix, not(target_os = "macos")))]
+fn as_text(body: String) -> String {
+    let is_literal =
+        || notify_rust::get_capabilities().is_ok_and(|can| !can.iter().any(|c| c == "body-markup"));
+    if !body.contains(['&', '<', '>']) || is_literal() {
+        return body;
+    }
+    body.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+}
+
+#[cfg(not(all(unix, not(target_os = "macos"))))]
+fn as_text(body: String) -> String {
+    body
+}

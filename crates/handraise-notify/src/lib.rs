@@ -1,0 +1,32 @@
+//! Tells people of the requests in a handraise inbox: on the desktop, through a command, a signed
+//! webhook or ntfy, and on Telegram, where they can also answer.
+//!
+//! ```no_run
+//! use handraise_notify::{Machine, Notifier, Settings};
+//!
+//! # async fn example(inbox: handraise_inbox::Inbox) -> Result<(), Box<dyn std::error::Error>> {
+//! let settings: Settings = serde_json::from_str(r#"{"command": {"run": ["./ring"], "after": "2m"}}"#)?;
+//! Notifier::new(inbox, settings.channels(&Machine::new("."))).run().await;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! What has been announced is kept in the inbox, so any number of notifiers can run on it, and any
+//! of them can be killed. A crash may repeat a notice; it never drops one.
+
+mod channel;
+mod failure;
+mod http;
+mod ledger;
+mod machine;
+mod notice;
+mod notifier;
+mod settings;
+mod telegram;
+mod worker;
+
+pub use channel::Channel;
+pub use failure::Failure;
+pub use machine::Machine;
+pub use notifier::Notifier;
+pub use settings::Settings;

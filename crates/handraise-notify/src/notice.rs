@@ -1,0 +1,138 @@
+//! What a channel may say of a request. Nothing else decides what `text = false` leaves out.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use handraise::text::{printable, printable_line};
+use handraise::{AskResult, Call, Kind, Outcome};
+use handraise_inbox::{Asker, Presence, Record, duration};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::Failure;
+
+pub(crate) struct Notice<'a> {
+    pub(crate) record: &'a Record,
+    /// Whether what the asker wrote may be shown.
+    pub(crate) text: bool,
+    /// The request's page. It signs nobody in.
+    pub(crate) link: Option<String>,
+}
+
+/// Request ids have no dash, so this marks a sample.
+const SAMPLE: &str = "test-";
+
+/// A request that is in no inbox, for trying a channel.
+pub(crate) fn sample(now: Timestamp) -> Result<Record, Failure> {
+    let question =
+        json!({"question": "Does this channel work?", "options": ["Yes", "It seems so"]});
+    let call = Call::from_value(question).map_err(|error| Failure::of(&error))?;
+    let id = format!("{SAMPLE}{}", handraise::new_id());
+    let mut record = json!(AskResult::new(id, &call, Outcome::Pending));
+    record["request"] = json!(call.request);
+    record["call"] = call.sent;
+    record["asker"] = json!(Asker::new("handraise"));
+    record["askedAt"] = json!(now);
+    record["presence"] = json!(Presence::Ahead);
+    for flag in ["waiting", "collected", "remember"] {
+        record[flag] = false.into();
+    }
+    serde_json::from_value(record).map_err(|error| Failure::of(&error))
+}
+
+impl Notice<'_> {
+    /// As in `codex has a question · shop`.
+    pub(crate) fn title(&self) -> String {
+        let Record { asker, request, .. } = self.record;
+        let wants = match (request.kind, request.questions.len()) {
+            (Kind::Approval, _) => "needs approval".to_owned(),
+            (_, 1) => "has a question".to_owned(),
+            (_, count) => format!("has {count} questions"),
+        };
+        let mut title = format!("{} {wants}", name(&asker.agent));
+        if let Some(project) = self.project() {
+            title = format!("{title} · {project}");
+        }
+        title
+    }
+
+    fn project(&self) -> Option<String> {
+        let mut parts = self.record.asker.project.rsplit(['/', '\\']);
+        parts.find(|part| !part.is_empty()).map(name)
+    }
+
+    /// The questions and their labels in at most `limit` bytes, then where to answer.
+    pub(crate) fn summary(&self, limit: usize) -> String {
+        if !self.text {
+            return self.where_to_answer();
+        }
+        let mut lines = Vec::new();
+        for question in &self.record.request.questions {
+            lines.push(printable(question.question.trim()).into_owned());
+            let labels = question.options.iter();
+            let labels: Vec<_> = labels.map(|option| printable_line(&option.label)).collect();
+            if !labels.is_empty() {
+                lines.push(labels.join(" · "));
+            }
+            if let Some(assumed) = &question.assume {
+                lines.push(format!("Assumed meanwhile: {}", printable_line(assumed)));
+            }
+        }
+        let questions = lines.join("\n");
+        format!("{}\n{}", shorten(&questions, limit), self.where_to_answer())
+    }
+
+    pub(crate) fn where_to_answer(&self) -> String {
+        match &self.link {
+            _ if self.record.id().starts_with(SAMPLE) => {
+                "This is a test, and needs no answer.".to_owned()
+            }
+            Some(link) => format!("Answer at {link}"),
+            None => format!("Answer with: handraise answer {}", self.record.id()),
+        }
+    }
+
+    /// The record for a program, with `title`, `summary` and `url` added.
+    pub(crate) fn to_json(&self) -> Value {
+        let record = self.record;
+        let mut value = if self.text {
+            json!(record)
+        } else {
+            // Fields are let in by name, so that a new one cannot leak.
+            json!({
+                "id": record.id(),
+                "status": record.status(),
+                "asker": record.asker,
+                "askedAt": record.asked_at,
+                "expiresAt": record.expires_at,
+            })
+        };
+        value["title"] = self.title().into();
+        value["summary"] = self.summary(1000).into();
+        value["url"] = self.link.clone().into();
+        value
+    }
+}
+
+fn name(text: &str) -> String {
+    shorten(&printable_line(text), 80).into_owned()
+}
+
+/// As in `1h 59m`, which one unit would give as `1h`.
+pub(crate) fn in_two_units(length: Duration) -> String {
+    let seconds = length.saturating_add(Duration::from_millis(500)).as_secs();
+    let in_one_unit = |seconds| duration::format(Duration::from_secs(seconds));
+    let unit = [86_400, 3600, 60].into_iter().find(|unit| seconds >= *unit);
+    match unit.map_or(0, |unit| seconds % unit) {
+        0 => in_one_unit(seconds),
+        rest => format!("{} {}", in_one_unit(seconds), in_one_unit(rest)),
+    }
+}
+
+/// At most `limit` bytes of a text, and `…` if there was more.
+pub(crate) fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(limit)]))
+}

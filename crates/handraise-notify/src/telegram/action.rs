@@ -1,0 +1,62 @@
+//! What a button means, in the 64 bytes that Telegram keeps for it.
+
+/// Each names the state that it leads to, never a toggle, since a finger taps twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    Pick { option: usize, on: bool },
+    Page(usize),
+    Remember(bool),
+    Send,
+    SendWithSkips,
+    Decline,
+    ReallyDecline,
+    Back,
+}
+
+/// An action on one question of one request.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Target {
+    pub(super) request: String,
+    pub(super) question: usize,
+    pub(super) action: Action,
+}
+
+impl Action {
+    pub(super) fn encode(self, request: &str, question: usize) -> String {
+        let (word, number) = match self {
+            Self::Pick { option, on: true } => ("on", option),
+            Self::Pick { option, on: false } => ("off", option),
+            Self::Page(page) => ("page", page),
+            Self::Remember(on) => ("remember", usize::from(on)),
+            Self::Send => ("send", 0),
+            Self::SendWithSkips => ("send", 1),
+            Self::Decline => ("decline", 0),
+            Self::ReallyDecline => ("decline", 1),
+            Self::Back => ("back", 0),
+        };
+        format!("{word} {number} {question} {request}")
+    }
+}
+
+impl Target {
+    pub(super) fn decode(data: &str) -> Option<Self> {
+        let mut words = data.splitn(4, ' ');
+        let action = match (words.next()?, words.next()?.parse().ok()?) {
+            ("on", option) => Action::Pick { option, on: true },
+            ("off", option) => Action::Pick { option, on: false },
+            ("page", page) => Action::Page(page),
+            ("remember", on) => Action::Remember(on == 1),
+            ("send", 0) => Action::Send,
+            ("send", 1) => Action::SendWithSkips,
+            ("decline", 0) => Action::Decline,
+            ("decline", 1) => Action::ReallyDecline,
+            ("back", 0) => Action::Back,
+            _ => return None,
+        };
+        Some(Self {
+            action,
+            question: words.next()?.parse().ok()?,
+            request: words.next()?.to_owned(),
+        })
+    }
+}

@@ -1,0 +1,281 @@
+//! The Bot API: its wire types, its pace and its errors.
+
+use std::time::Duration;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+use url::Url;
+
+use crate::http::{self, Http};
+use crate::settings::{Address, BotToken};
+use crate::{Failure, notice};
+
+/// A flood limit that ends within this is sat out. A longer one goes to the ledger.
+const SHORT_WAIT: u64 = 30;
+/// `answerCallbackQuery` takes 200 characters.
+const TOAST_BYTES: usize = 195;
+
+pub(super) struct Api {
+    base: String,
+    http: Http,
+    /// When the next message may go out.
+    next_message: Mutex<Option<Instant>>,
+}
+
+/// What a message shows. It has no `parse_mode`, so text stays text.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Content {
+    pub(super) text: String,
+    pub(super) buttons: Vec<Vec<Button>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Button {
+    pub(super) text: String,
+    #[serde(default)]
+    pub(super) callback_data: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub(super) struct Update {
+    pub(super) update_id: i64,
+    pub(super) message: Option<Message>,
+    pub(super) edited_message: Option<Message>,
+    pub(super) callback_query: Option<Press>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Message {
+    pub(super) message_id: i64,
+    pub(super) chat: Chat,
+    pub(super) from: Option<User>,
+    pub(super) text: Option<String>,
+    pub(super) reply_to_message: Option<Box<Message>>,
+    pub(super) reply_markup: Option<Keyboard>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Keyboard {
+    pub(super) inline_keyboard: Vec<Vec<Button>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Press {
+    pub(super) id: String,
+    pub(super) from: User,
+    pub(super) message: Option<Message>,
+    pub(super) data: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Chat {
+    pub(super) id: i64,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct User {
+    pub(super) id: i64,
+    #[serde(default)]
+    first_name: String,
+    username: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Envelope<T> {
+    result: Option<T>,
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    parameters: Parameters,
+}
+
+#[derive(Default, Deserialize)]
+struct Parameters {
+    retry_after: Option<u64>,
+    migrate_to_chat_id: Option<i64>,
+}
+
+impl Api {
+    pub(super) fn new(server: Option<&Address>, token: &BotToken) -> Self {
+        let server = server.map_or("https://api.telegram.org", |address| address.0.as_str());
+        Self {
+            base: format!("{}/bot{}", server.trim_end_matches('/'), token.0),
+            http: Http::default(),
+            next_message: Mutex::default(),
+        }
+    }
+
+    /// Returns the message's id.
+    pub(super) async fn send(
+        &self,
+        chat: i64,
+        content: &Content,
+        reply_to: Option<i64>,
+    ) -> Result<i64, Failure> {
+        let mut body = content.body(chat);
+        if let Some(id) = reply_to {
+            body["reply_parameters"] =
+                json!({"message_id": id, "allow_sending_without_reply": true});
+        }
+        let mut next = self.next_message.lock().await;
+        if let Some(at) = *next {
+            tokio::time::sleep_until(at).await;
+        }
+        let sent: Result<Message, _> = self.call("sendMessage", &body, http::TIMEOUT).await;
+        // Telegram allows a message a second in a chat, and twenty a minute in a group.
+        *next = Some(Instant::now() + Duration::from_secs(if chat < 0 { 3 } else { 1 }));
+        sent.map(|message| message.message_id)
+    }
+
+    pub(super) async fn edit(&self, chat: i64, id: i64, content: &Content) -> Result<(), Failure> {
+        const NOTHING_TO_DO: [&str; 3] = [
+            "message is not modified",
+            "message to edit not found",
+            "message can't be edited",
+        ];
+        let mut body = content.body(chat);
+        body["message_id"] = id.into();
+        match self.call("editMessageText", &body, http::TIMEOUT).await {
+            Ok(IgnoredAny) => Ok(()),
+            Err(failure)
+                if NOTHING_TO_DO
+                    .iter()
+                    .any(|s| failure.to_string().contains(s)) =>
+            {
+                Ok(())
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Ends the button's spinner, with a few words or with a box that must be dismissed.
+    pub(super) async fn toast(
+        &self,
+        press: &Press,
+        text: &str,
+        alert: bool,
+    ) -> Result<(), Failure> {
+        let text = notice::shorten(text, TOAST_BYTES);
+        let body = json!({"callback_query_id": press.id, "text": text, "show_alert": alert});
+        let call = self.call::<IgnoredAny>("answerCallbackQuery", &body, http::TIMEOUT);
+        call.await.map(drop)
+    }
+
+    /// Waits for updates. Passing an offset is what acknowledges those before it.
+    pub(super) async fn updates(
+        &self,
+        offset: Option<i64>,
+        wait: u64,
+    ) -> Result<Vec<Update>, Failure> {
+        let kinds = ["message", "edited_message", "callback_query"];
+        let mut body = json!({"timeout": wait, "allowed_updates": kinds});
+        if let Some(offset) = offset {
+            body["offset"] = offset.into();
+        }
+        let limit = http::TIMEOUT + Duration::from_secs(wait);
+        let updates: Vec<Value> = self.call("getUpdates", &body, limit).await?;
+        // One that cannot be read must not block those behind it.
+        let read = |update: &Value| {
+            let update_id = update["update_id"].as_i64()?;
+            Some(Update::deserialize(update).unwrap_or(Update {
+                update_id,
+                ..Update::default()
+            }))
+        };
+        Ok(updates.iter().filter_map(read).collect())
+    }
+
+    /// A bot with a webhook cannot be polled.
+    pub(super) async fn has_webhook(&self) -> Result<bool, Failure> {
+        let info: Value = self
+            .call("getWebhookInfo", &json!({}), http::TIMEOUT)
+            .await?;
+        Ok(info["url"].as_str().is_some_and(|url| !url.is_empty()))
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        body: &Value,
+        limit: Duration,
+    ) -> Result<T, Failure> {
+        let url = Url::parse(&format!("{}/{method}", self.base)).map_err(|e| Failure::of(&e))?;
+        let mut waits = 0;
+        loop {
+            let request = self.http.post(&url)?.timeout(limit).json(body);
+            let response = request.send().await.map_err(http::failure)?;
+            let status = response.status();
+            let bytes = response.bytes().await.map_err(http::failure)?;
+            let Ok(envelope) = serde_json::from_slice::<Envelope<T>>(&bytes) else {
+                return Err(Failure::new(format!(
+                    "the server said {status}, and not as the Bot API does"
+                )));
+            };
+            let Envelope {
+                result,
+                description,
+                parameters,
+            } = envelope;
+            match (result, parameters.retry_after) {
+                (Some(result), _) => return Ok(result),
+                (None, Some(seconds @ ..=SHORT_WAIT)) if waits < 3 => {
+                    waits += 1;
+                    tokio::time::sleep(Duration::from_secs(seconds)).await;
+                }
+                (None, retry_after) => {
+                    let hint = hint(status.as_u16(), &description, &parameters);
+                    let message = format!("Telegram said \"{description}\"{hint}");
+                    return Err(Failure::new(message).retry_after(retry_after));
+                }
+            }
+        }
+    }
+}
+
+fn hint(status: u16, description: &str, parameters: &Parameters) -> String {
+    if let Some(chat) = parameters.migrate_to_chat_id {
+        return format!(": set `chat = {chat}`");
+    }
+    let hint = match status {
+        401 | 404 => ": check `token`",
+        403 => ": open the bot's chat and press Start, or add the bot to the group",
+        400 if description.contains("chat not found") => {
+            ": check `users` and `chat`, and press Start in the bot's chat"
+        }
+        409 => ": another program reads this bot's updates, so give this inbox a bot of its own",
+        _ => "",
+    };
+    hint.to_owned()
+}
+
+impl Content {
+    pub(super) fn plain(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            buttons: Vec::new(),
+        }
+    }
+
+    fn body(&self, chat: i64) -> Value {
+        json!({
+            "chat_id": chat,
+            "text": self.text,
+            // To make a preview, Telegram would fetch a URL that a model wrote.
+            "link_preview_options": {"is_disabled": true},
+            "reply_markup": {"inline_keyboard": self.buttons},
+        })
+    }
+}
+
+impl User {
+    /// A username is unique. Anyone can take a first name, so the id goes with it.
+    pub(super) fn name(&self) -> String {
+        match &self.username {
+            Some(username) => format!("@{username}"),
+            None => format!("{} ({})", self.first_name, self.id),
+        }
+    }
+}

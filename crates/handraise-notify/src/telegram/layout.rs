@@ -1,0 +1,281 @@
+//! The messages that show a request: one for each question, or several for a long one.
+
+use std::fmt::Write as _;
+
+use handraise::text::{printable, printable_line};
+use handraise::{Kind, Question, Status};
+use handraise_inbox::Record;
+use jiff::Timestamp;
+
+use super::action::Action;
+use super::api::{Button, Content};
+use super::form::{Confirming, Form, can_send_at_a_tap};
+use crate::notice::{Notice, in_two_units, shorten};
+
+/// A message holds 4096 characters. Counting UTF-16 units is safe however Telegram counts. The
+/// rest is for the footer, so that the breaks stay put while it changes.
+const BODY_UNITS: usize = 3000;
+/// For each thing that a footer repeats back.
+const ECHO_BYTES: usize = 160;
+/// A keyboard holds 100 buttons, and a phone's screen far fewer.
+const OPTIONS_A_PAGE: usize = 20;
+const LABEL_BYTES: usize = 80;
+
+pub(super) struct Part {
+    /// The question that a reply to this message is about.
+    pub(super) question: usize,
+    pub(super) content: Content,
+}
+
+pub(super) struct View<'a> {
+    pub(super) notice: &'a Notice<'a>,
+    pub(super) form: &'a Form,
+    pub(super) sent_at: Timestamp,
+    pub(super) one_tap: bool,
+    pub(super) in_group: bool,
+}
+
+impl View<'_> {
+    pub(super) fn parts(&self) -> Vec<Part> {
+        let record = self.notice.record;
+        if !self.notice.text {
+            let state = match record.status() {
+                Status::Pending => self.notice.where_to_answer(),
+                _ => outcome(record),
+            };
+            let content = Content::plain(format!("✋ {}\n\n{state}", self.notice.title()));
+            return vec![Part {
+                question: 0,
+                content,
+            }];
+        }
+        let mut parts = Vec::new();
+        for (index, question) in record.request.questions.iter().enumerate() {
+            let mut contents: Vec<_> = split(&self.body(index, question))
+                .map(Content::plain)
+                .collect();
+            if let Some(last) = contents.last_mut() {
+                let footer = if record.status().is_settled() {
+                    settled_footer(record, index)
+                } else {
+                    last.buttons = self.buttons(index, question);
+                    self.footer(index, question)
+                };
+                let _ = write!(last.text, "\n\n{}", footer.join("\n"));
+            }
+            parts.extend(contents.into_iter().map(|content| Part {
+                question: index,
+                content,
+            }));
+        }
+        parts
+    }
+
+    fn body(&self, index: usize, question: &Question) -> String {
+        let Record { request, asker, .. } = self.notice.record;
+        let mut body = String::new();
+        if index == 0 {
+            let place = [&asker.branch, &asker.machine].into_iter().flatten();
+            let place: Vec<_> = place.map(|name| printable_line(name) + " · ").collect();
+            let (title, id) = (self.notice.title(), self.notice.record.id());
+            let _ = write!(body, "✋ {title}\n{}{id}\n\n", place.concat());
+            if let Some(context) = &request.context {
+                let _ = write!(body, "{}\n\n", printable(context).trim_end());
+            }
+        }
+        if request.questions.len() > 1 {
+            let _ = write!(body, "[{} of {}] ", index + 1, request.questions.len());
+        }
+        body + question.to_plain_text().trim_end()
+    }
+
+    fn is_last(&self, index: usize) -> bool {
+        index + 1 == self.notice.record.request.questions.len()
+    }
+
+    fn footer(&self, index: usize, question: &Question) -> Vec<String> {
+        let mut lines = Vec::new();
+        let answer = &self.form.answer;
+        if let Some(entry) = answer.get(&question.id) {
+            if !entry.selected.is_empty() {
+                lines.push(echo("Chosen", &entry.selected.join(", ")));
+            }
+            lines.extend(entry.text.iter().map(|text| echo("Own words", text)));
+            lines.extend(entry.note.iter().map(|note| echo("Note", note)));
+        }
+        if self.is_last(index) {
+            lines.extend(
+                answer
+                    .note
+                    .iter()
+                    .map(|note| echo("Note on the whole", note)),
+            );
+        }
+        if self.in_group && !lines.is_empty() {
+            lines.insert(0, echo("Not sent yet, by", &self.form.name));
+        }
+        let hint = match (
+            question.options.is_empty(),
+            question.allow_text,
+            question.multi_select,
+        ) {
+            (true, ..) => "Reply to this message with your answer.",
+            (_, true, true) => "Choose any, or reply in your own words.",
+            (_, true, false) => "Choose one, or reply in your own words.",
+            (_, false, true) => "Choose any.",
+            (_, false, false) => "Choose one.",
+        };
+        lines.push(format!("{hint} For notes: /help"));
+        if let Some(end) = self
+            .notice
+            .record
+            .expires_at
+            .filter(|_| self.is_last(index))
+        {
+            let left = end
+                .duration_since(self.sent_at)
+                .try_into()
+                .unwrap_or_default();
+            lines.push(format!(
+                "⏳ Deadline: {} after this was sent.",
+                in_two_units(left)
+            ));
+        }
+        lines
+    }
+
+    fn buttons(&self, index: usize, question: &Question) -> Vec<Vec<Button>> {
+        let record = self.notice.record;
+        let button = |text: &str, action: Action| Button {
+            text: text.to_owned(),
+            callback_data: action.encode(record.id(), index),
+        };
+        let chosen = self.form.answer.get(&question.id);
+        let pages = question.options.len().div_ceil(OPTIONS_A_PAGE);
+        let page = self.form.pages.get(&index).copied().unwrap_or_default();
+        let page = page.min(pages.saturating_sub(1));
+        let sends = self.one_tap && can_send_at_a_tap(&record.request);
+        let options = question.options.iter().enumerate();
+        let mut rows = Vec::new();
+        for (option, choice) in options.skip(page * OPTIONS_A_PAGE).take(OPTIONS_A_PAGE) {
+            let is_on = chosen.is_some_and(|entry| entry.selected.contains(&choice.label));
+            let mark = match (question.multi_select, is_on) {
+                (true, true) => "☑ ",
+                (true, false) => "☐ ",
+                (false, true) => "◉ ",
+                (false, false) if sends => "",
+                (false, false) => "○ ",
+            };
+            let label = printable_line(&choice.label);
+            let text = format!(
+                "{mark}{}. {}",
+                question.option_key(option),
+                shorten(&label, LABEL_BYTES)
+            );
+            rows.push(vec![button(&text, Action::Pick { option, on: !is_on })]);
+        }
+        if pages > 1 {
+            let before = (page > 0).then(|| button("‹ Earlier options", Action::Page(page - 1)));
+            let after =
+                (page + 1 < pages).then(|| button("More options ›", Action::Page(page + 1)));
+            rows.push(before.into_iter().chain(after).collect());
+        }
+        if self.is_last(index) {
+            let row = self.last_row().into_iter();
+            rows.push(row.map(|(text, action)| button(&text, action)).collect());
+        }
+        rows
+    }
+
+    /// The confirming button never stands where the first one did, so a double tap cannot pass.
+    fn last_row(&self) -> Vec<(String, Action)> {
+        let request = &self.notice.record.request;
+        let back = ("‹ Back".to_owned(), Action::Back);
+        match self.form.confirming {
+            Some(Confirming::Decline) => {
+                vec![("Yes, decline".to_owned(), Action::ReallyDecline), back]
+            }
+            Some(Confirming::Skips) => {
+                let text = format!("Skip {} and send", self.form.skipped(request));
+                vec![back, (text, Action::SendWithSkips)]
+            }
+            None => {
+                let mut row = vec![("Send".to_owned(), Action::Send)];
+                if request.kind == Kind::Question {
+                    let on = self.form.answer.remember;
+                    let text = if on { "☑ Remember" } else { "☐ Remember" };
+                    row.push((text.to_owned(), Action::Remember(!on)));
+                }
+                row.push(("Decline".to_owned(), Action::Decline));
+                row
+            }
+        }
+    }
+}
+
+fn settled_footer(record: &Record, index: usize) -> Vec<String> {
+    let mut lines = vec![outcome(record)];
+    if let Some(entry) = record.result.answers.get(index) {
+        lines.push(if entry.skipped {
+            "Skipped.".to_owned()
+        } else {
+            echo("Answer", &entry.value())
+        });
+        lines.extend(entry.note.iter().map(|note| echo("Note", note)));
+    }
+    if index + 1 == record.request.questions.len() {
+        let name = match record.status() {
+            Status::Declined => "Reason",
+            _ => "Note on the whole",
+        };
+        lines.extend(record.result.note.iter().map(|note| echo(name, note)));
+    }
+    lines
+}
+
+/// How a request ended, and who decided.
+pub(super) fn outcome(record: &Record) -> String {
+    let by = record.result.by.as_ref().map(ToString::to_string);
+    let by = printable_line(&by.unwrap_or_default());
+    let by = shorten(&by, ECHO_BYTES);
+    match record.status() {
+        Status::Answered => format!("✅ Answered by {by}"),
+        Status::Declined => format!("🚫 Declined by {by}"),
+        Status::Withdrawn => format!("↩ Withdrawn by {by}"),
+        Status::Defaulted => "⌛ Nobody answered: the deadline took the recommendation".to_owned(),
+        Status::Expired => "⌛ Expired: nobody answered in time".to_owned(),
+        status => format!("It is {status}"),
+    }
+}
+
+fn echo(name: &str, text: &str) -> String {
+    format!("{name}: {}", shorten(&printable_line(text), ECHO_BYTES))
+}
+
+/// Breaks a text at a line's end or a space where it can. Telegram trims a message and refuses an
+/// empty one, so later pieces start with a mark, which also keeps their indentation.
+fn split(mut text: &str) -> impl Iterator<Item = String> {
+    let mut mark = "";
+    std::iter::from_fn(move || {
+        if text.is_empty() {
+            return None;
+        }
+        let mut units = 0;
+        let too_far = text.char_indices().find(|(_, c)| {
+            units += c.len_utf16();
+            units > BODY_UNITS
+        });
+        let end = too_far.map_or(text.len(), |(limit, _)| {
+            let after = |gap: char| {
+                text[..limit]
+                    .rfind(gap)
+                    .filter(|at| *at > limit / 2)
+                    .map(|at| at + 1)
+            };
+            after('\n').or_else(|| after(' ')).unwrap_or(limit)
+        });
+        let piece = format!("{mark}{}", &text[..end]);
+        (text, mark) = (&text[end..], "…\n");
+        Some(piece)
+    })
+}

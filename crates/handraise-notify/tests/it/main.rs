@@ -1,0 +1,10 @@
+//! The notifier on a real inbox, against loopback fakes.
+
+mod channels;
+mod delivery;
+mod fakes;
+mod page;
+mod settings;
+mod telegram_answers;
+mod telegram_faults;
+mod world;
