@@ -1,0 +1,163 @@
+//! A question from a model that will not call the tool: one flat object, under a JSON schema.
+
+use handraise::{Call, Question, Request};
+use serde_json::{Map, Value, json};
+
+use crate::state::State;
+use crate::text::{clip, fenced};
+use crate::{Context, Error, Message, Reply};
+
+const MAX_FINDINGS: usize = 3;
+const CHARS_PER_FINDING: usize = 1200;
+
+const SYSTEM: &str = "A coding task leaves an important choice open. Write the one question that \
+the user must decide before work starts, and three options. Ask what they want, never what the \
+project shows. Each option is a different, concrete way to do the task that fits this project, in a \
+few words. Use the language of the task. Reply with one JSON object, whose keys are question, \
+option1, option2 and option3.";
+
+const KEYS: [&str; 4] = ["question", "option1", "option2", "option3"];
+
+/// One line that starts with no punctuation. A local server's penalty on repeats steers a model off
+/// the plain opening quote, and onto tokens such as `":` and `"{`, from which it does not recover.
+const PLAIN_TEXT: &str = r#"^[^ -/:-@\[-`{-~\n][^"\\\n]*$"#;
+
+/// What was found, the task, and the question.
+const EXAMPLES: [(&str, &str, &str); 2] = [
+    (
+        "A Flask photo gallery. Uploads are saved by save_photo in app/storage.py.",
+        "Add cloud storage",
+        r#"{"question": "Which kind of cloud storage should I use for the photos?", "option1": "Amazon S3 with boto3", "option2": "Google Cloud Storage", "option3": "A self-hosted MinIO server"}"#,
+    ),
+    (
+        "A Go command-line tool. cmd/sync.go parses flags, downloads files and prints a report.",
+        "Refactor cmd/sync.go",
+        r#"{"question": "Which change to cmd/sync.go should I make?", "option1": "Split flags, downloads and the report into separate files", "option2": "Put downloads behind an interface for tests", "option3": "Only shorten the long functions"}"#,
+    ),
+];
+
+/// A call that the reader takes. If the model writes no usable question, the person is asked in
+/// plain words: the task is still open.
+pub(super) async fn draft(context: &mut Context<'_>) -> Result<Value, Error> {
+    let posed = |found: &str, task: &str| {
+        Message::user(format!(
+            "Found in the project:\n{found}\n\nTask: {task}\n\nAsk the user which way to do this task."
+        ))
+    };
+    let examples = EXAMPLES.iter().flat_map(|(found, task, question)| {
+        [
+            posed(found, task),
+            Message::Assistant(Reply::saying(*question)),
+        ]
+    });
+    let last = posed(&findings(context.state()), context.task());
+    let messages: Vec<Message> = examples.chain([last]).collect();
+    let agent = context.agent;
+    let schema = schema(agent.model.is_local());
+    let report = |event| agent.emit(event);
+    let question = match agent
+        .model
+        .reply_as(SYSTEM, &messages, ("question", schema), &report)
+        .await
+    {
+        Ok(reply) => {
+            context.count(reply.usage);
+            question_in(&reply)
+        }
+        Err(Error::CutOff(_)) => None,
+        Err(error) => return Err(error),
+    };
+    let question = question.unwrap_or_else(|| {
+        Question::new("This task can be done in more than one way. How do you want it done?")
+    });
+    Ok(json!(
+        Request::new([question]).with_context(background(context.state()))
+    ))
+}
+
+fn schema(is_local: bool) -> Value {
+    let mut text = json!({"type": "string"});
+    if is_local {
+        text["pattern"] = PLAIN_TEXT.into();
+    }
+    let properties: Map<_, _> = KEYS
+        .iter()
+        .map(|key| (key.to_string(), text.clone()))
+        .collect();
+    json!({"type": "object", "properties": properties, "required": KEYS, "additionalProperties": false})
+}
+
+fn question_in(reply: &Reply) -> Option<Question> {
+    // Without a schema to hold it, a model may wrap the object in words, or call a tool after all.
+    let braces = reply.text.find('{').zip(reply.text.rfind('}'));
+    let written = match braces.and_then(|(start, end)| reply.text.get(start..=end)) {
+        Some(object) => object.to_owned(),
+        None => reply.calls.first()?.raw_arguments(),
+    };
+    let object: Value = serde_json::from_str(&written).unwrap_or_default();
+    let mut options: Vec<&str> = Vec::new();
+    for option in KEYS[1..]
+        .iter()
+        .filter_map(|key| object[key].as_str())
+        .map(str::trim)
+    {
+        let is_new = !options
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(option));
+        if is_new && option.contains(char::is_alphanumeric) {
+            options.push(option);
+        }
+    }
+    let call = match options.as_slice() {
+        [] => Call::read(&written),
+        // One option is no choice, so the person answers in their own words.
+        [_] => Call::from_value(json!({"question": object["question"]})),
+        _ => Call::from_value(json!({"question": object["question"], "options": options})),
+    };
+    let mut question = call.ok()?.request.questions.into_iter().next()?;
+    question.assume = None;
+    question.allow_text = true;
+    Some(question)
+}
+
+/// The survey, then the last things that the model found or said.
+fn findings(state: &State) -> String {
+    let seen = state
+        .thread()
+        .messages
+        .iter()
+        .flat_map(|message| match message {
+            Message::Tool { results } => results
+                .iter()
+                .filter(|result| !result.is_error)
+                .map(|result| &result.text)
+                .collect(),
+            Message::Assistant(reply) if reply.text.trim_end().ends_with('?') => vec![&reply.text],
+            _ => Vec::new(),
+        });
+    let seen: Vec<String> = seen.map(|text| clip(text, CHARS_PER_FINDING)).collect();
+    let survey = state.survey.iter().map(|survey| survey.text.as_str());
+    let latest = seen[seen.len().saturating_sub(MAX_FINDINGS)..]
+        .iter()
+        .map(String::as_str);
+    survey.chain(latest).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The person may see nothing of the run but this.
+fn background(state: &State) -> String {
+    let mut text = format!(
+        "This task leaves a choice open:\n\n{}",
+        fenced(&clip(&state.task, 4000))
+    );
+    let files = state.survey.iter().flat_map(|survey| &survey.files);
+    let files: Vec<String> = files
+        .map(|file| format!("`{}`", file.replace('`', "'")))
+        .collect();
+    if !files.is_empty() {
+        text += &format!(
+            "\n\nRead so far: {}. Nothing has been changed.",
+            files.join(", ")
+        );
+    }
+    text
+}

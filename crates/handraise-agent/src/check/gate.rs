@@ -1,0 +1,158 @@
+//! Acts on the check in a run: no change is made on an open task until a question is settled.
+//!
+//! The model gets the first chance to ask. The verdict is sought only when it tries a change, ends
+//! its turn, searches for too long or wants to go ahead on an assumption. It is told once, and after
+//! that the harness asks for it.
+
+use handraise::Call;
+use serde_json::Value;
+
+use super::{draft, survey};
+use crate::tools::Action;
+use crate::{Context, Decision, Error, Event, Hook, HookFuture, ToolCall, ToolResult};
+
+const ASK_NOW: &str = "This task leaves an important choice open. Call askUser now, with a question \
+    and 2 to 4 options that fit what you found. Nothing can be changed until it is answered.";
+const STATE_ASSUMPTIONS: &str = "This task leaves a choice open and you cannot ask. End your last \
+    reply with the heading \"Assumptions\" and the choices that you made.";
+
+pub(crate) struct Gate;
+
+impl Hook for Gate {
+    fn tool_call<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        context: &'a mut Context,
+    ) -> HookFuture<'a, Value> {
+        Box::pin(async move {
+            if !(is_change(call) && needs_question(context).await?) {
+                return Ok(Decision::Pass);
+            }
+            let state = context.state_mut();
+            state.must_ask |= *state.told_at.get_or_insert(state.steps) < state.steps;
+            Ok(Decision::Block(format!("Not run. {ASK_NOW}")))
+        })
+    }
+
+    /// Where nobody may be asked, the first change brings a reminder of what to do instead.
+    fn tool_result<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        result: &'a ToolResult,
+        context: &'a mut Context,
+    ) -> HookFuture<'a, String> {
+        Box::pin(async move {
+            if context.settings().may_ask()
+                || context.state().owes_assumptions.is_some()
+                || !is_change(call)
+            {
+                return Ok(Decision::Pass);
+            }
+            let is_open = context
+                .check()
+                .await?
+                .weigh_evidence(context.task())
+                .evidence
+                > 0.0;
+            context.state_mut().owes_assumptions = Some(is_open);
+            Ok(match is_open {
+                true => Decision::Change(format!("{}\n{STATE_ASSUMPTIONS}", result.text)),
+                false => Decision::Pass,
+            })
+        })
+    }
+}
+
+/// Opens the conversation with the task and, if that may need a question, a look at the project.
+pub(crate) async fn begin(context: &mut Context<'_>) -> Result<(), Error> {
+    let mut opening = context.task().to_owned();
+    if context.settings().may_ask() {
+        let check = context.check().await?;
+        if check.may_ask(check.weigh_evidence(&opening).evidence) {
+            let survey = survey::survey(&check.project, context).await?;
+            opening = format!(
+                "A first look at the project:\n\n{}\n\nTask: {opening}",
+                survey.text
+            );
+            context.state_mut().survey = Some(survey);
+        }
+    }
+    context.state_mut().tell(opening);
+    Ok(())
+}
+
+/// Before a step. True if the harness asks instead.
+pub(crate) async fn bound_search(context: &mut Context<'_>) -> Result<bool, Error> {
+    if context.state().steps < context.settings().max_searches || !needs_question(context).await? {
+        return Ok(false);
+    }
+    let state = context.state_mut();
+    match state.told_at {
+        Some(step) => state.must_ask = step < state.steps,
+        None => {
+            state.told_at = Some(state.steps);
+            state.tell(ASK_NOW.to_owned());
+        }
+    }
+    Ok(state.must_ask)
+}
+
+/// When the model has no more to say. True if the harness asks in its place.
+pub(crate) async fn take_over(context: &mut Context<'_>) -> Result<bool, Error> {
+    let must_ask = needs_question(context).await?;
+    context.state_mut().must_ask = must_ask;
+    Ok(must_ask)
+}
+
+pub(crate) async fn ask_for_model(context: &mut Context<'_>) -> Result<(), Error> {
+    // A run can be resumed under a level that asks nothing.
+    if !context.settings().may_ask() {
+        context.state_mut().must_ask = false;
+        return Ok(());
+    }
+    let sent = match context.state().draft.clone() {
+        Some(sent) => sent,
+        None => draft::draft(context).await?,
+    };
+    let call = Call::from_value(sent.clone()).map_err(|refusal| Error::Ask(refusal.to_string()))?;
+    context.state_mut().draft = Some(sent);
+    let answer = context.ask_own(call).await?;
+    context.state_mut().tell(format!(
+        "The task left a choice open, so the user was asked.\n{answer}\nNothing has been changed yet. Now do the work with your tools."
+    ));
+    Ok(())
+}
+
+pub(crate) fn warn_of_unstated_assumptions(context: &Context<'_>, last_words: &str) {
+    if context.state().owes_assumptions == Some(true)
+        && !last_words.to_lowercase().contains("assum")
+    {
+        let text = "the task left a choice open, and the model made it without stating its assumptions: review the changes";
+        context.agent.emit(Event::Warning {
+            text: text.to_owned(),
+        });
+    }
+}
+
+/// Whether an answer must come before the first change.
+pub(crate) async fn needs_question(context: &mut Context<'_>) -> Result<bool, Error> {
+    if !context.state().is_unasked(context.settings()) {
+        return Ok(false);
+    }
+    if let Some(verdict) = &context.state().verdict {
+        return Ok(verdict.ask);
+    }
+    let (agent, check) = (context.agent, context.check().await?);
+    let verdict = check
+        .assess_reporting(context.task(), &|event| agent.emit(event))
+        .await?;
+    if verdict.judgement.is_some() || verdict.judge_failure.is_some() {
+        context.count(verdict.usage);
+    }
+    agent.emit(Event::Checked(verdict.clone()));
+    Ok(context.state_mut().verdict.insert(verdict).ask)
+}
+
+fn is_change(call: &ToolCall) -> bool {
+    Action::read(call).is_ok_and(|action| action.is_change())
+}

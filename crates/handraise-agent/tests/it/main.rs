@@ -1,0 +1,15 @@
+//! The agent against a scripted model and a scripted person.
+
+mod world;
+
+mod approvals;
+mod asking;
+mod check;
+#[cfg(unix)]
+mod git;
+mod hooks;
+mod odd_servers;
+mod providers;
+mod resuming;
+mod tools;
+mod written_calls;

@@ -1,0 +1,195 @@
+//! A project, a model that follows a script, and a person who does too.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use handraise::{Answer, Ask, Reaction, Response};
+use handraise_agent::{Agent, Error, Event, Model, Outcome, Retry, Run, Settings};
+use scripted_model::{Api, Request, ScriptedModel, Turn};
+use serde_json::json;
+use tempfile::TempDir;
+
+pub(crate) const APIS: [Api; 3] = [Api::OpenAiChat, Api::Anthropic, Api::Gemini];
+pub(crate) const KEY: &str = "dummy-key-for-tests";
+pub(crate) const OPEN_TASK: &str = "Add caching";
+pub(crate) const EXACT_TASK: &str = "Set PORT to 8080 on line 1 of src/config.ts";
+
+pub(crate) struct World {
+    root: TempDir,
+    api: Api,
+    pub(crate) server: ScriptedModel,
+    pub(crate) settings: Settings,
+    /// What the model replies to the ambiguity check, apart from its script.
+    pub(crate) judgement: Arc<Mutex<Turn>>,
+    responses: Arc<Mutex<VecDeque<Response>>>,
+    asks: Arc<Mutex<Vec<Ask>>>,
+    events: Arc<Mutex<Vec<Event>>>,
+}
+
+impl World {
+    pub(crate) fn new(turns: impl IntoIterator<Item = Turn>) -> Self {
+        Self::on(Api::OpenAiChat, turns)
+    }
+
+    pub(crate) fn on(api: Api, turns: impl IntoIterator<Item = Turn>) -> Self {
+        let turns = Mutex::new(VecDeque::from_iter(turns));
+        let judgement = Arc::new(Mutex::new(Turn::text("feature")));
+        let judge = judgement.clone();
+        let world = Self {
+            root: TempDir::new().unwrap(),
+            api,
+            server: ScriptedModel::with(move |request| match is_judgement(request) {
+                true => judge.lock().unwrap().clone(),
+                false => turns
+                    .lock()
+                    .unwrap()
+                    .pop_front()
+                    .unwrap_or_else(Turn::script_ended),
+            }),
+            settings: Settings::default(),
+            judgement,
+            responses: Arc::default(),
+            asks: Arc::default(),
+            events: Arc::default(),
+        };
+        world.put("README.md", "A shop.\n");
+        world.put("src/config.ts", "export const PORT = 3000;\n");
+        world.put("src/cache.ts", "// Redis is installed and unused.\n");
+        world
+    }
+
+    /// A path beside the project.
+    pub(crate) fn outside(&self, name: &str) -> PathBuf {
+        self.root.path().canonicalize().unwrap().join(name)
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.outside("project").join(name)
+    }
+
+    pub(crate) fn put(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub(crate) fn file(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.path(name)).ok()
+    }
+
+    /// Past these, nobody answers.
+    pub(crate) fn person(&self, responses: impl IntoIterator<Item = Response>) {
+        self.responses.lock().unwrap().extend(responses);
+    }
+
+    pub(crate) fn model(&self) -> Model {
+        let id = match self.api {
+            Api::Anthropic => "anthropic/claude-sonnet-4-6",
+            Api::Gemini => "gemini/gemini-2.5-pro",
+            _ => "openai/gpt-4.1",
+        };
+        let mut retry = Retry::default();
+        (retry.times, retry.first_pause) = (2, Duration::from_millis(1));
+        let url = self.server.base_url(self.api);
+        Model::new(id.parse().unwrap(), Some(&url), Some(KEY.into()))
+            .unwrap()
+            .retry(retry)
+    }
+
+    pub(crate) fn agent(&self) -> Agent {
+        let (responses, asks, events) = (
+            self.responses.clone(),
+            self.asks.clone(),
+            self.events.clone(),
+        );
+        let person = move |ask: Ask| {
+            asks.lock().unwrap().push(ask);
+            responses.lock().unwrap().pop_front().unwrap_or_else(nobody)
+        };
+        Agent::new(self.path(""), self.model(), person)
+            .unwrap()
+            .settings(self.settings.clone())
+            .environment([("PATH".into(), std::env::var_os("PATH").unwrap())])
+            .subscribe(move |event| events.lock().unwrap().push(event.clone()))
+    }
+
+    pub(crate) async fn run(&self, task: &str) -> Result<Outcome, Error> {
+        self.agent().run(&mut Run::new(task)).await
+    }
+
+    pub(crate) fn asks(&self) -> Vec<Ask> {
+        self.asks.lock().unwrap().clone()
+    }
+
+    pub(crate) fn questions(&self) -> Vec<String> {
+        let asks = self.asks();
+        let questions = asks.iter().flat_map(|ask| &ask.request().questions);
+        questions
+            .map(|question| question.question.clone())
+            .collect()
+    }
+
+    pub(crate) fn events(&self) -> Vec<Event> {
+        self.events.lock().unwrap().clone()
+    }
+
+    /// The requests for a turn of the script.
+    pub(crate) fn requests(&self) -> Vec<Request> {
+        let mut requests = self.server.requests();
+        requests.retain(|request| !is_judgement(request));
+        requests
+    }
+
+    pub(crate) fn last_request(&self) -> Request {
+        self.requests().pop().unwrap()
+    }
+
+    /// The tool results that the model last saw.
+    pub(crate) fn results(&self) -> Vec<String> {
+        self.last_request()
+            .tool_results()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+pub(crate) fn is_judgement(request: &Request) -> bool {
+    request.system().starts_with("You sort tasks")
+}
+
+pub(crate) fn ask(question: &str, options: &[&str]) -> Turn {
+    Turn::call("askUser", json!({"question": question, "options": options}))
+}
+
+pub(crate) fn write(path: &str, content: &str) -> Turn {
+    Turn::call("write", json!({"path": path, "content": content}))
+}
+
+pub(crate) fn read(path: &str) -> Turn {
+    Turn::call("read", json!({"path": path}))
+}
+
+pub(crate) fn bash(command: &str) -> Turn {
+    Turn::call("bash", json!({"command": command}))
+}
+
+pub(crate) fn done() -> Turn {
+    Turn::text("Done.")
+}
+
+pub(crate) fn choose(label: &str) -> Response {
+    Answer::new().select("q1", [label]).into()
+}
+
+pub(crate) fn nobody() -> Response {
+    Reaction::Unanswered.into()
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}

@@ -1,0 +1,100 @@
+//! The script and the record. That real clients accept the replies is shown by the agent's tests
+//! and by the suite of real hosts.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+
+use scripted_model::{Ending, ScriptedModel, Turn};
+use serde_json::{Value, json};
+
+fn post(model: &ScriptedModel, path: &str, body: &Value) -> String {
+    let mut socket = TcpStream::connect(model.url().trim_start_matches("http://")).unwrap();
+    let body = body.to_string();
+    let length = body.len();
+    write!(socket, "POST {path} HTTP/1.1\r\nHost: model\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}").unwrap();
+    let mut reply = String::new();
+    socket.read_to_string(&mut reply).unwrap();
+    reply
+}
+
+#[test]
+fn every_api_is_read_into_one_shape() {
+    let chat = json!({
+        "tools": [{"type": "function", "function": {"name": "ask"}}],
+        "messages": [{"role": "system", "content": "Be brief."}, {"role": "tool", "content": "SQLite"}],
+    });
+    let calls = [
+        ("/v1/chat/completions", chat.clone()),
+        ("/api/chat", chat),
+        (
+            "/v1/responses",
+            json!({
+                "instructions": "Be brief.",
+                "tools": [{"type": "namespace", "name": "mcp", "tools": [{"name": "ask"}]}],
+                "input": [{"type": "function_call_output", "call_id": "a", "output": "SQLite"}],
+            }),
+        ),
+        (
+            "/v1/messages",
+            json!({
+                "system": [{"type": "text", "text": "Be brief."}],
+                "tools": [{"name": "ask"}],
+                "messages": [{"role": "user", "content": [{"type": "tool_result", "content": "SQLite"}]}],
+            }),
+        ),
+        (
+            "/v1beta/models/m:generateContent",
+            json!({
+                "systemInstruction": {"parts": [{"text": "Be brief."}]},
+                "tools": [{"functionDeclarations": [{"name": "ask"}]}],
+                "contents": [{"parts": [{"functionResponse": {"response": {"output": "SQLite"}}}]}],
+            }),
+        ),
+    ];
+    let model = ScriptedModel::with(|_| Turn::call("ask", json!({"question": "é?"})));
+    for (path, body) in &calls {
+        let reply = post(&model, path, body);
+        assert!(reply.contains(r#""name":"ask""#), "{path}: {reply}");
+        let request = model.requests().pop().unwrap();
+        assert_eq!(request.system(), "Be brief.", "{path}");
+        assert_eq!(request.tool_names(), ["ask"], "{path}");
+        assert_eq!(request.tool_results(), ["SQLite"], "{path}");
+    }
+}
+
+#[test]
+fn turns_are_played_in_order_until_the_script_ends() {
+    let model = ScriptedModel::start([
+        Turn::error(429, "slow down").retry_after(7),
+        Turn::text("abcd").ending(Ending::Disconnect),
+        Turn::text("abcd").ending(Ending::Length),
+    ]);
+    let next = || post(&model, "/v1/chat/completions", &json!({"stream": true}));
+
+    let limited = next();
+    assert!(limited.starts_with("HTTP/1.1 429") && limited.contains("retry-after: 7"));
+    let broken = next();
+    assert!(broken.contains(r#""content":"cd""#) && !broken.contains("[DONE]"));
+    let cut = next();
+    assert!(cut.contains(r#""finish_reason":"length""#) && cut.contains("[DONE]"));
+    assert!(next().contains("the script has no more turns"));
+    assert_eq!(model.requests().len(), 4);
+}
+
+#[test]
+fn an_argument_starts_no_server() {
+    for (argument, opening, code) in [("--help", "Usage:", 0), ("--port", "", 2)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_scripted-model"));
+        let command = command.arg(argument).stderr(Stdio::null());
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut first = String::new();
+        stdout.read_line(&mut first).unwrap();
+        if first.starts_with("listening") {
+            child.kill().unwrap();
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(code), "{first}");
+        assert!(first.starts_with(opening), "{first}");
+    }
+}

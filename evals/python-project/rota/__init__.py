@@ -1,0 +1,1 @@
+"""Plans volunteers' shifts."""
