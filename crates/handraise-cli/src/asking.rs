@@ -1,0 +1,205 @@
+//! The asker's side of a request on the command line: waiting for it, and handing its result over.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use anyhow::Result;
+use handraise::{AskResult, Assumption, Dialect, Kind, QuestionResult, Status};
+use handraise_inbox::{Error, Inbox, Record, Session};
+use tokio::sync::Notify;
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::output;
+use crate::surface::{self, Ending, Preference};
+
+/// How to print a result.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub(crate) struct ResultFormat {
+    /// Give the result in this harness's form
+    #[arg(long, value_name = "NAME")]
+    pub(crate) dialect: Option<Dialect>,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+/// Waits as the request's asker, and shows it on this terminal where a person can answer there.
+/// Ctrl-C in a form withdraws it. It is still pending after `timeout`, or if the person leaves it.
+pub(crate) async fn wait_here(
+    context: &Context,
+    session: &Session,
+    record: Record,
+    preference: Preference,
+    timeout: Option<Duration>,
+) -> Result<Record> {
+    let (inbox, id) = (context.inbox().await?, record.id());
+    if record.status().is_settled() {
+        return Ok(record);
+    }
+    let waited = session.wait(id, timeout);
+    if !(preference.can_show() && inbox.can_answer()) {
+        output::tell(&format!(
+            "Waiting for an answer to request {id}. {}",
+            where_to_answer(context, &inbox, id)?
+        ));
+        return Ok(waited.await?);
+    }
+    let time_up = Notify::new();
+    let shown = surface::show_until(context, &inbox, &record, preference, time_up.notified());
+    let mut shown = pin!(shown);
+    let ending = tokio::select! {
+        ending = &mut shown => ending?,
+        waited = waited => match waited? {
+            // The surface sees that too, and has a draft to keep.
+            settled if settled.status().is_settled() => {
+                let _ = shown.await;
+                return Ok(settled);
+            }
+            timed_out => {
+                time_up.notify_one();
+                return Ok(match shown.await {
+                    Ok(Ending::Sent(record) | Ending::Settled(record)) => *record,
+                    _ => timed_out,
+                });
+            }
+        },
+    };
+    match ending {
+        Ending::Sent(record) | Ending::Settled(record) => Ok(*record),
+        Ending::Left => Ok(inbox.get(id).await?),
+        Ending::Interrupted => withdraw_or_take(&inbox, id).await,
+    }
+}
+
+/// Withdraws, unless an answer came first.
+pub(crate) async fn withdraw_or_take(inbox: &Inbox, id: &str) -> Result<Record> {
+    match inbox.withdraw(id).await {
+        Err(Error::Settled(record)) => Ok(*record),
+        withdrawn => Ok(withdrawn?),
+    }
+}
+
+pub(crate) fn where_to_answer(context: &Context, inbox: &Inbox, id: &str) -> Result<String> {
+    Ok(match inbox.is_remote() {
+        true => format!("A person can answer it at {}", context.location()?),
+        false => format!("To answer it, run: handraise answer {id}"),
+    })
+}
+
+/// Prints the result, and marks it collected only if that worked.
+pub(crate) async fn deliver(
+    context: &Context,
+    record: &Record,
+    format: ResultFormat,
+) -> Result<Exit> {
+    let inbox = context.inbox().await?;
+    let result = record.result_in(format.dialect);
+    let text = match format.dialect {
+        _ if format.json => output::json(&result)?,
+        Some(dialect) => dialect.render(&record.to_call(), &record.result),
+        None => {
+            tell_the_rest(context, &inbox, record)?;
+            values(record)
+        }
+    };
+    let is_delivered = text.is_empty() || output::hand_over(&text)?;
+    if is_delivered && result.status.is_settled() {
+        collect(&inbox, record).await;
+    }
+    Ok(result.status.into())
+}
+
+/// The result is out, so a failure is no reason to fail.
+async fn collect(inbox: &Inbox, record: &Record) {
+    if let Err(error) = inbox.collect(record.id()).await {
+        output::tell(&format!("warning: {error}"));
+    }
+}
+
+/// As [`deliver`], for an asker that has waited and now leaves.
+pub(crate) async fn deliver_and_leave(
+    context: &Context,
+    session: &Session,
+    record: &Record,
+    format: ResultFormat,
+) -> Result<Exit> {
+    let exit = deliver(context, record, format).await;
+    if !record.status().is_settled() {
+        // The end of this process says so too, and a store that is down must not hold it up.
+        let _ = tokio::time::timeout(Duration::from_secs(3), session.close()).await;
+    }
+    exit
+}
+
+fn values(record: &Record) -> String {
+    // Own words must not pass for an option of an approval, whatever they say.
+    let values = |entry: &QuestionResult| match record.request.kind {
+        Kind::Approval => entry.selected.clone(),
+        _ => entry.values().map(str::to_owned).collect(),
+    };
+    let lines: Vec<_> = match &record.result.answers[..] {
+        [only] => values(only),
+        several => (several.iter())
+            .map(|entry| (&entry.id, values(entry).join(", ")))
+            .filter(|(_, value)| !value.is_empty())
+            // Further lines are indented, so that none can pose as another question's.
+            .map(|(id, value)| format!("{id}: {value}").replace('\n', "\n  "))
+            .collect(),
+    };
+    lines.join("\n")
+}
+
+/// What bare values cannot say goes to standard error.
+fn tell_the_rest(context: &Context, inbox: &Inbox, record: &Record) -> Result<()> {
+    let result = &record.result;
+    match result.status {
+        Status::Answered => {}
+        Status::Pending => output::tell(&format!(
+            "Request {id} is still pending: `handraise wait {id}` collects its answer. {}",
+            where_to_answer(context, inbox, record.id())?,
+            id = record.id(),
+        )),
+        _ => output::tell(&format!("Request {} was {}.", result.id, outcome(result))),
+    }
+    for entry in &result.answers {
+        if entry.skipped {
+            output::tell(&format!("Skipped: {}", entry.id));
+        }
+        if entry.assumption == Some(Assumption::Overturned) {
+            output::tell(&format!("The assumption on {} was overturned.", entry.id));
+        }
+        let words = entry
+            .text
+            .as_ref()
+            .filter(|_| record.request.kind == Kind::Approval);
+        for note in words.into_iter().chain(&entry.note) {
+            output::tell(&format!("Note on {}: {note}", entry.id));
+        }
+    }
+    if let Some(note) = &result.note {
+        let what = if result.status == Status::Declined {
+            "Reason"
+        } else {
+            "Note"
+        };
+        output::tell(&format!("{what}: {note}"));
+    }
+    Ok(())
+}
+
+/// As in `declined by owner via web`.
+pub(crate) fn outcome(result: &AskResult) -> String {
+    match (&result.by, result.status) {
+        (_, Status::Defaulted) => "defaulted to the recommended options by its deadline".to_owned(),
+        (_, Status::Expired) => "ended by its deadline, unanswered".to_owned(),
+        (Some(by), Status::Remembered) => {
+            format!(
+                "remembered from the answer of {by} at {}",
+                by.at.as_deref().unwrap_or("an earlier time")
+            )
+        }
+        (Some(by), status) => format!("{status} by {by}"),
+        (None, status) => status.to_string(),
+    }
+}

@@ -1,0 +1,86 @@
+//! The agent's handler: a request goes into the inbox, and shows on this terminal if there is one.
+
+use anyhow::Result;
+use handraise::{Ask, AskResult, Call, Handler, HandlerFuture};
+use handraise_inbox::{Asker, NewRequest};
+
+use crate::context::Context;
+use crate::surface::{self, Ending, Preference};
+use crate::{asking, output};
+
+pub(super) struct InboxAndTerminal {
+    context: Context,
+    asker: Asker,
+}
+
+impl InboxAndTerminal {
+    pub(super) fn new(context: &Context, asker: Asker) -> Self {
+        Self {
+            context: context.clone(),
+            asker,
+        }
+    }
+
+    async fn ask(&self, ask: Ask) -> Result<AskResult> {
+        let context = &self.context;
+        let inbox = context.inbox().await?;
+        let (mut call, mut asker) = (ask.call, self.asker.clone());
+        if let Some(subagent) = ask.agent {
+            // A server names every asker after its token.
+            if inbox.is_remote() {
+                call = signed(call, &subagent)?;
+            }
+            asker.agent = subagent;
+        }
+        let mut new = NewRequest::new(call, asker);
+        new.key = ask.key;
+        let session = inbox.session();
+        let asked = session.ask(new).await?;
+        let (record, preference) = (asked.record, Preference::default());
+        let record = if record.status().is_settled() {
+            record
+        } else if !ask.wait {
+            if !asked.joined {
+                let place = asking::where_to_answer(context, &inbox, record.id())?;
+                output::tell(&format!(
+                    "Going ahead while request {} is open. {place}",
+                    record.id()
+                ));
+            }
+            record
+        } else if preference.can_show() && inbox.can_answer() {
+            // Ctrl-C does not withdraw, as it does for `ask`: a resumed run needs the answer.
+            match surface::show(context, &inbox, &record, preference).await? {
+                Ending::Settled(record) => *record,
+                _ => inbox.get(record.id()).await?,
+            }
+        } else {
+            asking::wait_here(context, &session, record, preference, None).await?
+        };
+        if record.status().is_settled()
+            && let Err(error) = inbox.collect(record.id()).await
+        {
+            output::tell(&format!("warning: {error}"));
+        }
+        session.close().await;
+        Ok(record.result)
+    }
+}
+
+fn signed(call: Call, subagent: &str) -> Result<Call> {
+    let mut request = call.request;
+    let background = request.context.take().unwrap_or_default();
+    let text = format!("From the subagent `{subagent}`.\n\n{background}");
+    Ok(Call::from_request(&request.with_context(text.trim_end()))?)
+}
+
+impl Handler for InboxAndTerminal {
+    fn handle(&self, ask: Ask) -> HandlerFuture<'_> {
+        Box::pin(async {
+            match self.ask(ask).await {
+                Ok(result) => Ok(result.into()),
+                Err(error) => Err(format!("{error:#}").into()),
+            }
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! The log as Markdown, in which nothing that a model or a person wrote acts as markup.
+
+use handraise::text::{printable, printable_line};
+use handraise::{AskResult, Assumption, Kind, Question, QuestionResult, Status};
+use handraise_inbox::Record;
+
+use crate::asking;
+
+const HEADING_CHARS: usize = 100;
+
+pub(super) fn title(project: Option<&str>) -> String {
+    match project {
+        Some(project) => format!("# Decisions in {}", inline(project)),
+        None => "# Decisions".to_owned(),
+    }
+}
+
+pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
+    let Record {
+        request,
+        asker,
+        result,
+        ..
+    } = record;
+    let mut asked = match request.kind {
+        Kind::Approval => format!("approval asked by {}", inline(&asker.agent)),
+        _ => format!("asked by {}", inline(&asker.agent)),
+    };
+    let project = project.filter(|name| !name.is_empty());
+    asked.extend(project.map(|project| format!(" in {}", inline(project))));
+    asked.extend(
+        asker
+            .branch
+            .iter()
+            .map(|branch| format!(" on {}", inline(branch))),
+    );
+    let when = record
+        .settled_at
+        .unwrap_or(record.asked_at)
+        .strftime("%F %R UTC");
+    let outcome = inline(&asking::outcome(result));
+    let mut text = format!(
+        "## {}\n\n{when} · `{}` · {asked} · {outcome}\n\n",
+        heading(record),
+        record.id()
+    );
+    text.extend(
+        request
+            .context
+            .iter()
+            .map(|context| item(0, "Context", context)),
+    );
+    for (index, question) in request.questions.iter().enumerate() {
+        text += &asked_and_answered(question, result.answers.get(index));
+    }
+    text += &note(result, 0);
+    if let Some(result) = &record.superseded_by {
+        text += &item(0, "The agent got another answer", &asking::outcome(result));
+        for answer in result.answers.iter().filter(|answer| !answer.skipped) {
+            text += &item(1, &inline(&answer.question), &answer.value());
+        }
+        text += &note(result, 1);
+    }
+    text.trim_end().to_owned()
+}
+
+fn heading(record: &Record) -> String {
+    let questions = &record.request.questions;
+    let headers: Option<Vec<_>> = questions
+        .iter()
+        .map(|question| question.header.as_deref())
+        .collect();
+    let first = || {
+        questions
+            .first()
+            .map(|first| first.question.clone())
+            .unwrap_or_default()
+    };
+    let mut heading = printable_line(&headers.map_or_else(first, |headers| headers.join(", ")));
+    if let Some((end, _)) = heading.char_indices().nth(HEADING_CHARS) {
+        heading.replace_range(end.., "…");
+    }
+    inline(&heading)
+}
+
+fn asked_and_answered(question: &Question, answer: Option<&QuestionResult>) -> String {
+    let mut text = item(0, "Question", &question.question);
+    for (index, option) in question.options.iter().enumerate() {
+        let is_chosen = answer.is_some_and(|answer| answer.selected.contains(&option.label));
+        let name = if is_chosen { "**Chosen**" } else { "Option" };
+        let mut words = option.label.clone();
+        words.extend(
+            option
+                .description
+                .iter()
+                .map(|description| format!(" - {description}")),
+        );
+        if question.recommended == Some(index) {
+            words += " (recommended)";
+        }
+        text += &item(1, name, &words);
+        text.extend(
+            option
+                .preview
+                .iter()
+                .filter(|_| is_chosen)
+                .map(|preview| item(2, "Preview", preview)),
+        );
+    }
+    if let Some(answer) = answer {
+        text.extend(
+            answer
+                .text
+                .iter()
+                .map(|words| item(1, "**Own words**", words)),
+        );
+        if answer.skipped {
+            text += "  - **Skipped**\n";
+        }
+        text.extend(answer.note.iter().map(|note| item(1, "**Note**", note)));
+    }
+    let name = match answer.and_then(|answer| answer.assumption) {
+        Some(Assumption::Held) => "Assumed, and held",
+        Some(Assumption::Overturned) => "Assumed, and overturned",
+        _ => "Assumed, and never confirmed",
+    };
+    text.extend(question.assume.iter().map(|assumed| item(1, name, assumed)));
+    text
+}
+
+fn note(result: &AskResult, depth: usize) -> String {
+    let name = if result.status == Status::Declined {
+        "**Reason**"
+    } else {
+        "**Note**"
+    };
+    result
+        .note
+        .iter()
+        .map(|note| item(depth, name, note))
+        .collect()
+}
+
+/// A list item. Text of several lines goes in a fence that it cannot close.
+fn item(depth: usize, name: &str, text: &str) -> String {
+    let (indent, text) = ("  ".repeat(depth), printable(text));
+    if !text.trim().contains('\n') {
+        return format!("{indent}- {name}: {}\n", inline(&text));
+    }
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let lines = [&*fence]
+        .into_iter()
+        .chain(text.trim_end().lines())
+        .chain([&*fence]);
+    let indented = |line: &str| match line {
+        "" => "\n".to_owned(),
+        line => format!("{indent}  {line}\n"),
+    };
+    format!(
+        "{indent}- {name}:\n{}",
+        lines.map(indented).collect::<String>()
+    )
+}
+
+/// For text that does not start its line, where only these characters are markup.
+fn inline(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in printable_line(text).chars() {
+        if r"\`*_[]<>&~|#$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

@@ -1,0 +1,26 @@
+//! `handraise completions`
+
+use anyhow::Result;
+use clap::CommandFactory as _;
+use clap_complete::Shell;
+
+use crate::commands::Cli;
+use crate::exit::Exit;
+use crate::output;
+
+/// Print completions for a shell
+///
+/// For example: source <(handraise completions bash)
+#[derive(Debug, clap::Args)]
+pub(crate) struct CompletionsArgs {
+    /// The shell
+    shell: Shell,
+}
+
+pub(super) fn run(args: &CompletionsArgs) -> Result<Exit> {
+    // Into memory first, since `generate` panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "handraise", &mut script);
+    output::print(String::from_utf8_lossy(&script).trim_end())?;
+    Ok(Exit::Success)
+}

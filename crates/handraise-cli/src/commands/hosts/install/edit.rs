@@ -1,0 +1,231 @@
+//! One thing that must hold in a settings file: how to make it hold, and how to take it out.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::document::{Document, Keys, at, items};
+use super::program::is_our_hook;
+
+/// A path is keys joined by dots.
+pub(crate) enum Edit {
+    /// All under this path is ours, and goes when we do.
+    Own(String),
+    Set(String, Value),
+    /// As `Set`, for a value that is never shown.
+    Secret(String, String),
+    Unset(String),
+    /// The list at this path holds these words, among any others.
+    Include(String, Vec<String>),
+    /// A hook of Claude Code runs on this event, for the tools that `matcher` names.
+    Hook {
+        event: &'static str,
+        matcher: Option<&'static str>,
+        handler: Value,
+    },
+    /// What an earlier run may have put in. It is never applied, but it goes when we do.
+    Earlier(Box<Edit>),
+}
+
+/// What an edit did, for the user to read.
+pub(crate) struct Change {
+    sign: char,
+    pub(crate) path: String,
+    detail: String,
+}
+
+impl Edit {
+    /// Changes nothing if it holds already.
+    pub(super) fn apply(&self, document: &mut dyn Document) -> Result<Option<Change>, String> {
+        let before = document.value();
+        if self.holds(&before) {
+            return Ok(None);
+        }
+        let path = self.path();
+        let keys = split(&path);
+        let is_list = matches!(self, Self::Include(..) | Self::Hook { .. });
+        check_shape(&before, &keys, is_list)?;
+        let sign = if at(&before, &keys).is_some() {
+            '~'
+        } else {
+            '+'
+        };
+        let (sign, detail) = match self {
+            Self::Set(_, value) => {
+                document.set(&keys, value);
+                (sign, format!(" = {value}"))
+            }
+            Self::Secret(_, value) => {
+                document.set(&keys, &json!(value));
+                (sign, " = (not shown)".to_owned())
+            }
+            Self::Own(_) | Self::Earlier(_) => unreachable!("it always holds"),
+            Self::Unset(_) => {
+                remove_and_prune(document, &keys);
+                ('-', String::new())
+            }
+            Self::Include(_, words) => {
+                let missing = |word: &&String| !items(&before, &keys).contains(&json!(word));
+                let missing: Vec<_> = words
+                    .iter()
+                    .filter(missing)
+                    .map(|word| json!(word))
+                    .collect();
+                missing.iter().for_each(|word| document.push(&keys, word));
+                ('+', format!(" gets {}", json!(missing)))
+            }
+            Self::Hook {
+                matcher, handler, ..
+            } => {
+                let sign = if self.revert(document).is_some() {
+                    '~'
+                } else {
+                    '+'
+                };
+                let group = match matcher {
+                    Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
+                    None => json!({"hooks": [handler]}),
+                };
+                document.push(&keys, &group);
+                (sign, format!(" runs {}", handler["command"]))
+            }
+        };
+        if !self.holds(&document.value()) {
+            return Err(format!("a key on the way to `{path}` is written twice"));
+        }
+        Ok(Some(Change { sign, path, detail }))
+    }
+
+    /// Takes out what [`Edit::apply`] puts in, and the tables and lists that this leaves empty.
+    pub(super) fn revert(&self, document: &mut dyn Document) -> Option<Change> {
+        let before = document.value();
+        let path = self.path();
+        let keys = split(&path);
+        let found = at(&before, &keys)?;
+        let mut detail = String::new();
+        let places = match self {
+            Self::Earlier(edit) => return edit.revert(document),
+            Self::Unset(_) => return None,
+            // A table that we set may hold the user's own settings by now.
+            Self::Set(_, value) if value != found || value.is_object() => return None,
+            Self::Own(_) | Self::Set(..) | Self::Secret(..) => vec![path.clone()],
+            Self::Include(_, words) => {
+                let all = items(&before, &keys).iter().enumerate();
+                let ours = all.filter(|(_, item)| words.iter().any(|word| *item == word));
+                let (positions, ours): (Vec<_>, Vec<_>) = ours.unzip();
+                detail = format!(" loses {}", json!(ours));
+                positions
+                    .iter()
+                    .map(|position| format!("{path}.{position}"))
+                    .collect()
+            }
+            Self::Hook { handler, .. } => {
+                detail = " no longer runs handraise".to_owned();
+                let place =
+                    |(group, position): (usize, usize)| match items(&found[group], &["hooks"]) {
+                        [_] => format!("{path}.{group}"),
+                        _ => format!("{path}.{group}.hooks.{position}"),
+                    };
+                our_hooks(found, handler).into_iter().map(place).collect()
+            }
+        };
+        // From the end, so that the positions before it stay right.
+        for place in places.iter().rev() {
+            remove_and_prune(document, &split(place));
+        }
+        (!places.is_empty()).then_some(Change {
+            sign: '-',
+            path,
+            detail,
+        })
+    }
+
+    fn holds(&self, settings: &Value) -> bool {
+        let path = self.path();
+        let found = at(settings, &split(&path));
+        match self {
+            Self::Own(_) | Self::Earlier(_) => true,
+            Self::Set(_, value) => found == Some(value),
+            Self::Secret(_, value) => found.is_some_and(|found| found == value),
+            Self::Unset(_) => found.is_none(),
+            Self::Include(_, words) => {
+                let list = items(settings, &split(&path));
+                words.iter().all(|word| list.contains(&json!(word)))
+            }
+            Self::Hook {
+                matcher, handler, ..
+            } => found.is_some_and(|groups| {
+                matches!(our_hooks(groups, handler)[..], [(group, position)]
+                    if groups[group]["matcher"].as_str() == *matcher
+                        && groups[group]["hooks"][position] == *handler)
+            }),
+        }
+    }
+
+    fn path(&self) -> String {
+        match self {
+            Self::Own(path)
+            | Self::Set(path, _)
+            | Self::Secret(path, _)
+            | Self::Unset(path)
+            | Self::Include(path, _) => path.clone(),
+            Self::Hook { event, .. } => format!("hooks.{event}"),
+            Self::Earlier(edit) => edit.path(),
+        }
+    }
+}
+
+pub(super) fn split(path: &str) -> Vec<&str> {
+    path.split('.').collect()
+}
+
+/// The group and the position in it of each of our hooks, whichever copy of handraise it runs.
+fn our_hooks(groups: &Value, wanted: &Value) -> Vec<(usize, usize)> {
+    let is_ours = |handler: &Value| {
+        let command = &handler["command"];
+        *command == wanted["command"] || command.as_str().is_some_and(is_our_hook)
+    };
+    let mut found = Vec::new();
+    for (index, group) in items(groups, &[]).iter().enumerate() {
+        let handlers = items(group, &["hooks"]).iter().enumerate();
+        found.extend(
+            handlers
+                .filter(|(_, handler)| is_ours(handler))
+                .map(|(at, _)| (index, at)),
+        );
+    }
+    found
+}
+
+/// Refuses to write over something of the user's that is in the way.
+fn check_shape(settings: &Value, keys: Keys, is_list: bool) -> Result<(), String> {
+    for depth in 1..=keys.len() {
+        let wanted = match at(settings, &keys[..depth]) {
+            None | Some(Value::Null) => return Ok(()),
+            Some(found) if depth < keys.len() && !found.is_object() => "a table of settings",
+            Some(found) if depth == keys.len() && is_list && !found.is_array() => "a list",
+            Some(_) => continue,
+        };
+        return Err(format!("`{}` must be {wanted}", keys[..depth].join(".")));
+    }
+    Ok(())
+}
+
+fn remove_and_prune(document: &mut dyn Document, keys: Keys) {
+    document.remove(keys);
+    for depth in (1..keys.len()).rev() {
+        let above = &keys[..depth];
+        if !at(&document.value(), above)
+            .is_some_and(|left| *left == json!({}) || *left == json!([]))
+        {
+            break;
+        }
+        document.remove(above);
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}{}", self.sign, self.path, self.detail)
+    }
+}

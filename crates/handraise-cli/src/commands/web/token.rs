@@ -1,0 +1,97 @@
+//! `handraise token`
+
+use anyhow::Result;
+use handraise::text::printable_line;
+use handraise_inbox::{Credential, CredentialKind, Role};
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::output;
+
+/// Make, list and revoke the server's tokens
+#[derive(Debug, clap::Args)]
+pub(crate) struct TokenArgs {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Make a token and print it, for the only time
+    Create {
+        /// What it may do
+        #[arg(long)]
+        role: RoleName,
+        /// The agent's name in requests, or the person's in answers
+        #[arg(long)]
+        name: String,
+    },
+    /// List tokens and signed-in browsers
+    List {
+        /// Print an array of objects
+        #[arg(long)]
+        json: bool,
+    },
+    /// End a name's token, sign-in links and browsers at once, open streams included
+    Revoke {
+        /// The name that `token list` shows
+        name: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum RoleName {
+    /// Ask, and read and withdraw its own requests
+    Agent,
+    /// Read, answer and decline all requests, and ask
+    Person,
+}
+
+pub(super) async fn run(args: TokenArgs, context: &Context) -> Result<Exit> {
+    let inbox = context.inbox().await?;
+    match args.action {
+        Action::Create { role, name } => {
+            let role = match role {
+                RoleName::Agent => Role::Agent,
+                RoleName::Person => Role::Person,
+            };
+            output::print(&inbox.create_token(&name, role).await?)?;
+        }
+        Action::List { json: true } => output::print_json(&inbox.credentials().await?)?,
+        Action::List { json: false } => match &inbox.credentials().await?[..] {
+            [] => output::tell("No tokens. `handraise token create` makes one."),
+            credentials => output::print(&table(credentials))?,
+        },
+        Action::Revoke { name } => {
+            inbox.revoke(&name).await?;
+            output::tell(&format!("Revoked {name}."));
+        }
+    }
+    Ok(Exit::Success)
+}
+
+fn table(credentials: &[Credential]) -> String {
+    let names: Vec<_> = credentials
+        .iter()
+        .map(|each| printable_line(&each.name))
+        .collect();
+    let width = names
+        .iter()
+        .map(|name| name.chars().count())
+        .fold("NAME".len(), usize::max);
+    let rows = credentials.iter().zip(&names).map(|(credential, name)| {
+        let kind = match credential.kind {
+            CredentialKind::Token => "token",
+            _ => "browser",
+        };
+        let Credential {
+            role, created_at, ..
+        } = credential;
+        format!("\n{name:width$}  {role:6}  {kind:7}  {created_at:.0}")
+    });
+    format!(
+        "{:width$}  ROLE    KIND     CREATED{}",
+        "NAME",
+        rows.collect::<String>()
+    )
+}

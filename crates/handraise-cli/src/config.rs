@@ -1,0 +1,112 @@
+//! `config.toml`. Each group of commands defines its own table.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use handraise_inbox::Deadlines;
+use serde::Deserialize;
+
+use crate::encoding::decode;
+use crate::exit::bad_input;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    /// The `by.name` of answers given on this machine.
+    #[serde(deserialize_with = "not_blank")]
+    pub(crate) name: Option<String>,
+    /// As `HANDRAISE_INBOX`.
+    pub(crate) inbox: Option<String>,
+    /// As `HANDRAISE_TOKEN`, for that inbox alone.
+    pub(crate) token: Option<String>,
+    pub(crate) notify: crate::commands::attention::Settings,
+    pub(crate) deadline: Deadlines,
+    pub(crate) mcp: crate::commands::hosts::Settings,
+    pub(crate) server: crate::commands::web::Settings,
+    pub(crate) terminal: crate::commands::terminal::Settings,
+    pub(crate) agent: crate::commands::agent::Settings,
+}
+
+impl Config {
+    /// A missing file is an empty one.
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let bytes = match std::fs::read(path) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
+                return Ok(Self::default());
+            }
+            read => read.with_context(|| format!("could not read {}", path.display()))?,
+        };
+        let place = path.display();
+        let text = decode(&bytes)
+            .ok_or_else(|| bad_input(format!("{place} is not UTF-8: save it as that")))?;
+        toml::from_str(&text)
+            .map_err(|error| bad_input(format!("{place}, {}", explain(&text, &error))))
+    }
+}
+
+fn not_blank<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    match String::deserialize(source)? {
+        text if text.trim().is_empty() => Err(serde::de::Error::custom("it is blank")),
+        text => Ok(Some(text)),
+    }
+}
+
+/// Names the line but never shows it, since it may hold a token.
+fn explain(text: &str, error: &toml::de::Error) -> String {
+    let start = error.span().map_or(0, |span| span.start.min(text.len()));
+    let line = text.as_bytes()[..start]
+        .iter()
+        .filter(|&&byte| byte == b'\n')
+        .count()
+        + 1;
+    let message = error.message().trim();
+    // serde writes "unknown field `a`, expected one of `b`, `c`".
+    let mut names = message.split('`').skip(1).step_by(2);
+    let (what, unknown) = match names.next() {
+        Some(name) if message.starts_with("unknown field") => ("key", name),
+        Some(name) if message.starts_with("unknown variant") => ("value", name),
+        _ => {
+            let written = text.lines().nth(line - 1).unwrap_or_default();
+            let message = text.get(start..).and_then(pasted).unwrap_or(message);
+            let key = (table_name(written).or_else(|| Some(written.split_once('=')?.0)))
+                .map(|key| format!(", at `{}`", key.trim()))
+                .unwrap_or_default();
+            return format!("line {line}{key}: {message}");
+        }
+    };
+    let known: Vec<_> = names.collect();
+    let unknown_words = unknown.to_lowercase();
+    let likeness = |name: &&str| {
+        let is_a_word = unknown_words.split(['_', '-']).any(|word| word == *name);
+        ((strsim::jaro_winkler(&unknown_words, name) * 100.0) as u32).max(80 * u32::from(is_a_word))
+    };
+    let advice = match known
+        .iter()
+        .copied()
+        .max_by_key(likeness)
+        .filter(|name| likeness(name) >= 75)
+    {
+        Some(likely) => format!("did you mean `{likely}`?"),
+        None => format!("choose from `{}`", known.join("`, `")),
+    };
+    format!("line {line}: there is no {what} `{unknown}` here: {advice}")
+}
+
+/// Without quotes, or the line could be an array of values.
+fn table_name(line: &str) -> Option<&str> {
+    let name = line.trim().strip_prefix('[')?.strip_suffix(']')?;
+    (!name.contains(['"', '\''])).then_some(name)
+}
+
+/// Web pages and word processors swap in characters that look right, and that TOML does not take.
+fn pasted(rest: &str) -> Option<&'static str> {
+    match rest.chars().next()? {
+        '“' | '”' | '‘' | '’' | '„' => Some("there is a curly quote: use straight ones"),
+        odd if !odd.is_ascii() && odd.is_whitespace() || matches!(odd, '\u{200b}' | '\u{feff}') => {
+            Some("there is a no-break space or another invisible character: type the line again")
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,169 @@
+//! What commands take from their surroundings: the home folder, the config and the inbox.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context as _, Result};
+use handraise::Via;
+use handraise_inbox::{Asker, Inbox, Location, Options, Person, Record};
+use tokio::sync::OnceCell;
+
+use crate::commands::attention;
+use crate::config::Config;
+use crate::exit::bad_input;
+
+/// Each part is read when it is first needed. Clones share it.
+#[derive(Clone)]
+pub(crate) struct Context(Arc<Loaded>);
+
+#[derive(Default)]
+struct Loaded {
+    config: OnceLock<Config>,
+    inbox: OnceCell<Inbox>,
+}
+
+/// An empty variable counts as unset, as CI systems leave them.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
+}
+
+/// Whether `url` names the inbox that the config has `stored`.
+pub(crate) fn is_same_inbox(stored: Option<&str>, url: &str) -> bool {
+    stored.is_some_and(|stored| stored.trim_end_matches('/') == url.trim_end_matches('/'))
+}
+
+/// For starting another process. After an upgrade, Linux names a running one `handraise (deleted)`.
+pub(crate) fn own_program() -> Result<PathBuf> {
+    let path = std::env::current_exe().context("could not find this program")?;
+    let replaced = path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"));
+    Ok(replaced.map_or_else(|| path.clone(), Into::into))
+}
+
+/// `PGPASSWORD` counts where the URL has none, as it does for `psql`.
+fn with_password(url: String) -> String {
+    let (Some(password), Ok(mut parsed)) = (variable("PGPASSWORD"), url::Url::parse(&url)) else {
+        return url;
+    };
+    let has_one =
+        parsed.password().is_some() || parsed.query_pairs().any(|(name, _)| name == "password");
+    match !has_one
+        && parsed
+            .set_password(Some(&password.replace('%', "%25")))
+            .is_ok()
+    {
+        true => parsed.into(),
+        false => url,
+    }
+}
+
+impl Context {
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    /// `$HANDRAISE_HOME`, or `~/.handraise`. It may not exist yet.
+    pub(crate) fn home(&self) -> Result<PathBuf> {
+        let given = std::env::var_os("HANDRAISE_HOME").filter(|home| !home.is_empty());
+        let home = given
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".handraise")));
+        let home = home.context("there is no home folder: set HANDRAISE_HOME")?;
+        std::path::absolute(&home).with_context(|| format!("could not find {}", home.display()))
+    }
+
+    pub(crate) fn config_path(&self) -> Result<PathBuf> {
+        Ok(self.home()?.join("config.toml"))
+    }
+
+    pub(crate) fn config(&self) -> Result<&Config> {
+        if let Some(config) = self.0.config.get() {
+            return Ok(config);
+        }
+        let config = Config::load(&self.config_path()?)?;
+        Ok(self.0.config.get_or_init(|| config))
+    }
+
+    /// The inbox that the environment or the config names, else the one in the home folder.
+    pub(crate) fn location(&self) -> Result<Location> {
+        let config = self.config()?;
+        let Some(url) = variable("HANDRAISE_INBOX").or_else(|| config.inbox.clone()) else {
+            // Most likely a CI secret that was not passed on, and nobody watches a job's own inbox.
+            if std::env::var_os("HANDRAISE_INBOX").is_some()
+                && variable("HANDRAISE_TOKEN").is_some()
+            {
+                return Err(bad_input(
+                    "HANDRAISE_TOKEN is set, but HANDRAISE_INBOX is empty: set it to the server's URL, or unset it for the local inbox",
+                ));
+            }
+            return Ok(Location::Folder(self.home()?));
+        };
+        match url.split_once("://").map(|(scheme, _)| scheme) {
+            Some("postgres" | "postgresql") => Ok(Location::Postgres(with_password(url))),
+            Some("http" | "https") => {
+                // The config's token must not go to a server that only the environment names.
+                let stored =
+                    (config.token.clone()).filter(|_| is_same_inbox(config.inbox.as_deref(), &url));
+                let token = variable("HANDRAISE_TOKEN").or(stored).ok_or_else(|| {
+                    bad_input("the inbox is a server, which needs a token: set HANDRAISE_TOKEN to one from `handraise token create`")
+                })?;
+                Ok(Location::Server { url, token })
+            }
+            _ => Err(bad_input(
+                "HANDRAISE_INBOX (or `inbox` in config.toml) must start with https://, http:// or postgres://",
+            )),
+        }
+    }
+
+    pub(crate) async fn inbox(&self) -> Result<Inbox> {
+        self.0
+            .inbox
+            .get_or_try_init(|| self.open_inbox())
+            .await
+            .cloned()
+    }
+
+    async fn open_inbox(&self) -> Result<Inbox> {
+        let loaded = Arc::downgrade(&self.0);
+        let on_ask = move |_: &Record| {
+            if let Some(loaded) = loaded.upgrade() {
+                attention::asked(&Self(loaded));
+            }
+        };
+        let options = Options::new()
+            .deadlines(self.config()?.deadline.clone())
+            .on_ask(on_ask);
+        let inbox = Inbox::connect(self.location()?, options).await?;
+        attention::watch(self, &inbox);
+        Ok(inbox)
+    }
+
+    /// An agent that works in this process's folder.
+    pub(crate) fn asker(&self, agent: &str, conversation: Option<&str>) -> Asker {
+        crate::asker::in_folder(
+            &std::env::current_dir().unwrap_or_default(),
+            agent,
+            conversation,
+        )
+    }
+
+    /// The project that a `--project` flag names.
+    pub(crate) fn project(&self, name: &str) -> String {
+        match name {
+            "." => self.asker("cli", None).project,
+            _ => name.to_owned(),
+        }
+    }
+
+    /// The person at this machine.
+    pub(crate) fn person(&self, via: Via) -> Result<Person> {
+        Ok(Person::new(
+            self.config()?.name.as_deref().unwrap_or("owner"),
+            via,
+        ))
+    }
+}

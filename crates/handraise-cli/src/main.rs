@@ -1,0 +1,61 @@
+//! The `handraise` command.
+
+mod asker;
+mod asking;
+mod commands;
+mod config;
+mod context;
+mod encoding;
+mod exit;
+mod output;
+mod signals;
+mod surface;
+
+use std::process::ExitCode;
+
+use anyhow::Context as _;
+use clap::Parser as _;
+use tracing::Level;
+
+use crate::commands::Cli;
+use crate::context::Context;
+use crate::exit::Exit;
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // Its message quotes the arguments, which a model may have written.
+        Err(mistake) if mistake.use_stderr() => {
+            output::tell(mistake.to_string().trim_end());
+            return Exit::BadInput.into();
+        }
+        Err(help) => help.exit(),
+    };
+    log_to_stderr();
+    run(cli).unwrap_or_else(|error| exit::report(&error)).into()
+}
+
+fn run(cli: Cli) -> anyhow::Result<Exit> {
+    // Threads cost start-up time and memory, and only a server has work for them.
+    let mut runtime = match cli.is_server() {
+        true => tokio::runtime::Builder::new_multi_thread(),
+        false => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.enable_all().build().context("could not start")?;
+    let outcome = runtime.block_on(async { cli.run(&Context::new()).await });
+    // A read of standard input cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn log_to_stderr() {
+    use tracing_subscriber::prelude::*;
+    let level = context::variable("HANDRAISE_LOG").and_then(|level| level.parse().ok());
+    // A target is matched by its start, so this takes all of our crates and no others.
+    let ours = tracing_subscriber::filter::Targets::new()
+        .with_target("handraise", level.unwrap_or(Level::WARN));
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false);
+    tracing_subscriber::registry().with(lines).with(ours).init();
+}

@@ -1,0 +1,171 @@
+//! This process's own terminal as a surface.
+
+use std::io::{self, IsTerminal as _};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use handraise::Via;
+use handraise_inbox::{Inbox, Record};
+use handraise_terminal::{Options, Replies, Terminal};
+use tokio::sync::{Mutex, watch};
+
+use crate::context::{Context, variable};
+
+/// How long a screen may take to store its drafts after a signal.
+const GRACE: Duration = Duration::from_secs(8);
+
+/// Held while a screen shows, so that screens take turns and a signal waits for the terminal.
+static SCREEN: Mutex<()> = Mutex::const_new(());
+
+/// What the command line says about showing a request.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Preference {
+    /// Numbered lines, read from standard input even where that is no terminal.
+    pub(crate) plain: bool,
+    /// Standard input held the call, so keys must come from the terminal itself.
+    pub(crate) stdin_is_spent: bool,
+}
+
+/// How showing a request ended.
+pub(crate) enum Ending {
+    /// The person answered or declined it here.
+    Sent(Box<Record>),
+    /// It was settled in any other way.
+    Settled(Box<Record>),
+    /// The person left it pending, or their input ended.
+    Left,
+    /// Ctrl-C.
+    Interrupted,
+}
+
+impl Preference {
+    /// Whether a person can answer here.
+    pub(crate) fn can_show(self) -> bool {
+        self.plain || has_terminal()
+    }
+
+    /// The screens' options, from this, the config and the environment.
+    pub(crate) fn options(self, context: &Context) -> Result<Options> {
+        let settings = &context.config()?.terminal;
+        let mut options = Options::default();
+        options.plain = if self.plain && !(self.stdin_is_spent && has_terminal()) {
+            Some(Replies::Stdin)
+        } else {
+            let is_dumb = variable("TERM").is_some_and(|name| name == "dumb");
+            (self.plain || settings.plain || is_dumb).then_some(Replies::Terminal)
+        };
+        options.color = variable("NO_COLOR").is_none();
+        options.editor = variable("VISUAL").or_else(|| variable("EDITOR"));
+        (options.mouse, options.bell) = (settings.mouse, settings.bell);
+        Ok(options)
+    }
+}
+
+/// An agent's shell tool may share its host's terminal, but it captures standard error.
+fn has_terminal() -> bool {
+    io::stderr().is_terminal() && Terminal::is_available()
+}
+
+/// Puts the request to the person at this terminal. It notices an answer given elsewhere.
+pub(crate) async fn show(
+    context: &Context,
+    inbox: &Inbox,
+    record: &Record,
+    preference: Preference,
+) -> Result<Ending> {
+    show_until(context, inbox, record, preference, std::future::pending()).await
+}
+
+/// As [`show`], but `time_up` ends it. Dropping it instead would lose the last typing.
+pub(crate) async fn show_until(
+    context: &Context,
+    inbox: &Inbox,
+    record: &Record,
+    preference: Preference,
+    time_up: impl Future<Output = ()>,
+) -> Result<Ending> {
+    use handraise_terminal::Ending as Closed;
+    let person = context.person(Via::Terminal)?;
+    let terminal = Terminal::new(inbox.clone(), person, preference.options(context)?);
+    let form = |signal| terminal.form_until(record.clone(), time_up, signal);
+    Ok(match on_screen(form).await? {
+        Closed::Sent(record) => Ending::Sent(record),
+        Closed::SettledElsewhere(record) => Ending::Settled(record),
+        Closed::Interrupted | Closed::Stopped => Ending::Interrupted,
+        _ => Ending::Left,
+    })
+}
+
+/// Runs a screen, with a future that tells it to stop on a signal. After SIGINT this returns.
+/// After one that ends the process it does not, since such a death must settle nothing.
+pub(crate) async fn on_screen<F: Future>(
+    screen: impl FnOnce(BoxFuture<'static, ()>) -> F,
+) -> F::Output {
+    let turn = SCREEN.lock().await;
+    let is_dying = deaths();
+    let mut death = is_dying.clone();
+    let stop = async move {
+        tokio::select! {
+            Ok(()) = death.changed() => {}
+            Ok(()) = tokio::signal::ctrl_c() => {}
+            else => std::future::pending().await,
+        }
+    };
+    // A log line would tear the screen, which tells of an outage itself. This thread is the only
+    // one that runs tasks.
+    let silence = (io::stderr().is_terminal())
+        .then(|| tracing::subscriber::set_default(tracing::subscriber::NoSubscriber::new()));
+    let outcome = screen(stop.boxed()).await;
+    drop((silence, turn));
+    if *is_dying.borrow() {
+        return std::future::pending().await;
+    }
+    outcome
+}
+
+/// A handler cannot be removed, so from the first screen on it is this that ends the process.
+fn deaths() -> watch::Receiver<bool> {
+    static DEATHS: OnceLock<watch::Receiver<bool>> = OnceLock::new();
+    let listen = || {
+        let (sender, receiver) = watch::channel(false);
+        let signal = deadly_signal();
+        tokio::spawn(async move {
+            let number = signal.await;
+            sender.send_replace(true);
+            let _turn = tokio::time::timeout(GRACE, SCREEN.lock()).await;
+            std::process::exit(128 + number);
+        });
+        receiver
+    };
+    DEATHS.get_or_init(listen).clone()
+}
+
+/// Listens from this call on, and gives the signal's number.
+#[cfg(unix)]
+fn deadly_signal() -> impl Future<Output = i32> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let kinds = [
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+        SignalKind::quit(),
+    ];
+    let arrivals = kinds.map(|kind| {
+        let listener = signal(kind);
+        Box::pin(async move {
+            match listener {
+                Ok(mut listener) => listener.recv().await,
+                Err(_) => std::future::pending().await,
+            };
+            kind.as_raw_value()
+        })
+    });
+    futures_util::future::select_all(arrivals).map(|(number, ..)| number)
+}
+
+#[cfg(not(unix))]
+fn deadly_signal() -> impl Future<Output = i32> {
+    std::future::pending()
+}

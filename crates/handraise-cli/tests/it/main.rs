@@ -1,0 +1,19 @@
+//! The `handraise` binary, used as a user would.
+
+mod clients;
+mod harness;
+
+mod agent;
+mod agent_eval;
+mod asking;
+mod attention;
+mod bad_input;
+mod crowds;
+mod faults;
+mod formats;
+mod hosts;
+mod reference;
+mod teams;
+#[cfg(unix)]
+mod terminal;
+mod web;
