@@ -1,0 +1,141 @@
+// Every state of the page, in both themes and both widths: axe-core finds nothing, and nothing
+// overflows. With SCREENSHOTS set to a folder, each is also saved there.
+
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { DESKTOP, overflow, PHONE, scenario, sees, send } from "./harness.js";
+import { AHEAD, APPROVAL, DATABASE, MIGRATION, SESSIONS } from "./samples.js";
+
+async function inspect(page, state) {
+  if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
+  for (const viewport of [PHONE, DESKTOP]) {
+    await page.setViewportSize(viewport);
+    for (const colorScheme of ["light", "dark"]) {
+      await page.emulateMedia({ colorScheme });
+      const name = `${state}-${viewport.width}-${colorScheme}`;
+      if (process.env.SCREENSHOTS) {
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
+      }
+      const { violations, passes } = await page.evaluate(() => axe.run());
+      const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+      assert.deepEqual(found, [], name);
+      assert.ok(
+        passes.some(({ id }) => id === "color-contrast"),
+        name,
+      );
+      assert.equal(await overflow(page), 0, name);
+    }
+  }
+}
+
+async function busyInbox(desk) {
+  const ask = (call, agent, folder, more) =>
+    desk.ask(call, { agent, project: `example.com/${folder}`, folder: `/src/${folder}`, ...more });
+  const ids = {
+    sessions: await ask(SESSIONS, "claude-code", "shop", { branch: "fix-logins" }),
+    migration: await ask(MIGRATION, "codex", "billing", { branch: "main", expireAfter: "45m" }),
+    approval: await ask(APPROVAL, "deploy", "infra", { machine: "ci-3" }),
+    ahead: await ask(AHEAD, "gemini", "cli", { branch: "flags" }),
+  };
+  for (const [id, agent] of [
+    [ids.sessions, "claude-code"],
+    [ids.migration, "codex"],
+    [ids.approval, "deploy"],
+  ]) {
+    desk.result(id, agent).catch(() => {});
+  }
+  return ids;
+}
+
+async function visit(desk, id, text) {
+  await desk.page.goto(`${desk.url}/#request=${id}`);
+  await desk.page.locator("article").getByText(text).first().waitFor();
+}
+
+scenario("signing in, and the empty and failed states", async (desk, page) => {
+  await page.goto(`${desk.url}/#sign-in=wrong`);
+  await sees(page, "That link or token does not work");
+  await inspect(page, "sign-in");
+  await desk.open();
+  await sees(page, "Nobody is waiting");
+  await inspect(page, "empty");
+  await page.getByRole("button", { name: "Settings" }).click();
+  await inspect(page, "settings");
+  await page.keyboard.press("Escape");
+  await visit(desk, "nothing", "No such request");
+  await inspect(page, "not-found");
+});
+
+scenario(
+  "the inbox and its forms",
+  async (desk, page) => {
+    const ids = await busyInbox(desk);
+    await desk.open();
+    await sees(page, "Working ahead");
+    await page.getByRole("button", { name: "Filter" }).click();
+    await inspect(page, "inbox");
+    await page.getByRole("button", { name: "Filter" }).click();
+    await page.getByRole("radio", { name: "Postgres" }).check();
+    await sees(page, "Draft kept");
+    await inspect(page, "one-question");
+    await page.getByRole("button", { name: "Decline…" }).click();
+    await inspect(page, "decline");
+    await visit(desk, ids.migration, "Which unit");
+    await page.getByRole("button", { name: "Fill in recommendations" }).click();
+    await page.getByRole("checkbox", { name: "A unit test" }).check();
+    await page.getByRole("button", { name: "Add a note", exact: true }).first().click();
+    await inspect(page, "several-questions");
+    await visit(desk, ids.approval, "Run this command?");
+    await send(page);
+    await sees(page, "Nothing is answered yet");
+    await inspect(page, "approval");
+    await visit(desk, ids.ahead, "going on with");
+    await page.getByLabel("In your own words").fill("--plan");
+    await desk.stop("SIGKILL");
+    await sees(page, "Trying to reach the server");
+    await send(page);
+    await sees(page, "Not confirmed");
+    await inspect(page, "offline");
+  },
+  { viewport: PHONE },
+);
+
+scenario("receipts and the history", async (desk, page) => {
+  const ids = await busyInbox(desk);
+  await desk.open(ids.sessions);
+  await page.getByRole("radio", { name: "Postgres" }).check();
+  await page.getByLabel("In your own words").fill("Expire them after 30 days.");
+  await page.getByRole("checkbox", { name: "Remember" }).check();
+  await send(page);
+  await sees(page, "Collected by the agent");
+  await inspect(page, "collected");
+  await visit(desk, ids.ahead, "going on with");
+  await page.getByLabel("In your own words").fill("--plan, as Terraform has it");
+  await desk.run("answer", ids.ahead, "2");
+  await sees(page, "Your draft was not sent");
+  await inspect(page, "answered-elsewhere");
+  await desk.run("decline", ids.approval, "--reason", "Not on a Friday");
+  await desk.run("withdraw", ids.migration);
+  await desk.ask(SESSIONS, { agent: "claude-code", project: "example.com/shop" });
+  await desk.ask(DATABASE, { expireAfter: "1ms" });
+  await page.getByRole("link", { name: "History" }).click();
+  await sees(page, "Expired");
+  await inspect(page, "history");
+  await page.getByRole("link", { name: "Run this command?" }).click();
+  await sees(page, "Declined by owner");
+  await inspect(page, "declined");
+});
+
+scenario("an agent that has stopped, and an answer that came second", async (desk, page) => {
+  const id = await desk.ask(DATABASE);
+  await desk.api("bot", "agent", "POST", `/v1/requests/${id}/stopped`);
+  await desk.open(id);
+  await sees(page, `I have replied to request ${id}`);
+  await inspect(page, "stopped");
+  await desk.run("answer", id, "SQLite");
+  const answers = [{ id: "q1", selected: ["Postgres"] }];
+  await desk.api("ada", "person", "POST", `/v1/requests/${id}/supersede?via=host`, { answers });
+  await sees(page, /The agent did not get the answer below.*first:Postgres/);
+  assert.equal(await page.getByText("Collected by the agent").count(), 0);
+  await inspect(page, "superseded");
+});

@@ -1,0 +1,220 @@
+"""Each notice, as a program that is not ours receives it. Everything runs on loopback."""
+
+import base64
+import glob
+import http.client
+import http.server
+import json
+import os
+import re
+import shutil
+import socket
+import ssl
+import subprocess
+import tempfile
+import time
+
+import pytest
+from jeepney import HeaderFields, MessageType, new_method_return
+from jeepney.bus_messages import message_bus
+from jeepney.io.blocking import open_dbus_connection
+from standardwebhooks import Webhook, WebhookVerificationError
+
+LIMIT = 120
+
+
+class User:
+    def __init__(self, home):
+        self.home = home
+        self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+        self.started = []
+
+    def configure(self, toml):
+        (self.home / ".handraise").mkdir(exist_ok=True)
+        (self.home / ".handraise/config.toml").write_text(toml)
+
+    def run(self, *command, code=0, **env):
+        done = subprocess.run(
+            command, env=self.env | env, cwd=self.home, capture_output=True, text=True, timeout=LIMIT
+        )
+        assert done.returncode == code, done
+        return done.stdout.strip()
+
+    def start(self, *command, **options):
+        self.started.append(subprocess.Popen(command, env=self.env, cwd=self.home, **options))
+        return self.started[-1]
+
+    def handraise(self, *arguments, code=0):
+        return self.run(os.environ["HANDRAISE_BIN"], *arguments, code=code)
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path)
+    yield user
+    for process in user.started:
+        process.kill()
+        process.wait()
+
+
+def eventually(probe):
+    end = time.monotonic() + LIMIT
+    while time.monotonic() < end:
+        try:
+            if found := probe():
+                return found
+        except ConnectionError:
+            pass
+        time.sleep(0.05)
+    pytest.fail("gave up waiting")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def test_a_private_ntfy_server_over_tls(user):
+    ntfy, port = os.environ["NTFY_BIN"], free_port()
+    user.run(
+        *"openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=ntfy".split(),
+        *"-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE".split(),
+    )
+    (user.home / "ntfy.yml").write_text(
+        f"listen-http: '-'\nlisten-https: '127.0.0.1:{port}'\nkey-file: key.pem\ncert-file: cert.pem\n"
+        "auth-file: auth.db\nauth-default-access: deny-all\n"
+    )
+    user.start(ntfy, "serve", "--config", "ntfy.yml")
+    trust = ssl.create_default_context(cafile=user.home / "cert.pem")
+
+    def get(path, **headers):
+        connection = http.client.HTTPSConnection("127.0.0.1", port, context=trust, timeout=LIMIT)
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse().read().decode()
+
+    eventually(lambda: "true" in get("/v1/health"))
+    user.run(ntfy, "user", "--config", "ntfy.yml", "add", "--role=admin", "owner", NTFY_PASSWORD="dummy")
+    token = re.search(r"tk_\w+", user.run(ntfy, "token", "--config", "ntfy.yml", "add", "owner"))[0]
+
+    table = f"[notify]\npage_url = 'https://ask.example'\n[notify.ntfy]\nurl = 'https://127.0.0.1:{port}/asks'\n"
+    user.configure(table)
+    assert "certificate" in user.handraise("notify", "test", code=1)
+    user.env["SSL_CERT_FILE"] = str(user.home / "cert.pem")
+    assert "403 Forbidden" in user.handraise("notify", "test", code=1)
+
+    user.configure(f"{table}token = '{token}'\npriority = 'high'\n")
+    short = user.handraise("ask", "--no-wait", "Größe? 🙂", "-o", "S", "-o", "M", "--agent", "códex")
+    long = user.handraise("ask", "--no-wait", "Why " + '"語"' * 5000)
+
+    def both():
+        lines = get("/asks/json?poll=1", Authorization=f"Bearer {token}").splitlines()
+        return len(lines) == 2 and [json.loads(line) for line in lines]
+
+    first, second = eventually(both)
+    link = f"https://ask.example/#request={short}"
+    assert first["title"].startswith("códex has a question")
+    assert first["message"] == f"Größe? 🙂\nS · M\nAnswer at {link}"
+    assert (first["click"], first["priority"]) == (link, 4)
+    assert second["message"].endswith(long) and "attachment" not in second
+
+
+def test_the_standard_webhooks_library_verifies_a_webhook(user):
+    posts = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            posts.append((self.rfile.read(int(self.headers["content-length"])), dict(self.headers)))
+            self.send_response(204)
+            self.end_headers()
+
+    secret = "whsec_" + base64.b64encode(os.urandom(32)).decode()
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        user.configure(f"[notify.webhook]\nurl = 'http://127.0.0.1:{server.server_port}'\nsecret = '{secret}'")
+        asked = user.handraise("ask", "--no-wait", "Größe? 🙂")
+        server.timeout = LIMIT
+        server.handle_request()
+    [(body, headers)] = posts
+    assert Webhook(secret).verify(body, headers)["data"]["id"] == asked
+    with pytest.raises(WebhookVerificationError):
+        Webhook(secret).verify(body.replace(b"pending", b"answered"), headers)
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "shown"), [(["body", "body-markup"], "Use &lt;b&gt;?"), (["body"], "Use <b>?")]
+)
+def test_a_notification_crosses_a_private_session_bus(user, capabilities, shown):
+    (user.home / "bus.conf").write_text(
+        f"<busconfig><listen>unix:dir={user.home}</listen><policy context='default'>"
+        "<allow send_destination='*'/><allow receive_sender='*'/><allow own='*'/></policy></busconfig>"
+    )
+    daemon = user.start("dbus-daemon", "--config-file=bus.conf", "--print-address", stdout=subprocess.PIPE, text=True)
+    address = daemon.stdout.readline().strip()
+    user.env |= {"DISPLAY": "no-such-display", "DBUS_SESSION_BUS_ADDRESS": address}
+    user.configure("[notify]\nopen_page = false")
+    with open_dbus_connection(address) as service:
+        service.send_and_get_reply(message_bus.RequestName("org.freedesktop.Notifications"))
+        asked = user.handraise("ask", "--no-wait", "Use <b>?")
+        while True:
+            call = service.receive(timeout=LIMIT)
+            if call.header.message_type != MessageType.method_call:
+                continue
+            if call.header.fields[HeaderFields.member] == "Notify":
+                service.send(new_method_return(call, "u", (1,)))
+                break
+            service.send(new_method_return(call, "as", (capabilities,)))
+    application, _, _, title, body, *_ = call.body
+    assert application == "handraise" and title.startswith("cli has a question")
+    assert body == f"{shown}\nAnswer with: handraise answer {asked}"
+
+
+@pytest.fixture
+def postgres():
+    programs = os.path.dirname(max(glob.glob("/usr/lib/postgresql/*/bin/initdb")))
+    # PostgreSQL refuses to run as root.
+    owner = "nobody" if os.getuid() == 0 else None
+    with tempfile.TemporaryDirectory() as data:
+        if owner:
+            shutil.chown(data, owner)
+
+        def run(program, *arguments):
+            command = [f"{programs}/{program}", "-D", data, *arguments]
+            subprocess.run(command, user=owner, cwd=data, check=True, stdout=subprocess.DEVNULL)
+
+        port = free_port()
+        run("initdb", "--no-sync", "--auth=trust", "--username=owner", "--encoding=UTF8")
+        run("pg_ctl", "start", "-o", f"-h 127.0.0.1 -p {port} -k {data}")
+        yield f"postgres://owner@127.0.0.1:{port}/postgres"
+        run("pg_ctl", "stop", "-m", "immediate")
+
+
+def test_two_servers_on_postgresql_announce_once_and_outlive_each_other(postgres, user):
+    # $PPID says which process announced.
+    user.configure("""[notify.command]\nrun = ['sh', '-c', 'printf "%s %s\\n" $PPID "$(cat)" >> seen']""")
+    user.env["HANDRAISE_INBOX"] = postgres
+    servers = {}
+    for _ in range(2):
+        serve = [os.environ["HANDRAISE_BIN"], "serve", "--listen", "127.0.0.1:0"]
+        server = user.start(*serve, stdout=subprocess.PIPE, text=True)
+        assert server.stdout.readline().startswith("listening on")
+        servers[server.pid] = server
+    asked = []
+
+    def ask():
+        """Returns the process that announced it, and all that was announced."""
+        asked.append(user.handraise("ask", "--no-wait", f"Question {len(asked)}?"))
+        seen = user.home / ".handraise/seen"
+        eventually(lambda: seen.exists() and asked[-1] in seen.read_text())
+        lines = [line.split(" ", 1) for line in seen.read_text().splitlines()]
+        return int(lines[-1][0]), [json.loads(record)["id"] for _, record in lines]
+
+    for _ in range(10):
+        announcer, announced = ask()
+    # The notifier that an asker starts may have been quicker than both servers.
+    while announcer not in servers and len(asked) < 500:
+        announcer, announced = ask()
+    assert announced == asked
+    servers.pop(announcer).kill()
+    # The kill may repeat the last notice. From then on the other server has the channel.
+    eventually(lambda: ask()[0] in servers)
+    announced = ask()[1]
+    assert list(dict.fromkeys(announced)) == asked and len(announced) <= len(asked) + 1
