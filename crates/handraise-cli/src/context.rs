@@ -136,6 +136,7 @@ impl Context {
         };
         let options = Options::new()
             .deadlines(self.config()?.deadline.clone())
+            .lock_folder(self.home()?.join("asking"))
             .on_ask(on_ask);
         let inbox = Inbox::connect(self.location()?, options).await?;
         attention::watch(self, &inbox);

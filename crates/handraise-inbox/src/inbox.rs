@@ -416,7 +416,8 @@ async fn open_backend(location: &Location, options: Options) -> Result<Arc<dyn B
         }
         #[cfg(feature = "remote")]
         Location::Server { url, token } => {
-            Ok(Arc::new(crate::remote::Remote::connect(url, token).await?))
+            let remote = crate::remote::Remote::connect(url, token, options.lock_folder).await?;
+            Ok(Arc::new(remote))
         }
         #[allow(unreachable_patterns, reason = "it is reached without some feature")]
         _ => Err(Error::Invalid(format!(

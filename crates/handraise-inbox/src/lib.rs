@@ -41,7 +41,9 @@ mod guard;
 mod handler;
 mod inbox;
 mod local;
+mod lock_file;
 mod options;
+mod private;
 mod query;
 mod record;
 #[cfg(feature = "remote")]

@@ -40,6 +40,9 @@ pub struct NewRequest {
     pub expire_after: Option<Duration>,
     /// Which earlier requests a call without a key may join.
     pub join: Join,
+    /// Requests that it must not join, since their askers live though they may be cut off. Each is
+    /// an id, or the `retry_key` of the call that made it.
+    pub taken: Vec<String>,
     /// Refuses a new request when the agent has this many pending.
     pub max_pending: Option<u64>,
 }
@@ -76,6 +79,7 @@ impl NewRequest {
             retry_key: None,
             expire_after: None,
             join: Join::Unattended,
+            taken: Vec::new(),
             max_pending: None,
         }
     }

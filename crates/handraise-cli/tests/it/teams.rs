@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::clients::Served;
@@ -133,6 +134,25 @@ fn a_killed_asker_elsewhere_loses_nothing() {
         operator.run(&["answer", id, "1"]).succeeds();
         assert_eq!(user.run(&["wait", id]).stdout, "A. Smith\n");
     }
+}
+
+#[test]
+fn two_live_askers_share_no_answer_across_a_restart() {
+    let operator = User::new();
+    let server = Served::restartable(&operator);
+    let ci = server.client(&operator.token("agent", "ci"));
+    let ask = ["ask", "Name?", "--conversation", "job-1"];
+    let first = ci.start(&ask);
+    let id = &operator.pending(1)[0];
+    // Stopped, so that the second asker is sure to reach the new server before it.
+    first.signal(Signal::STOP);
+    let _server = Served::at(&operator, &server.kill());
+    operator.run(&["answer", id, "atlas"]).succeeds();
+
+    let second = [&ask[..], &["--timeout", "1ms", "--json"]].concat();
+    assert_ne!(ci.run(&second).exits(3).json()["id"], json!(id));
+    first.signal(Signal::CONT);
+    assert_eq!(first.finish().succeeds().stdout, "atlas\n");
 }
 
 #[test]

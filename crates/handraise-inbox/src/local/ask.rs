@@ -79,7 +79,7 @@ fn joinable(tx: &mut Tx, new: &NewRequest, session: Option<&Entry>) -> Result<Op
     let asker = &new.asker;
     // `|| ''` keeps SQLite on the index by content, where those by name would scan a history.
     let candidates = tx.query(
-        "SELECT id FROM requests
+        "SELECT id, key_hash FROM requests
          WHERE content_hash = ?1 AND collected = 0 AND agent || '' = ?2 AND project = ?3
            AND folder IS NOT DISTINCT FROM ?4 AND conversation || '' IS NOT DISTINCT FROM ?5
            AND machine IS NOT DISTINCT FROM ?8 AND branch IS NOT DISTINCT FROM ?9
@@ -97,9 +97,13 @@ fn joinable(tx: &mut Tx, new: &NewRequest, session: Option<&Entry>) -> Result<Op
             asker.branch.as_ref(),
         ],
     )?;
+    let taken_keys: Vec<_> = new.taken.iter().map(|key| key_hash(new, key)).collect();
     let mut unattended = None;
     for mut candidate in candidates {
-        let id: String = candidate.next()?;
+        let (id, key): (String, Option<String>) = (candidate.next()?, candidate.next()?);
+        if new.taken.contains(&id) || key.is_some_and(|key| taken_keys.contains(&key)) {
+            continue;
+        }
         let present = super::presence::sessions_of(tx, &id)?;
         if present.is_empty() {
             unattended.get_or_insert(id);

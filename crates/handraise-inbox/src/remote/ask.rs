@@ -1,25 +1,30 @@
 //! A new request as a call to `POST /v1/requests`.
 
 use handraise::{Call, Dialect};
-use reqwest::Method;
 use reqwest::header::HeaderValue;
+use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::{self, Client};
+use super::twins::Twins;
 use crate::guard::Holder;
-use crate::{Error, Join, NewRequest, Result, random_hex, sha256_hex};
+use crate::{Error, Join, NewRequest, Result, sha256_hex};
+
+/// More would not fit into the 8 KiB that proxies allow a URL.
+const MOST_TAKEN: usize = 100;
 
 #[derive(Deserialize)]
 struct Reply {
     id: String,
 }
 
-/// Gives the request's id, and whether it is new.
+/// Gives the request's id, and whether it is new. The caller sets its `retry_key`.
 pub(super) async fn ask(
     server: &Client,
     new: NewRequest,
     session: Option<&Holder>,
+    twins: Option<&Twins>,
 ) -> Result<(String, bool)> {
     let (asker, (body, is_exact)) = (&new.asker, body_of(&new.call));
     // The server lets a call join another session's request only within a conversation.
@@ -28,14 +33,12 @@ pub(super) async fn ask(
         Join::Own => asker.conversation.is_none(),
         Join::Unattended => true,
     };
-    let retry_key = new.retry_key.unwrap_or_else(random_hex::<16>);
     let expire_after = new.expire_after.map(|after| after.as_secs_f64());
     let mut request = (server.route(Method::POST, &["requests"]))
         .query(&[
             ("strict", Some(is_exact)),
             ("collect", Some(false)),
             ("noWait", Some(!new.call.request.wait)),
-            ("join", (!joins).then_some(false)),
         ])
         .query(&[
             ("project", Some(&asker.project)),
@@ -44,14 +47,24 @@ pub(super) async fn ask(
             ("folder", asker.folder.as_ref()),
             ("branch", asker.branch.as_ref()),
             ("session", session.map(|session| &session.id)),
-            ("retryKey", Some(&retry_key)),
+            ("retryKey", new.retry_key.as_ref()),
         ])
         .query(&[("expireAfter", expire_after)])
         .body(body);
     if let Some(key) = &new.key {
         request = request.header("Idempotency-Key", key_header(key).as_bytes());
     }
-    match client::create(request).await {
+    // An outage can last long enough for a twin to come or go.
+    let with_joining = |request: RequestBuilder| {
+        let mut taken = twins.map(Twins::taken).unwrap_or_default();
+        taken.extend_from_slice(&new.taken);
+        match taken.len() {
+            0 if joins => request,
+            1..=MOST_TAKEN if joins => request.query(&[("taken", taken.join(","))]),
+            _ => request.query(&[("join", false)]),
+        }
+    };
+    match client::create(request, with_joining).await {
         Ok((Reply { id }, is_new)) => Ok((id, is_new)),
         Err(Error::KeyReused { id, .. }) => Err(Error::KeyReused {
             key: new.key.unwrap_or_default(),

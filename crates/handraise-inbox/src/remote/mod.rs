@@ -3,14 +3,16 @@
 mod ask;
 mod client;
 mod streams;
+mod twins;
 
 use std::collections::HashMap;
 use std::convert::identity;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use handraise::Answer;
+use handraise::{Answer, Request};
 use jiff::Timestamp;
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
@@ -19,14 +21,16 @@ use serde_json::{Value, json};
 
 use self::client::{Client, send, send_with};
 use self::streams::{Attended, Stream};
+use self::twins::Twins;
 use crate::backend::{Backend, Memory, Settlement};
 use crate::backoff::Backoff;
 use crate::changes::Hub;
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
+use crate::lock_file::LockFile;
 use crate::{
-    Asked, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter, Surface,
-    lock,
+    Asked, Asker, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter,
+    Surface, lock, random_hex,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -39,7 +43,22 @@ pub(crate) struct Remote {
     role: Role,
     hub: Arc<Hub>,
     events: OnceLock<Stream>,
-    held: Mutex<HashMap<String, (Stream, Attended)>>,
+    held: Mutex<HashMap<String, Held>>,
+    lock_folder: Option<PathBuf>,
+}
+
+/// A session or a surface that is there.
+struct Held {
+    stream: Stream,
+    attended: Attended,
+    /// For the attended requests that a twin could join.
+    locks: HashMap<String, LockFile>,
+}
+
+impl Held {
+    fn attends(&self, id: &str) -> bool {
+        lock(&self.attended).contains(id)
+    }
 }
 
 /// Reads one member of a response.
@@ -55,7 +74,11 @@ macro_rules! member {
 }
 
 impl Remote {
-    pub(crate) async fn connect(url: &str, token: &str) -> Result<Self> {
+    pub(crate) async fn connect(
+        url: &str,
+        token: &str,
+        lock_folder: Option<PathBuf>,
+    ) -> Result<Self> {
         let client = Client::new(url, token)?;
         let me = send_with(
             client.route(Method::GET, &["me"]).timeout(FIRST_REPLY),
@@ -67,6 +90,7 @@ impl Remote {
             hub: Arc::new(Hub::new()),
             events: OnceLock::new(),
             held: Mutex::default(),
+            lock_folder,
         })
     }
 
@@ -116,9 +140,17 @@ impl Remote {
         posted
     }
 
-    fn note_attended(&self, session: &Holder, id: &str) {
-        if let Some((_, attended)) = lock(&self.held).get(&session.id) {
-            lock(attended).insert(id.to_owned());
+    fn twins(&self, asker: &Asker, request: &Request, session: Option<&Holder>) -> Option<Twins> {
+        let session = session.map(|session| &*session.id);
+        Twins::of(self.lock_folder.as_ref()?, asker, request, session)
+    }
+
+    fn note_attended(&self, session: &Holder, id: &str, twins: Option<&Twins>) {
+        if let Some(held) = lock(&self.held).get_mut(&session.id)
+            && lock(&held.attended).insert(id.to_owned())
+            && let Some(lock) = twins.and_then(|twins| twins.take(id))
+        {
+            held.locks.insert(id.to_owned(), lock);
         }
     }
 
@@ -163,13 +195,17 @@ impl Backend for Remote {
         Ok(Arc::clone(&self.hub))
     }
 
-    async fn ask(&self, new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
+    async fn ask(&self, mut new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
         if let Some(session) = session {
             self.hold(session).await?;
         }
-        let (id, is_new) = ask::ask(&self.client, new, session).await?;
+        let twins = self.twins(&new.asker, &new.call.request, session);
+        // The server may store the request and its reply be lost, so this stands in for its id.
+        let retry_key = new.retry_key.get_or_insert_with(random_hex::<16>);
+        let _asking = twins.as_ref().and_then(|twins| twins.take(retry_key));
+        let (id, is_new) = ask::ask(&self.client, new, session, twins.as_ref()).await?;
         if let Some(session) = session {
-            self.note_attended(session, &id);
+            self.note_attended(session, &id, twins.as_ref());
         }
         Ok(Asked {
             record: self.get(&id).await?,
@@ -179,7 +215,12 @@ impl Backend for Remote {
 
     async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()> {
         self.hold(session).await?;
-        self.note_attended(session, id);
+        let is_known = (lock(&self.held).get(&session.id)).is_some_and(|held| held.attends(id));
+        if !is_known {
+            let record = self.get(id).await?;
+            let twins = self.twins(&record.asker, &record.request, Some(session));
+            self.note_attended(session, id, twins.as_ref());
+        }
         let attend = self.client.attend(&session.id, id);
         send(attend.query(&[("awaits", awaits)])).await
     }
@@ -208,12 +249,16 @@ impl Backend for Remote {
                 .query(&[parameter]);
             let (client, attended) = (self.client.clone(), Attended::default());
             let stream = Stream::of_presence(request, client, &holder.id, Arc::clone(&attended));
-            (stream, attended)
+            Held {
+                stream,
+                attended,
+                locks: HashMap::new(),
+            }
         };
         let started = lock(&self.held)
             .entry(holder.id.clone())
             .or_insert_with(open)
-            .0
+            .stream
             .started();
         started.await;
         Ok(true)
@@ -287,7 +332,16 @@ impl Backend for Remote {
 
     async fn collect(&self, id: &str) -> Result<()> {
         self.about::<()>(id, Method::POST, "requests/{id}/collect", identity)
-            .await
+            .await?;
+        let is_attended = (lock(&self.held).values()).any(|held| held.attends(id));
+        // The server leaves a pending request as it is.
+        if is_attended && self.get(id).await.is_ok_and(|record| record.collected) {
+            for held in lock(&self.held).values_mut() {
+                lock(&held.attended).remove(id);
+                held.locks.remove(id);
+            }
+        }
+        Ok(())
     }
 
     async fn mark_stopped(&self, id: &str) -> Result<()> {

@@ -13,10 +13,13 @@ use tokio::sync::watch;
 use crate::world::{Kind, STORE, World, ask, choice, new, person, soon};
 
 /// Stands between a client and the server.
+#[derive(Clone)]
 struct Wire {
     address: SocketAddr,
     /// The next reply to a POST is lost, after the server has acted.
     lose_a_reply: Arc<AtomicBool>,
+    /// The wire goes down as it loses that reply.
+    stays_down: Arc<AtomicBool>,
     is_up: watch::Sender<bool>,
 }
 
@@ -26,21 +29,18 @@ impl Wire {
         let wire = Self {
             address: listener.local_addr().unwrap(),
             lose_a_reply: Arc::default(),
+            stays_down: Arc::default(),
             is_up: watch::Sender::new(true),
         };
-        let (server, lose, is_up) = (
-            world.server.unwrap(),
-            Arc::clone(&wire.lose_a_reply),
-            wire.is_up.clone(),
-        );
+        let (server, shared) = (world.server.unwrap(), wire.clone());
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                let (lose, mut is_up) = (Arc::clone(&lose), is_up.subscribe());
+                let (wire, mut is_up) = (shared.clone(), shared.is_up.subscribe());
                 tokio::spawn(async move {
                     tokio::select! {
                         biased;
                         _ = is_up.wait_for(|is_up| !is_up) => {}
-                        _ = carry(client, server, &lose) => {}
+                        _ = carry(client, server, &wire) => {}
                     }
                 });
             }
@@ -49,11 +49,7 @@ impl Wire {
     }
 }
 
-async fn carry(
-    mut client: TcpStream,
-    server: SocketAddr,
-    lose: &AtomicBool,
-) -> std::io::Result<()> {
+async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::io::Result<()> {
     let mut server = TcpStream::connect(server).await?;
     let (mut up, mut down, mut is_doomed) = ([0; 4096], [0; 4096], false);
     loop {
@@ -61,12 +57,16 @@ async fn carry(
             read = client.read(&mut up) => match &up[..read?] {
                 [] => return Ok(()),
                 bytes => {
-                    is_doomed |= bytes.starts_with(b"POST") && lose.swap(false, Ordering::SeqCst);
+                    is_doomed |= bytes.starts_with(b"POST") && wire.lose_a_reply.swap(false, Ordering::SeqCst);
                     server.write_all(bytes).await?;
                 }
             },
             read = server.read(&mut down) => match &down[..read?] {
-                bytes if bytes.is_empty() || is_doomed => return Ok(()),
+                [] => return Ok(()),
+                _ if is_doomed => {
+                    wire.is_up.send_replace(!wire.stays_down.load(Ordering::SeqCst));
+                    return Ok(());
+                }
                 bytes => client.write_all(bytes).await?,
             },
         }
@@ -116,6 +116,68 @@ async fn a_waiter_rides_out_an_outage() {
     };
     let (waited, ()) = soon(async { tokio::join!(session.wait(id, None), outages) }).await;
     assert_eq!(waited.unwrap().result.to_answer(), choice("Postgres"));
+}
+
+#[tokio::test]
+async fn an_asker_that_is_cut_off_keeps_its_request() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    let far = world.through(wire.address, "bot", Role::Agent).await;
+    let (asker, waiter) = (far.session(), far.session());
+    let asked = asker.ask(new(STORE)).await.unwrap().record.result.id;
+    let waited_for = ask(&far, STORE).await;
+    waiter.attend(&waited_for, true).await.unwrap();
+    wire.is_up.send_replace(false);
+    for id in [&asked, &waited_for] {
+        soon(world.until(id, |record| !record.waiting)).await;
+    }
+    world.choose(&asked, "Postgres").await;
+
+    let near = world.agent("bot").await;
+    let twin = near.session();
+    let own = twin.ask(new(STORE)).await.unwrap();
+    assert!(!own.joined, "{own:?}");
+    let again = twin.ask(new(STORE)).await.unwrap();
+    assert_eq!(again.record.id(), own.record.id());
+
+    asker.close().await;
+    assert_eq!(near.ask(new(STORE)).await.unwrap().record.id(), asked);
+}
+
+#[tokio::test]
+async fn so_does_one_that_never_learnt_its_id() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    let far = world.through(wire.address, "bot", Role::Agent).await;
+    let (asker, twin) = (far.session(), world.agent("bot").await.session());
+    wire.stays_down.store(true, Ordering::SeqCst);
+    wire.lose_a_reply.store(true, Ordering::SeqCst);
+    let meanwhile = async {
+        let mut is_up = wire.is_up.subscribe();
+        is_up.wait_for(|is_up| !is_up).await.unwrap();
+        let stored = world.owner.list_all(&Query::all()).await.unwrap().remove(0);
+        world.until(stored.id(), |record| !record.waiting).await;
+        let own = twin.ask(new(STORE)).await.unwrap();
+        wire.is_up.send_replace(true);
+        (stored, own)
+    };
+    let (asked, (stored, own)) =
+        soon(async { tokio::join!(asker.ask(new(STORE)), meanwhile) }).await;
+    assert!(!own.joined, "{own:?}");
+    assert_eq!(asked.unwrap().record.id(), stored.id());
+}
+
+#[tokio::test]
+async fn a_lock_lasts_until_its_result_is_collected() {
+    let world = World::new(Kind::Remote).await;
+    let bot = world.agent("bot").await;
+    let (session, locks) = (bot.session(), || world.lock_folder().read_dir().unwrap());
+    let id = &session.ask(new(STORE)).await.unwrap().record.result.id;
+    bot.collect(id).await.unwrap();
+    assert_eq!(locks().count(), 1, "it is still pending");
+    world.choose(id, "SQLite").await;
+    bot.collect(id).await.unwrap();
+    assert_eq!(locks().count(), 0);
 }
 
 #[tokio::test]

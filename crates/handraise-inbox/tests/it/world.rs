@@ -1,6 +1,7 @@
 //! A throwaway inbox of any kind, with a clock that tests move.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -51,7 +52,7 @@ pub(crate) struct World {
     options: Options,
     skipped_seconds: Arc<AtomicI64>,
     tokens: tokio::sync::Mutex<std::collections::HashMap<String, String>>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 pub(crate) const STORE: &str =
@@ -79,7 +80,7 @@ impl World {
             options,
             skipped_seconds,
             tokens: Default::default(),
-            _folder: folder,
+            folder,
         };
         world.serve().await;
         world
@@ -129,9 +130,15 @@ impl World {
             tokens.insert(name.to_owned(), token);
         }
         let (url, token) = (format!("http://{address}"), tokens[name].clone());
-        Inbox::connect(Location::Server { url, token }, Options::new())
+        let options = Options::new().lock_folder(self.lock_folder());
+        Inbox::connect(Location::Server { url, token }, options)
             .await
             .unwrap()
+    }
+
+    /// All remote askers are on one machine.
+    pub(crate) fn lock_folder(&self) -> PathBuf {
+        self.folder.path().join("asking")
     }
 
     pub(crate) fn skip(&self, seconds: i64) {

@@ -65,6 +65,9 @@ struct AskParams {
     join: Option<bool>,
     /// A random key for all tries of this one call. Unlike `Idempotency-Key`, it lets the call join.
     retry_key: Option<String>,
+    /// Requests that it must not join, since their askers live though they may be cut off: ids and
+    /// retry keys, with commas between.
+    taken: Option<String>,
     /// The asker that holds `/v1/presence` open under this name.
     session: Option<String>,
     /// False leaves a settled result uncollected, until `/collect` is called.
@@ -167,6 +170,8 @@ fn new_request(
     let mut new = NewRequest::new(call, asker);
     (new.join, new.key) = (join, idempotency_key(&headers)?);
     (new.expire_after, new.retry_key) = (params.expire_after, params.retry_key);
+    let taken = params.taken.iter().flat_map(|taken| taken.split(','));
+    new.taken = taken.map(str::to_owned).collect();
     Ok(new)
 }
 

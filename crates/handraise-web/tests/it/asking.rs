@@ -87,6 +87,22 @@ async fn another_handle_on_the_inbox_wakes_polls_and_streams() {
 }
 
 #[tokio::test]
+async fn a_repeat_passes_over_the_requests_that_are_taken() {
+    let site = Site::new().await;
+    let agent = site.agent("ci").await;
+    let ask = async |query: &str| {
+        let path = format!("/v1/requests?conversation=c&{query}");
+        agent.post(&path, database()).await
+    };
+    let first = ask("retryKey=k").await.is(201);
+    let second = ask("taken=k").await.is(201);
+    let third = ask(&format!("taken=k,{}", second.id())).await.is(201);
+    let taken = format!("taken={},{}", first.id(), second.id());
+    assert_eq!(ask(&taken).await.is(200).id(), third.id());
+    assert_eq!(ask("taken=").await.is(200).id(), first.id());
+}
+
+#[tokio::test]
 async fn a_repeat_joins_only_when_it_says_so() {
     let site = Site::new().await;
     let agent = site.agent("ci").await;

@@ -1,6 +1,6 @@
 //! Opening the database file: making it, upgrading it, and refusing one that is not fit.
 
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::OpenOptions;
 use std::io;
 use std::path::Path;
 use std::sync::Mutex;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
+use crate::private::create_private_folder;
 use crate::store::migrations;
 use crate::{Error, Result, lock};
 
@@ -110,19 +111,6 @@ fn create(folder: &Path) -> io::Result<()> {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
-}
-
-pub(super) fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder
-        .recursive(true)
-        .create(folder)
-        .map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => io::Error::other("it is a file"),
-            _ => error,
-        })
 }
 
 pub(super) fn failure(folder: &Path, error: &rusqlite::Error) -> Error {

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::Notify;
 
-use super::file::create_private_folder;
 use crate::changes::Hub;
+use crate::private::create_private_folder;
 use crate::store::News;
 
 const FOLDER: &str = "wake";
