@@ -28,6 +28,8 @@ class Machine:
         self.binary = os.environ["HANDRAISE_BIN"]
         self.node = shutil.which("node")
         self.env = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "TERM": "xterm-256color"}
+        # Hosts name sockets there by their process ids, which are the same in each run.
+        self.env["TMPDIR"] = str(root)
         # Where the person's commands find the inbox, once it is not the hosts' own.
         self.elsewhere = {}
         self.children = []
