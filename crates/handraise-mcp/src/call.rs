@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handraise::{AskResult, Call};
-use handraise_inbox::{Error, Inbox, Join, NewRequest, Record, Surface};
+use handraise_inbox::{Asker, Error, Inbox, Join, NewRequest, Record, Surface};
 use jiff::Timestamp;
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResponse, ElicitResult, ProgressNotificationParam};
@@ -32,6 +32,8 @@ pub(crate) struct ToolCall<'a> {
     pub(crate) connection: &'a Connection,
     pub(crate) context: &'a RequestContext<RoleServer>,
     pub(crate) host: Host,
+    /// Described at the start, since that reads files, and an answer should not wait for it.
+    pub(crate) asker: Asker,
     pub(crate) started: Instant,
     /// Ends the holding, because the host has gone or the server is stopping.
     pub(crate) closing: &'a CancellationToken,
@@ -91,8 +93,7 @@ impl ToolCall<'_> {
 
     async fn ask(&self, call: Call) -> Result<Reply, Error> {
         let waits = call.request.wait;
-        let asker = self.connection.asker(&self.host);
-        let mut request = NewRequest::new(call, asker);
+        let mut request = NewRequest::new(call, self.asker.clone());
         if !self.connection.lasts && request.asker.conversation.is_none() {
             request.join = Join::Never;
         }
@@ -217,8 +218,7 @@ impl ToolCall<'_> {
     }
 
     async fn reply(&self, record: &Record, result: &AskResult) -> Reply {
-        let asker = self.connection.asker(&self.host);
-        let updates = briefly(self.connection.updates(&asker, record.id())).await;
+        let updates = briefly(self.connection.updates(&self.asker, record.id())).await;
         let updates = updates.unwrap_or_default();
         let settled = record.status().is_settled().then_some(record);
         // One that went ahead stays known, to ride on a later result if this one is lost.

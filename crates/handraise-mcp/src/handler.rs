@@ -71,11 +71,13 @@ impl<L: Link> ServerHandler for Handler<L> {
             Ok(connection) => connection,
             Err(cause) => return Ok(reply::error(failure(&cause)).into()),
         };
+        let host = Host::of(&context);
         let call = ToolCall {
             server: &self.server,
             connection: &connection,
             context: &context,
-            host: Host::of(&context),
+            asker: connection.asker(&host),
+            host,
             started,
             closing: &self.closing,
         };
