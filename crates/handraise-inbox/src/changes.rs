@@ -1,11 +1,12 @@
-//! Tells waiters and surfaces to look again. The store is the truth; these carry none of it.
+//! Tells waiters and surfaces to look again. The store is the truth, so all that these carry of it
+//! is a settled record, whose result cannot change.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{broadcast, watch};
 
-use crate::lock;
+use crate::{Record, lock};
 
 /// What to read again.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,14 +40,17 @@ struct Event {
 #[derive(Debug)]
 pub(crate) struct Hub {
     events: broadcast::Sender<Event>,
-    waiters: Mutex<HashMap<String, watch::Sender<()>>>,
+    waiters: Mutex<HashMap<String, watch::Sender<Settled>>>,
 }
+
+/// The record that a waiter would otherwise read next.
+type Settled = Option<Arc<Record>>;
 
 /// One waiter's interest in one request.
 pub(crate) struct Subscription<'a> {
     hub: &'a Hub,
     id: &'a str,
-    wakes: watch::Receiver<()>,
+    wakes: watch::Receiver<Settled>,
 }
 
 impl Changes {
@@ -90,6 +94,10 @@ impl Hub {
         lock(&self.waiters).keys().any(|id| id.starts_with(prefix))
     }
 
+    pub(crate) fn has_waiter(&self, id: &str) -> bool {
+        lock(&self.waiters).contains_key(id)
+    }
+
     pub(crate) fn subscribe<'a>(&'a self, id: &'a str) -> Subscription<'a> {
         let wakes = lock(&self.waiters)
             .entry(id.to_owned())
@@ -103,7 +111,19 @@ impl Hub {
     }
 
     pub(crate) fn publish(&self, change: Change, agent: Option<String>) {
-        let wake = |waiters: &watch::Sender<()>| waiters.send_replace(());
+        self.publish_with(change, agent, None);
+    }
+
+    pub(crate) fn publish_settled(&self, record: Record) {
+        let (change, agent) = (
+            Change::Request(record.id().to_owned()),
+            record.asker.agent.clone(),
+        );
+        self.publish_with(change, Some(agent), Some(Arc::new(record)));
+    }
+
+    fn publish_with(&self, change: Change, agent: Option<String>, settled: Settled) {
+        let wake = |waiters: &watch::Sender<Settled>| drop(waiters.send_replace(settled.clone()));
         match &change {
             Change::Request(id) => lock(&self.waiters).get(id).into_iter().for_each(wake),
             Change::Unknown => lock(&self.waiters).values().for_each(wake),
@@ -115,9 +135,10 @@ impl Hub {
 }
 
 impl Subscription<'_> {
-    pub(crate) async fn changed(&mut self) {
+    pub(crate) async fn changed(&mut self) -> Settled {
         // The sender stays in the hub for as long as any subscription to it does.
         let _ = self.wakes.changed().await;
+        self.wakes.borrow().clone()
     }
 }
 
@@ -125,7 +146,7 @@ impl Drop for Subscription<'_> {
     fn drop(&mut self) {
         let mut waiters = lock(&self.hub.waiters);
         // Let go under the lock, so that of two that end together the second sees itself last.
-        self.wakes = watch::channel(()).1;
+        self.wakes = watch::channel(None).1;
         if waiters.get(self.id).is_some_and(watch::Sender::is_closed) {
             waiters.remove(self.id);
         }

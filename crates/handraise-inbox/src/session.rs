@@ -185,7 +185,9 @@ async fn watch(
             pending().await
         };
         tokio::select! {
-            () = subscription.changed() => {}
+            settled = subscription.changed() => if let Some(record) = settled {
+                return Ok(Arc::unwrap_or_clone(record));
+            },
             never = remind => never,
         }
     }

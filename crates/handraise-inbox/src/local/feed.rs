@@ -7,10 +7,10 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
-use super::{Local, Tx, settle};
+use super::{Local, Tx, rows, settle};
 use crate::changes::Hub;
-use crate::store::{Access, values};
-use crate::{Change, Error, Result};
+use crate::store::{Access, Row, values};
+use crate::{Change, Error, Record, Result};
 
 /// Events can be lost: a writer may die before it announces, and some file systems send none.
 const BACKSTOP: Duration = Duration::from_secs(2);
@@ -27,6 +27,15 @@ struct Counters {
     revision: i64,
     credentials: i64,
     prunes: i64,
+}
+
+enum Changed {
+    Request {
+        id: String,
+        agent: String,
+    },
+    /// One that is awaited here. Reading it now saves each of its waiters a transaction.
+    Settled(Box<Record>),
 }
 
 struct Reader {
@@ -86,14 +95,11 @@ impl Reader {
 
     /// Publishes what is new, and gives the time until the next deadline.
     async fn look(&mut self, local: &Local) -> Result<Option<Duration>> {
-        let seen = self.seen;
+        let (seen, hub) = (self.seen, Arc::clone(&self.hub));
         let read = move |tx: &mut Tx| {
             let now = counters(tx)?;
-            let sql = format!(
-                "SELECT id, agent FROM requests WHERE revision > ?1 ORDER BY revision LIMIT {MOST_CHANGES}"
-            );
             let changed = if now.revision > seen.revision {
-                tx.query(&sql, values![seen.revision])?
+                changed_since(tx, seen.revision, &hub)?
             } else {
                 Vec::new()
             };
@@ -111,9 +117,13 @@ impl Reader {
         {
             self.hub.publish(Change::Unknown, None);
         } else {
-            for mut row in changed {
-                self.hub
-                    .publish(Change::Request(row.next()?), Some(row.next()?));
+            for change in changed {
+                match change {
+                    Changed::Request { id, agent } => {
+                        self.hub.publish(Change::Request(id), Some(agent))
+                    }
+                    Changed::Settled(record) => self.hub.publish_settled(*record),
+                }
             }
         }
         if now.credentials != seen.credentials {
@@ -134,6 +144,26 @@ impl Reader {
         }
         Ok(left)
     }
+}
+
+fn changed_since(tx: &mut Tx, revision: i64, hub: &Hub) -> Result<Vec<Changed>> {
+    let sql = format!(
+        "SELECT id, agent, status FROM requests WHERE revision > ?1 ORDER BY revision LIMIT {MOST_CHANGES}"
+    );
+    let found = tx.query(&sql, values![revision])?;
+    let read = |mut row: Row| {
+        let (id, agent, status): (String, _, String) = (row.next()?, row.next()?, row.next()?);
+        // A damaged row is for its own waiter to meet, and must not stop the news of the others.
+        if status != "pending"
+            && hub.has_waiter(&id)
+            && let Ok(record) = rows::get(tx, &id)
+            && record.status().is_settled()
+        {
+            return Ok(Changed::Settled(Box::new(record)));
+        }
+        Ok(Changed::Request { id, agent })
+    };
+    found.into_iter().map(read).collect()
 }
 
 fn counters(tx: &mut Tx) -> Result<Counters> {

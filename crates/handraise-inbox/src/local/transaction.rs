@@ -101,6 +101,9 @@ impl Local {
             }
             Ok(Attempt::Done(value))
         };
+        if let Some(connection) = self.store.free_connection(access) {
+            return blocking(move || run(Ok(connection))).await;
+        }
         // A task queues for the connection: a caller's future that is kept but no longer polled
         // would hold its turn for ever. Dropping the set takes it out of the queue.
         let (store, mut queued) = (Arc::clone(&self.store), JoinSet::new());
@@ -138,12 +141,11 @@ impl Tx {
         self.news.has_changes = true;
         let revision = match self.revision {
             Some(revision) => revision,
-            None => self
-                .one(
-                    "UPDATE counters SET revision = revision + 1 RETURNING revision",
-                    &[],
-                )?
-                .next()?,
+            // Quicker than `RETURNING`, for which SQLite sets up a table.
+            None => {
+                self.execute("UPDATE counters SET revision = revision + 1", &[])?;
+                self.one("SELECT revision FROM counters", &[])?.next()?
+            }
         };
         Ok(*self.revision.insert(revision))
     }

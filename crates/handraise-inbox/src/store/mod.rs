@@ -46,6 +46,10 @@ pub(crate) struct News {
 pub(crate) trait Store: Send + Sync {
     /// Waits for a free connection.
     async fn connection(&self, access: Access) -> Result<Box<dyn Connection>>;
+    /// One that can be had with no wait at all.
+    fn free_connection(&self, _: Access) -> Option<Box<dyn Connection>> {
+        None
+    }
     /// Starts to signal `wake` when a process commits a change that may concern `hub`. False if
     /// that cannot be had.
     async fn watch(&self, wake: Arc<Notify>, hub: Arc<Hub>) -> bool;

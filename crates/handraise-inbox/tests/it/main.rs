@@ -13,5 +13,6 @@ mod postgres;
 mod presence;
 mod properties;
 mod remote;
+mod sqlite;
 mod text;
 mod transfer;

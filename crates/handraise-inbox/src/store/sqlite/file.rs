@@ -16,6 +16,9 @@ use crate::{Error, Result, lock};
 const FILE: &str = "inbox.db";
 /// "hand", in the file's header.
 const APPLICATION_ID: i64 = 0x6861_6e64;
+/// In pages. The writer that fills the log pays for folding it in, and at SQLite's usual 1,000
+/// that takes about 17 ms.
+const LONG_LOG: i64 = 200;
 
 pub(super) fn create_or_upgrade(folder: &Path) -> Result<Connection> {
     create(folder)
@@ -56,10 +59,18 @@ pub(super) fn connect(folder: &Path) -> rusqlite::Result<Connection> {
     database.set_prepared_statement_cache_capacity(64);
     // On macOS a plain fsync does not reach the disk. Elsewhere this does nothing.
     database.pragma_update(None, "fullfsync", true)?;
-    // The commit that fills the log pays for folding it in. At the usual 1,000 pages, that held
-    // one answer in a hundred up for 17 ms.
-    database.pragma_update(None, "wal_autocheckpoint", 200)?;
+    // SQLite would fold the log in within a commit, and so before waiters hear of that commit.
+    database.pragma_update(None, "wal_autocheckpoint", 0)?;
     Ok(database)
+}
+
+/// Folds the log into the file, if it has grown long.
+pub(super) fn fold_long_log(database: &Connection) -> rusqlite::Result<()> {
+    let pages_in_log = |sql| database.query_row(sql, [], |row| row.get::<_, i64>(1));
+    if pages_in_log("PRAGMA wal_checkpoint(NOOP)")? >= LONG_LOG {
+        pages_in_log("PRAGMA wal_checkpoint(PASSIVE)")?;
+    }
+    Ok(())
 }
 
 fn missing_steps(database: &Connection, folder: &Path) -> Result<&'static [&'static str]> {

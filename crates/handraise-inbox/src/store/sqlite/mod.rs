@@ -44,16 +44,23 @@ impl Sqlite {
             watcher: OnceLock::new(),
         })
     }
+
+    fn pool(&self, access: Access) -> &Arc<Pool> {
+        match access {
+            Access::Read => &self.readers,
+            Access::Write | Access::QuickWrite => &self.writer,
+        }
+    }
 }
 
 #[async_trait]
 impl Store for Sqlite {
     async fn connection(&self, access: Access) -> Result<Box<dyn Connection>> {
-        let pool = match access {
-            Access::Read => &self.readers,
-            Access::Write | Access::QuickWrite => &self.writer,
-        };
-        Ok(Box::new(pool.borrow(Arc::clone(&self.folder)).await))
+        Ok(Box::new(self.pool(access).borrow(&self.folder).await))
+    }
+
+    fn free_connection(&self, access: Access) -> Option<Box<dyn Connection>> {
+        Some(Box::new(self.pool(access).try_borrow(&self.folder)?))
     }
 
     async fn watch(&self, wake: Arc<Notify>, hub: Arc<Hub>) -> bool {
@@ -71,18 +78,29 @@ impl Store for Sqlite {
 
 impl Connection for Borrowed {
     fn begin(&mut self, access: Access) -> Result<Timestamp> {
-        let sql = match access {
-            Access::Read => "BEGIN",
-            Access::Write => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-            Access::QuickWrite => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+        let (sync, begin) = match access {
+            Access::Read => (None, "BEGIN"),
+            Access::Write => (Some("FULL"), "BEGIN IMMEDIATE"),
+            Access::QuickWrite => (Some("NORMAL"), "BEGIN IMMEDIATE"),
         };
-        self.run(|database| database.execute_batch(sql))?;
+        self.writes = sync.is_some();
+        // Not a cached statement, since SQLite applies this one as it is prepared.
+        if let Some(sync) = sync {
+            self.run(|database| database.pragma_update(None, "synchronous", sync))?;
+        }
+        self.execute(begin, &[])?;
         Ok(Timestamp::now())
     }
 
     fn commit(&mut self, news: &News) -> Result<()> {
         self.execute("COMMIT", &[])?;
         wake::announce(&self.folder, news);
+        // The commit stands either way, and the next one tries again.
+        if self.writes
+            && let Err(error) = self.run(file::fold_long_log)
+        {
+            tracing::debug!("the log was not folded in: {error}");
+        }
         Ok(())
     }
 

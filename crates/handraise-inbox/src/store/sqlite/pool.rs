@@ -16,6 +16,8 @@ pub(super) struct Pool {
 
 pub(super) struct Borrowed {
     pub(super) folder: Arc<PathBuf>,
+    /// Whether its transaction is one that may write.
+    pub(super) writes: bool,
     /// Opened by the first statement, which runs on a thread that may block.
     database: Option<Connection>,
     pool: Arc<Pool>,
@@ -30,13 +32,24 @@ impl Pool {
         })
     }
 
-    pub(super) async fn borrow(self: &Arc<Self>, folder: Arc<PathBuf>) -> Borrowed {
+    pub(super) async fn borrow(self: &Arc<Self>, folder: &Arc<PathBuf>) -> Borrowed {
         let turn = Arc::clone(&self.turns).acquire_owned().await;
+        self.lend(folder, turn.expect("the semaphore is never closed"))
+    }
+
+    /// It never jumps the queue: a turn that ends goes straight to the first who waits.
+    pub(super) fn try_borrow(self: &Arc<Self>, folder: &Arc<PathBuf>) -> Option<Borrowed> {
+        let turn = Arc::clone(&self.turns).try_acquire_owned().ok()?;
+        Some(self.lend(folder, turn))
+    }
+
+    fn lend(self: &Arc<Self>, folder: &Arc<PathBuf>, turn: OwnedSemaphorePermit) -> Borrowed {
         Borrowed {
-            folder,
+            folder: Arc::clone(folder),
+            writes: false,
             database: lock(&self.idle).pop(),
             pool: Arc::clone(self),
-            _turn: turn.expect("the semaphore is never closed"),
+            _turn: turn,
         }
     }
 }
