@@ -42,6 +42,7 @@ pub struct NewRequest {
     pub join: Join,
     /// Requests that it must not join, since their askers live though they may be cut off. Each is
     /// an id, or the `retry_key` of the call that made it.
+    #[doc(hidden)]
     pub taken: Vec<String>,
     /// Refuses a new request when the agent has this many pending.
     pub max_pending: Option<u64>,

@@ -22,7 +22,7 @@ struct Reply {
 /// Gives the request's id, and whether it is new. The caller sets its `retry_key`.
 pub(super) async fn ask(
     server: &Client,
-    new: NewRequest,
+    new: &NewRequest,
     session: Option<&Holder>,
     twins: Option<&Twins>,
 ) -> Result<(String, bool)> {
@@ -67,7 +67,7 @@ pub(super) async fn ask(
     match client::create(request, with_joining).await {
         Ok((Reply { id }, is_new)) => Ok((id, is_new)),
         Err(Error::KeyReused { id, .. }) => Err(Error::KeyReused {
-            key: new.key.unwrap_or_default(),
+            key: new.key.clone().unwrap_or_default(),
             id,
         }),
         Err(error) => Err(error),

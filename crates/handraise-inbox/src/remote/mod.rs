@@ -2,13 +2,13 @@
 
 mod ask;
 mod client;
+mod held;
 mod streams;
 mod twins;
 
-use std::collections::HashMap;
 use std::convert::identity;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -20,17 +20,17 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use self::client::{Client, send, send_with};
-use self::streams::{Attended, Stream};
-use self::twins::Twins;
+use self::held::Held;
+use self::streams::Stream;
+use self::twins::{Claim, Twins};
 use crate::backend::{Backend, Memory, Settlement};
 use crate::backoff::Backoff;
 use crate::changes::Hub;
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
-use crate::lock_file::LockFile;
 use crate::{
     Asked, Asker, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter,
-    Surface, lock, random_hex,
+    Surface, random_hex,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -43,22 +43,8 @@ pub(crate) struct Remote {
     role: Role,
     hub: Arc<Hub>,
     events: OnceLock<Stream>,
-    held: Mutex<HashMap<String, Held>>,
+    held: Held,
     lock_folder: Option<PathBuf>,
-}
-
-/// A session or a surface that is there.
-struct Held {
-    stream: Stream,
-    attended: Attended,
-    /// For the attended requests that a twin could join.
-    locks: HashMap<String, LockFile>,
-}
-
-impl Held {
-    fn attends(&self, id: &str) -> bool {
-        lock(&self.attended).contains(id)
-    }
 }
 
 /// Reads one member of a response.
@@ -89,7 +75,7 @@ impl Remote {
             client,
             hub: Arc::new(Hub::new()),
             events: OnceLock::new(),
-            held: Mutex::default(),
+            held: Held::default(),
             lock_folder,
         })
     }
@@ -145,12 +131,48 @@ impl Remote {
         Twins::of(self.lock_folder.as_ref()?, asker, request, session)
     }
 
-    fn note_attended(&self, session: &Holder, id: &str, twins: Option<&Twins>) {
-        if let Some(held) = lock(&self.held).get_mut(&session.id)
-            && lock(&held.attended).insert(id.to_owned())
-            && let Some(lock) = twins.and_then(|twins| twins.take(id))
-        {
-            held.locks.insert(id.to_owned(), lock);
+    /// Asks until it has a request that no twin has. Gives its id, and whether it was there before.
+    async fn ask_for_own(
+        &self,
+        mut new: NewRequest,
+        session: Option<&Holder>,
+    ) -> Result<(String, bool)> {
+        let twins = self.twins(&new.asker, &new.call.request, session);
+        let claim = |claim, id: &str| twins.as_ref()?.claim(claim, id);
+        loop {
+            let retry_key = new.retry_key.get_or_insert_with(random_hex::<16>);
+            let _asking = match new.key {
+                Some(_) => claim(Claim::AskingWithKey, &random_hex::<16>()),
+                None => claim(Claim::Asking, retry_key),
+            };
+            let (id, is_new) = ask::ask(&self.client, &new, session, twins.as_ref()).await?;
+            if session.is_some_and(|session| self.held.attends(&session.id, &id)) {
+                return Ok((id, !is_new));
+            }
+            let asked = claim(Claim::Asked, &id);
+            let has_rival = |twins: &Twins| twins.has_rival(&id, !is_new);
+            if new.key.is_none() && twins.as_ref().is_some_and(has_rival) {
+                new.taken.push(id);
+                // The old key would find the same request.
+                new.retry_key = None;
+                continue;
+            }
+            if let Some(session) = session {
+                self.held.attend(&session.id, &id, asked);
+            }
+            return Ok((id, !is_new));
+        }
+    }
+
+    /// Lets go of a request that needs no asker any more. Nothing hangs on it, so it is tried once.
+    async fn release_if_done(&self, id: &str) {
+        let request = self.client.route(Method::GET, &["requests", id]);
+        match send_once::<Record>(request).await {
+            Ok(Record {
+                collected: true, ..
+            })
+            | Err(Error::NotFound { .. }) => self.held.release(id),
+            _ => {}
         }
     }
 
@@ -171,6 +193,11 @@ impl Remote {
             ("cursor", &query.cursor),
         ])
     }
+}
+
+async fn send_once<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    let request = request.timeout(FIRST_PATIENCE);
+    send_with(request, Backoff::lasting(Duration::ZERO)).await
 }
 
 #[async_trait]
@@ -195,38 +222,37 @@ impl Backend for Remote {
         Ok(Arc::clone(&self.hub))
     }
 
-    async fn ask(&self, mut new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
+    async fn ask(&self, new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
         if let Some(session) = session {
             self.hold(session).await?;
+            // Others may collect for it. Two checks for each new lock keep their number down.
+            for _ in 0..2 {
+                if let Some(id) = self.held.next_to_check(&session.id) {
+                    self.release_if_done(&id).await;
+                }
+            }
         }
-        let twins = self.twins(&new.asker, &new.call.request, session);
-        // The server may store the request and its reply be lost, so this stands in for its id.
-        let retry_key = new.retry_key.get_or_insert_with(random_hex::<16>);
-        let _asking = twins.as_ref().and_then(|twins| twins.take(retry_key));
-        let (id, is_new) = ask::ask(&self.client, new, session, twins.as_ref()).await?;
-        if let Some(session) = session {
-            self.note_attended(session, &id, twins.as_ref());
-        }
+        let (id, joined) = self.ask_for_own(new, session).await?;
         Ok(Asked {
             record: self.get(&id).await?,
-            joined: !is_new,
+            joined,
         })
     }
 
     async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()> {
         self.hold(session).await?;
-        let is_known = (lock(&self.held).get(&session.id)).is_some_and(|held| held.attends(id));
-        if !is_known {
+        if !self.held.attends(&session.id, id) {
             let record = self.get(id).await?;
             let twins = self.twins(&record.asker, &record.request, Some(session));
-            self.note_attended(session, id, twins.as_ref());
+            let claim = twins.and_then(|twins| twins.claim(Claim::Attending, id));
+            self.held.attend(&session.id, id, claim);
         }
         let attend = self.client.attend(&session.id, id);
         send(attend.query(&[("awaits", awaits)])).await
     }
 
     async fn remind(&self, session: &Holder, id: &str) {
-        if lock(&self.held).contains_key(&session.id) {
+        if self.held.contains(&session.id) {
             let _ = send::<()>(self.client.attend(&session.id, id)).await;
         }
     }
@@ -242,41 +268,26 @@ impl Backend for Remote {
                 ));
             }
         };
-        let open = || {
+        let open = |attended| {
             let request = self
                 .client
                 .route(Method::GET, &["presence"])
                 .query(&[parameter]);
-            let (client, attended) = (self.client.clone(), Attended::default());
-            let stream = Stream::of_presence(request, client, &holder.id, Arc::clone(&attended));
-            Held {
-                stream,
-                attended,
-                locks: HashMap::new(),
-            }
+            Stream::of_presence(request, self.client.clone(), &holder.id, attended)
         };
-        let started = lock(&self.held)
-            .entry(holder.id.clone())
-            .or_insert_with(open)
-            .stream
-            .started();
-        started.await;
+        self.held.enter(&holder.id, open).await;
         Ok(true)
     }
 
     async fn leave(&self, holder: &Holder) -> Result<()> {
-        let was_held = lock(&self.held).remove(&holder.id).is_some();
+        let was_held = self.held.leave(&holder.id);
         // The closed stream says it too, but perhaps after this asker's next call has come in.
         if was_held && matches!(holder.holding, Holding::Session(_)) {
             let request = self
                 .client
                 .route(Method::DELETE, &["presence"])
                 .query(&[("session", &holder.id)]);
-            send_with::<()>(
-                request.timeout(FIRST_PATIENCE),
-                Backoff::lasting(Duration::ZERO),
-            )
-            .await?;
+            send_once::<()>(request).await?;
         }
         Ok(())
     }
@@ -333,13 +344,9 @@ impl Backend for Remote {
     async fn collect(&self, id: &str) -> Result<()> {
         self.about::<()>(id, Method::POST, "requests/{id}/collect", identity)
             .await?;
-        let is_attended = (lock(&self.held).values()).any(|held| held.attends(id));
         // The server leaves a pending request as it is.
-        if is_attended && self.get(id).await.is_ok_and(|record| record.collected) {
-            for held in lock(&self.held).values_mut() {
-                lock(&held.attended).remove(id);
-                held.locks.remove(id);
-            }
+        if self.held.is_attended(id) {
+            self.release_if_done(id).await;
         }
         Ok(())
     }

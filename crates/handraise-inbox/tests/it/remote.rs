@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use handraise::Status;
-use handraise_inbox::{Error, Inbox, Location, Options, Query, Role};
+use handraise_inbox::{Asked, Error, Inbox, Location, Options, Query, Role};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -20,6 +20,8 @@ struct Wire {
     lose_a_reply: Arc<AtomicBool>,
     /// The wire goes down as it loses that reply.
     stays_down: Arc<AtomicBool>,
+    /// That reply comes after all, once the wire is up again.
+    only_delays: Arc<AtomicBool>,
     is_up: watch::Sender<bool>,
 }
 
@@ -30,6 +32,7 @@ impl Wire {
             address: listener.local_addr().unwrap(),
             lose_a_reply: Arc::default(),
             stays_down: Arc::default(),
+            only_delays: Arc::default(),
             is_up: watch::Sender::new(true),
         };
         let (server, shared) = (world.server.unwrap(), wire.clone());
@@ -47,6 +50,35 @@ impl Wire {
         });
         wire
     }
+
+    /// Runs `meanwhile` after the server has acted on the ask, while its asker is cut off and has no reply.
+    async fn interrupt<T>(
+        &self,
+        world: &World,
+        ask: impl Future<Output = Result<Asked, Error>>,
+        meanwhile: impl AsyncFnOnce(&str) -> T,
+    ) -> (String, T) {
+        self.stays_down.store(true, Ordering::SeqCst);
+        self.lose_a_reply.store(true, Ordering::SeqCst);
+        let outage = async {
+            let mut is_up = self.is_up.subscribe();
+            is_up.wait_for(|is_up| !is_up).await.unwrap();
+            let stored = world.owner.list_all(&Query::all()).await.unwrap().remove(0);
+            world.until(stored.id(), |record| !record.waiting).await;
+            let done = meanwhile(stored.id()).await;
+            self.is_up.send_replace(true);
+            done
+        };
+        let (asked, done) = soon(async { tokio::join!(ask, outage) }).await;
+        (asked.unwrap().record.result.id, done)
+    }
+}
+
+async fn deliver_late(reply: Vec<u8>, mut client: TcpStream, mut server: TcpStream, wire: Wire) {
+    let mut is_up = wire.is_up.subscribe();
+    is_up.wait_for(|&is_up| is_up).await.unwrap();
+    client.write_all(&reply).await.unwrap();
+    let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
 }
 
 async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::io::Result<()> {
@@ -63,8 +95,11 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
             },
             read = server.read(&mut down) => match &down[..read?] {
                 [] => return Ok(()),
-                _ if is_doomed => {
+                bytes if is_doomed => {
                     wire.is_up.send_replace(!wire.stays_down.load(Ordering::SeqCst));
+                    if wire.only_delays.load(Ordering::SeqCst) {
+                        tokio::spawn(deliver_late(bytes.to_vec(), client, server, wire.clone()));
+                    }
                     return Ok(());
                 }
                 bytes => client.write_all(bytes).await?,
@@ -145,26 +180,57 @@ async fn an_asker_that_is_cut_off_keeps_its_request() {
 }
 
 #[tokio::test]
-async fn so_does_one_that_never_learnt_its_id() {
+async fn twins_get_a_request_each_though_a_reply_is_late_or_lost() {
+    for case in 0..8 {
+        let [is_late, has_key, finds_an_orphan] = [1, 2, 4].map(|bit| case & bit != 0);
+        let world = World::new(Kind::Remote).await;
+        let wire = Wire::to(&world).await;
+        wire.only_delays.store(is_late, Ordering::SeqCst);
+        let far = world.through(wire.address, "bot", Role::Agent).await;
+        let (asker, twin) = (far.session(), world.agent("bot").await.session());
+        let mut call = new(STORE);
+        call.key = has_key.then(|| "deploy 7".to_owned());
+        if finds_an_orphan {
+            far.ask(call.clone()).await.unwrap();
+        }
+        let twin_asks = async |first: &str| {
+            let own = twin.ask(new(STORE)).await.unwrap().record.result.id;
+            (first.to_owned(), own)
+        };
+        let (asked, (first, own)) = wire.interrupt(&world, asker.ask(call), twin_asks).await;
+        assert_ne!(asked, own, "case {case}");
+        assert!([asked, own].contains(&first), "case {case}");
+        assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 2);
+    }
+}
+
+#[tokio::test]
+async fn one_who_waits_by_id_is_no_twin() {
     let world = World::new(Kind::Remote).await;
     let wire = Wire::to(&world).await;
     let far = world.through(wire.address, "bot", Role::Agent).await;
-    let (asker, twin) = (far.session(), world.agent("bot").await.session());
-    wire.stays_down.store(true, Ordering::SeqCst);
-    wire.lose_a_reply.store(true, Ordering::SeqCst);
-    let meanwhile = async {
-        let mut is_up = wire.is_up.subscribe();
-        is_up.wait_for(|is_up| !is_up).await.unwrap();
-        let stored = world.owner.list_all(&Query::all()).await.unwrap().remove(0);
-        world.until(stored.id(), |record| !record.waiting).await;
-        let own = twin.ask(new(STORE)).await.unwrap();
-        wire.is_up.send_replace(true);
-        (stored, own)
-    };
-    let (asked, (stored, own)) =
-        soon(async { tokio::join!(asker.ask(new(STORE)), meanwhile) }).await;
-    assert!(!own.joined, "{own:?}");
-    assert_eq!(asked.unwrap().record.id(), stored.id());
+    let (asker, waiter) = (far.session(), world.agent("bot").await.session());
+    let attend = async |id: &str| waiter.attend(id, true).await.map(|()| id.to_owned());
+    let (asked, attended) = wire.interrupt(&world, asker.ask(new(STORE)), attend).await;
+    assert_eq!(asked, attended.unwrap());
+}
+
+#[tokio::test]
+async fn locks_do_not_pile_up_when_others_collect() {
+    let world = World::new(Kind::Remote).await;
+    let session = world.agent("bot").await.session();
+    let pending = session.ask(new(STORE)).await.unwrap().record.result.id;
+    for number in 0..40 {
+        let call = new(&format!(r#"{{"question": "Keep file {number}?"}}"#));
+        let id = &session.ask(call).await.unwrap().record.result.id;
+        world.owner.withdraw(id).await.unwrap();
+        world.owner.collect(id).await.unwrap();
+    }
+    let locks: Vec<_> = (world.lock_folder().read_dir().unwrap())
+        .map(|file| file.unwrap().file_name().into_string().unwrap())
+        .collect();
+    assert!(locks.len() < 20, "{locks:?}");
+    assert!(locks.iter().any(|name| name.ends_with(&pending)));
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handraise_inbox::{Error, Location};
+use handraise_inbox::{Change, Error, Location};
 
 use crate::world::{Kind, STORE, World, ask, new, soon};
 
@@ -27,12 +27,14 @@ async fn the_log_stays_short_while_a_process_keeps_the_inbox_open() {
 #[tokio::test]
 async fn a_damaged_result_fails_its_own_waiter_alone() {
     let world = World::new(Kind::Sqlite).await;
-    let session = world.agent("bot").await.session();
+    let bot = world.agent("bot").await;
+    let session = bot.session();
     let ask = async |call| session.ask(new(call)).await.unwrap().record.result.id;
     let (damaged, whole) = (ask(r#"{"question": "Why?"}"#).await, ask(STORE).await);
     let settle_both = async {
         // Long enough for both waits to have started, so that they get the news and do not read it.
         tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        let mut changes = bot.changes().await.unwrap();
         let damage = format!(
             "BEGIN IMMEDIATE;
              UPDATE counters SET revision = revision + 1;
@@ -42,7 +44,10 @@ async fn a_damaged_result_fails_its_own_waiter_alone() {
         );
         let database = rusqlite::Connection::open(file(&world, "inbox.db")).unwrap();
         database.execute_batch(&damage).unwrap();
-        world.choose(&whole, "SQLite").await
+        let answered = world.choose(&whole, "SQLite").await;
+        // The feed has got past the damage. One that fails at it says only `Unknown`.
+        while changes.next().await != Change::Request(damaged.clone()) {}
+        answered
     };
     let all = async {
         tokio::join!(

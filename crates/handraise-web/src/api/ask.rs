@@ -65,8 +65,8 @@ struct AskParams {
     join: Option<bool>,
     /// A random key for all tries of this one call. Unlike `Idempotency-Key`, it lets the call join.
     retry_key: Option<String>,
-    /// Requests that it must not join, since their askers live though they may be cut off: ids and
-    /// retry keys, with commas between.
+    /// Requests that it must not join, since their askers live though they may be cut off: their
+    /// ids, or the `retryKey` that made each, with commas between.
     taken: Option<String>,
     /// The asker that holds `/v1/presence` open under this name.
     session: Option<String>,

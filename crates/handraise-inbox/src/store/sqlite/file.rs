@@ -59,7 +59,7 @@ pub(super) fn connect(folder: &Path) -> rusqlite::Result<Connection> {
     database.set_prepared_statement_cache_capacity(64);
     // On macOS a plain fsync does not reach the disk. Elsewhere this does nothing.
     database.pragma_update(None, "fullfsync", true)?;
-    // SQLite would fold the log in within a commit, and so before waiters hear of that commit.
+    // SQLite would fold the log in within a commit, and so before other processes hear of it.
     database.pragma_update(None, "wal_autocheckpoint", 0)?;
     Ok(database)
 }
