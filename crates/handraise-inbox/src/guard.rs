@@ -59,7 +59,7 @@ impl Guard {
     /// Whether it still holds. Another can take a claim while this process is cut off from its
     /// database, so ask before each piece of work that needs it.
     pub async fn is_held(&self) -> bool {
-        self.backend.hold(&self.holder).await.unwrap_or(false)
+        self.hold().await.unwrap_or(false)
     }
 
     /// Ends it, and returns once others can see that.
@@ -67,8 +67,9 @@ impl Guard {
         self.leave().await;
     }
 
-    pub(crate) async fn take(self) -> Result<Option<Self>> {
-        Ok(self.backend.hold(&self.holder).await?.then_some(self))
+    /// False when it is a claim that another holds.
+    pub(crate) async fn hold(&self) -> Result<bool> {
+        self.backend.hold(&self.holder).await
     }
 
     pub(crate) async fn leave(&self) {

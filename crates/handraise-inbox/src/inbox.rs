@@ -96,25 +96,24 @@ impl Inbox {
         Session::new(self.clone(), random_hex::<16>())
     }
 
-    /// A part of an asker that spans calls or servers: all sessions of one name are one asker,
-    /// which is there while any of them is. The name should be hard to guess.
-    #[doc(hidden)]
-    pub fn session_named(&self, name: &str) -> Session {
-        Session::new(self.clone(), self.scoped(name))
+    /// A part of an asker that spans calls or processes, as a server's client does. All sessions of
+    /// one name are one asker, which is there from now on, while any of them is.
+    ///
+    /// The name should be hard to guess. Through a server this is [`Error::Forbidden`].
+    pub async fn session_named(&self, name: &str) -> Result<Session> {
+        self.local("name a session")?;
+        let session = Session::new(self.clone(), self.scoped(name));
+        session.guard.hold().await?;
+        Ok(session)
     }
 
-    /// Ends an asker at once, with all its parts in every process.
-    #[doc(hidden)]
+    /// Ends every [session of this name](Self::session_named) at once, in every process.
     pub async fn end_sessions_named(&self, name: &str) -> Result<()> {
-        match self.backend.local() {
-            Some(local) => local.end_sessions(self.scoped(name)).await,
-            None => Err(Error::Forbidden(
-                "only a server can end another's session".to_owned(),
-            )),
-        }
+        let local = self.local("end another's session")?;
+        local.end_sessions(self.scoped(name)).await
     }
 
-    /// So that no agent can pass for another's session.
+    /// Each agent has names of its own, so that none can pass for another's session.
     fn scoped(&self, name: &str) -> String {
         crate::sha256_hex(crate::store::json(&(self.agent.as_deref(), name)))
     }
@@ -267,9 +266,9 @@ impl Inbox {
         self.backend.settle(id, settlement).await
     }
 
-    /// Notes that the agent got `answer` from its host, and not the result that is settled here.
-    /// That result stands, and counts as collected.
-    #[doc(hidden)]
+    /// Notes that the agent got `answer` some other way, such as its host's own dialog, and not the
+    /// result that is settled here. That result stands and counts as collected, and the record gains
+    /// [`superseded_by`](Record::superseded_by). A pending request is [`Error::Invalid`].
     pub async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         self.check_person(&person.name)?;
         self.backend.supersede(id, answer, person).await
@@ -310,7 +309,7 @@ impl Inbox {
     pub async fn show(&self, surface: Surface) -> Result<Guard> {
         self.check_can_answer()?;
         let guard = Guard::new(Arc::clone(&self.backend), Holding::Surface(surface));
-        self.backend.hold(&guard.holder).await?;
+        guard.hold().await?;
         Ok(guard)
     }
 
@@ -325,35 +324,6 @@ impl Inbox {
 
 /// The owner's business: [`Error::Forbidden`] through a server, or with an agent's rights.
 impl Inbox {
-    /// Takes `name` for this process alone, or gives none while a running process has it.
-    #[doc(hidden)]
-    pub async fn claim(&self, name: &str) -> Result<Option<Guard>> {
-        self.owned("claim work")?;
-        check_name("the claim's name", name)?;
-        let holding = Holding::Claim(name.to_owned());
-        Guard::new(Arc::clone(&self.backend), holding).take().await
-    }
-
-    /// The memo `name` of the request `id`, or of the inbox itself where `id` is empty.
-    #[doc(hidden)]
-    pub async fn memo(&self, id: &str, name: &str) -> Result<Option<String>> {
-        self.owned("read memos")?.memo(id, name).await
-    }
-
-    /// Keeps or removes a memo: a program's own bookkeeping, such as which notices it has sent.
-    /// It goes when its request is pruned.
-    #[doc(hidden)]
-    pub async fn set_memo(&self, id: &str, name: &str, value: Option<&str>) -> Result<()> {
-        check_name("the memo's name", name)?;
-        self.owned("keep memos")?.set_memo(id, name, value).await
-    }
-
-    /// The id and the value of every memo of this name.
-    #[doc(hidden)]
-    pub async fn memos(&self, name: &str) -> Result<Vec<(String, String)>> {
-        self.owned("read memos")?.memos(name).await
-    }
-
     /// Removes the requests that were settled longer ago than `older_than`, and counts them.
     /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
     pub async fn prune(&self, older_than: Duration) -> Result<u64> {
@@ -369,6 +339,11 @@ impl Inbox {
                 "a token cannot {operation}: do that where the server runs, on its own inbox"
             ))
         })
+    }
+
+    fn local(&self, operation: &str) -> Result<&Local> {
+        let refusal = || Error::Forbidden(format!("only a server can {operation}"));
+        self.backend.local().ok_or_else(refusal)
     }
 
     pub(crate) async fn check_visible(&self, id: &str) -> Result<()> {

@@ -20,7 +20,7 @@ const BETWEEN_REMINDERS: Duration = Duration::from_millis(500);
 #[derive(Clone, Debug)]
 pub struct Session {
     inbox: Inbox,
-    guard: Arc<Guard>,
+    pub(crate) guard: Arc<Guard>,
 }
 
 /// What to ask.
@@ -106,12 +106,6 @@ impl Session {
     /// [`Inbox::collect`] once the result has been handed over.
     pub async fn wait(&self, id: &str, timeout: Option<Duration>) -> Result<Record> {
         wait(&self.inbox, Some(&self.guard.holder), id, timeout).await
-    }
-
-    /// Starts being there, for whatever a session of the same name asks.
-    #[doc(hidden)]
-    pub async fn arrive(&self) -> Result<()> {
-        self.inbox.backend.hold(&self.guard.holder).await.map(drop)
     }
 
     /// Becomes an asker of an earlier request. `awaits` says that it is held up by it.

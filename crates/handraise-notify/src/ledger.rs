@@ -81,7 +81,7 @@ pub(crate) async fn read<T: DeserializeOwned>(
     id: &str,
     name: &str,
 ) -> Result<Option<T>, Error> {
-    let memo = inbox.memo(id, name).await?;
+    let memo = inbox.owner()?.memo(id, name).await?;
     Ok(memo.and_then(|memo| serde_json::from_str(&memo).ok()))
 }
 
@@ -92,7 +92,7 @@ pub(crate) async fn write(
     value: &(impl Serialize + Sync),
 ) -> Result<(), Error> {
     let memo = serde_json::json!(value).to_string();
-    inbox.set_memo(id, name, Some(&memo)).await
+    inbox.owner()?.set_memo(id, name, Some(&memo)).await
 }
 
 /// A short name for a value, which is the same in every process and release.

@@ -74,7 +74,7 @@ impl Notifier {
     pub async fn is_needed(&self) -> Result<bool, Error> {
         for channel in &self.channels {
             if Worker::new(&self.inbox, channel).has_work().await?
-                && let Some(claim) = self.inbox.claim(&channel.claim()).await?
+                && let Some(claim) = self.inbox.owner()?.claim(&channel.claim()).await?
             {
                 claim.release().await;
                 return Ok(true);
@@ -120,7 +120,7 @@ impl Notifier {
 
     /// False if another process has the channel, or this one was stopped.
     async fn take_turn(&self, channel: &Channel, until: Until) -> Result<bool, Error> {
-        let Some(claim) = self.inbox.claim(&channel.claim()).await? else {
+        let Some(claim) = self.inbox.owner()?.claim(&channel.claim()).await? else {
             return Ok(false);
         };
         let outcome = tokio::select! {

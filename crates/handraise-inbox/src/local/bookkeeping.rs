@@ -1,4 +1,4 @@
-//! What is kept beside requests, drafts and memos, and the pruning of all three.
+//! Drafts, and the pruning of requests with their drafts and memos.
 
 use std::time::Duration;
 
@@ -47,54 +47,6 @@ pub(super) fn save_draft(tx: &mut Tx, id: &str, person: &str, draft: &Answer) ->
 }
 
 impl Local {
-    pub(crate) async fn memo(&self, id: &str, name: &str) -> Result<Option<String>> {
-        let (id, name) = (id.to_owned(), name.to_owned());
-        self.transact("read a memo", Access::Read, move |tx| {
-            let sql = "SELECT value FROM memos WHERE request_id = ?1 AND name = ?2";
-            tx.first(sql, values![id, name])?
-                .as_mut()
-                .map(Row::next)
-                .transpose()
-        })
-        .await
-    }
-
-    pub(crate) async fn set_memo(&self, id: &str, name: &str, value: Option<&str>) -> Result<()> {
-        let (id, name, value) = (id.to_owned(), name.to_owned(), value.map(str::to_owned));
-        self.transact("store a memo", Access::Write, move |tx| {
-            let Some(value) = value else {
-                return tx.execute(
-                    "DELETE FROM memos WHERE request_id = ?1 AND name = ?2",
-                    values![id, name],
-                );
-            };
-            if !id.is_empty() {
-                rows::check_exists(tx, &id)?;
-            }
-            tx.execute(
-                "INSERT INTO memos (request_id, name, value) VALUES (?1, ?2, ?3)
-                 ON CONFLICT (request_id, name) DO UPDATE SET value = excluded.value",
-                values![id, name, value],
-            )
-        })
-        .await
-        .map(drop)
-    }
-
-    pub(crate) async fn memos(&self, name: &str) -> Result<Vec<(String, String)>> {
-        let name = name.to_owned();
-        self.transact("read memos", Access::Read, move |tx| {
-            let rows = tx.query(
-                "SELECT request_id, value FROM memos WHERE name = ?1",
-                values![name],
-            )?;
-            rows.into_iter()
-                .map(|mut row| Ok((row.next()?, row.next()?)))
-                .collect()
-        })
-        .await
-    }
-
     /// In batches, so that no asker waits long for its turn to write.
     pub(crate) async fn prune(&self, older_than: Duration) -> Result<u64> {
         let mut total = 0;

@@ -20,6 +20,7 @@ use tokio::sync::{Notify, OnceCell};
 
 use self::feed::Feed;
 use self::presence::Held;
+pub(crate) use self::rows::check_exists;
 pub(crate) use self::transaction::{Tx, after, before};
 pub use self::transfer::Imported;
 use crate::backend::{Backend, Memory, Settlement};

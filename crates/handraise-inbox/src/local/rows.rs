@@ -29,7 +29,7 @@ pub(super) fn get(tx: &mut Tx, id: &str) -> Result<Record> {
         .ok_or_else(|| Error::not_found(id))
 }
 
-pub(super) fn check_exists(tx: &mut Tx, id: &str) -> Result<()> {
+pub(crate) fn check_exists(tx: &mut Tx, id: &str) -> Result<()> {
     let row = tx.first("SELECT 1 FROM requests WHERE id = ?1", values![id])?;
     row.map(drop).ok_or_else(|| Error::not_found(id))
 }

@@ -31,6 +31,7 @@ async fn an_agent_cannot_answer(world: World) {
         bot.export(std::io::sink()).await.err(),
         bot.import(std::io::empty()).await.err(),
         bot.prune(Duration::ZERO).await.err(),
+        bot.owner().err(),
     ] {
         assert!(matches!(refused, Some(Error::Forbidden(_))), "{refused:?}");
     }

@@ -67,9 +67,32 @@ async fn a_claim_has_one_holder(world: World) {
     let other = handraise_inbox::Inbox::connect(world.store.clone(), Default::default())
         .await
         .unwrap();
-    let claim = world.owner.claim("notices").await.unwrap().unwrap();
-    assert!(other.claim("notices").await.unwrap().is_none());
+    let claim = world
+        .owner
+        .owner()
+        .unwrap()
+        .claim("notices")
+        .await
+        .unwrap()
+        .unwrap();
+    assert!(
+        other
+            .owner()
+            .unwrap()
+            .claim("notices")
+            .await
+            .unwrap()
+            .is_none()
+    );
     assert!(claim.is_held().await);
     claim.release().await;
-    assert!(other.claim("notices").await.unwrap().is_some());
+    assert!(
+        other
+            .owner()
+            .unwrap()
+            .claim("notices")
+            .await
+            .unwrap()
+            .is_some()
+    );
 }

@@ -70,9 +70,15 @@ async fn odd_text_comes_back_unchanged(world: World) {
             (answer, name)
         );
 
-        world.owner.set_memo(id, odd, Some(odd)).await.unwrap();
+        world
+            .owner
+            .owner()
+            .unwrap()
+            .set_memo(id, odd, Some(odd))
+            .await
+            .unwrap();
         assert_eq!(
-            world.owner.memos(odd).await.unwrap(),
+            world.owner.owner().unwrap().memos(odd).await.unwrap(),
             [(id.clone(), odd.to_owned())]
         );
     }

@@ -61,6 +61,8 @@ async fn fill(world: &mut World) -> (String, String) {
         .await
         .unwrap();
     owner
+        .owner()
+        .unwrap()
         .set_memo(&pending, "announced", Some("yes"))
         .await
         .unwrap();

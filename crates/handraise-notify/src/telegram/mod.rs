@@ -96,7 +96,7 @@ impl Telegram {
     }
 
     pub(crate) async fn open_requests(&self, inbox: &Inbox) -> Result<BTreeSet<String>, Error> {
-        let memos = inbox.memos(&self.posted_memo).await?;
+        let memos = inbox.owner()?.memos(&self.posted_memo).await?;
         Ok(memos.into_iter().map(|(id, _)| id).collect())
     }
 
@@ -181,8 +181,8 @@ impl Telegram {
     }
 
     async fn close(&self, inbox: &Inbox, id: &str) -> Result<bool, Error> {
-        inbox.set_memo(id, &self.forms_memo, None).await?;
-        inbox.set_memo(id, &self.posted_memo, None).await?;
+        inbox.owner()?.set_memo(id, &self.forms_memo, None).await?;
+        inbox.owner()?.set_memo(id, &self.posted_memo, None).await?;
         Ok(false)
     }
 

@@ -233,7 +233,12 @@ impl<'a> Poller<'a> {
 
     /// The request and the question that one of the bot's messages shows.
     async fn question_of(&self, message: &Message) -> Result<Option<(String, usize)>, Error> {
-        for (id, memo) in self.inbox.memos(&self.telegram.posted_memo).await? {
+        for (id, memo) in self
+            .inbox
+            .owner()?
+            .memos(&self.telegram.posted_memo)
+            .await?
+        {
             let messages = serde_json::from_str::<Posted>(&memo).map(|posted| posted.messages);
             if let Some(found) = messages
                 .iter()

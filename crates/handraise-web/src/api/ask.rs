@@ -115,7 +115,7 @@ async fn ask(
     body: Bytes,
 ) -> Result<Response, Problem> {
     let session = match &params.session {
-        Some(name) => caller.inbox.session_named(name),
+        Some(name) => caller.inbox.session_named(name).await?,
         None => caller.inbox.session(),
     };
     let (dialect, collects) = (params.dialect, params.collect != Some(false));

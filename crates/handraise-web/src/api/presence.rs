@@ -103,12 +103,10 @@ async fn arrive(
     caller: Caller,
     Params(arrival): Params<Arrival>,
 ) -> Result<impl IntoResponse, Problem> {
-    let session = arrival
-        .session
-        .map(|name| caller.inbox.session_named(&name));
-    if let Some(session) = &session {
-        session.arrive().await?;
-    }
+    let session = match &arrival.session {
+        Some(name) => Some(caller.inbox.session_named(name).await?),
+        None => None,
+    };
     let inbox = arrival.inbox.unwrap_or_default().then_some(Surface::Inbox);
     let mut shown = Vec::new();
     for surface in inbox.into_iter().chain(arrival.form.map(Surface::Form)) {
@@ -151,7 +149,7 @@ async fn attend(
     Id { id }: Id,
     Params(attendance): Params<Attendance>,
 ) -> Result<StatusCode, Problem> {
-    let session = caller.inbox.session_named(&attendance.session);
+    let session = caller.inbox.session_named(&attendance.session).await?;
     session
         .attend(&id, attendance.awaits.unwrap_or_default())
         .await?;

@@ -101,6 +101,7 @@ pub(super) async fn serve(context: &Context, inbox: Inbox) -> Result<Exit> {
     let _ = rustix::process::setsid();
     let machine = context.asker("serve", None).machine.unwrap_or_default();
     let Some(claim) = inbox
+        .owner()?
         .claim(&format!("on-demand server on {machine}"))
         .await?
     else {
