@@ -1,4 +1,4 @@
-//! Durations as users write them: `30s`, `10m`, `2h`, `7d`, `1h30m`.
+//! Durations as users write and read them: `30s`, `10m`, `2h`, `7d`, `1h30m`.
 
 use std::time::Duration;
 
@@ -29,11 +29,26 @@ pub fn parse(text: &str) -> Result<Duration, Error> {
 
 /// A duration in its largest whole unit, such as `3m`.
 pub fn format(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds @ ..86_400 => format!("{}h", seconds / 3600),
-        seconds => format!("{}d", seconds / 86_400),
+    let (unit, letter) = largest_unit(duration.as_secs());
+    format!("{}{letter}", duration.as_secs() / unit)
+}
+
+/// A duration in up to two units, such as `1h 59m`, which [`format()`] gives as `1h`.
+pub fn format_closely(duration: Duration) -> String {
+    let rounded = duration.saturating_add(Duration::from_millis(500));
+    let (unit, _) = largest_unit(rounded.as_secs());
+    match rounded.as_secs() % unit {
+        0 => format(rounded),
+        rest => format!("{} {}", format(rounded), format(Duration::from_secs(rest))),
+    }
+}
+
+fn largest_unit(seconds: u64) -> (u64, char) {
+    match seconds {
+        ..60 => (1, 's'),
+        60..3600 => (60, 'm'),
+        3600..86_400 => (3600, 'h'),
+        _ => (86_400, 'd'),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why an operation on the inbox failed.
 
-use handraise::{AnswerError, Status};
+use handraise::AnswerError;
 
 use crate::Record;
 
@@ -81,24 +81,12 @@ impl Error {
     }
 }
 
-fn who_won(record: &Record) -> String {
-    let result = &record.result;
-    let by = match (&result.by, result.status) {
-        (Some(by), Status::Answered | Status::Declined | Status::Withdrawn) => format!(" by {by}"),
-        _ => String::new(),
-    };
-    let values: Vec<_> = (result.answers.iter())
-        .filter(|entry| !entry.skipped)
-        .map(handraise::QuestionResult::value)
-        .collect();
-    let values = match values.is_empty() {
-        true => String::new(),
-        false => format!(": {}", values.join("; ")),
-    };
-    format!(
-        "request {} was already {}{by}{values}",
-        result.id, result.status
-    )
+fn who_won(Record { result, .. }: &Record) -> String {
+    let settled = format!("request {} was already {}", result.id, result.outcome());
+    match result.answers.is_empty() {
+        true => settled,
+        false => format!("{settled}: {}", result.summary()),
+    }
 }
 
 /// A network error's own message seldom names the cause.

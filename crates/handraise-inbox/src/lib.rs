@@ -34,7 +34,6 @@ mod backoff;
 mod changes;
 mod credentials;
 mod deadline;
-#[doc(hidden)]
 pub mod duration;
 mod error;
 mod guard;

@@ -1,11 +1,10 @@
 //! What a channel may say of a request. Nothing else decides what `text = false` leaves out.
 
 use std::borrow::Cow;
-use std::time::Duration;
 
 use handraise::text::{printable, printable_line};
 use handraise::{AskResult, Call, Kind, Outcome};
-use handraise_inbox::{Asker, Presence, Record, duration};
+use handraise_inbox::{Asker, Presence, Record};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -116,17 +115,6 @@ impl Notice<'_> {
 
 fn name(text: &str) -> String {
     shorten(&printable_line(text), 80).into_owned()
-}
-
-/// As in `1h 59m`, which one unit would give as `1h`.
-pub(crate) fn in_two_units(length: Duration) -> String {
-    let seconds = length.saturating_add(Duration::from_millis(500)).as_secs();
-    let in_one_unit = |seconds| duration::format(Duration::from_secs(seconds));
-    let unit = [86_400, 3600, 60].into_iter().find(|unit| seconds >= *unit);
-    match unit.map_or(0, |unit| seconds % unit) {
-        0 => in_one_unit(seconds),
-        rest => format!("{} {}", in_one_unit(seconds), in_one_unit(rest)),
-    }
 }
 
 /// At most `limit` bytes of a text, and `…` if there was more.

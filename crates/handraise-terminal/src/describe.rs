@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, AskResult, Assumption, Question, QuestionAnswer, Request, Status};
-use handraise_inbox::{Presence, Record};
+use handraise::{Answer, Assumption, Question, QuestionAnswer, Request, Status};
+use handraise_inbox::{Presence, Record, duration};
 use jiff::Timestamp;
 
 /// Under this, the time left is counted in seconds and shown as urgent.
@@ -20,19 +20,11 @@ fn between(earlier: Timestamp, later: Timestamp) -> Duration {
     later.duration_since(earlier).try_into().unwrap_or_default()
 }
 
-fn roughly(duration: Duration) -> String {
-    match duration.as_secs() / 60 {
-        minutes @ ..60 => format!("{minutes}m"),
-        minutes @ ..2880 => format!("{}h", minutes / 60),
-        minutes => format!("{}d", minutes / 1440),
-    }
-}
-
 /// How long ago it was settled, or else asked.
 pub(crate) fn age(record: &Record, now: Timestamp) -> String {
     match between(record.settled_at.unwrap_or(record.asked_at), now) {
         age if age.as_secs() < 60 => "just now".to_owned(),
-        age => format!("{} ago", roughly(age)),
+        age => format!("{} ago", duration::format(age)),
     }
 }
 
@@ -44,7 +36,7 @@ fn left(record: &Record, now: Timestamp) -> Option<Duration> {
 pub(crate) fn time_left(record: &Record, now: Timestamp) -> Option<String> {
     Some(match left(record, now)? {
         left if left < LAST_MOMENTS => format!("{}s left", left.as_secs()),
-        left => format!("{} left", roughly(left)),
+        left => format!("{} left", duration::format(left)),
     })
 }
 
@@ -116,24 +108,6 @@ pub(crate) fn title(question: &Question, index: usize) -> String {
     (question.header.clone()).unwrap_or_else(|| format!("Question {}", index + 1))
 }
 
-/// What became of it, and who decided.
-pub(crate) fn outcome(result: &AskResult) -> String {
-    let by = result
-        .by
-        .as_ref()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    match result.status {
-        Status::Answered => format!("Answered by {by}"),
-        Status::Declined => format!("Declined by {by}"),
-        Status::Withdrawn => format!("Withdrawn by {by}"),
-        Status::Remembered => format!("Reused the remembered answer of {by}"),
-        Status::Defaulted => "The deadline took the recommended options".to_owned(),
-        Status::Expired => "Expired at its deadline".to_owned(),
-        other => other.to_string(),
-    }
-}
-
 /// Whether the result has reached the asker. Nothing is due to one that withdrew.
 pub(crate) fn delivery(record: &Record) -> Option<&'static str> {
     match record.status() {
@@ -146,20 +120,10 @@ pub(crate) fn delivery(record: &Record) -> Option<&'static str> {
 
 /// The outcome with its delivery.
 pub(crate) fn headline(record: &Record) -> String {
-    let outcome = outcome(&record.result);
+    let outcome = record.result.headline();
     match delivery(record) {
         Some(delivery) => format!("{outcome} · {delivery}"),
         None => outcome,
-    }
-}
-
-/// All of an answer on one line.
-pub(crate) fn values(result: &AskResult) -> String {
-    let given = result.answers.iter().filter(|entry| !entry.skipped);
-    let values: Vec<_> = given.map(|entry| entry.value()).collect();
-    match &result.note {
-        Some(reason) if values.is_empty() => reason.clone(),
-        _ => values.join("; "),
     }
 }
 
@@ -169,7 +133,7 @@ pub(crate) fn lost_race(record: &Record) -> Option<String> {
     Some(format!(
         "This answer lost the race. {} got \"{}\" from its own dialog first, and went on with that.",
         record.asker.agent,
-        values(winner)
+        winner.summary()
     ))
 }
 
@@ -224,8 +188,8 @@ pub(crate) fn draft(draft: &Answer) -> String {
 
 /// What is said once a request is settled, as whole lines.
 pub(crate) fn closing(record: &Record, unsent: &Answer) -> String {
-    let mut text = outcome(&record.result);
-    let values = values(&record.result);
+    let mut text = record.result.headline();
+    let values = record.result.summary();
     if !values.is_empty() {
         text = format!("{text}: {values}");
     }

@@ -16,6 +16,7 @@
 //! handler whose questions outlive the process.
 
 mod answer;
+mod by;
 mod dialect;
 mod dialogue;
 mod handler;
@@ -28,8 +29,10 @@ mod request;
 mod result;
 mod schema;
 pub mod text;
+mod wording;
 
 pub use answer::{Answer, AnswerError, CheckedAnswer, QuestionAnswer};
+pub use by::{By, Decider, Via};
 pub use dialect::{Dialect, UnknownName};
 pub use dialogue::{Dialogue, Step};
 pub use handler::{
@@ -39,7 +42,7 @@ pub use handler::{
 pub use reader::{Call, Refusal};
 pub use reply::{Reply, ReplyError};
 pub use request::{Choice, Kind, Mode, Question, Request, new_id};
-pub use result::{AskResult, Assumption, By, Decider, Outcome, QuestionResult, Status, Via};
+pub use result::{AskResult, Assumption, Outcome, QuestionResult, Status};
 pub use schema::{Provider, ToolDefinition};
 
 /// Runs the manual's examples.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::written;
-use crate::{Answer, Call, CheckedAnswer, Mode, Question, QuestionAnswer, next};
+use crate::{Answer, By, Call, CheckedAnswer, Decider, Mode, Question, QuestionAnswer, Via, next};
 
 /// The result of a call: what was decided, and by whom.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,55 +86,6 @@ pub enum Assumption {
     Overturned,
 }
 
-/// Who settled a request.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct By {
-    /// What kind of party it was.
-    pub kind: Decider,
-    /// The person, the agent or the policy. For a remembered answer, the person who gave it.
-    pub name: String,
-    /// How a person's answer came in.
-    pub via: Option<Via>,
-    /// When a remembered answer was given, in RFC 3339.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<String>,
-}
-
-/// The kinds of party that settle requests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Decider {
-    /// A person, by a deliberate act.
-    Person,
-    /// A remembered answer.
-    Memory,
-    /// A deadline.
-    Policy,
-    /// The asker.
-    Agent,
-}
-
-/// The ways in for a person's answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Via {
-    /// A form or the plain console.
-    Terminal,
-    /// Arguments of a command.
-    Cli,
-    /// The page.
-    Web,
-    /// A program, over HTTP or through this library.
-    Api,
-    /// The dialog of the agent's host.
-    Host,
-    /// A Telegram chat.
-    Telegram,
-}
-
 /// What became of a request. Each variant fixes its status and its kind of decider, so that a
 /// timer or a memory cannot pass for a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -173,14 +124,7 @@ pub enum Outcome {
 impl AskResult {
     /// The result of `call`, whose request has this id and this outcome.
     pub fn new(id: impl Into<String>, call: &Call, outcome: Outcome) -> Self {
-        let by = |kind, name, via| {
-            Some(By {
-                kind,
-                name,
-                via,
-                at: None,
-            })
-        };
+        let by = |kind, name, via| Some(By::new(kind, name, via));
         let deadline = || by(Decider::Policy, "deadline".to_owned(), None);
         let (status, by, answer, reason) = match outcome {
             Outcome::Pending => (Status::Pending, None, None, None),
@@ -196,12 +140,8 @@ impl AskResult {
                 via,
                 at,
             } => {
-                let by = By {
-                    kind: Decider::Memory,
-                    name,
-                    via: Some(via),
-                    at: Some(at),
-                };
+                let mut by = By::new(Decider::Memory, name, Some(via));
+                by.at = Some(at);
                 (Status::Remembered, Some(by), Some(answer), None)
             }
             Outcome::Defaulted { answer } => (Status::Defaulted, deadline(), Some(answer), None),
@@ -358,26 +298,5 @@ impl std::str::FromStr for Status {
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
-    }
-}
-
-impl fmt::Display for Via {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Terminal => "terminal",
-            Self::Cli => "cli",
-            Self::Web => "web",
-            Self::Api => "api",
-            Self::Host => "host",
-            Self::Telegram => "telegram",
-        })
-    }
-}
-
-/// As in `owner via terminal`, safe for a terminal.
-impl fmt::Display for By {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::text::printable_line(&self.name))?;
-        self.via.map_or(Ok(()), |via| write!(f, " via {via}"))
     }
 }

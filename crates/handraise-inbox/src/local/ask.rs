@@ -140,9 +140,15 @@ fn expire_by(tx: &mut Tx, id: &str, expiry: Duration) -> Result<()> {
     }
 }
 
+/// A new request's result, under a new id.
+fn first_result(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<AskResult> {
+    let remembered = memory::recall(tx, new, memory)?;
+    Ok(remembered.unwrap_or_else(|| AskResult::new(new_id(), &new.call, Outcome::Pending)))
+}
+
 fn create(tx: &mut Tx, new: NewRequest, memory: Memory, deadlines: &Deadlines) -> Result<String> {
-    let outcome = memory::recall(tx, &new, memory)?.unwrap_or(Outcome::Pending);
-    let is_pending = outcome == Outcome::Pending;
+    let result = first_result(tx, &new, memory)?;
+    let is_pending = !result.status.is_settled();
     if let (Some(limit), true) = (new.max_pending, is_pending) {
         let count = "SELECT count(*) FROM requests WHERE status = 'pending' AND agent = ?1";
         if tx.one(count, values![&new.asker.agent])?.next::<u64>()? >= limit {
@@ -154,7 +160,7 @@ fn create(tx: &mut Tx, new: NewRequest, memory: Memory, deadlines: &Deadlines) -
         .filter(|_| is_pending);
     let mut stored = Stored {
         record: Record {
-            result: AskResult::new(new_id(), &new.call, outcome.clone()),
+            result,
             request: new.call.request.clone(),
             call: new.call.sent.clone(),
             asker: new.asker.clone(),
@@ -177,7 +183,7 @@ fn create(tx: &mut Tx, new: NewRequest, memory: Memory, deadlines: &Deadlines) -
     };
     // Ids are short, so among millions two will meet.
     while !rows::insert(tx, &stored)? {
-        stored.record.result = AskResult::new(new_id(), &new.call, outcome.clone());
+        stored.record.result = first_result(tx, &new, memory)?;
     }
     Ok(stored.record.result.id)
 }

@@ -1,6 +1,6 @@
 //! Remembered answers: reused only for a call in which the person would see the very same.
 
-use handraise::{Answer, Kind, Outcome, Question, Request};
+use handraise::{Answer, AskResult, Call, Decider, Kind, Outcome, Question, Request, new_id};
 
 use super::{Tx, rows};
 use crate::backend::Memory;
@@ -54,7 +54,7 @@ pub(super) fn remember(tx: &mut Tx, record: &Record) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn recall(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<Option<Outcome>> {
+pub(super) fn recall(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<Option<AskResult>> {
     let request = &new.call.request;
     if request.kind != Kind::Question {
         return Ok(None);
@@ -68,12 +68,12 @@ pub(super) fn recall(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<Op
         .into_iter()
         .filter(|given| memory == Memory::OfProject || given.asker.agent == new.asker.agent)
         .max_by_key(|given| given.settled_at)
-        .and_then(|given| reuse(&given, request)))
+        .and_then(|given| reuse(&given, &new.call)))
 }
 
 /// The earlier answer under the new call's ids and spelling.
-fn reuse(given: &Record, request: &Request) -> Option<Outcome> {
-    let mut answer = Answer::new();
+fn reuse(given: &Record, call: &Call) -> Option<AskResult> {
+    let (request, mut answer) = (&call.request, Answer::new());
     answer.note.clone_from(&given.result.note);
     let earlier = given.request.questions.iter().zip(&given.result.answers);
     for (question, (asked, given)) in request.questions.iter().zip(earlier) {
@@ -85,13 +85,21 @@ fn reuse(given: &Record, request: &Request) -> Option<Outcome> {
             .collect::<Option<_>>()?;
         (entry.text, entry.note) = (given.text.clone(), given.note.clone());
     }
-    let by = given.result.by.as_ref()?;
-    Some(Outcome::Remembered {
+    let (mut by, at) = (
+        given.result.by.clone()?,
+        format!("{:.0}", given.settled_at?),
+    );
+    let outcome = Outcome::Remembered {
         answer: request.check(&answer).ok()?,
         name: by.name.clone(),
         via: by.via?,
-        at: format!("{:.0}", given.settled_at?),
-    })
+        at: at.clone(),
+    };
+    let mut result = AskResult::new(new_id(), call, outcome);
+    // Only the earlier `By` has the name of a way in that this release does not know.
+    (by.kind, by.at) = (Decider::Memory, Some(at));
+    result.by = Some(by);
+    Some(result)
 }
 
 /// Where only case or spacing tells options apart, nothing but the very same option will do.

@@ -10,7 +10,7 @@ use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::process::{Child, ChildStderr};
 
 use crate::ledger::digest;
-use crate::notice::{Notice, in_two_units};
+use crate::notice::Notice;
 use crate::{Failure, Machine, settings};
 
 pub(crate) struct Command {
@@ -71,7 +71,7 @@ impl Command {
             never = talk => never,
         };
         let Ok(exit) = exit else {
-            let limit = in_two_units(self.settings.timeout);
+            let limit = handraise_inbox::duration::format_closely(self.settings.timeout);
             return Err(Failure::new(format!(
                 "it was ended after {limit}: raise `timeout` if it needs longer"
             )));

@@ -4,13 +4,13 @@ use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
 use handraise::{Kind, Question, Status};
-use handraise_inbox::Record;
+use handraise_inbox::{Record, duration};
 use jiff::Timestamp;
 
 use super::action::Action;
 use super::api::{Button, Content};
 use super::form::{Confirming, Form, can_send_at_a_tap};
-use crate::notice::{Notice, in_two_units, shorten};
+use crate::notice::{Notice, shorten};
 
 /// A message holds 4096 characters. Counting UTF-16 units is safe however Telegram counts. The
 /// rest is for the footer, so that the breaks stay put while it changes.
@@ -138,7 +138,7 @@ impl View<'_> {
                 .unwrap_or_default();
             lines.push(format!(
                 "⏳ Deadline: {} after this was sent.",
-                in_two_units(left)
+                duration::format_closely(left)
             ));
         }
         lines
@@ -235,17 +235,13 @@ fn settled_footer(record: &Record, index: usize) -> Vec<String> {
 
 /// How a request ended, and who decided.
 pub(super) fn outcome(record: &Record) -> String {
-    let by = record.result.by.as_ref().map(ToString::to_string);
-    let by = printable_line(&by.unwrap_or_default());
-    let by = shorten(&by, ECHO_BYTES);
-    match record.status() {
-        Status::Answered => format!("✅ Answered by {by}"),
-        Status::Declined => format!("🚫 Declined by {by}"),
-        Status::Withdrawn => format!("↩ Withdrawn by {by}"),
-        Status::Defaulted => "⌛ Nobody answered: the deadline took the recommendation".to_owned(),
-        Status::Expired => "⌛ Expired: nobody answered in time".to_owned(),
-        status => format!("It is {status}"),
-    }
+    let sign = match record.status() {
+        Status::Answered | Status::Remembered => "✅",
+        Status::Declined => "🚫",
+        Status::Withdrawn => "↩",
+        _ => "⌛",
+    };
+    format!("{sign} {}", shorten(&record.result.headline(), ECHO_BYTES))
 }
 
 fn echo(name: &str, text: &str) -> String {

@@ -180,7 +180,7 @@ impl Board {
                 self.tell(format!(
                     "{}: {}.{draft}",
                     describe::asker(&record),
-                    describe::outcome(&record.result)
+                    record.result.headline()
                 ));
             }
         }

@@ -166,11 +166,7 @@ impl Listing {
         let was_pending = number.filter(|number| self.pending.remove(number).is_some() && is_shown);
         let said = match describe::lost_race(&record).filter(|_| self.warned.insert(id)) {
             Some(warning) => format!("{} {warning}", describe::subject(&record.request)),
-            None => format!(
-                "{} is settled: {}.",
-                was_pending?,
-                describe::outcome(&record.result)
-            ),
+            None => format!("{} is settled: {}.", was_pending?, record.result.headline()),
         };
         Some(printable_line(&said) + "\n")
     }

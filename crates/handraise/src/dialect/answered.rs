@@ -7,11 +7,12 @@ use crate::{AskResult, Call};
 pub(super) struct Answered<'a> {
     pub(super) call: &'a Call,
     pub(super) result: &'a AskResult,
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<Exchange>,
 }
 
+/// One question, with what was said to it.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct Exchange {
     pub(super) id: String,
     pub(super) question: String,
     pub(super) header: Option<String>,
@@ -35,7 +36,7 @@ impl<'a> Answered<'a> {
                         .map_or(label, |at| &spelling.labels[at])
                         .clone()
                 };
-                Entry {
+                Exchange {
                     labels: answer.selected.iter().map(written).collect(),
                     id: spelling.id,
                     question: spelling.question,
@@ -58,8 +59,8 @@ impl<'a> Answered<'a> {
     /// key, the later gets a ` (2)`, so that both answers arrive.
     pub(super) fn keyed(
         &self,
-        key: fn(&Entry) -> &str,
-        value: impl Fn(&Entry) -> Option<Value>,
+        key: fn(&Exchange) -> &str,
+        value: impl Fn(&Exchange) -> Option<Value>,
     ) -> Map<String, Value> {
         let mut taken: Vec<String> = Vec::new();
         let mut object = Map::new();
@@ -83,7 +84,7 @@ impl<'a> Answered<'a> {
         if let [only] = &self.entries[..] {
             return only.joined();
         }
-        let line = |entry: &Entry| match entry.joined() {
+        let line = |entry: &Exchange| match entry.joined() {
             value if entry.skipped => format!("{}: (skipped) {value}", entry.question)
                 .trim_end()
                 .to_owned(),
@@ -93,7 +94,7 @@ impl<'a> Answered<'a> {
     }
 }
 
-impl Entry {
+impl Exchange {
     /// The labels, then the text, with the notes after the last of them.
     pub(super) fn values(&self) -> Vec<String> {
         let mut values: Vec<_> = self.labels.iter().chain(&self.text).cloned().collect();
@@ -110,7 +111,7 @@ impl Entry {
         self.values().join(", ")
     }
 
-    /// As [`Entry::joined`], for a dialect that leaves out a question with nothing to say.
+    /// As [`Exchange::joined`], for a dialect that leaves out a question with nothing to say.
     pub(super) fn joined_if_any(&self) -> Option<Value> {
         Some(self.joined())
             .filter(|value| !value.is_empty())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::answered::Entry;
+use super::answered::Exchange;
 use super::{Format, shared};
 use crate::schema::{Schema, optional, required};
 
@@ -13,7 +13,8 @@ pub(super) const FORMAT: Format = Format {
     schema,
     further_limits: shared::no_further_limits,
     answered: |answered| {
-        json!({"answers": Value::from_iter(answered.entries.iter().map(Entry::values))}).to_string()
+        json!({"answers": Value::from_iter(answered.entries.iter().map(Exchange::values))})
+            .to_string()
     },
 };
 

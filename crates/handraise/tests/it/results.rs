@@ -1,6 +1,6 @@
 //! The result's shape, its statuses and its `next`.
 
-use handraise::{Answer, AskResult, Dialect, Status};
+use handraise::{Answer, AskResult, By, Dialect, Status, Via};
 use serde_json::{Value, json};
 
 use crate::{answered, every_outcome, read, trip};
@@ -125,5 +125,46 @@ fn next_tells_own_words_from_a_grant() {
     assert!(
         next.ends_with(r#""Drop a?" = Allow; "Drop b?" = no option, only own words: "Allow""#),
         "{next}"
+    );
+}
+
+#[test]
+fn a_way_in_that_is_not_known_is_kept_as_it_is() {
+    for (name, via) in [
+        ("web", Via::Web),
+        ("other", Via::Other),
+        ("Pager\x1b", Via::Other),
+    ] {
+        let written = json!({"kind": "person", "name": "owner", "via": name});
+        let by: By = serde_json::from_value(written.clone()).unwrap();
+        assert_eq!((by.via, by.via_name()), (Some(via), Some(name)));
+        assert_eq!(json!(by), written);
+        assert!(!crate::steers_a_terminal(&by.to_string()));
+    }
+}
+
+#[test]
+fn every_outcome_has_its_words() {
+    let (call, answer) = (
+        trip(),
+        Answer::new()
+            .select("season", ["Fall"])
+            .text("budget", "Low"),
+    );
+    let words = every_outcome(&call, &answer).map(|outcome| {
+        let result = AskResult::new("k3f9x2ab", &call, outcome);
+        format!("{}|{}", result.headline(), result.summary())
+    });
+    assert_eq!(
+        words,
+        [
+            "Pending|",
+            "Answered by owner via web|Fall; Low",
+            "Remembered from the answer of owner via web at 2026-01-02T03:04:05Z|Fall; Low",
+            "Defaulted to the recommended options by its deadline|Fall; Low",
+            "Declined by owner via web|not now",
+            "Withdrawn by cli|",
+            "Expired at its deadline|",
+        ]
     );
 }
