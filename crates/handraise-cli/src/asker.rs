@@ -122,7 +122,7 @@ fn machine() -> Option<String> {
 
 #[cfg(not(unix))]
 fn machine() -> Option<String> {
-    crate::context::variable("COMPUTERNAME")
+    crate::environment::variable("COMPUTERNAME")
 }
 
 #[cfg(test)]

@@ -8,40 +8,31 @@ use handraise::Via;
 use handraise_inbox::{Asker, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
 
-use crate::commands::attention;
 use crate::config::Config;
+use crate::environment::variable;
 use crate::exit::bad_input;
 
 /// Each part is read when it is first needed. Clones share it.
 #[derive(Clone)]
 pub(crate) struct Context(Arc<Loaded>);
 
-#[derive(Default)]
-struct Loaded {
-    config: OnceLock<Config>,
-    inbox: OnceCell<Inbox>,
+/// What is done about the inbox beyond opening it. `main` passes these in, since they need the
+/// context themselves.
+pub(crate) struct Observers {
+    pub(crate) on_open: fn(&Context, &Inbox),
+    /// Runs when this process has asked a request that is pending.
+    pub(crate) on_ask: fn(&Context),
 }
 
-/// An empty variable counts as unset, as CI systems leave them.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
+struct Loaded {
+    observers: Observers,
+    config: OnceLock<Config>,
+    inbox: OnceCell<Inbox>,
 }
 
 /// Whether `url` names the inbox that the config has `stored`.
 pub(crate) fn is_same_inbox(stored: Option<&str>, url: &str) -> bool {
     stored.is_some_and(|stored| stored.trim_end_matches('/') == url.trim_end_matches('/'))
-}
-
-/// For starting another process. After an upgrade, Linux names a running one `handraise (deleted)`.
-pub(crate) fn own_program() -> Result<PathBuf> {
-    let path = std::env::current_exe().context("could not find this program")?;
-    let replaced = path
-        .to_str()
-        .and_then(|path| path.strip_suffix(" (deleted)"));
-    Ok(replaced.map_or_else(|| path.clone(), Into::into))
 }
 
 /// `PGPASSWORD` counts where the URL has none, as it does for `psql`.
@@ -62,8 +53,12 @@ fn with_password(url: String) -> String {
 }
 
 impl Context {
-    pub(crate) fn new() -> Self {
-        Self(Arc::default())
+    pub(crate) fn new(observers: Observers) -> Self {
+        Self(Arc::new(Loaded {
+            observers,
+            config: OnceLock::new(),
+            inbox: OnceCell::new(),
+        }))
     }
 
     /// `$HANDRAISE_HOME`, or `~/.handraise`. It may not exist yet.
@@ -131,7 +126,7 @@ impl Context {
         let loaded = Arc::downgrade(&self.0);
         let on_ask = move |_: &Record| {
             if let Some(loaded) = loaded.upgrade() {
-                attention::asked(&Self(loaded));
+                (loaded.observers.on_ask)(&Self(loaded));
             }
         };
         let options = Options::new()
@@ -139,7 +134,7 @@ impl Context {
             .lock_folder(self.home()?.join("asking"))
             .on_ask(on_ask);
         let inbox = Inbox::connect(self.location()?, options).await?;
-        attention::watch(self, &inbox);
+        (self.0.observers.on_open)(self, &inbox);
         Ok(inbox)
     }
 

@@ -59,10 +59,15 @@ pub(crate) fn report(error: &anyhow::Error) -> Exit {
 }
 
 fn is_bad_input(cause: &(dyn std::error::Error + 'static)) -> bool {
+    use handraise_agent::Error::{Invalid, MissingKey, NoSuchRun};
     cause.is::<BadInput>()
         || cause.is::<Refusal>()
         || cause.is::<AnswerError>()
         || cause.is::<ReplyError>()
+        || matches!(
+            cause.downcast_ref(),
+            Some(Invalid(_) | NoSuchRun(_) | MissingKey { .. })
+        )
         || matches!(
             cause.downcast_ref(),
             Some(

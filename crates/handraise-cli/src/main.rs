@@ -1,13 +1,22 @@
 //! The `handraise` command.
 
+mod addresses;
+mod agent;
+mod announce;
 mod asker;
 mod asking;
 mod commands;
 mod config;
 mod context;
+mod describe;
 mod encoding;
+mod environment;
 mod exit;
+mod input;
+mod install;
 mod output;
+mod private;
+mod server;
 mod signals;
 mod surface;
 
@@ -18,7 +27,7 @@ use clap::Parser as _;
 use tracing::Level;
 
 use crate::commands::Cli;
-use crate::context::Context;
+use crate::context::{Context, Observers};
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
@@ -42,7 +51,11 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         false => tokio::runtime::Builder::new_current_thread(),
     };
     let runtime = runtime.enable_all().build().context("could not start")?;
-    let outcome = runtime.block_on(async { cli.run(&Context::new()).await });
+    let context = Context::new(Observers {
+        on_open: announce::watch,
+        on_ask: announce::asked,
+    });
+    let outcome = runtime.block_on(async move { cli.run(&context).await });
     // A read of standard input cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();
     outcome
@@ -50,7 +63,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
 
 fn log_to_stderr() {
     use tracing_subscriber::prelude::*;
-    let level = context::variable("HANDRAISE_LOG").and_then(|level| level.parse().ok());
+    let level = environment::variable("HANDRAISE_LOG").and_then(|level| level.parse().ok());
     // A target is matched by its start, so this takes all of our crates and no others.
     let ours = tracing_subscriber::filter::Targets::new()
         .with_target("handraise", level.unwrap_or(Level::WARN));

@@ -12,7 +12,9 @@ use handraise_inbox::{Inbox, Record};
 use handraise_terminal::{Options, Replies, Terminal};
 use tokio::sync::{Mutex, watch};
 
-use crate::context::{Context, variable};
+use crate::context::Context;
+use crate::environment::variable;
+use crate::exit::bad_input;
 
 /// How long a screen may take to store its drafts after a signal.
 const GRACE: Duration = Duration::from_secs(8);
@@ -48,7 +50,7 @@ impl Preference {
     }
 
     /// The screens' options, from this, the config and the environment.
-    pub(crate) fn options(self, context: &Context) -> Result<Options> {
+    fn options(self, context: &Context) -> Result<Options> {
         let settings = &context.config()?.terminal;
         let mut options = Options::default();
         options.plain = if self.plain && !(self.stdin_is_spent && has_terminal()) {
@@ -62,6 +64,20 @@ impl Preference {
         (options.mouse, options.bell) = (settings.mouse, settings.bell);
         Ok(options)
     }
+}
+
+/// The options of a screen that shows a whole inbox, which is of no use where nobody can answer.
+pub(crate) fn inbox_options(plain: bool, context: &Context) -> Result<Options> {
+    let preference = Preference {
+        plain,
+        ..Preference::default()
+    };
+    if !preference.can_show() {
+        return Err(bad_input(
+            "there is no terminal to show the inbox on: --plain reads lines from standard input, and `handraise list` prints the requests",
+        ));
+    }
+    preference.options(context)
 }
 
 /// An agent's shell tool may share its host's terminal, but it captures standard error.

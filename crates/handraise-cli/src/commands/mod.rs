@@ -1,17 +1,43 @@
-//! The command line. Each group of commands has a folder, and each command a file.
+//! The command line, with a file for each command. Only `main` imports from here.
 
-pub(crate) mod agent;
-pub(crate) mod attention;
-mod basic;
-pub(crate) mod hosts;
-pub(crate) mod terminal;
-pub(crate) mod web;
+mod answer;
+mod ask;
+mod completions;
+mod decline;
+mod demo;
+mod doctor;
+mod eval;
+mod export;
+mod forget;
+mod hook;
+mod import;
+mod inbox;
+mod list;
+mod log;
+mod mcp;
+mod notify;
+mod open;
+mod prompt;
+mod prune;
+mod remembered;
+mod resume;
+mod run;
+mod schema;
+mod serve;
+mod setup;
+mod show;
+mod token;
+mod wait;
+mod withdraw;
+
+use std::io::{self, IsTerminal as _};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
 
 use crate::context::Context;
 use crate::exit::Exit;
+use crate::surface::Preference;
 
 /// How an AI agent asks a person
 ///
@@ -26,39 +52,84 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    #[command(flatten)]
-    Basic(basic::Command),
-
-    #[command(flatten)]
-    Terminal(terminal::Command),
-
-    #[command(flatten)]
-    Hosts(hosts::Command),
-
-    #[command(flatten)]
-    Web(web::Command),
-
-    #[command(flatten)]
-    Agent(agent::Command),
-
-    #[command(flatten)]
-    Attention(attention::Command),
+    Ask(Box<ask::AskArgs>),
+    Wait(wait::WaitArgs),
+    List(list::ListArgs),
+    Show(show::ShowArgs),
+    Answer(answer::AnswerArgs),
+    Decline(decline::DeclineArgs),
+    Withdraw(withdraw::WithdrawArgs),
+    Schema(schema::SchemaArgs),
+    Prompt(prompt::PromptArgs),
+    Export(export::ExportArgs),
+    Import(import::ImportArgs),
+    Completions(completions::CompletionsArgs),
+    Inbox(inbox::InboxArgs),
+    Demo(demo::DemoArgs),
+    Setup(setup::SetupArgs),
+    Doctor(doctor::DoctorArgs),
+    Mcp(mcp::McpArgs),
+    Hook(hook::HookArgs),
+    Serve(serve::ServeArgs),
+    Open(open::OpenArgs),
+    Token(token::TokenArgs),
+    Run(run::RunArgs),
+    Resume(resume::ResumeArgs),
+    Eval(eval::EvalArgs),
+    #[command(subcommand)]
+    Notify(notify::NotifyCommand),
+    Remembered(remembered::RememberedArgs),
+    Forget(forget::ForgetArgs),
+    Log(log::LogArgs),
+    Prune(prune::PruneArgs),
 }
 
 impl Cli {
     pub(crate) fn is_server(&self) -> bool {
-        matches!(self.command, Some(Command::Web(_)))
+        matches!(self.command, Some(Command::Serve(_)))
     }
 
     pub(crate) async fn run(self, context: &Context) -> Result<Exit> {
-        match self.command {
-            None => terminal::run_bare(context).await,
-            Some(Command::Basic(command)) => basic::run(command, context).await,
-            Some(Command::Terminal(command)) => terminal::run(command, context).await,
-            Some(Command::Hosts(command)) => hosts::run(command, context).await,
-            Some(Command::Web(command)) => web::run(command, context).await,
-            Some(Command::Agent(command)) => agent::run(command, context).await,
-            Some(Command::Attention(command)) => attention::run(command, context).await,
+        let command = match self.command {
+            Some(command) => command,
+            None if io::stdout().is_terminal() && Preference::default().can_show() => {
+                Command::Inbox(inbox::InboxArgs::default())
+            }
+            None => {
+                Self::command().print_help()?;
+                return Ok(Exit::Success);
+            }
+        };
+        match command {
+            Command::Ask(args) => ask::run(*args, context).await,
+            Command::Wait(args) => wait::run(args, context).await,
+            Command::List(args) => list::run(args, context).await,
+            Command::Show(args) => show::run(args, context).await,
+            Command::Answer(args) => answer::run(args, context).await,
+            Command::Decline(args) => decline::run(args, context).await,
+            Command::Withdraw(args) => withdraw::run(args, context).await,
+            Command::Schema(args) => schema::run(&args),
+            Command::Prompt(args) => prompt::run(&args),
+            Command::Export(args) => export::run(args, context).await,
+            Command::Import(args) => import::run(args, context).await,
+            Command::Completions(args) => completions::run(&args),
+            Command::Inbox(args) => inbox::run(args, context).await,
+            Command::Demo(args) => demo::run(args, context).await,
+            Command::Setup(args) => setup::run(args, context),
+            Command::Doctor(args) => doctor::run(args, context).await,
+            Command::Mcp(args) => mcp::run(args, context).await,
+            Command::Hook(args) => Ok(hook::run(args, context).await),
+            Command::Serve(args) => serve::run(args, context).await,
+            Command::Open(args) => open::run(args, context).await,
+            Command::Token(args) => token::run(args, context).await,
+            Command::Run(args) => run::run(args, context).await,
+            Command::Resume(args) => resume::run(args, context).await,
+            Command::Eval(args) => eval::run(args, context).await,
+            Command::Notify(args) => notify::run(args, context).await,
+            Command::Remembered(args) => remembered::run(args, context).await,
+            Command::Forget(args) => forget::run(args, context).await,
+            Command::Log(args) => log::run(args, context).await,
+            Command::Prune(args) => prune::run(args, context).await,
         }
     }
 }

@@ -13,6 +13,7 @@ mod faults;
 mod formats;
 mod hosts;
 mod reference;
+mod structure;
 mod teams;
 #[cfg(unix)]
 mod terminal;

@@ -1,0 +1,198 @@
+//! Which process announces. An asker never does: it starts `handraise notify run` apart from
+//! itself, so that no channel can delay a question or die with its asker.
+
+use std::convert::Infallible;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use handraise_inbox::{Inbox, Location};
+use handraise_notify::{Channel, Machine, Notifier, Settings};
+
+use crate::config::Config;
+use crate::context::Context;
+use crate::environment::{has_display, own_program};
+use crate::server::sign_in::open_page;
+
+/// Most commands end before this, and so pay nothing for [`watch`].
+const FIRST_LOOK: Duration = Duration::from_secs(1);
+const LATER_LOOKS: Duration = Duration::from_secs(5);
+const CONFIG_LOOKS: Duration = Duration::from_secs(1);
+const LOG_BYTES: u64 = 1 << 20;
+
+/// Set in a process that runs the channels itself, and so starts no other for them.
+static ANNOUNCES: AtomicBool = AtomicBool::new(false);
+
+/// Starts a notifier for a request that this process has just asked.
+pub(crate) fn asked(context: &Context) {
+    let start_if_any = || match delegated_channels(context)?.is_empty() {
+        true => Ok(()),
+        false => start(context),
+    };
+    if let Err(error) = start_if_any() {
+        tracing::warn!("the question is stored, but no notice was sent: {error:#}");
+    }
+}
+
+/// For as long as this process lives, starts a notifier whenever a notice is owed and none runs:
+/// after a crash or a reboot, or when an asker was killed before it could.
+pub(crate) fn watch(context: &Context, inbox: &Inbox) {
+    if inbox.is_remote() {
+        return;
+    }
+    let (context, inbox) = (context.clone(), inbox.clone());
+    tokio::spawn(async move {
+        tokio::time::sleep(FIRST_LOOK).await;
+        loop {
+            let began = Instant::now();
+            if let Err(error) = start_if_needed(&context, &inbox).await {
+                tracing::debug!("could not look for owed notices: {error:#}");
+            }
+            // Where thousands are pending a look takes long, and hundreds of waiters each look.
+            let spacing = (began.elapsed() * 100).clamp(LATER_LOOKS, LATER_LOOKS * 12);
+            tokio::time::sleep(spacing).await;
+        }
+    });
+}
+
+async fn start_if_needed(context: &Context, inbox: &Inbox) -> Result<()> {
+    let notifier = Notifier::new(inbox.clone(), delegated_channels(context)?);
+    if notifier.is_needed().await? {
+        start(context)?;
+    }
+    Ok(())
+}
+
+/// Runs the channels in this process, for as long as it serves.
+pub(crate) async fn run_channels(context: &Context, inbox: Inbox) -> Infallible {
+    let run = async |notifier: &Notifier| {
+        notifier.run().await;
+        Ok(())
+    };
+    if let Err(error) = follow_config(context, &inbox, run).await {
+        tracing::warn!("no notices will be sent: {error:#}");
+    }
+    std::future::pending().await
+}
+
+/// Runs a notifier to its end, and starts over with a new one whenever the settings change: a
+/// channel that was taken out must fall silent, though a question may keep this going for days.
+pub(crate) async fn follow_config(
+    context: &Context,
+    inbox: &Inbox,
+    run: impl AsyncFn(&Notifier) -> Result<()>,
+) -> Result<()> {
+    ANNOUNCES.store(true, Ordering::Relaxed);
+    let (path, machine) = (context.config_path()?, machine(context)?);
+    // Read before it is parsed, so that no change falls between the two.
+    let mut text = fs::read(&path).ok();
+    let mut settings = Config::load(&path)?.notify;
+    loop {
+        let notifier = Notifier::new(inbox.clone(), settings.channels(&machine));
+        let mut running = std::pin::pin!(run(&notifier));
+        settings = tokio::select! {
+            ended = &mut running => match new_settings(&path, &mut text) {
+                // An asker with the new settings may have left its notice to this process.
+                Some(settings) => settings,
+                None => return ended,
+            },
+            settings = next_settings(&path, &mut text) => {
+                notifier.stop();
+                running.await?;
+                settings
+            }
+        };
+    }
+}
+
+async fn next_settings(path: &Path, text: &mut Option<Vec<u8>>) -> Settings {
+    loop {
+        tokio::time::sleep(CONFIG_LOOKS).await;
+        if let Some(settings) = new_settings(path, text) {
+            return settings;
+        }
+    }
+}
+
+fn new_settings(path: &Path, text: &mut Option<Vec<u8>>) -> Option<Settings> {
+    let now = fs::read(path).ok();
+    // An editor that saves in place leaves the file empty for a moment.
+    if now == *text || now.as_ref().is_some_and(Vec::is_empty) && is_being_written(path) {
+        return None;
+    }
+    *text = now;
+    Config::load(path)
+        .map(|config| config.notify)
+        .inspect_err(|error| tracing::warn!("keeping the earlier channels: {error:#}"))
+        .ok()
+}
+
+fn is_being_written(path: &Path) -> bool {
+    let age = || fs::metadata(path).ok()?.modified().ok()?.elapsed().ok();
+    age().is_some_and(|age| age < CONFIG_LOOKS)
+}
+
+pub(crate) fn machine(context: &Context) -> Result<Machine> {
+    let mut machine = Machine::new(context.home()?);
+    machine.user_home = std::env::home_dir();
+    machine.display = has_display();
+    if let Location::Postgres(_) = context.location()? {
+        machine.name = context.asker("notify", None).machine;
+    }
+    let context = context.clone();
+    Ok(machine.with_page(move |id| {
+        let context = context.clone();
+        async move {
+            let opened = open_page(&context, id.as_deref()).await;
+            opened.map_err(|error| format!("{error:#}"))
+        }
+    }))
+}
+
+/// The channels that this process must find a notifier for. A server announces for itself.
+fn delegated_channels(context: &Context) -> Result<Vec<Channel>> {
+    if ANNOUNCES.load(Ordering::Relaxed) || matches!(context.location()?, Location::Server { .. }) {
+        return Ok(Vec::new());
+    }
+    // Read again, since a host's MCP server may be older than the settings.
+    let config = Config::load(&context.config_path()?)?;
+    Ok(config.notify.channels(&machine(context)?))
+}
+
+/// Starts a notifier. It shares no stream with the asker, whose caller may be reading those to their
+/// end, and no process group, which a host may kill whole.
+fn start(context: &Context) -> Result<()> {
+    let home = context.home()?;
+    let mut command = tokio::process::Command::new(own_program()?);
+    command.args(["notify", "run"]).env("HANDRAISE_HOME", &home);
+    command.stdin(Stdio::null()).stdout(Stdio::null());
+    command.stderr(open_log(&home.join("notify.log")).map_or_else(|_| Stdio::null(), Stdio::from));
+    // It may outlive the project's folder, and must not keep that busy.
+    command.current_dir(
+        home.ancestors()
+            .find(|folder| folder.is_dir())
+            .unwrap_or(&home),
+    );
+    #[cfg(unix)]
+    command.process_group(0);
+    #[cfg(windows)]
+    command.creation_flags(0x0000_0208); // DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
+    command
+        .spawn()
+        .map(drop)
+        .context("could not start `handraise notify run`")
+}
+
+fn open_log(path: &Path) -> std::io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let log = options.create(true).append(true).open(path)?;
+    if log.metadata()?.len() > LOG_BYTES {
+        log.set_len(0)?;
+    }
+    Ok(log)
+}

@@ -1,0 +1,206 @@
+//! `handraise eval`
+
+use std::io::{IsTerminal as _, Write as _};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use handraise::text::printable_line;
+use handraise_agent::{AskLevel, Check, Verdict};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::agent::ModelArgs;
+use crate::context::Context;
+use crate::exit::{Exit, bad_input};
+use crate::{encoding, output};
+
+/// Score when the agent asks, on labelled tasks
+///
+/// Each task goes through the ambiguity check that `handraise run` uses. Nothing is changed and
+/// nobody is asked. The report gives missed and needless asks beside two baselines.
+#[derive(Debug, clap::Args)]
+pub(crate) struct EvalArgs {
+    /// JSON Lines of {"task": "…", "should_ask": true}
+    file: PathBuf,
+    #[command(flatten)]
+    model: ModelArgs,
+    /// The project that the tasks are about
+    #[arg(long, default_value = ".")]
+    dir: PathBuf,
+    /// The level to score: never, rarely, balanced or eager
+    #[arg(long, value_name = "LEVEL")]
+    ask: Option<AskLevel>,
+    /// Print each task's verdict and the totals as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Labelled {
+    task: String,
+    should_ask: bool,
+}
+
+#[derive(Serialize)]
+struct Scored {
+    #[serde(flatten)]
+    labelled: Labelled,
+    asked: bool,
+    verdict: Verdict,
+}
+
+#[derive(Serialize)]
+struct Totals {
+    ambiguous: usize,
+    specific: usize,
+    missed: usize,
+    needless: usize,
+    /// The mean of the shares of right decisions on each kind that the file has.
+    balanced_accuracy: f64,
+}
+
+pub(super) async fn run(args: EvalArgs, context: &Context) -> Result<Exit> {
+    let config = &context.config()?.agent;
+    let labelled = read_tasks(&args.file)?;
+    let model = args.model.model(config)?;
+    let name = model.id().to_string();
+    let check = Check::new(&args.dir, model)
+        .await?
+        .level(args.ask.unwrap_or(config.for_run().ask));
+    let (count, mut tasks) = (labelled.len(), Vec::new());
+    for labelled in labelled {
+        show_progress(&format!("Task {} of {count}", tasks.len() + 1));
+        let verdict = check.assess(&labelled.task).await;
+        show_progress("");
+        let verdict =
+            verdict.with_context(|| format!("stopped at task {} of {count}", tasks.len() + 1))?;
+        tasks.push(Scored {
+            labelled,
+            asked: verdict.ask,
+            verdict,
+        });
+    }
+    let failures: Vec<_> = tasks
+        .iter()
+        .filter_map(|task| task.verdict.judge_failure.as_ref())
+        .collect();
+    if let Some(first) = failures.first() {
+        output::tell(&format!(
+            "warning: the model gave no judgement on {} of {count} tasks, so evidence alone decided them; on the first, {first}",
+            failures.len()
+        ));
+    }
+    let rows = [
+        ("the check", Totals::of(&tasks, |task| task.asked)),
+        ("always ask", Totals::of(&tasks, |_| true)),
+        ("never ask", Totals::of(&tasks, |_| false)),
+    ];
+    if args.json {
+        let [(_, totals), (_, always), (_, never)] = &rows;
+        let baselines = json!({"always_ask": always, "never_ask": never});
+        output::print_json(
+            &json!({"model": name, "totals": totals, "baselines": baselines, "tasks": tasks}),
+        )?;
+    } else {
+        output::print(&report(&name, &rows, &tasks))?;
+    }
+    Ok(Exit::Success)
+}
+
+impl Totals {
+    fn of(tasks: &[Scored], asks: fn(&Scored) -> bool) -> Self {
+        let count = |should_ask: bool| {
+            let kind = tasks
+                .iter()
+                .filter(|task| task.labelled.should_ask == should_ask);
+            (
+                kind.clone().count(),
+                kind.filter(|task| asks(task) != should_ask).count(),
+            )
+        };
+        let ((ambiguous, missed), (specific, needless)) = (count(true), count(false));
+        let kinds = [(ambiguous, missed), (specific, needless)]
+            .into_iter()
+            .filter(|(all, _)| *all > 0);
+        let shares: Vec<f64> = kinds
+            .map(|(all, wrong)| 1.0 - wrong as f64 / all as f64)
+            .collect();
+        Self {
+            ambiguous,
+            specific,
+            missed,
+            needless,
+            balanced_accuracy: shares.iter().sum::<f64>() / shares.len() as f64,
+        }
+    }
+}
+
+fn report(model: &str, rows: &[(&str, Totals)], tasks: &[Scored]) -> String {
+    let share = |part: usize, all: usize| match all {
+        0 => "-".to_owned(),
+        _ => format!("{part}/{all} ({:.0}%)", 100.0 * part as f64 / all as f64),
+    };
+    let mut lines = vec![
+        format!("Tasks: {}. Model: {model}.\n", tasks.len()),
+        format!(
+            "{:12}{:18}{:18}balanced accuracy",
+            "", "missed asks", "needless asks"
+        ),
+    ];
+    lines.extend(rows.iter().map(|(name, totals)| {
+        format!(
+            "{name:12}{:18}{:18}{:.1}%",
+            share(totals.missed, totals.ambiguous),
+            share(totals.needless, totals.specific),
+            100.0 * totals.balanced_accuracy
+        )
+    }));
+    for (heading, asked) in [("Missed asks", false), ("Needless asks", true)] {
+        let mistakes = tasks
+            .iter()
+            .filter(|task| task.asked == asked && task.labelled.should_ask != asked);
+        let mistakes: Vec<_> = mistakes
+            .map(|task| format!("  {}", printable_line(&task.labelled.task)))
+            .collect();
+        if !mistakes.is_empty() {
+            lines.push(format!("\n{heading}:\n{}", mistakes.join("\n")));
+        }
+    }
+    lines.join("\n")
+}
+
+/// The whole file is checked before the model is called once.
+fn read_tasks(path: &Path) -> Result<Vec<Labelled>> {
+    let place = path.display();
+    let bytes = std::fs::read(path)
+        .map_err(|error| bad_input(format!("could not read {place}: {error}")))?;
+    let text = encoding::decode(&bytes)
+        .ok_or_else(|| bad_input(format!("{place} is not UTF-8: save it as that")))?;
+    let text = text.replace("\r\n", "\n");
+    let lines = text
+        .split(['\n', '\r'])
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty());
+    let tasks = lines.map(|(line, number)| {
+        let problem = match serde_json::from_str::<Labelled>(line.trim()) {
+            Ok(labelled) if !labelled.task.trim().is_empty() => return Ok(labelled),
+            Ok(_) => "the task is empty".to_owned(),
+            Err(error) => error.to_string().replace(" at line 1 column", " at column"),
+        };
+        Err(bad_input(format!(
+            r#"{place}, line {number}: {problem}; each line must be like {{"task": "Add caching", "should_ask": true}}"#
+        )))
+    });
+    let tasks: Vec<Labelled> = tasks.collect::<Result<_>>()?;
+    if tasks.is_empty() {
+        return Err(bad_input(format!("{place} holds no tasks")));
+    }
+    Ok(tasks)
+}
+
+fn show_progress(text: &str) {
+    let mut stderr = std::io::stderr();
+    if stderr.is_terminal() {
+        let _ = write!(stderr, "\r{text:30}\r");
+    }
+}

@@ -1,0 +1,62 @@
+//! `handraise import`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::describe::count;
+use crate::exit::Exit;
+use crate::input::open_input;
+use crate::{encoding, output};
+
+/// Add what an export holds and this inbox lacks
+///
+/// It takes nothing back: what is settled or revoked here stays so. A damaged file changes nothing.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ImportArgs {
+    /// The file to read (- is standard input)
+    #[arg(default_value = "-")]
+    path: PathBuf,
+}
+
+pub(super) async fn run(args: ImportArgs, context: &Context) -> Result<Exit> {
+    let mut input = open_input(&args.path)?;
+    let inbox = context.inbox().await?;
+    // Nobody else can write during an import, so it must not wait on a slow pipe.
+    if !args.path.is_file() {
+        let mut copy = tempfile::tempfile()?;
+        std::io::copy(&mut input, &mut copy)?;
+        std::io::Seek::rewind(&mut copy)?;
+        input = Box::new(copy);
+    }
+    // A redirect in Windows PowerShell writes UTF-16.
+    let imported = inbox.import(encoding::to_utf8(input)?).await?;
+    output::print(&format!(
+        "Imported {}; {} here already.",
+        count(imported.added, "request", "requests"),
+        count(imported.kept, "was", "were")
+    ))?;
+    for (number, one, several) in [
+        (
+            imported.settled,
+            "pending request was settled as in the file",
+            "pending requests were settled as in the file",
+        ),
+        (
+            imported.differing,
+            "request is settled another way here, and stays so",
+            "requests are settled another way here, and stay so",
+        ),
+        (
+            imported.credentials,
+            "token or sign-in was added",
+            "tokens and sign-ins were added",
+        ),
+    ] {
+        if number > 0 {
+            output::print(&format!("{}.", count(number, one, several)))?;
+        }
+    }
+    Ok(Exit::Success)
+}

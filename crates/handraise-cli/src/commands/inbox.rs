@@ -1,0 +1,42 @@
+//! `handraise inbox`
+
+use anyhow::Result;
+use handraise::Via;
+use handraise_terminal::{Filter, Terminal};
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::surface;
+
+/// Answer all agents from one live screen
+///
+/// `handraise` alone opens it too. Press ? there for the keys.
+#[derive(Debug, Default, clap::Args)]
+pub(crate) struct InboxArgs {
+    /// Numbered lines with no redraws, read from standard input
+    #[arg(long)]
+    plain: bool,
+    /// Show only this agent's requests
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Show only this project's requests (. is this folder's project)
+    #[arg(long)]
+    project: Option<String>,
+    /// Show only requests from this machine
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
+}
+
+pub(super) async fn run(args: InboxArgs, context: &Context) -> Result<Exit> {
+    let options = surface::inbox_options(args.plain, context)?;
+    let terminal = Terminal::new(
+        context.inbox().await?,
+        context.person(Via::Terminal)?,
+        options,
+    );
+    let mut filter = Filter::default();
+    (filter.agent, filter.machine) = (args.agent, args.machine);
+    filter.project = args.project.map(|name| context.project(&name));
+    surface::on_screen(|stop| terminal.inbox(filter, stop)).await?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,123 @@
+//! `handraise list`
+
+use anyhow::Result;
+use handraise::text::printable_line;
+use handraise_inbox::{Inbox, Order, Query, Record, duration};
+
+use crate::context::Context;
+use crate::describe::standing;
+use crate::exit::Exit;
+use crate::output;
+
+/// List pending requests, oldest first
+#[derive(Debug, clap::Args)]
+pub(crate) struct ListArgs {
+    /// List settled requests too
+    #[arg(long)]
+    all: bool,
+    /// List at most this many
+    #[arg(long, value_name = "N")]
+    limit: Option<std::num::NonZeroUsize>,
+    /// Start with the newest
+    #[arg(long)]
+    newest: bool,
+    /// Only this agent's
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only this project's, named as `show` names it (. is this folder's project)
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// Only those asked on this machine
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
+    /// Only those with all these words in their questions, answers or names
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
+    /// Print an array of records
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) async fn run(args: ListArgs, context: &Context) -> Result<Exit> {
+    let inbox = context.inbox().await?;
+    let mut query = if args.all {
+        Query::all()
+    } else {
+        Query::pending()
+    };
+    (query.agent, query.machine, query.search) = (args.agent, args.machine, args.search);
+    query.project = args.project.map(|name| context.project(&name));
+    query.order = if args.newest {
+        Order::Newest
+    } else {
+        Order::Oldest
+    };
+    let records = first(&inbox, query, args.limit.map_or(usize::MAX, Into::into)).await?;
+    if args.json {
+        output::print_json(&records)?;
+    } else if records.is_empty() {
+        output::tell(if args.all {
+            "No requests."
+        } else {
+            "No pending requests."
+        });
+    } else {
+        output::print(&table(&records, inbox.now()))?;
+    }
+    Ok(Exit::Success)
+}
+
+async fn first(inbox: &Inbox, mut query: Query, limit: usize) -> Result<Vec<Record>> {
+    let mut records = Vec::new();
+    while records.len() < limit {
+        query.limit = limit - records.len();
+        let page = inbox.list(&query).await?;
+        records.extend(page.requests);
+        query.cursor = page.next_cursor;
+        if query.cursor.is_none() {
+            break;
+        }
+    }
+    Ok(records)
+}
+
+fn table(records: &[Record], now: jiff::Timestamp) -> String {
+    let row = |record: &Record| {
+        let questions = &record.request.questions;
+        let mut question = printable_line(questions.first().map_or("", |first| &first.question));
+        if let Some((end, _)) = question.char_indices().nth(120) {
+            question.replace_range(end.., "…");
+        }
+        if questions.len() > 1 {
+            question += &format!(" (+{} more)", questions.len() - 1);
+        }
+        let age = duration::format(
+            now.duration_since(record.asked_at)
+                .try_into()
+                .unwrap_or_default(),
+        );
+        [
+            record.id().to_owned(),
+            age,
+            standing(record),
+            printable_line(&record.asker.agent),
+            question,
+        ]
+    };
+    let heading = ["ID", "AGE", "STATUS", "AGENT", "QUESTION"].map(str::to_owned);
+    let rows: Vec<_> = [heading]
+        .into_iter()
+        .chain(records.iter().map(row))
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let [ids, ages, statuses, agents] = [0, 1, 2, 3].map(width);
+    let lines = rows.iter().map(|[id, age, status, agent, question]| {
+        format!("{id:ids$}  {age:>ages$}  {status:statuses$}  {agent:agents$}  {question}")
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}

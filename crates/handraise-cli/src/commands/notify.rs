@@ -1,0 +1,80 @@
+//! `handraise notify`
+
+use anyhow::Result;
+use futures_util::StreamExt as _;
+use futures_util::stream::FuturesOrdered;
+use handraise_inbox::{Inbox, Location};
+use handraise_notify::Notifier;
+
+use crate::context::Context;
+use crate::exit::{Exit, bad_input};
+use crate::{announce, output};
+
+/// Try or run the channels that announce requests
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum NotifyCommand {
+    /// Send a sample notice through each channel, and say what to mend
+    Test {
+        /// Try only this kind
+        #[arg(value_parser = ["desktop", "page", "command", "webhook", "ntfy", "telegram"])]
+        kind: Option<String>,
+    },
+    /// Send the notices that are owed and take Telegram's answers, until nothing is left to do
+    ///
+    /// An asker starts this in the background, and `serve` does the same work. Run it yourself to
+    /// catch up after a reboot.
+    Run,
+}
+
+pub(super) async fn run(command: NotifyCommand, context: &Context) -> Result<Exit> {
+    if let server @ Location::Server { .. } = context.location()? {
+        return Err(bad_input(format!(
+            "the server at {server} announces this inbox's requests: set its channels and run this there"
+        )));
+    }
+    let inbox = context.inbox().await?;
+    match command {
+        NotifyCommand::Test { kind } => test(context, &inbox, kind.as_deref()).await,
+        NotifyCommand::Run => {
+            let run = async |notifier: &Notifier| Ok(notifier.run_until_idle().await?);
+            announce::follow_config(context, &inbox, run).await?;
+            Ok(Exit::Success)
+        }
+    }
+}
+
+async fn test(context: &Context, inbox: &Inbox, kind: Option<&str>) -> Result<Exit> {
+    let machine = announce::machine(context)?;
+    let mut channels = context.config()?.notify.channels(&machine);
+    channels.retain(|channel| kind.is_none_or(|kind| kind == channel.kind()));
+    if channels.is_empty() {
+        let config = context.config_path()?;
+        let config = config.display();
+        return Err(bad_input(match kind {
+            Some("desktop" | "page") if !machine.display => "there is no display here".to_owned(),
+            Some(kind @ ("desktop" | "page")) => format!("the {kind} is turned off in {config}"),
+            Some(kind) => {
+                format!("there is no such channel: add a [notify.{kind}] table to {config}")
+            }
+            None => format!(
+                "nothing here can announce a request: add a [notify.ntfy], [notify.telegram], [notify.webhook] or [notify.command] table to {config}"
+            ),
+        }));
+    }
+    let tests = channels
+        .iter()
+        .map(|channel| async move { (channel, channel.test(inbox).await) });
+    let mut tests: FuturesOrdered<_> = tests.collect();
+    let mut exit = Exit::Success;
+    while let Some((channel, outcome)) = tests.next().await {
+        match outcome {
+            Ok(()) if channel.kind() == "page" => output::print("page: opened")?,
+            Ok(()) => output::print(&format!("{channel}: sent"))?,
+            Err(failure) => {
+                output::print(&format!("{channel}: failed: {failure}"))?;
+                exit = Exit::Failure;
+            }
+        }
+    }
+    Ok(exit)
+}

@@ -1,0 +1,88 @@
+//! `config.toml` and its tables.
+
+pub(crate) mod agent;
+mod mistakes;
+mod server;
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use handraise_inbox::{Deadlines, duration};
+use handraise_mcp::Dialog;
+use serde::Deserialize;
+
+use crate::encoding::decode;
+use crate::exit::bad_input;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    /// The `by.name` of answers given on this machine.
+    #[serde(deserialize_with = "not_blank")]
+    pub(crate) name: Option<String>,
+    /// The inbox to use where `HANDRAISE_INBOX` names none.
+    pub(crate) inbox: Option<String>,
+    /// The token for that inbox, and for no other.
+    pub(crate) token: Option<String>,
+    pub(crate) notify: handraise_notify::Settings,
+    pub(crate) deadline: Deadlines,
+    pub(crate) mcp: Mcp,
+    pub(crate) server: server::Settings,
+    pub(crate) terminal: Terminal,
+    pub(crate) agent: agent::Settings,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Mcp {
+    pub(crate) dialog: Dialog,
+    /// How long a call is held for a host that passes no `--timeout`.
+    #[serde(deserialize_with = "duration::deserialize")]
+    pub(crate) timeout: Option<Duration>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Terminal {
+    /// Numbered lines in place of every form, as under `TERM=dumb`.
+    pub(crate) plain: bool,
+    pub(crate) mouse: bool,
+    pub(crate) bell: bool,
+}
+
+impl Default for Terminal {
+    fn default() -> Self {
+        Self {
+            plain: false,
+            mouse: true,
+            bell: true,
+        }
+    }
+}
+
+impl Config {
+    /// A missing file is an empty one.
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let bytes = match std::fs::read(path) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
+                return Ok(Self::default());
+            }
+            read => read.with_context(|| format!("could not read {}", path.display()))?,
+        };
+        let place = path.display();
+        let text = decode(&bytes)
+            .ok_or_else(|| bad_input(format!("{place} is not UTF-8: save it as that")))?;
+        toml::from_str(&text)
+            .map_err(|error| bad_input(format!("{place}, {}", mistakes::explain(&text, &error))))
+    }
+}
+
+fn not_blank<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    match String::deserialize(source)? {
+        text if text.trim().is_empty() => Err(serde::de::Error::custom("it is blank")),
+        text => Ok(Some(text)),
+    }
+}

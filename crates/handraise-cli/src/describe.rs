@@ -1,0 +1,74 @@
+//! The words for requests and results that several commands share.
+
+use anyhow::Result;
+use handraise::{AskResult, Kind, QuestionResult, Status};
+use handraise_inbox::{Presence, Record};
+
+use crate::exit::Exit;
+use crate::{asking, output};
+
+/// Says that a request is now settled.
+pub(crate) fn confirm(record: &Record, json: bool) -> Result<Exit> {
+    if json {
+        output::print_json(&record.result)?;
+    } else {
+        let heading = format!(
+            "Request {} was {}.",
+            record.id(),
+            asking::outcome(&record.result)
+        );
+        output::print(
+            &[vec![heading], answer_lines(&record.result)]
+                .concat()
+                .join("\n"),
+        )?;
+        let is_words_alone =
+            |entry: &QuestionResult| entry.selected.is_empty() && entry.text.is_some();
+        if record.request.kind == Kind::Approval && record.result.answers.iter().any(is_words_alone)
+        {
+            output::tell("Own words grant no approval: only a chosen option does.");
+        }
+    }
+    Ok(Exit::Success)
+}
+
+/// The values and notes of a result, indented.
+pub(crate) fn answer_lines(result: &AskResult) -> Vec<String> {
+    let line = |name: &str, text: &str| format!("  {name}: {text}").replace('\n', "\n      ");
+    let mut lines = Vec::new();
+    for entry in &result.answers {
+        lines.push(line(
+            &entry.id,
+            &if entry.skipped {
+                "(skipped)".to_owned()
+            } else {
+                entry.value()
+            },
+        ));
+        lines.extend(entry.note.iter().map(|note| line("  note", note)));
+    }
+    let what = if result.status == Status::Declined {
+        "reason"
+    } else {
+        "note"
+    };
+    lines.extend(result.note.iter().map(|note| line(what, note)));
+    lines
+}
+
+/// The status, and what else a person would act on.
+pub(crate) fn standing(record: &Record) -> String {
+    let detail = match (record.status(), record.presence) {
+        (Status::Pending, Presence::Waiting | Presence::Recent) => "",
+        (Status::Pending, Presence::Ahead) => ", not waited for",
+        (Status::Pending, Presence::Stopped) => ", agent stopped",
+        (Status::Pending, _) => ", asker gone",
+        (Status::Answered | Status::Declined, _) if !record.collected => ", uncollected",
+        _ => "",
+    };
+    format!("{}{detail}", record.status())
+}
+
+pub(crate) fn count(number: u64, one: &str, several: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { several })
+}
