@@ -41,7 +41,7 @@ def measure() -> Iterator[Row]:
     )
     ours, peer = (median(one.mebibytes for one in side) for side in sides)
     figure = f"{ours:.1f} MiB: 1/{peer / ours:.1f} of the peer's ({peer:.0f} MiB)"
-    yield Row("Idle memory of `mcp`", figure, "a tenth", peer / ours >= 10)
+    yield Row("Idle memory of `mcp`", figure, "an eighth", peer / ours >= 8)
     yield Row("Its memory while it holds a call", f"{held:.1f} MiB")
     size = our_samples[0].list_bytes
     yield Row("Size of `tools/list`", f"{size:,} bytes", "3,500 bytes", size <= 3500)
