@@ -113,15 +113,7 @@ impl User {
 
     #[track_caller]
     pub(crate) fn run_with_input(&self, args: &[&str], input: impl AsRef<[u8]>) -> Output {
-        let mut running = Running::start(self.command(args).stdin(Stdio::piped()));
-        // A command may refuse its input before it has read all of it.
-        let _ = running
-            .child
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(input.as_ref());
-        running.finish()
+        Running::with_input(&mut self.command(args), input).finish()
     }
 
     /// Asks with `--no-wait`, and gives the id.
@@ -174,6 +166,14 @@ impl Running {
             stdout,
             stderr,
         }
+    }
+
+    pub(crate) fn with_input(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
+        let mut running = Self::start(command.stdin(Stdio::piped()));
+        let mut stdin = running.child.stdin.take().unwrap();
+        // A command may refuse its input before it has read all of it.
+        let _ = stdin.write_all(input.as_ref());
+        running
     }
 
     pub(crate) fn stdout(&self) -> String {

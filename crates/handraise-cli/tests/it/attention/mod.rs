@@ -11,7 +11,7 @@ pub(crate) mod fakes;
 mod log;
 mod memory;
 #[cfg(target_os = "linux")]
-mod session_bus;
+pub(crate) mod session_bus;
 
 use std::time::Duration;
 

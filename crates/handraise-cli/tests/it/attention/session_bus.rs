@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 /// The title and the body of each notification.
-pub(super) type Shown = Arc<Mutex<Vec<(String, String)>>>;
+pub(crate) type Shown = Arc<Mutex<Vec<(String, String)>>>;
 
-pub(super) fn listen(socket: &Path) -> Shown {
+pub(crate) fn listen(socket: &Path) -> Shown {
     let (listener, shown) = (UnixListener::bind(socket).unwrap(), Shown::default());
     let kept = shown.clone();
     std::thread::spawn(move || {

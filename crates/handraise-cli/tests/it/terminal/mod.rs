@@ -6,7 +6,7 @@ mod form;
 mod inbox;
 mod plain;
 mod remote;
-mod window;
+pub(crate) mod window;
 
 use std::fs;
 

@@ -13,16 +13,16 @@ use vt100::{Callbacks, MouseProtocolMode, Parser, Screen};
 
 use crate::harness::{BINARY, User};
 
-pub(super) const ESC: &str = "\x1b";
-pub(super) const CTRL_C: &str = "\x03";
-pub(super) const PAGE_DOWN: &str = "\x1b[6~";
+pub(crate) const ESC: &str = "\x1b";
+pub(crate) const CTRL_C: &str = "\x03";
+pub(crate) const PAGE_DOWN: &str = "\x1b[6~";
 
 /// For a fault, not for a slow machine.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// Longer than the time in which a second Enter counts as a held key.
 const FINGER: Duration = Duration::from_millis(150);
 
-pub(super) struct Window {
+pub(crate) struct Window {
     master: Box<dyn MasterPty + Send>,
     shell: Box<dyn Child + Send + Sync>,
     keyboard: Arc<Mutex<Box<dyn Write + Send>>>,
@@ -33,10 +33,10 @@ pub(super) struct Window {
 
 /// What a terminal takes in beside its screen.
 #[derive(Clone, Default)]
-pub(super) struct Heard {
-    pub(super) bytes: Vec<u8>,
-    pub(super) bells: usize,
-    pub(super) title: String,
+pub(crate) struct Heard {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) bells: usize,
+    pub(crate) title: String,
     replies: String,
 }
 
@@ -78,7 +78,7 @@ fn some(number: u16) -> NonZeroU16 {
 
 impl Window {
     /// Runs a shell line at 80×24. The shell then prints its exit code, and the next line it reads.
-    pub(super) fn open(user: &User, line: &str) -> Self {
+    pub(crate) fn open(user: &User, line: &str) -> Self {
         let pair = native_pty_system().openpty(size(80, 24)).unwrap();
         let pid_file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
         let script = format!(
@@ -135,23 +135,23 @@ impl Window {
         self.emulator.lock().unwrap()
     }
 
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         let emulator = self.emulator();
         let rows: Vec<_> = emulator.screen().rows(0, u16::MAX).collect();
         rows.join("\n")
     }
 
-    pub(super) fn heard(&self) -> Heard {
+    pub(crate) fn heard(&self) -> Heard {
         self.emulator().callbacks().clone()
     }
 
     /// All that was ever written to it, escape codes included.
-    pub(super) fn transcript(&self) -> String {
+    pub(crate) fn transcript(&self) -> String {
         String::from_utf8_lossy(&self.heard().bytes).into_owned()
     }
 
     #[track_caller]
-    pub(super) fn until(&self, what: &str, holds: impl Fn(&Self) -> bool) -> &Self {
+    pub(crate) fn until(&self, what: &str, holds: impl Fn(&Self) -> bool) -> &Self {
         let start = Instant::now();
         while !holds(self) {
             assert!(start.elapsed() < PATIENCE, "never {what}:\n{}", self.text());
@@ -161,41 +161,41 @@ impl Window {
     }
 
     #[track_caller]
-    pub(super) fn shows(&self, text: &str) -> &Self {
+    pub(crate) fn shows(&self, text: &str) -> &Self {
         self.until(&format!("showed {text:?}"), |window| {
             window.text().contains(text)
         })
     }
 
     #[track_caller]
-    pub(super) fn hides(&self, text: &str) -> &Self {
+    pub(crate) fn hides(&self, text: &str) -> &Self {
         self.until(&format!("hid {text:?}"), |window| {
             !window.text().contains(text)
         })
     }
 
     /// Wait for a key's effect before the next, or a slow machine may read both as one paste.
-    pub(super) fn press(&self, keys: &str) -> &Self {
+    pub(crate) fn press(&self, keys: &str) -> &Self {
         let mut keyboard = self.keyboard.lock().unwrap();
         keyboard.write_all(keys.as_bytes()).unwrap();
         self
     }
 
-    pub(super) fn enter(&self) -> &Self {
+    pub(crate) fn enter(&self) -> &Self {
         thread::sleep(FINGER);
         self.press("\r")
     }
 
     /// Types a line of plain mode at its prompt.
     #[track_caller]
-    pub(super) fn reply(&self, line: &str) -> &Self {
+    pub(crate) fn reply(&self, line: &str) -> &Self {
         self.until("prompted", |window| window.transcript().ends_with("> "));
         self.press(line).enter()
     }
 
     /// Clicks where the screen first says `text`.
     #[track_caller]
-    pub(super) fn click(&self, text: &str) -> &Self {
+    pub(crate) fn click(&self, text: &str) -> &Self {
         let screen = self.shows(text).text();
         let mut places = (1..).zip(screen.lines()).filter_map(|(row, line)| {
             let column = line[..line.find(text)?].chars().count() + 1;
@@ -205,26 +205,26 @@ impl Window {
         self.press(&format!("{place}M{place}m"))
     }
 
-    pub(super) fn resize(&self, columns: u16, rows: u16) -> &Self {
+    pub(crate) fn resize(&self, columns: u16, rows: u16) -> &Self {
         self.emulator().set_size(some(rows), some(columns));
         self.master.resize(size(columns, rows)).unwrap();
         self
     }
 
     /// Signals the `handraise` that the shell last started.
-    pub(super) fn signal(&self, signal: Signal) -> &Self {
+    pub(crate) fn signal(&self, signal: Signal) -> &Self {
         let pid = fs::read_to_string(&self.pid_file).unwrap();
         kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), signal).unwrap();
         self
     }
 
-    pub(super) fn is_raw(&self) -> bool {
+    pub(crate) fn is_raw(&self) -> bool {
         settings(&*self.master) != self.first_settings
     }
 
     /// Checks the exit code, that the terminal is as it was found, and that no key reached the shell.
     #[track_caller]
-    pub(super) fn exits(&self, code: i32) -> &Self {
+    pub(crate) fn exits(&self, code: i32) -> &Self {
         self.until("ended", |window| window.transcript().ends_with("]\r\n"));
         let text = self.text();
         assert!(text.contains(&format!("[exit {code}]")), "{text}");

@@ -14,8 +14,8 @@ use crate::clients::Served;
 use crate::harness::{User, eventually};
 
 /// Self-signed for 127.0.0.1, and trusted by nothing but these tests.
-const CERTIFICATE: &str = include_str!("loopback-cert.pem");
-const KEY: &str = include_str!("loopback-key.pem");
+pub(crate) const CERTIFICATE: &str = include_str!("loopback-cert.pem");
+pub(crate) const KEY: &str = include_str!("loopback-key.pem");
 
 /// Unlike [`Served::by`], it prints its link.
 fn serve(user: &User, args: &[&str]) -> Served {
@@ -50,7 +50,7 @@ impl Served {
     }
 }
 
-fn http() -> Client {
+pub(crate) fn http() -> Client {
     #[allow(deprecated, reason = "ring is the workspace's one provider")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let trusted = Certificate::from_pem(CERTIFICATE.as_bytes()).unwrap();

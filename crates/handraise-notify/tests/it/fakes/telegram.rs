@@ -87,6 +87,17 @@ impl Telegram {
         self.state.lock().unwrap()
     }
 
+    /// Puts a message in the chat, as if the bot had sent this body before the test began.
+    pub(crate) fn sent_earlier(&self, body: &Value) -> Message {
+        let mut chat = self.chat();
+        chat.send(body).unwrap();
+        chat.messages.last().unwrap().clone()
+    }
+
+    pub(crate) fn url(&self) -> &str {
+        &self.server.url
+    }
+
     /// The first message that comes to hold these words, in its text or on a button.
     #[track_caller]
     pub(crate) fn showing(&self, words: &str) -> Message {
