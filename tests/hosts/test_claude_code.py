@@ -43,7 +43,11 @@ def answer(machine, id):
 
 
 def held_by_the_stop_hook(machine, id):
-    until(lambda: list(machine.home.glob(f".handraise/claude-code/*/{id}.holding")), "the Stop hook")
+    def is_held(file):
+        conversation = json.loads(file.read_text())
+        return conversation["held_by"] and conversation["requests"].get(id, {}).get("pending")
+
+    until(lambda: any(map(is_held, machine.home.glob(".handraise/hooks/*.json"))), "the Stop hook")
 
 
 def test_an_answer_after_the_end_of_the_turn_wakes_the_model(machine, model):

@@ -62,6 +62,10 @@ fn is_bad_input(cause: &(dyn std::error::Error + 'static)) -> bool {
     use handraise_agent::Error::{Invalid, MissingKey, NoSuchRun};
     cause.is::<BadInput>()
         || cause.is::<Refusal>()
+        || matches!(
+            cause.downcast_ref(),
+            Some(handraise_hosts::Error::Settings(_))
+        )
         || cause.is::<AnswerError>()
         || cause.is::<ReplyError>()
         || matches!(

@@ -23,7 +23,7 @@ pub(crate) struct Connection {
     /// False over HTTP, where the next call may reach another server.
     pub(crate) lasts: bool,
     asker: Arc<DescribeAsker>,
-    claude_code_session: Option<String>,
+    conversations: HashMap<String, String>,
     open: Mutex<HashMap<String, Open>>,
     /// Each running task of [`Connection::spawn`] holds a receiver.
     tasks: watch::Sender<()>,
@@ -54,7 +54,7 @@ impl Connection {
             server_url: workplace.server_url,
             lasts,
             asker: workplace.asker,
-            claude_code_session: workplace.claude_code_session,
+            conversations: workplace.conversations,
             open: Mutex::default(),
             tasks: watch::Sender::new(()),
         }
@@ -66,11 +66,8 @@ impl Connection {
         if let Some(agent) = host.agent().filter(|_| self.lasts) {
             asker.agent = agent.to_owned();
         }
-        let session = self.claude_code_session.clone();
-        let named = host
-            .thread
-            .clone()
-            .or(session.filter(|_| host.is_claude_code()));
+        let inherited = host.agent().and_then(|agent| self.conversations.get(agent));
+        let named = host.thread.as_ref().or(inherited).cloned();
         asker.conversation = named.or(asker.conversation);
         asker
     }

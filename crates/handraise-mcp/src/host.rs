@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
+use handraise_hosts::{Host as KnownHost, McpClient};
 use rmcp::RoleServer;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
-
-/// The TypeScript SDK, on which most hosts are built, gives up at 60 s.
-const UNKNOWN_HOLD: Duration = Duration::from_secs(50);
 
 pub(crate) struct Host {
     name: Option<String>,
@@ -38,25 +36,16 @@ impl Host {
     pub(crate) fn agent(&self) -> Option<&str> {
         let name = self.name.as_deref()?.trim();
         let name = name.strip_suffix("-mcp-client").unwrap_or(name);
-        let name = if name == "gemini-cli" { "gemini" } else { name };
+        let name = KnownHost::named(name).map_or(name, |known| known.name);
         Some(name).filter(|name| !name.is_empty())
     }
 
-    pub(crate) fn is_claude_code(&self) -> bool {
-        self.agent() == Some("claude-code")
-    }
-
-    /// How long a call can be held: ten seconds less than the host's own limit.
+    /// How long a call can be held.
     pub(crate) fn hold(&self) -> Duration {
-        match self.agent() {
-            // Past 120 s it tells the model that the result is no input from the user.
-            Some("claude-code") => Duration::from_secs(110),
-            Some("codex") => Duration::from_secs(290),
-            Some("gemini") => Duration::from_secs(590),
-            // Each notice of progress starts its 60 s anew.
-            Some("opencode") if self.takes_progress => Duration::from_secs(24 * 60 * 60),
-            _ => UNKNOWN_HOLD,
-        }
+        let extended = self.client().hold_with_progress;
+        extended
+            .filter(|_| self.takes_progress)
+            .unwrap_or(self.client().hold)
     }
 
     /// Whether a dialog is a result that the host answers by calling again, and not a request.
@@ -64,14 +53,18 @@ impl Host {
         self.speaks(&ProtocolVersion::V_2026_07_28)
     }
 
-    /// Codex shows no field at all of a form that has a list.
     pub(crate) fn has_list_fields(&self) -> bool {
-        self.speaks(&ProtocolVersion::V_2025_11_25) && self.agent() != Some("codex")
+        self.speaks(&ProtocolVersion::V_2025_11_25) && self.client().shows_lists
     }
 
     /// Whether its dialog shows only the first few lines of a message.
     pub(crate) fn cuts_messages(&self) -> bool {
-        self.is_claude_code()
+        self.client().cuts_messages
+    }
+
+    fn client(&self) -> &'static McpClient {
+        let known = self.agent().and_then(KnownHost::named);
+        known.map_or(&McpClient::USUAL, |known| &known.client)
     }
 
     fn speaks(&self, revision: &ProtocolVersion) -> bool {

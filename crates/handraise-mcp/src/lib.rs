@@ -29,6 +29,7 @@ mod reply;
 mod stdio;
 mod tools;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -68,7 +69,7 @@ pub struct Workplace {
     inbox: Inbox,
     asker: Arc<DescribeAsker>,
     person: String,
-    claude_code_session: Option<String>,
+    conversations: HashMap<String, String>,
     server_url: Option<String>,
 }
 
@@ -134,7 +135,7 @@ impl Workplace {
             inbox,
             asker: Arc::new(asker),
             person: person.into(),
-            claude_code_session: None,
+            conversations: HashMap::new(),
             server_url: None,
         }
     }
@@ -146,12 +147,11 @@ impl Workplace {
         self
     }
 
-    /// The value of `CLAUDE_CODE_SESSION_ID`. It names the conversation only if the host is Claude
-    /// Code, since any other host that Claude Code started has inherited it.
+    /// Names the conversation, but only if the host turns out to be `agent`. That suits an id from
+    /// the environment, which any other host that this one started has inherited.
     #[must_use]
-    #[doc(hidden)]
-    pub fn claude_code_session(mut self, session: Option<String>) -> Self {
-        self.claude_code_session = session;
+    pub fn conversation(mut self, agent: impl Into<String>, id: impl Into<String>) -> Self {
+        self.conversations.insert(agent.into(), id.into());
         self
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
+use handraise_hosts::{Finding, Host, Installation, Machine};
 use handraise_inbox::{Location, Query};
 
 use crate::context::{Context, is_same_inbox};
 use crate::environment::variable;
 use crate::exit::Exit;
-use crate::install::{Host, Program};
-use crate::output;
+use crate::{hosts, output};
 
 /// Check the config, the inbox and each host, and say how to mend what is wrong
 ///
@@ -17,31 +17,18 @@ use crate::output;
 #[derive(Debug, clap::Args)]
 pub(crate) struct DoctorArgs {}
 
-enum Finding {
-    Fine(String),
-    Skipped(&'static str),
-    /// Each problem with its remedy.
-    Problems(Vec<String>),
-}
-
 pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
-    let mut findings = vec![("config".to_owned(), config(context)?)];
-    findings.push((
-        "inbox".to_owned(),
-        match context.config() {
-            Ok(_) => inbox(context).await,
-            Err(_) => Finding::Skipped("not checked until the config is mended"),
-        },
-    ));
-    let program = Program::current()?;
-    for host in Host::all() {
-        let finding = check_host(host, &program).unwrap_or_else(|error| {
-            problem(format!(
-                "{error:#}. Mend that, then run `handraise setup {host}`"
-            ))
-        });
-        findings.push((host.to_string(), finding));
-    }
+    let machine = hosts::this_machine()?;
+    let inbox = match context.config() {
+        Ok(_) => inbox(context, &machine).await,
+        Err(_) => Finding::Skipped("not checked until the config is mended"),
+    };
+    let mut findings = vec![("config", config(context)?), ("inbox", inbox)];
+    findings.extend(
+        Host::ALL
+            .iter()
+            .map(|host| (host.name, check_host(host, &machine))),
+    );
 
     let mut exit = Exit::Success;
     for (subject, finding) in findings {
@@ -73,7 +60,7 @@ fn config(context: &Context) -> Result<Finding> {
     })
 }
 
-async fn inbox(context: &Context) -> Finding {
+async fn inbox(context: &Context, machine: &Machine) -> Finding {
     let location = match context.location() {
         Ok(location) => location,
         Err(error) => return problem(format!("{error:#}")),
@@ -104,9 +91,12 @@ async fn inbox(context: &Context) -> Finding {
         .ok()
         .and_then(|config| config.inbox.as_deref());
     let differs = |named: String| !is_same_inbox(stored, &named);
-    if variable("HANDRAISE_INBOX").is_some_and(differs) && Host::Codex.is_installed() {
+    let strips = |host: &&&Host| host.client.strips_variables && host.is_installed(machine);
+    if variable("HANDRAISE_INBOX").is_some_and(differs)
+        && let Some(Host { title, .. }) = Host::ALL.iter().find(strips)
+    {
         return problem(format!(
-            "Codex strips HANDRAISE_INBOX, so its questions would not reach {location}. Run `handraise setup --inbox \"$HANDRAISE_INBOX\"`"
+            "{title} strips HANDRAISE_INBOX, so its questions would not reach {location}. Run `handraise setup --inbox \"$HANDRAISE_INBOX\"`"
         ));
     }
     let role = if can_answer {
@@ -117,44 +107,15 @@ async fn inbox(context: &Context) -> Finding {
     Finding::Fine(format!("{location}{role}: {pending} pending"))
 }
 
-fn check_host(host: Host, program: &Program) -> Result<Finding> {
-    if !host.is_installed() {
-        return Ok(Finding::Skipped("not installed"));
+fn check_host(host: &'static Host, machine: &Machine) -> Finding {
+    if !host.is_installed(machine) {
+        return Finding::Skipped("not installed");
     }
-    let mut needs = host.needs(program)?;
-    let (servers, _) = needs.first().context("it has no settings")?;
-    if host.is_registered_by_url(servers) {
-        return Ok(Finding::Skipped(
-            "not checked, as it reaches handraise by a URL",
-        ));
-    }
-    let place = servers.path.display().to_string();
-    let is_registered = host.is_registered(servers);
-    let mut problems = Vec::new();
-    for (file, edits) in &mut needs {
-        problems.extend(host.obstacles(file));
-        file.apply(edits)?;
-        let paths: Vec<_> = file
-            .changes
-            .iter()
-            .map(|change| change.path.as_str())
-            .collect();
-        if is_registered && !paths.is_empty() {
-            problems.push(format!(
-                "{} has a missing or outdated `{}`. Run `handraise setup {host}`",
-                file.path.display(),
-                paths.join("`, `")
-            ));
-        }
-    }
-    if !is_registered {
-        problems.push(format!(
-            "handraise is not in {place}. Run `handraise setup {host}`"
-        ));
-    }
-    Ok(if problems.is_empty() {
-        Finding::Fine(place)
-    } else {
-        Finding::Problems(problems)
+    let checked = Installation::read(host, machine).and_then(Installation::check);
+    checked.unwrap_or_else(|error| {
+        problem(format!(
+            "{error}. Mend that, then run `handraise setup {}`",
+            host.name
+        ))
     })
 }

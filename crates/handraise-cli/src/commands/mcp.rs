@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handraise::{Dialect, Via};
+use handraise_hosts::Host;
 use handraise_inbox::{Location, duration};
 use handraise_mcp::{Server, Workplace};
 
@@ -61,5 +62,10 @@ async fn workplace(context: Context) -> Result<Workplace> {
     if let Location::Server { url, .. } = location {
         workplace = workplace.server_url(url);
     }
-    Ok(workplace.claude_code_session(variable("CLAUDE_CODE_SESSION_ID")))
+    for host in Host::ALL {
+        if let Some(id) = host.client.conversation_variable.and_then(variable) {
+            workplace = workplace.conversation(host.name, id);
+        }
+    }
+    Ok(workplace)
 }

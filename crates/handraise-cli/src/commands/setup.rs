@@ -1,13 +1,13 @@
 //! `handraise setup`
 
 use anyhow::{Context as _, Result};
+use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile};
 use serde_json::json;
 
 use crate::context::{Context, is_same_inbox};
 use crate::environment::variable;
 use crate::exit::{self, Exit, bad_input};
-use crate::install::{Edit, Host, Program, SettingsFile, Undo};
-use crate::output;
+use crate::{hosts, output};
 
 /// Register handraise with your coding agents
 ///
@@ -16,8 +16,8 @@ use crate::output;
 #[derive(Debug, clap::Args)]
 pub(crate) struct SetupArgs {
     /// The hosts to set up [default: those that are installed]
-    #[arg(value_name = "HOST")]
-    hosts: Vec<Host>,
+    #[arg(value_name = "HOST", value_parser = hosts::parser(|_| true))]
+    hosts: Vec<&'static Host>,
     /// Store a server's URL, with the token in HANDRAISE_TOKEN, or a postgres:// URL as this
     /// machine's inbox
     #[arg(long, value_name = "URL")]
@@ -31,19 +31,21 @@ pub(crate) struct SetupArgs {
 }
 
 pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
-    let mut hosts = args.hosts.clone();
-    if hosts.is_empty() {
-        hosts.extend(Host::all().filter(|host| host.is_installed()));
-    }
-    hosts.sort();
-    hosts.dedup();
+    let machine = hosts::this_machine()?;
+    let mut hosts = Host::ALL.to_vec();
+    hosts.retain(|host| match &args.hosts[..] {
+        [] => host.is_installed(&machine),
+        named => named.iter().any(|named| named.name == host.name),
+    });
     if hosts.is_empty() && args.inbox.is_none() && !args.remove {
+        let names: Vec<_> = Host::ALL.iter().map(|host| host.name).collect();
+        let (last, others) = names.split_last().expect("there are hosts");
         anyhow::bail!(
-            "found none of claude-code, codex, gemini and opencode: name yours, as in `handraise setup codex`. Any other MCP host can start `handraise mcp`"
+            "found none of {} and {last}: name yours, as in `handraise setup codex`. Any other MCP host can start `handraise mcp`",
+            others.join(", ")
         );
     }
 
-    let program = Program::current()?;
     let mut changed = match &args.inbox {
         Some(url) => store_inbox(url, &args, context)?,
         None => false,
@@ -51,9 +53,9 @@ pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
     // One host's broken file is no reason to leave the others without.
     let mut exit = Exit::Success;
     for host in hosts {
-        match set_up(host, &program, &args, context) {
+        match set_up(host, &machine, &args, context) {
             Ok(host_changed) => changed |= host_changed,
-            Err(error) => exit = exit::report(&error.context(host)),
+            Err(error) => exit = exit::report(&error.context(host.name)),
         }
     }
     if args.inbox.is_none() && !args.remove && variable("HANDRAISE_INBOX").is_some() {
@@ -75,75 +77,50 @@ pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
     Ok(exit)
 }
 
-/// Gives whether anything changes. No file is written until all of the host's are known to fit.
-fn set_up(host: Host, program: &Program, args: &SetupArgs, context: &Context) -> Result<bool> {
-    let mut needs = host.needs(program)?;
-    if let Some((servers, _)) = needs.first()
-        && host.is_registered_by_url(servers)
-    {
-        if !args.remove {
-            return Err(bad_input(format!(
-                "{} reaches handraise by a URL already, so it was left alone. To replace that, remove the entry and run `handraise setup {host} --inbox URL`",
-                servers.path.display()
-            )));
-        }
-        needs.remove(0);
-    }
-    let mut obstacles = Vec::new();
-    for (file, edits) in &mut needs {
-        if args.remove {
-            file.revert(edits);
-        } else {
-            file.apply(edits)?;
-            obstacles.extend(host.obstacles(file));
-        }
-    }
-    needs.retain(|(file, _)| !file.changes.is_empty());
-    needs
-        .iter()
-        .try_for_each(|(file, _)| file.check_writable())?;
-
-    for (file, edits) in &needs {
+/// Gives whether anything changes.
+fn set_up(
+    host: &'static Host,
+    machine: &Machine,
+    args: &SetupArgs,
+    context: &Context,
+) -> Result<bool> {
+    let installation = Installation::read(host, machine)?;
+    let (obstacles, rewrites, as_it_is) = match args.remove {
+        true => (Vec::new(), installation.remove()?, "not set up"),
+        false => (
+            installation.obstacles(),
+            installation.add()?,
+            "set up already",
+        ),
+    };
+    for rewrite in &rewrites {
         if !args.dry_run {
-            let undo = Undo::of(file, &context.home()?);
-            if args.remove {
-                file.write(undo.restored(file, edits).as_deref())?;
-                undo.discard();
-            } else {
-                let text = file.after().unwrap_or_default();
-                undo.record(file, &text)?;
-                file.write(Some(&text))?;
-            }
+            rewrite.write(&context.home()?)?;
         }
-        show(&host.to_string(), file)?;
+        show(host.name, &rewrite.file)?;
     }
-    if needs.is_empty() {
-        let state = if args.remove {
-            "not set up"
-        } else {
-            "set up already"
-        };
-        output::print(&format!("{host}: {state}"))?;
+    if rewrites.is_empty() {
+        output::print(&format!("{}: {as_it_is}", host.name))?;
     }
     for obstacle in obstacles {
         output::tell(&format!("warning: {obstacle}"));
     }
-    Ok(!needs.is_empty())
+    Ok(!rewrites.is_empty())
 }
 
 /// Some hosts strip variables, so the inbox must be in the config.
 fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
     let url = url.trim();
     let mut file = SettingsFile::read(context.config_path()?)?;
-    let stored = file.value();
-    let is_stored = is_same_inbox(stored["inbox"].as_str(), url);
+    let [inbox, token] = ["inbox", "token"].map(|key| file.get(key).unwrap_or_default());
+    let is_stored = is_same_inbox(inbox.as_str(), url);
     let no_token = Edit::Unset("token".to_owned());
     let parsed = url::Url::parse(url).ok();
-    // As every other command will read it.
+    // The scheme is read as every other command will read it.
     let scheme = url.split_once("://").map(|(scheme, _)| scheme);
     let edits = match scheme.filter(|_| parsed.is_some()) {
         _ if args.remove && is_stored => vec![Edit::Unset("inbox".to_owned()), no_token],
-        _ if args.remove && stored["inbox"].is_null() => Vec::new(),
+        _ if args.remove && inbox.is_null() => Vec::new(),
         _ if args.remove => {
             return Err(bad_input(
                 "--inbox names another inbox than the one that is stored",
@@ -163,10 +140,7 @@ fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
             ));
         }
         Some("http" | "https") => {
-            let kept = stored["token"]
-                .as_str()
-                .filter(|_| is_stored)
-                .map(str::to_owned);
+            let kept = token.as_str().filter(|_| is_stored).map(str::to_owned);
             let token = variable("HANDRAISE_TOKEN").or(kept).ok_or_else(|| {
                 bad_input("a server needs a token: set HANDRAISE_TOKEN to one from `handraise token create`")
             })?;
@@ -186,10 +160,7 @@ fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
         return Ok(false);
     }
     if !args.dry_run {
-        let stored = file.check_writable().and_then(|()| file.make_private());
-        stored
-            .and_then(|()| file.write(file.after().as_deref()))
-            .context("cannot store the inbox")?;
+        file.write_private().context("cannot store the inbox")?;
     }
     show("inbox", &file)?;
     Ok(true)

@@ -192,9 +192,7 @@ async fn the_asker_is_named_from_the_client_and_its_conversation() {
         (" ", None, "mcp", None),
     ] {
         let desk = Desk::new().await;
-        let workplace = desk
-            .workplace()
-            .claude_code_session(Some("session-1".into()));
+        let workplace = desk.workplace().conversation("claude-code", "session-1");
         let mut host = Host::start(hasty(), workplace, MODERN, client, json!({})).await;
         host.meta["threadId"] = json!(thread);
         let result = host.call("ask", ahead("Which?")).await;

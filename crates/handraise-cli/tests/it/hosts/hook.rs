@@ -1,6 +1,8 @@
 //! `hook claude-code`, fed the events that Claude Code 2.1 sends.
 
+use std::fs;
 use std::io::Write as _;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use rustix::process::Signal;
@@ -46,19 +48,38 @@ pub(super) fn run(user: &User, event: &Value) -> Output {
     start(user, event).finish().succeeds()
 }
 
-pub(super) fn marked(user: &User, id: &str, mark: &str) {
-    let file = user
-        .state()
-        .join(format!("claude-code/{SESSION}/{id}.{mark}"));
-    eventually(&format!("{id} is marked {mark}"), || {
-        file.exists().then_some(())
+fn state_file(user: &User) -> PathBuf {
+    user.state()
+        .join(format!("hooks/claude-code.{SESSION}.json"))
+}
+
+fn await_state(user: &User, what: &str, holds: impl Fn(&Value) -> bool) {
+    eventually(what, || {
+        let state = serde_json::from_slice(&fs::read(state_file(user)).ok()?).unwrap();
+        holds(&state).then_some(())
+    });
+}
+
+pub(super) fn await_dialog(user: &User, id: &str) {
+    await_state(user, "the dialog is noted", |state| {
+        state["dialogs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|dialog| dialog["id"] == id)
+    });
+}
+
+fn await_hold(user: &User, process: u32, id: &str) {
+    await_state(user, "the turn is held", |state| {
+        state["held_by"] == process && state["requests"][id]["pending"] == true
     });
 }
 
 /// The `Stop` hook, once it waits for the request.
 pub(super) fn held_stop(user: &User, id: &str) -> Running {
     let hook = start(user, &event("Stop"));
-    marked(user, id, "holding");
+    await_hold(user, hook.child.id(), id);
     hook
 }
 
@@ -66,7 +87,7 @@ pub(super) fn held_stop(user: &User, id: &str) -> Running {
 fn dialog(user: &User) -> (Running, String) {
     let hook = start(user, &question());
     let id = user.pending(1).remove(0);
-    marked(user, &id, "dialog");
+    await_dialog(user, &id);
     (hook, id)
 }
 
@@ -220,7 +241,7 @@ fn escape_withdraws_and_a_killed_hook_is_cleared_up_at_the_stop() {
     let _again = start(&user, &question());
     user.pending(2)
         .iter()
-        .for_each(|id| marked(&user, id, "dialog"));
+        .for_each(|id| await_dialog(&user, id));
     assert_eq!(run(&user, &event("Stop")).stdout, "");
     assert_eq!(user.record(&id)["status"], "withdrawn");
 }
@@ -236,7 +257,7 @@ fn a_hook_does_not_outlive_its_host() {
         .spawn()
         .unwrap();
     write!(hook.stdin.take().unwrap(), "{}", event("Stop")).unwrap();
-    marked(&user, &id, "holding");
+    await_hold(&user, hook.id(), &id);
     drop(hook.stdout.take());
     eventually("the hook ends", || hook.try_wait().unwrap());
     let record = user.record(&id);
@@ -300,7 +321,7 @@ fn stop_waits_for_its_own_conversation_and_blocks_once() {
         user.run(&["wait", id]);
     }
     run(&user, &event("Stop"));
-    assert!(!user.state().join("claude-code").join(SESSION).exists());
+    assert!(!state_file(&user).exists());
 }
 
 #[test]
@@ -336,9 +357,10 @@ fn during_a_turn_a_result_is_named_once_and_never_to_a_subagent() {
     let id = user.ask(&["Why?", "--conversation", "before-clear"]);
     let mut asked = event("PostToolUse");
     asked["tool_name"] = "mcp__handraise__ask".into();
-    asked["tool_response"] = json!({"id": id, "next": user.record(&id)["next"]})
-        .to_string()
-        .into();
+    asked["tool_response"] =
+        json!({"id": id, "status": "pending", "next": user.record(&id)["next"]})
+            .to_string()
+            .into();
     run(&user, &asked);
     assert_eq!(run(&user, &event("PostToolUse")).stdout, "");
 
@@ -399,4 +421,102 @@ fn no_output_of_another_tool_fails_the_hook() {
         assert!(told.succeeds().stdout.contains(&id));
         user.run(&["wait", &id]).succeeds();
     }
+}
+
+/// The event after one of our tools was given `input`.
+pub(super) fn our_tool(input: Value, response: Value) -> Value {
+    let mut event = event("PostToolUse");
+    event["tool_name"] = "mcp__handraise__ask".into();
+    (event["tool_input"], event["tool_response"]) = (input, response);
+    event
+}
+
+#[test]
+fn a_request_is_followed_by_its_id_whatever_the_words_of_its_result() {
+    let user = User::new();
+    for (form, is_followed) in [
+        ("native", true),
+        ("ask", true),
+        ("wait", true),
+        ("mention", false),
+    ] {
+        let id = user.ask(&["Why?", "--conversation", "before-clear"]);
+        let text = json!([{"type": "text", "text": format!("Noch offen: {id}")}]);
+        run(
+            &user,
+            &match form {
+                "native" => our_tool(json!({}), json!({"id": id, "status": "pending"})),
+                "ask" => our_tool(user.record(&id)["call"].take(), text),
+                "wait" => our_tool(json!({"id": id}), text),
+                // A person's answer to another question speaks of this request.
+                _ => our_tool(json!({"question": "How?"}), user.record(&id)["next"].take()),
+            },
+        );
+        user.run(&["answer", &id, "Because"]).succeeds();
+        let told = run(&user, &event("PostToolUse")).stdout;
+        assert_eq!(told.contains(&id), is_followed, "{form}");
+        user.run(&["wait", &id]).succeeds();
+    }
+}
+
+#[test]
+fn hooks_that_run_at_once_lose_nothing_and_name_a_result_once() {
+    let user = User::new();
+    let at_once = |events: Vec<Value>| {
+        let hooks: Vec<_> = events.iter().map(|event| start(&user, event)).collect();
+        let outputs = hooks
+            .into_iter()
+            .map(|hook| hook.finish().succeeds().stdout);
+        outputs.collect::<String>()
+    };
+    let ids = ["1?", "2?", "3?", "4?", "5?", "6?"].map(|question| user.ask(&[question]));
+    let pending = |id| our_tool(json!({}), json!({"id": id, "status": "pending"}));
+    at_once(ids.iter().map(pending).collect());
+    for id in &ids {
+        user.run(&["answer", id, "Yes"]).succeeds();
+    }
+    let told = at_once(vec![event("PostToolUse"); 6]);
+    assert_eq!(told.lines().count(), 1, "{told}");
+    assert!(ids.iter().all(|id| told.contains(id)), "{told}");
+}
+
+#[test]
+fn a_hook_with_nothing_to_do_leaves_nothing_behind() {
+    let user = User::new();
+    for name in ["UserPromptSubmit", "PostToolUse", "Stop"] {
+        assert_eq!(run(&user, &event(name)).stdout, "");
+    }
+    assert!(!user.state().join("hooks").exists());
+}
+
+#[test]
+fn a_conversation_goes_on_from_the_files_of_the_first_release() {
+    let user = User::new();
+    let (hook, answered) = dialog(&user);
+    drop(hook);
+    fs::remove_file(state_file(&user)).unwrap();
+    let own = user.ask(&["Why?", "--conversation", "before-clear"]);
+    user.run(&["answer", &own, "Because"]).succeeds();
+
+    let folder = user.state().join("claude-code").join(SESSION);
+    fs::create_dir_all(&folder).unwrap();
+    for (id, fact, content) in [
+        (&answered, "dialog", input()["questions"].to_string()),
+        (&answered, "closed", String::new()),
+        (
+            &answered,
+            "reply",
+            chose("SQLite")["tool_response"].to_string(),
+        ),
+        (&own, "own", String::new()),
+        (&own, "holding", "1".to_owned()),
+    ] {
+        fs::write(folder.join(format!("{id}.{fact}")), content).unwrap();
+    }
+    assert!(run(&user, &event("UserPromptSubmit")).stdout.contains(&own));
+    assert_eq!(
+        user.record(&answered)["answers"][0]["selected"],
+        json!(["SQLite"])
+    );
+    assert!(!folder.exists());
 }

@@ -40,7 +40,7 @@ impl Team {
     fn dialog(&self) -> (Running, String) {
         let running = hook::start(&self.agent, &hook::question());
         let id = self.owner.pending(1).remove(0);
-        hook::marked(&self.agent, &id, "dialog");
+        hook::await_dialog(&self.agent, &id);
         (running, id)
     }
 
@@ -198,6 +198,21 @@ fn the_stop_hook_outlasts_an_outage_for_a_pending_request() {
     team.start_server();
     let woken = stop.finish().succeeds();
     assert!(woken.json()["decision"] == "block" && woken.stdout.contains(&id));
+}
+
+#[test]
+fn a_result_that_is_pending_is_noted_during_an_outage() {
+    let mut team = Team::new("agent");
+    let id = hook::ask(&team.agent, "Why?");
+    team.stop_server();
+    let result = team.owner.record(&id).to_string().into();
+    let noted = hook::run(&team.agent, &hook::our_tool(json!({}), result));
+    assert_eq!(noted.stderr, "");
+
+    let stop = hook::held_stop(&team.agent, &id);
+    team.owner.run(&["answer", &id, "Because"]).succeeds();
+    team.start_server();
+    assert!(stop.finish().succeeds().stdout.contains(&id));
 }
 
 #[test]

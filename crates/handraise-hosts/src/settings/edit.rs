@@ -5,22 +5,27 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::document::{Document, Keys, at, items};
-use super::program::is_our_hook;
 
-/// A path is keys joined by dots.
-pub(crate) enum Edit {
+/// One thing that must hold in a settings file. A path is keys joined by dots.
+#[non_exhaustive]
+pub enum Edit {
     /// All under this path is ours, and goes when we do.
     Own(String),
+    /// This path has this value.
     Set(String, Value),
     /// As `Set`, for a value that is never shown.
     Secret(String, String),
+    /// There is nothing at this path.
     Unset(String),
     /// The list at this path holds these words, among any others.
     Include(String, Vec<String>),
-    /// A hook of Claude Code runs on this event, for the tools that `matcher` names.
+    /// Our hook runs, in a list of the shape that Claude Code has.
     Hook {
+        /// The event that it runs on.
         event: &'static str,
+        /// The tools that it runs for.
         matcher: Option<&'static str>,
+        /// Its command and settings.
         handler: Value,
     },
     /// What an earlier run may have put in. It is never applied, but it goes when we do.
@@ -28,7 +33,7 @@ pub(crate) enum Edit {
 }
 
 /// What an edit did, for the user to read.
-pub(crate) struct Change {
+pub struct Change {
     sign: char,
     pub(crate) path: String,
     detail: String,
@@ -129,7 +134,7 @@ impl Edit {
                 our_hooks(found, handler).into_iter().map(place).collect()
             }
         };
-        // From the end, so that the positions before it stay right.
+        // The last goes first, so that the positions before it stay right.
         for place in places.iter().rev() {
             remove_and_prune(document, &split(place));
         }
@@ -179,11 +184,11 @@ pub(super) fn split(path: &str) -> Vec<&str> {
     path.split('.').collect()
 }
 
-/// The group and the position in it of each of our hooks, whichever copy of handraise it runs.
+/// The group and the position in it of each of our hooks.
 fn our_hooks(groups: &Value, wanted: &Value) -> Vec<(usize, usize)> {
     let is_ours = |handler: &Value| {
-        let command = &handler["command"];
-        *command == wanted["command"] || command.as_str().is_some_and(is_our_hook)
+        let lines = handler["command"].as_str().zip(wanted["command"].as_str());
+        lines.is_some_and(|(line, wanted)| line == wanted || runs_a_copy(line, wanted))
     };
     let mut found = Vec::new();
     for (index, group) in items(groups, &[]).iter().enumerate() {
@@ -195,6 +200,14 @@ fn our_hooks(groups: &Value, wanted: &Value) -> Vec<(usize, usize)> {
         );
     }
     found
+}
+
+/// Whether `line` runs the `wanted` hook with any copy of handraise, such as one that has moved.
+fn runs_a_copy(line: &str, wanted: &str) -> bool {
+    let arguments = wanted.rfind(" hook ").map(|start| &wanted[start..]);
+    let program = arguments.and_then(|arguments| line.trim_end().strip_suffix(arguments));
+    let name = program.and_then(|program| program.rsplit(['/', '\\']).next());
+    name.is_some_and(|name| name.contains("handraise"))
 }
 
 /// Refuses to write over something of the user's that is in the way.

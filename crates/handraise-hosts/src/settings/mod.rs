@@ -1,36 +1,45 @@
 //! A settings file on disk: read whole, changed in memory, and replaced in one step.
+//!
+//! An `edit` is applied to a `document`, in `json` or `toml`, which keeps its comments and layout.
 
-use std::fs;
-use std::io;
+mod document;
+mod edit;
+mod json;
+mod toml;
+
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::{Context as _, Result, bail};
 use serde_json::{Value, json};
 
-use super::document::Document;
-use super::json::Json;
-use super::toml::Toml;
-use super::{Change, Edit};
-use crate::exit::bad_input;
+use self::document::{Document, at};
+pub use self::edit::{Change, Edit};
+use self::json::Json;
+use self::toml::Toml;
+use crate::error::{Error, Result};
 use crate::private::replace;
 
 const BOM: &str = "\u{feff}";
 
-pub(crate) struct SettingsFile {
-    pub(crate) path: PathBuf,
-    pub(crate) changes: Vec<Change>,
-    /// None if there was no file.
-    pub(super) before: Option<String>,
+/// A file of settings in TOML or in JSON with comments.
+pub struct SettingsFile {
+    /// Where it is.
+    pub path: PathBuf,
+    /// What has been changed since it was read.
+    pub changes: Vec<Change>,
+    /// The text that was read, if there was a file.
+    pub(crate) before: Option<String>,
     document: Box<dyn Document>,
 }
 
 impl SettingsFile {
-    pub(crate) fn read(path: PathBuf) -> Result<Self> {
+    /// A file that is missing counts as empty.
+    pub fn read(path: PathBuf) -> Result<Self> {
         let before = read(&path)?;
         Self::parse(path, before)
     }
 
-    pub(super) fn parse(path: PathBuf, before: Option<String>) -> Result<Self> {
+    pub(crate) fn parse(path: PathBuf, before: Option<String>) -> Result<Self> {
         let text = before.as_deref().unwrap_or_default();
         let text = text.strip_prefix(BOM).unwrap_or(text);
         let document = if path.extension().is_some_and(|kind| kind == "toml") {
@@ -39,23 +48,26 @@ impl SettingsFile {
             Json::parse(text).map(|json| Box::new(json) as Box<dyn Document>)
         };
         Ok(Self {
-            document: document
-                .map_err(|why| bad_input(format!("cannot parse {}: {why}", path.display())))?,
+            document: document.map_err(|why| {
+                Error::Settings(format!("cannot parse {}: {why}", path.display()))
+            })?,
             changes: Vec::new(),
             path,
             before,
         })
     }
 
-    pub(crate) fn value(&self) -> Value {
-        self.document.value()
+    /// The value at `path`, which is keys joined by dots.
+    pub fn get(&self, path: &str) -> Option<Value> {
+        at(&self.document.value(), &edit::split(path)).cloned()
     }
 
-    pub(crate) fn apply(&mut self, edits: &[Edit]) -> Result<()> {
+    /// Makes each edit hold, in memory.
+    pub fn apply(&mut self, edits: &[Edit]) -> Result<()> {
         for edit in edits {
             let change = edit.apply(&mut *self.document);
             let change = change.map_err(|why| {
-                bad_input(format!("cannot change {}: {why}", self.path.display()))
+                Error::Settings(format!("cannot change {}: {why}", self.path.display()))
             })?;
             self.changes.extend(change);
         }
@@ -72,7 +84,7 @@ impl SettingsFile {
     pub(crate) fn after(&self) -> Option<String> {
         let text = self.document.text();
         let bare = text.chars().all(|c| c.is_whitespace() || "{}".contains(c));
-        if bare && self.value() == json!({}) {
+        if bare && self.document.value() == json!({}) {
             return None;
         }
         Some(match &self.before {
@@ -85,7 +97,10 @@ impl SettingsFile {
     /// Fails if the file may not be changed, so that a host's files change together or not at all.
     pub(crate) fn check_writable(&self) -> Result<()> {
         if fs::metadata(&self.path).is_ok_and(|file| file.permissions().readonly()) {
-            bail!("{} is read-only", self.path.display());
+            return Err(Error::Other(format!(
+                "{} is read-only",
+                self.path.display()
+            )));
         }
         Ok(())
     }
@@ -95,45 +110,41 @@ impl SettingsFile {
     pub(crate) fn write(&self, text: Option<&str>) -> Result<()> {
         // Claude Code rewrites its files while it runs.
         if read(&self.path)? != self.before {
-            bail!("another program has just changed {}", self.path.display());
+            let path = self.path.display();
+            return Err(Error::Other(format!(
+                "another program has just changed {path}"
+            )));
         }
-        let is_link = self.path.is_symlink();
-        let written = match text {
-            None if !is_link => fs::remove_file(&self.path),
-            _ => {
-                let target = if is_link {
-                    self.path.canonicalize()
-                } else {
-                    Ok(self.path.clone())
-                };
-                let emptied = self.document.text();
-                target.and_then(|target| replace(&target, text.unwrap_or(&emptied)))
-            }
+        let emptied = self.document.text();
+        let written = match (text, self.path.is_symlink()) {
+            (None, false) => fs::remove_file(&self.path),
+            (Some(text), false) => replace(&self.path, text),
+            (_, true) => (self.path.canonicalize())
+                .and_then(|target| replace(&target, text.unwrap_or(&emptied))),
         };
-        written.with_context(|| format!("cannot write {}", self.path.display()))
+        written.map_err(Error::cannot("write", &self.path))
     }
 
-    /// For a file that is about to hold a secret.
-    pub(crate) fn make_private(&self) -> Result<()> {
+    /// Writes the changes, and lets nobody else read the file, since they may hold a secret.
+    pub fn write_private(&self) -> Result<()> {
+        self.check_writable()?;
         #[cfg(unix)]
         if self.before.is_some() {
             use std::os::unix::fs::PermissionsExt;
             fs::set_permissions(&self.path, fs::Permissions::from_mode(0o600))
-                .with_context(|| format!("cannot make {} private", self.path.display()))?;
+                .map_err(Error::cannot("set the mode of", &self.path))?;
         }
-        Ok(())
+        self.write(self.after().as_deref())
     }
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(bad_input(format!(
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(Error::Settings(format!(
             "cannot parse {}: it is not saved as UTF-8",
             path.display()
         ))),
-        read => read
-            .map(Some)
-            .with_context(|| format!("cannot read {}", path.display())),
+        read => read.map(Some).map_err(Error::cannot("read", path)),
     }
 }

@@ -8,16 +8,15 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag};
 
-use super::{Edit, SettingsFile};
-use crate::private;
+use crate::error::{Error, Result};
+use crate::{Edit, SettingsFile, private};
 
 /// The place where the way back for one file is kept.
-pub(crate) struct Undo(PathBuf);
+pub(super) struct Undo(PathBuf);
 
 #[derive(Serialize, Deserialize)]
 struct WayBack {
@@ -28,13 +27,13 @@ struct WayBack {
 }
 
 impl Undo {
-    pub(crate) fn of(file: &SettingsFile, home: &Path) -> Self {
+    pub(super) fn of(file: &SettingsFile, home: &Path) -> Self {
         let name = digest(&file.path.to_string_lossy());
         Self(home.join("setup").join(format!("{}.json", &name[..16])))
     }
 
     /// Notes that `file` is about to be replaced with `text`.
-    pub(crate) fn record(&self, file: &SettingsFile, text: &str) -> Result<()> {
+    pub(super) fn record(&self, file: &SettingsFile, text: &str) -> Result<()> {
         let original = self.original(file).unwrap_or_else(|| file.before.clone());
         let replaced = original.map(|original| {
             let (new, old) = (lines(text), lines(&original));
@@ -44,16 +43,16 @@ impl Undo {
                 .map(|step| (step.old_range(), old[step.new_range()].concat()))
                 .collect()
         });
-        let written = digest(text);
-        private::replace(
-            &self.0,
-            &serde_json::to_string(&WayBack { written, replaced })?,
-        )
-        .with_context(|| format!("cannot write {}", self.0.display()))
+        let way_back = WayBack {
+            written: digest(text),
+            replaced,
+        };
+        private::replace(&self.0, &serde_json::json!(way_back).to_string())
+            .map_err(Error::cannot("write", &self.0))
     }
 
     /// What `file` holds once `edits` are out of it. None if it should no longer exist.
-    pub(crate) fn restored(&self, file: &SettingsFile, edits: &[Edit]) -> Option<String> {
+    pub(super) fn restored(&self, file: &SettingsFile, edits: &[Edit]) -> Option<String> {
         // An original that had handraise in it already is no way out.
         let is_clean = |text: &Option<String>| {
             SettingsFile::parse(file.path.clone(), text.clone()).is_ok_and(|mut original| {
@@ -66,7 +65,7 @@ impl Undo {
             .unwrap_or_else(|| file.after())
     }
 
-    pub(crate) fn discard(self) {
+    pub(super) fn discard(self) {
         // One that stays behind fits no file, and does no harm.
         let _ = fs::remove_file(&self.0);
         let _ = self.0.parent().map(fs::remove_dir);

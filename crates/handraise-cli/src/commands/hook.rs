@@ -1,0 +1,76 @@
+//! `handraise hook`
+
+use std::io::{self, Read as _, Write as _};
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use handraise::Via;
+use handraise_hosts::{Ending, Error, HookProcess, Host};
+use handraise_inbox::{Asker, Inbox, Person};
+
+use crate::context::Context;
+use crate::exit::{self, Exit};
+use crate::{asker, hosts, output, signals};
+
+/// Handle one event of a host, read from standard input
+///
+/// `handraise setup` installs the hooks that run this.
+#[derive(Debug, clap::Args)]
+pub(crate) struct HookArgs {
+    /// The host that sends the event
+    #[arg(value_parser = hosts::parser(Host::has_hooks))]
+    host: &'static Host,
+}
+
+/// Never exits with 2, which a host takes as an order to block. After any other failure it goes on
+/// as if there were no hook.
+pub(super) async fn run(args: HookArgs, context: &Context) -> Exit {
+    let Err(error) = handle(args.host, context).await else {
+        return Exit::Success;
+    };
+    exit::report(&error);
+    Exit::Failure
+}
+
+async fn handle(host: &Host, context: &Context) -> Result<()> {
+    let mut event = Vec::new();
+    (io::stdin().read_to_end(&mut event)).context("cannot read standard input")?;
+    Ok(host
+        .run_hook(&event, &context.home()?, &ThisProcess(context))
+        .await?)
+}
+
+struct ThisProcess<'a>(&'a Context);
+
+impl HookProcess for ThisProcess<'_> {
+    async fn inbox(&self) -> Result<Inbox, Error> {
+        self.0.inbox().await.map_err(for_the_engine)
+    }
+
+    fn person(&self) -> Result<Person, Error> {
+        self.0.person(Via::Host).map_err(for_the_engine)
+    }
+
+    fn asker(&self, folder: Option<&Path>, agent: &str, conversation: &str) -> Asker {
+        asker::in_folder(folder.unwrap_or(Path::new(".")), agent, Some(conversation))
+    }
+
+    fn ending(&self) -> Result<impl Future<Output = Ending>, Error> {
+        signals::hook_ending().map_err(for_the_engine)
+    }
+
+    fn reply(&self, output: &serde_json::Value) -> io::Result<()> {
+        let mut stdout = io::stdout().lock();
+        writeln!(stdout, "{output}")?;
+        stdout.flush()
+    }
+
+    fn warn(&self, text: &str) {
+        output::tell(text);
+    }
+}
+
+/// The inbox's errors keep their type, since the engine outlasts an outage.
+fn for_the_engine(error: anyhow::Error) -> Error {
+    (error.downcast().map(Error::Inbox)).unwrap_or_else(|other| Error::Other(format!("{other:#}")))
+}

@@ -1,0 +1,24 @@
+//! What the commands for hosts share.
+
+use std::env;
+
+use anyhow::{Context as _, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use handraise_hosts::{Host, Machine};
+
+pub(crate) fn this_machine() -> Result<Machine> {
+    let program = env::current_exe().and_then(|path| path.canonicalize());
+    let program = program.context("cannot tell where handraise is installed")?;
+    Ok(Machine::new(program, env::home_dir(), |name| {
+        env::var_os(name)
+    })?)
+}
+
+/// Reads an argument that names one of the hosts that `fit`.
+pub(crate) fn parser(fit: fn(&Host) -> bool) -> impl TypedValueParser<Value = &'static Host> {
+    let names = Host::ALL
+        .iter()
+        .filter(|host| fit(host))
+        .map(|host| host.name);
+    PossibleValuesParser::new(names).map(|name| Host::named(&name).expect("it is a possible value"))
+}

@@ -1,0 +1,28 @@
+//! Why setting up a host, or handling its event, failed.
+
+use std::io;
+use std::path::Path;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why setting up a host, or handling its event, failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A settings file holds something that the user must mend first.
+    #[error("{0}")]
+    Settings(String),
+    /// The inbox failed.
+    #[error(transparent)]
+    Inbox(#[from] handraise_inbox::Error),
+    /// Anything else. The message includes the cause.
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Error {
+    /// Names what could not be done to a file, for `map_err`.
+    pub(crate) fn cannot(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Other(format!("cannot {action} {}: {cause}", path.display()))
+    }
+}

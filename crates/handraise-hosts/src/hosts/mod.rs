@@ -1,0 +1,127 @@
+//! The table of hosts. To add one, describe it in a file here and list it in [`Host::ALL`].
+
+mod claude_code;
+mod codex;
+mod gemini;
+mod opencode;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::hook::Codec;
+use crate::install::Registration;
+use crate::{Edit, Machine};
+
+/// A program that runs an agent, and all that handraise knows of it.
+pub struct Host {
+    /// Its name on the command line and in requests.
+    pub name: &'static str,
+    /// Its name in a sentence.
+    pub title: &'static str,
+    /// How it treats an MCP server.
+    pub client: McpClient,
+    /// Its command, which shows that it is installed even if it has never run.
+    program: &'static str,
+    /// The folder that it makes when it first runs.
+    folder: fn(&Machine) -> Result<PathBuf>,
+    /// The files that must name handraise. The first lists the host's MCP servers.
+    pub(crate) files: &'static [HostFile],
+    /// The path of our server's entry in that first file.
+    pub(crate) entry: &'static str,
+    pub(crate) obstacles: &'static [Obstacle],
+    pub(crate) codec: Option<&'static dyn Codec>,
+}
+
+/// How a host treats an MCP server.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct McpClient {
+    /// How long a call can be held, which is ten seconds less than the host's own limit.
+    pub hold: Duration,
+    /// The same for a call that takes notices of progress, if those extend the limit.
+    pub hold_with_progress: Option<Duration>,
+    /// Whether its dialog can show a form that has a list to choose several from.
+    pub shows_lists: bool,
+    /// Whether its dialog shows only the first few lines of a message.
+    pub cuts_messages: bool,
+    /// Whether it starts a server without the user's environment variables.
+    pub strips_variables: bool,
+    /// The variable in which it names the conversation to a server.
+    pub conversation_variable: Option<&'static str>,
+    /// Whether its limit on a call can be raised for our server alone.
+    pub(crate) has_limit_per_server: bool,
+    /// The name that it sends, if that is not the host's.
+    alias: Option<&'static str>,
+}
+
+/// A settings file of a host, and what must hold in it.
+pub(crate) struct HostFile {
+    pub(crate) path: fn(&Machine) -> Result<PathBuf>,
+    pub(crate) edits: fn(&Registration) -> Vec<Edit>,
+}
+
+/// A setting of the user's that keeps handraise from working. It is reported, and never changed.
+pub(crate) struct Obstacle {
+    pub(crate) path: &'static str,
+    pub(crate) applies: fn(&Value) -> bool,
+    pub(crate) advice: &'static str,
+}
+
+impl Host {
+    /// Every host, by name.
+    pub const ALL: &[&Self] = &[
+        &claude_code::HOST,
+        &codex::HOST,
+        &gemini::HOST,
+        &opencode::HOST,
+    ];
+
+    /// The host that has this name, or that sends it as an MCP client.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let is_named = |host: &&Self| host.name == name || host.client.alias == Some(name);
+        Self::ALL.iter().copied().find(is_named)
+    }
+
+    /// Whether it has been used on this machine, or could be.
+    pub fn is_installed(&self, machine: &Machine) -> bool {
+        (self.folder)(machine).is_ok_and(|folder| folder.is_dir())
+            || (self.files[0].path)(machine).is_ok_and(|file| file.is_file())
+            || !machine.on_path(self.program).is_empty()
+    }
+
+    /// Whether it has events for [`Host::run_hook`].
+    pub fn has_hooks(&self) -> bool {
+        self.codec.is_some()
+    }
+}
+
+impl McpClient {
+    /// What is safe to assume of a client that is not in the table.
+    pub const USUAL: Self = Self {
+        // The TypeScript SDK, on which most hosts are built, gives up at 60 s.
+        hold: Duration::from_secs(50),
+        hold_with_progress: None,
+        shows_lists: true,
+        cuts_messages: false,
+        strips_variables: false,
+        conversation_variable: None,
+        has_limit_per_server: false,
+        alias: None,
+    };
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+/// Whether `list` holds a word that begins with `start`.
+fn lists(list: &Value, start: &str) -> bool {
+    let mut words = list.as_array().into_iter().flatten();
+    words.any(|word| word.as_str().is_some_and(|word| word.starts_with(start)))
+}
