@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::Result;
+use handraise::text::to_utf8;
 
 use crate::exit::bad_input;
 
@@ -23,4 +24,9 @@ pub(crate) fn open_input(path: &Path) -> Result<Box<dyn Read + Send>> {
     let file =
         file.map_err(|error| bad_input(format!("could not read {}: {error}", path.display())))?;
     Ok(Box::new(file))
+}
+
+/// The text of a file, unless some of it is neither UTF-8 nor UTF-16.
+pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
+    to_utf8(bytes).and_then(io::read_to_string).ok()
 }

@@ -9,7 +9,6 @@ mod commands;
 mod config;
 mod context;
 mod describe;
-mod encoding;
 mod environment;
 mod exit;
 mod hosts;

@@ -5,6 +5,8 @@ use std::fmt::Write as _;
 
 use serde::Serialize;
 
+pub use crate::reader::encoding::to_utf8;
+
 /// Makes text safe for a terminal. Line ends and tabs stay; other control characters and
 /// direction overrides become visible escapes, such as `\u{1b}`.
 pub fn printable(text: &str) -> Cow<'_, str> {

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::agent::ModelArgs;
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
-use crate::{encoding, output};
+use crate::{input, output};
 
 /// Score when the agent asks, on labelled tasks
 ///
@@ -174,7 +174,7 @@ fn read_tasks(path: &Path) -> Result<Vec<Labelled>> {
     let place = path.display();
     let bytes = std::fs::read(path)
         .map_err(|error| bad_input(format!("could not read {place}: {error}")))?;
-    let text = encoding::decode(&bytes)
+    let text = input::decode(&bytes)
         .ok_or_else(|| bad_input(format!("{place} is not UTF-8: save it as that")))?;
     let text = text.replace("\r\n", "\n");
     let lines = text

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use handraise::text::to_utf8;
 
 use crate::context::Context;
 use crate::describe::count;
 use crate::exit::Exit;
 use crate::input::open_input;
-use crate::{encoding, output};
+use crate::output;
 
 /// Add what an export holds and this inbox lacks
 ///
@@ -31,7 +32,7 @@ pub(super) async fn run(args: ImportArgs, context: &Context) -> Result<Exit> {
         input = Box::new(copy);
     }
     // A redirect in Windows PowerShell writes UTF-16.
-    let imported = inbox.import(encoding::to_utf8(input)?).await?;
+    let imported = inbox.import(to_utf8(input)?).await?;
     output::print(&format!(
         "Imported {}; {} here already.",
         count(imported.added, "request", "requests"),

@@ -13,8 +13,8 @@ use handraise_inbox::{Deadlines, duration};
 use handraise_mcp::Dialog;
 use serde::Deserialize;
 
-use crate::encoding::decode;
 use crate::exit::bad_input;
+use crate::input::decode;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

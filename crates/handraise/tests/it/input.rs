@@ -241,3 +241,46 @@ fn a_long_run_of_escapes_after_a_letter_and_a_colon_is_no_path() {
         assert_eq!(call.repairs, [""; 0]);
     }
 }
+
+fn decode(bytes: &[u8]) -> Option<String> {
+    handraise::text::to_utf8(bytes)
+        .and_then(io::read_to_string)
+        .ok()
+}
+
+#[test]
+fn text_of_any_length_comes_back_as_it_was() {
+    for text in ["", "a", "ab", &"é😀\n€".repeat(3000), &"😀a".repeat(5000)] {
+        let marked = format!("\u{feff}{text}");
+        let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect();
+        let saved: [Vec<u8>; 4] = [
+            text.into(),
+            marked.clone().into(),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
+        ];
+        for bytes in saved {
+            assert_eq!(decode(&bytes).as_deref(), Some(text));
+        }
+    }
+}
+
+#[test]
+fn damage_is_refused() {
+    for bytes in [
+        &b"caf\xe9"[..],
+        b"\xff\xfea\0b",
+        b"\xff\xfe\x3d\xd8",
+        b"\xff\xfe\x3d\xd8a\0",
+        b"\xfe\xff\xde\x00",
+    ] {
+        assert_eq!(decode(bytes), None, "{bytes:?}");
+    }
+}
+
+#[test]
+fn utf16_is_converted_as_it_is_read() {
+    let endless = b"\xff\xfea\0\n\0".chain(io::repeat(0));
+    let mut lines = io::BufRead::lines(handraise::text::to_utf8(endless).unwrap());
+    assert_eq!(lines.next().unwrap().unwrap(), "a");
+}
