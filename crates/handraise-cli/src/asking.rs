@@ -65,10 +65,23 @@ pub(crate) async fn wait_here(
             }
         },
     };
-    match ending {
-        Ending::Sent(record) | Ending::Settled(record) => Ok(*record),
-        Ending::Left => Ok(inbox.get(id).await?),
-        Ending::Interrupted => withdraw_or_take(&inbox, id).await,
+    let record = match ending {
+        Ending::Sent(record) | Ending::Settled(record) => *record,
+        Ending::Left => inbox.get(id).await?,
+        Ending::Interrupted => return withdraw_or_take(&inbox, id).await,
+    };
+    match session.confirm(record).await? {
+        record if record.id() == id => Ok(record),
+        asked_again => {
+            Box::pin(wait_here(
+                context,
+                session,
+                asked_again,
+                preference,
+                timeout,
+            ))
+            .await
+        }
     }
 }
 

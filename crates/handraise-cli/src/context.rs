@@ -131,7 +131,6 @@ impl Context {
         };
         let options = Options::new()
             .deadlines(self.config()?.deadline.clone())
-            .lock_folder(self.home()?.join("asking"))
             .on_ask(on_ask);
         let inbox = Inbox::connect(self.location()?, options).await?;
         (self.0.observers.on_open)(self, &inbox);

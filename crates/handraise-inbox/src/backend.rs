@@ -37,6 +37,11 @@ pub(crate) trait Backend: Send + Sync {
 
     async fn ask(&self, new: NewRequest, session: Option<&Holder>, memory: Memory)
     -> Result<Asked>;
+    /// Repeats the call by which `session` got the request `id`, and gives what that call gets now.
+    /// It gives none where no other call can have taken the request over. See [`crate::ticket`].
+    async fn ask_again(&self, _session: &Holder, _id: &str) -> Result<Option<Record>> {
+        Ok(None)
+    }
     /// Makes `session` an asker of the request. `awaits` says that it now waits for it.
     async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()>;
     /// Tells a server again that `session` is an asker of the request. A store needs no reminder.

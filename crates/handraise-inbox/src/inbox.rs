@@ -391,8 +391,7 @@ async fn open_backend(location: &Location, options: Options) -> Result<Arc<dyn B
         }
         #[cfg(feature = "remote")]
         Location::Server { url, token } => {
-            let remote = crate::remote::Remote::connect(url, token, options.lock_folder).await?;
-            Ok(Arc::new(remote))
+            Ok(Arc::new(crate::remote::Remote::connect(url, token).await?))
         }
         #[allow(unreachable_patterns, reason = "it is reached without some feature")]
         _ => Err(Error::Invalid(format!(

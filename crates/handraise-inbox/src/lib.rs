@@ -40,7 +40,6 @@ mod guard;
 mod handler;
 mod inbox;
 mod local;
-mod lock_file;
 mod options;
 mod owner;
 mod private;
@@ -50,6 +49,7 @@ mod record;
 mod remote;
 mod session;
 mod store;
+mod ticket;
 
 pub use changes::{Change, Changes};
 pub use credentials::{Credential, CredentialKind, Role};

@@ -30,7 +30,6 @@ pub enum Location {
 pub struct Options {
     pub(crate) clock: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
     pub(crate) deadlines: Deadlines,
-    pub(crate) lock_folder: Option<PathBuf>,
     pub(crate) on_ask: Option<Arc<OnAsk>>,
 }
 
@@ -56,12 +55,9 @@ impl Options {
         self
     }
 
-    /// For a server's inbox: a folder that this machine's askers share, and keep lock files in.
-    /// Without one, an asker counts as gone while its connection is down, and the same call from
-    /// another asker of its conversation can then join its request.
+    /// Does nothing. The server keeps askers apart, so they need no lock files.
     #[must_use]
-    pub fn lock_folder(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.lock_folder = Some(folder.into());
+    pub fn lock_folder(self, _folder: impl Into<PathBuf>) -> Self {
         self
     }
 
@@ -78,7 +74,6 @@ impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options")
             .field("deadlines", &self.deadlines)
-            .field("lock_folder", &self.lock_folder)
             .finish_non_exhaustive()
     }
 }

@@ -4,7 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handraise::Call;
+use handraise::{Call, Status};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::backoff::Backoff;
@@ -40,10 +40,6 @@ pub struct NewRequest {
     pub expire_after: Option<Duration>,
     /// Which earlier requests a call without a key may join.
     pub join: Join,
-    /// Requests that it must not join, since their askers live though they may be cut off. Each is
-    /// an id, or the `retry_key` of the call that made it.
-    #[doc(hidden)]
-    pub taken: Vec<String>,
     /// Refuses a new request when the agent has this many pending.
     pub max_pending: Option<u64>,
 }
@@ -80,7 +76,6 @@ impl NewRequest {
             retry_key: None,
             expire_after: None,
             join: Join::Unattended,
-            taken: Vec::new(),
             max_pending: None,
         }
     }
@@ -103,9 +98,34 @@ impl Session {
     /// Waits until the request is settled, or gives it still pending after `timeout`.
     ///
     /// It rides out an unreachable store, and is safe to cancel. It does not collect: call
-    /// [`Inbox::collect`] once the result has been handed over.
+    /// [`Inbox::collect`] once the result has been handed over. The record is
+    /// [confirmed](Self::confirm), so take the id to collect from it.
     pub async fn wait(&self, id: &str, timeout: Option<Duration>) -> Result<Record> {
-        wait(&self.inbox, Some(&self.guard.holder), id, timeout).await
+        let end = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut id = id.to_owned();
+        loop {
+            let record = Box::new(wait(&self.inbox, Some(&self.guard.holder), &id, end).await?);
+            match patiently(end, || self.replacement(&record)).await? {
+                Some(own) => id = own.result.id,
+                None => return Ok(*record),
+            }
+        }
+    }
+
+    /// Makes sure that the answer in a record that was read some other way is this asker's to use.
+    ///
+    /// While an asker is cut off from a server, the same call from another asker can take its
+    /// request over. This then asks again, and gives the new request. Otherwise it gives `record`.
+    pub async fn confirm(&self, record: Record) -> Result<Record> {
+        Ok(self.replacement(&record).await?.unwrap_or(record))
+    }
+
+    async fn replacement(&self, record: &Record) -> Result<Option<Record>> {
+        if !matches!(record.status(), Status::Answered | Status::Declined) {
+            return Ok(None);
+        }
+        let again = (self.inbox.backend).ask_again(&self.guard.holder, record.id());
+        Ok(again.await?.filter(|own| own.id() != record.id()))
     }
 
     /// Becomes an asker of an earlier request. `awaits` says that it is held up by it.
@@ -127,11 +147,10 @@ pub(crate) async fn wait(
     inbox: &Inbox,
     session: Option<&Holder>,
     id: &str,
-    timeout: Option<Duration>,
+    end: Option<Instant>,
 ) -> Result<Record> {
-    let end = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let first = Box::new(patiently(end, || inbox.get(id)).await?);
-    if first.status().is_settled() || timeout == Some(Duration::ZERO) {
+    if first.status().is_settled() || end.is_some_and(|end| end <= Instant::now()) {
         return Ok(*first);
     }
     // A server has thousands of waits with no end, and a record may be megabytes. They keep none.

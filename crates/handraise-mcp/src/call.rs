@@ -43,10 +43,13 @@ pub(crate) type Reply = (CallToolResponse, Option<Receipt>);
 
 impl ToolCall<'_> {
     pub(crate) async fn run(&self, order: Order) -> Result<Reply, Error> {
-        let inbox = &self.connection.inbox;
+        let Connection { inbox, session, .. } = self.connection;
         match order {
             Order::Ask(call) => self.ask(*call).await,
-            Order::Wait(id) => self.wait(inbox.get(&id).await?).await,
+            Order::Wait(id) => {
+                self.wait(session.confirm(inbox.get(&id).await?).await?)
+                    .await
+            }
             Order::Withdraw(id) => {
                 let record = match inbox.withdraw(&id).await {
                     // The model must learn of an answer that came first.
@@ -144,11 +147,11 @@ impl ToolCall<'_> {
         if latest.status().is_settled() {
             return Ok(self.reply(&latest, &latest.result).await);
         }
-        let place = self.place(id).await;
+        let place = self.place(latest.id()).await;
         let result = if since(inbox, waiting_since) < PATIENCE || self.context.ct.is_cancelled() {
             reply::still_pending(&latest, &place)
         } else {
-            briefly(inbox.mark_stopped(id)).await;
+            briefly(inbox.mark_stopped(latest.id())).await;
             reply::end_your_turn(&latest, &place)
         };
         Ok(self.reply(&latest, &result).await)

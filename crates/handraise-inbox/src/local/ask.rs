@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use handraise::{AskResult, Kind, Outcome, new_id};
 
-use super::presence::Entry;
+use super::presence::{self, Hold};
 use super::rows::{self, Stored};
 use super::{Tx, after, before, memory};
 use crate::backend::Memory;
 use crate::store::{json, values};
+use crate::ticket::{self, is_ticket};
 use crate::{
     Asked, Deadlines, Error, Join, NewRequest, OnDeadline, Presence, Record, Result, sha256_hex,
 };
@@ -19,18 +20,20 @@ const RETRY_WINDOW: Duration = Duration::from_secs(600);
 pub(super) fn ask(
     tx: &mut Tx,
     new: NewRequest,
-    session: Option<&Entry>,
+    session: Option<&Hold>,
     memory: Memory,
     deadlines: &Deadlines,
 ) -> Result<Asked> {
     let waits = new.call.request.wait;
-    let mut earlier = match new.key.as_ref().or(new.retry_key.as_ref()) {
+    let key = Key::of(&new);
+    let mut earlier = match &key {
         Some(key) => keyed(tx, &new, key)?,
         None => None,
     };
     let may_join = new.join != Join::Never && new.call.request.kind == Kind::Question;
     if earlier.is_none() && new.key.is_none() && may_join {
-        earlier = joinable(tx, &new, session)?;
+        let has_ticket = key.as_ref().is_some_and(|key| key.is_ticket);
+        earlier = joinable(tx, &new, session, has_ticket)?;
         if let (Some(id), false) = (&earlier, waits) {
             go_ahead(tx, id)?;
         }
@@ -41,9 +44,10 @@ pub(super) fn ask(
             if let Some(expiry) = new.expire_after {
                 expire_by(tx, &id, expiry)?;
             }
+            take_over(tx, &id, key.as_ref())?;
             id
         }
-        None => create(tx, new, memory, deadlines)?,
+        None => create(tx, &new, key.as_ref(), memory, deadlines)?,
     };
     if let Some(session) = session {
         session.attend(tx, &id, waits)?;
@@ -54,28 +58,55 @@ pub(super) fn ask(
     })
 }
 
-fn key_hash(new: &NewRequest, key: &str) -> String {
-    sha256_hex(json(&[&new.asker.agent, &new.asker.project, key]))
+/// A call's key, or else its retry key.
+struct Key<'a> {
+    given: &'a str,
+    hash: String,
+    is_ticket: bool,
 }
 
-fn keyed(tx: &mut Tx, new: &NewRequest, key: &str) -> Result<Option<String>> {
-    let sql = "SELECT id, content_hash FROM requests WHERE key_hash = ?1";
-    let Some(mut row) = tx.first(sql, values![key_hash(new, key)])? else {
+impl<'a> Key<'a> {
+    fn of(new: &'a NewRequest) -> Option<Self> {
+        let given = new.key.as_ref().or(new.retry_key.as_ref())?;
+        Some(Self {
+            given,
+            hash: sha256_hex(json(&[&new.asker.agent, &new.asker.project, given])),
+            is_ticket: new.key.is_none() && is_ticket(given),
+        })
+    }
+
+    /// What the call's request holds. Once the call has got a result, a ticket is an ordinary key.
+    fn stored(&self, is_pending: bool) -> String {
+        match self.is_ticket && is_pending {
+            true => format!("{}{}", ticket::PREFIX, self.hash),
+            false => self.hash.clone(),
+        }
+    }
+}
+
+fn keyed(tx: &mut Tx, new: &NewRequest, key: &Key<'_>) -> Result<Option<String>> {
+    let sql = "SELECT id, content_hash FROM requests WHERE key_hash IN (?1, ?2)";
+    let Some(mut row) = tx.first(sql, values![key.stored(true), key.stored(false)])? else {
         return Ok(None);
     };
     let id = row.next()?;
     if row.next::<String>()? != rows::content_hash(&new.call.request) {
         return Err(Error::KeyReused {
-            key: key.to_owned(),
+            key: key.given.to_owned(),
             id,
         });
     }
     Ok(Some(id))
 }
 
-/// Its own session's request first, since that is the call being retried. Then an answered one,
-/// so that the person is not asked what they have just said.
-fn joinable(tx: &mut Tx, new: &NewRequest, session: Option<&Entry>) -> Result<Option<String>> {
+/// Prefers the session's own request, since that is the call being retried, and then an answered
+/// one, so that the person is not asked what they have just said.
+fn joinable(
+    tx: &mut Tx,
+    new: &NewRequest,
+    session: Option<&Hold>,
+    has_ticket: bool,
+) -> Result<Option<String>> {
     let asker = &new.asker;
     // `|| ''` keeps SQLite on the index by content, where those by name would scan a history.
     let candidates = tx.query(
@@ -97,21 +128,42 @@ fn joinable(tx: &mut Tx, new: &NewRequest, session: Option<&Entry>) -> Result<Op
             asker.branch.as_ref(),
         ],
     )?;
-    let taken_keys: Vec<_> = new.taken.iter().map(|key| key_hash(new, key)).collect();
     let mut unattended = None;
     for mut candidate in candidates {
         let (id, key): (String, Option<String>) = (candidate.next()?, candidate.next()?);
-        if new.taken.contains(&id) || key.is_some_and(|key| taken_keys.contains(&key)) {
+        let holds_ticket = key.as_deref().is_some_and(is_ticket);
+        // An asker with an ordinary key would come back for the answer, and not notice the loss.
+        if has_ticket && key.is_some() && !holds_ticket {
             continue;
         }
-        let present = super::presence::sessions_of(tx, &id)?;
+        let present = presence::sessions_of(tx, &id)?;
         if present.is_empty() {
-            unattended.get_or_insert(id);
+            // A remote asker is likely to outlive a server that died, so it keeps its request.
+            if !(holds_ticket && presence::has_asker_that_never_left(tx, &id)?) {
+                unattended.get_or_insert(id);
+            }
         } else if session.is_some_and(|session| present.iter().all(|name| name == session.name())) {
             return Ok(Some(id));
         }
     }
     Ok(unattended.filter(|_| new.join == Join::Unattended))
+}
+
+/// Puts this call's key in the place of an earlier call's ticket. An ordinary key stays for ever.
+fn take_over(tx: &mut Tx, id: &str, key: Option<&Key<'_>>) -> Result<()> {
+    let mut row = tx.one(
+        "SELECT key_hash, status FROM requests WHERE id = ?1",
+        values![id],
+    )?;
+    let (held, status): (Option<String>, String) = (row.next()?, row.next()?);
+    let own = key.map(|key| key.stored(status == "pending"));
+    if held != own && held.as_deref().is_none_or(is_ticket) {
+        tx.execute(
+            "UPDATE requests SET key_hash = ?2 WHERE id = ?1",
+            values![id, own.as_ref()],
+        )?;
+    }
+    Ok(())
 }
 
 /// Its asker no longer waits, so the answer must reach it as an update, on any server.
@@ -146,8 +198,14 @@ fn first_result(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<AskResu
     Ok(remembered.unwrap_or_else(|| AskResult::new(new_id(), &new.call, Outcome::Pending)))
 }
 
-fn create(tx: &mut Tx, new: NewRequest, memory: Memory, deadlines: &Deadlines) -> Result<String> {
-    let result = first_result(tx, &new, memory)?;
+fn create(
+    tx: &mut Tx,
+    new: &NewRequest,
+    key: Option<&Key<'_>>,
+    memory: Memory,
+    deadlines: &Deadlines,
+) -> Result<String> {
+    let result = first_result(tx, new, memory)?;
     let is_pending = !result.status.is_settled();
     if let (Some(limit), true) = (new.max_pending, is_pending) {
         let count = "SELECT count(*) FROM requests WHERE status = 'pending' AND agent = ?1";
@@ -174,16 +232,12 @@ fn create(tx: &mut Tx, new: NewRequest, memory: Memory, deadlines: &Deadlines) -
             superseded_by: None,
         },
         defaults: deadline.is_some_and(|(_, then)| then == OnDeadline::Recommended),
-        key_hash: new
-            .key
-            .as_ref()
-            .or(new.retry_key.as_ref())
-            .map(|key| key_hash(&new, key)),
+        key_hash: key.map(|key| key.stored(is_pending)),
         arrival: tx.revision()?,
     };
     // Ids are short, so among millions two will meet.
     while !rows::insert(tx, &stored)? {
-        stored.record.result = first_result(tx, &new, memory)?;
+        stored.record.result = first_result(tx, new, memory)?;
     }
     Ok(stored.record.result.id)
 }

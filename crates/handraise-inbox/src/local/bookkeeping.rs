@@ -69,14 +69,12 @@ fn prune_batch(tx: &mut Tx, older_than: Duration) -> Result<u64> {
         AND (collected = 1 OR status = 'withdrawn')
         ORDER BY settled_at, arrival LIMIT 2000";
     let cutoff = values![before(tx.now, older_than)];
-    tx.execute(
-        &format!("DELETE FROM drafts WHERE request_id IN ({BATCH})"),
-        cutoff,
-    )?;
-    tx.execute(
-        &format!("DELETE FROM memos WHERE request_id IN ({BATCH})"),
-        cutoff,
-    )?;
+    for table in ["drafts", "memos", "askers"] {
+        tx.execute(
+            &format!("DELETE FROM {table} WHERE request_id IN ({BATCH})"),
+            cutoff,
+        )?;
+    }
     let removed = tx.execute(
         &format!("DELETE FROM requests WHERE id IN ({BATCH})"),
         cutoff,

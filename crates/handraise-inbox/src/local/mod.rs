@@ -99,9 +99,9 @@ impl Backend for Local {
     }
 
     async fn hold(&self, holder: &Holder) -> Result<bool> {
-        let entry = self.enter(holder).await?;
+        let hold = self.enter(holder).await?;
         self.transact("note who is here", Access::QuickWrite, move |tx| {
-            entry.hold(tx)
+            hold.store(tx)
         })
         .await
     }

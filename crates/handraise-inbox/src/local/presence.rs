@@ -16,13 +16,14 @@ pub(super) const GAP: Duration = Duration::from_secs(60);
 /// This process's own rows, from which they are put back after an outage.
 #[derive(Default)]
 pub(super) struct Held {
-    here: Mutex<HashMap<String, Arc<Entry>>>,
+    here: Mutex<HashMap<String, Arc<Hold>>>,
     /// Those that have ended, but whose rows may still be there.
-    left: Arc<Mutex<Vec<Arc<Entry>>>>,
+    left: Arc<Mutex<Vec<Arc<Hold>>>>,
     has_tidied: AtomicBool,
 }
 
-pub(super) struct Entry {
+/// One row of `holders`: a session, a surface or a claim of this process.
+pub(super) struct Hold {
     id: String,
     process: i64,
     kind: &'static str,
@@ -33,7 +34,7 @@ pub(super) struct Entry {
 }
 
 impl Local {
-    pub(super) async fn enter(&self, holder: &Holder) -> Result<Arc<Entry>> {
+    pub(super) async fn enter(&self, holder: &Holder) -> Result<Arc<Hold>> {
         let process = self
             .store
             .process()
@@ -43,7 +44,7 @@ impl Local {
             self.tidy().await?;
         }
         let mut here = lock(&self.held.here);
-        let entry = here.entry(holder.id.clone()).or_insert_with(|| {
+        let hold = here.entry(holder.id.clone()).or_insert_with(|| {
             let (kind, name) = match &holder.holding {
                 Holding::Session(name) => ("session", name.clone()),
                 Holding::Surface(surface) => ("surface", json(surface)),
@@ -51,7 +52,7 @@ impl Local {
             };
             let (id, requests, has_left) =
                 (holder.id.clone(), Mutex::default(), AtomicBool::new(false));
-            Arc::new(Entry {
+            Arc::new(Hold {
                 id,
                 process,
                 kind,
@@ -60,30 +61,30 @@ impl Local {
                 has_left,
             })
         });
-        Ok(Arc::clone(entry))
+        Ok(Arc::clone(hold))
     }
 
-    /// What this fails to remove is tried again with the next.
+    /// Removes the rows of the holds that have ended. Those that fail are tried at the next call.
     pub(super) async fn remove_left(&self) -> Result<()> {
         let left = Arc::clone(&self.held.left);
         if lock(&left).is_empty() {
             return Ok(());
         }
         let removed = self.transact("note who has left", Access::QuickWrite, move |tx| {
-            let entries = lock(&left).clone();
-            for entry in &entries {
-                tx.execute("DELETE FROM holders WHERE id = ?1", values![&entry.id])?;
-                if entry.kind == "session" {
-                    end_session(tx, &entry.name, true)?;
+            let holds = lock(&left).clone();
+            for hold in &holds {
+                tx.execute("DELETE FROM holders WHERE id = ?1", values![&hold.id])?;
+                if hold.kind == "session" {
+                    end_session(tx, &hold.name)?;
                 }
             }
-            Ok(entries
+            Ok(holds
                 .iter()
-                .map(|entry| entry.id.clone())
+                .map(|hold| hold.id.clone())
                 .collect::<HashSet<_>>())
         });
         let removed = removed.await?;
-        lock(&self.held.left).retain(|entry| !removed.contains(&entry.id));
+        lock(&self.held.left).retain(|hold| !removed.contains(&hold.id));
         Ok(())
     }
 
@@ -93,20 +94,20 @@ impl Local {
                 "DELETE FROM holders WHERE kind = 'session' AND name = ?1",
                 values![&name],
             )?;
-            end_session(tx, &name, true)
+            end_session(tx, &name)
         })
         .await
     }
 
     /// Puts back the rows that others removed while they took this process for dead.
     pub(super) async fn restore(&self) -> Result<()> {
-        let entries: Vec<_> = lock(&self.held.here).values().cloned().collect();
+        let holds: Vec<_> = lock(&self.held.here).values().cloned().collect();
         self.transact("note who is here", Access::QuickWrite, move |tx| {
-            for entry in entries {
-                entry.hold(tx)?;
-                let requests = lock(&entry.requests).clone();
+            for hold in holds {
+                hold.store(tx)?;
+                let requests = lock(&hold.requests).clone();
                 for id in requests {
-                    entry.attend(tx, &id, false)?;
+                    hold.attend(tx, &id, false)?;
                 }
             }
             Ok(())
@@ -131,17 +132,17 @@ impl Local {
             return Ok(());
         }
         self.transact("note who has left", Access::QuickWrite, |tx| {
-            for process in dead_processes(tx)? {
-                for mut row in tx.query(
-                    "DELETE FROM holders WHERE process = ?1 RETURNING kind, name",
-                    values![process],
-                )? {
-                    if row.next::<String>()? == "session" {
-                        end_session(tx, &row.next::<String>()?, false)?;
-                    }
-                }
-            }
             let revision = tx.revision()?;
+            for process in dead_processes(tx)? {
+                // The rows in `askers` stay, to show that these sessions never said that they left.
+                tx.execute(
+                    "UPDATE requests SET left_at = NULL, revision = ?2 WHERE id IN (
+                        SELECT request_id FROM holders CROSS JOIN askers
+                        WHERE process = ?1 AND kind = 'session' AND session = name)",
+                    values![process, revision],
+                )?;
+                tx.execute("DELETE FROM holders WHERE process = ?1", values![process])?;
+            }
             let lapse = "UPDATE requests SET left_at = NULL, revision = ?2 WHERE left_at <= ?1";
             tx.execute(lapse, values![before(tx.now, GAP), revision])
                 .map(drop)
@@ -152,20 +153,20 @@ impl Local {
 
 impl Held {
     pub(super) fn mark_left(&self, holder: &Holder) {
-        if let Some(entry) = lock(&self.here).remove(&holder.id) {
-            entry.has_left.store(true, Ordering::SeqCst);
-            lock(&self.left).push(entry);
+        if let Some(hold) = lock(&self.here).remove(&holder.id) {
+            hold.has_left.store(true, Ordering::SeqCst);
+            lock(&self.left).push(hold);
         }
     }
 }
 
-impl Entry {
+impl Hold {
     pub(super) fn name(&self) -> &str {
         &self.name
     }
 
-    /// False when it has ended, or is a claim that another holds.
-    pub(super) fn hold(&self, tx: &mut Tx) -> Result<bool> {
+    /// Writes the row, unless the hold has ended or is a claim that another has. It says which.
+    pub(super) fn store(&self, tx: &mut Tx) -> Result<bool> {
         if self.has_left.load(Ordering::SeqCst) {
             return Ok(false);
         }
@@ -196,7 +197,7 @@ impl Entry {
                 values![id],
             )?
             .is_some();
-        if !is_open || !self.hold(tx)? {
+        if !is_open || !self.store(tx)? {
             return Ok(());
         }
         lock(&self.requests).insert(id.to_owned());
@@ -214,8 +215,8 @@ impl Entry {
     }
 }
 
-/// Unless another part of it is still there. One that left of its own accord may be back soon.
-fn end_session(tx: &mut Tx, name: &str, may_return: bool) -> Result<()> {
+/// Notes that an asker has just left its requests, unless another part of it is still there.
+fn end_session(tx: &mut Tx, name: &str) -> Result<()> {
     let parts = "SELECT process, id FROM holders WHERE kind = 'session' AND name = ?1";
     if !of_the_living(tx, parts, values![name])?.is_empty() {
         return Ok(());
@@ -226,7 +227,7 @@ fn end_session(tx: &mut Tx, name: &str, may_return: bool) -> Result<()> {
     )? {
         let (id, revision): (String, _) = (row.next()?, tx.revision()?);
         let sql = "UPDATE requests SET left_at = ?2, revision = ?3 WHERE id = ?1";
-        tx.execute(sql, values![id, may_return.then_some(tx.now), revision])?;
+        tx.execute(sql, values![id, tx.now, revision])?;
     }
     Ok(())
 }
@@ -239,6 +240,12 @@ pub(super) fn sessions_of(tx: &mut Tx, id: &str) -> Result<Vec<String>> {
         .iter_mut()
         .map(Row::next)
         .collect()
+}
+
+/// Whether a session of the request is there, or was when the process that held it died.
+pub(super) fn has_asker_that_never_left(tx: &mut Tx, id: &str) -> Result<bool> {
+    let sql = "SELECT 1 FROM askers WHERE request_id = ?1";
+    Ok(tx.first(sql, values![id])?.is_some())
 }
 
 pub(super) fn surfaces(tx: &mut Tx) -> Result<Vec<Surface>> {

@@ -1,31 +1,28 @@
 //! A new request as a call to `POST /v1/requests`.
 
-use handraise::{Call, Dialect};
+use handraise::{Call, Dialect, Status};
+use reqwest::Method;
 use reqwest::header::HeaderValue;
-use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::{self, Client};
-use super::twins::Twins;
 use crate::guard::Holder;
 use crate::{Error, Join, NewRequest, Result, sha256_hex};
 
-/// More would not fit into the 8 KiB that proxies allow a URL.
-const MOST_TAKEN: usize = 100;
-
+/// The request that a call got, as it stood at that moment.
 #[derive(Deserialize)]
-struct Reply {
-    id: String,
+pub(super) struct Accepted {
+    pub(super) id: String,
+    pub(super) status: Status,
 }
 
-/// Gives the request's id, and whether it is new. The caller sets its `retry_key`.
+/// Also says whether the request is new. The call must have a `retry_key`, since it may be resent.
 pub(super) async fn ask(
     server: &Client,
     new: &NewRequest,
     session: Option<&Holder>,
-    twins: Option<&Twins>,
-) -> Result<(String, bool)> {
+) -> Result<(Accepted, bool)> {
     let (asker, (body, is_exact)) = (&new.asker, body_of(&new.call));
     // The server lets a call join another session's request only within a conversation.
     let joins = match new.join {
@@ -39,6 +36,7 @@ pub(super) async fn ask(
             ("strict", Some(is_exact)),
             ("collect", Some(false)),
             ("noWait", Some(!new.call.request.wait)),
+            ("join", (!joins).then_some(false)),
         ])
         .query(&[
             ("project", Some(&asker.project)),
@@ -54,23 +52,12 @@ pub(super) async fn ask(
     if let Some(key) = &new.key {
         request = request.header("Idempotency-Key", key_header(key).as_bytes());
     }
-    // An outage can last long enough for a twin to come or go.
-    let with_joining = |request: RequestBuilder| {
-        let mut taken = twins.map(Twins::taken).unwrap_or_default();
-        taken.extend_from_slice(&new.taken);
-        match taken.len() {
-            0 if joins => request,
-            1..=MOST_TAKEN if joins => request.query(&[("taken", taken.join(","))]),
-            _ => request.query(&[("join", false)]),
-        }
-    };
-    match client::create(request, with_joining).await {
-        Ok((Reply { id }, is_new)) => Ok((id, is_new)),
+    match client::create(request).await {
         Err(Error::KeyReused { id, .. }) => Err(Error::KeyReused {
             key: new.key.clone().unwrap_or_default(),
             id,
         }),
-        Err(error) => Err(error),
+        other => other,
     }
 }
 

@@ -1,6 +1,5 @@
 //! HTTP to one server: its token, retries, and its problem documents as errors.
 
-use std::convert::identity;
 use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
@@ -92,11 +91,10 @@ impl Client {
 /// Sends until it gets through or `backoff` is spent. Every request here can be repeated safely.
 async fn exchange<T: DeserializeOwned>(
     request: RequestBuilder,
-    at_each_try: impl Fn(RequestBuilder) -> RequestBuilder,
     mut backoff: Backoff,
 ) -> Result<(T, StatusCode)> {
     let once = async || {
-        let response = open(&at_each_try(copy(&request)?)).await?;
+        let response = open(&request).await?;
         let status = response.status();
         Ok((read_json(response).await?, status))
     };
@@ -112,7 +110,7 @@ pub(super) async fn send_with<T: DeserializeOwned>(
     request: RequestBuilder,
     backoff: Backoff,
 ) -> Result<T> {
-    Ok(exchange(request, identity, backoff).await?.0)
+    Ok(exchange(request, backoff).await?.0)
 }
 
 pub(super) async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
@@ -120,17 +118,16 @@ pub(super) async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result
 }
 
 /// Also says whether the server made something new.
-pub(super) async fn create<T: DeserializeOwned>(
-    request: RequestBuilder,
-    at_each_try: impl Fn(RequestBuilder) -> RequestBuilder,
-) -> Result<(T, bool)> {
-    let (reply, status) = exchange(request, at_each_try, Backoff::new()).await?;
+pub(super) async fn create<T: DeserializeOwned>(request: RequestBuilder) -> Result<(T, bool)> {
+    let (reply, status) = exchange(request, Backoff::new()).await?;
     Ok((reply, status == StatusCode::CREATED))
 }
 
 /// One try, up to the headers of a successful response.
 pub(super) async fn open(request: &RequestBuilder) -> Result<Response> {
-    let response = copy(request)?.send().await.map_err(unreachable)?;
+    let unfit = || Error::Invalid("the request cannot be put into HTTP".to_owned());
+    let request = request.try_clone().ok_or_else(unfit)?;
+    let response = request.send().await.map_err(unreachable)?;
     let status = response.status();
     if status.is_success() {
         return Ok(response);
@@ -146,11 +143,6 @@ pub(super) async fn open(request: &RequestBuilder) -> Result<Response> {
             "the server said {status}, and not as handraise does: check its URL and any proxy before it"
         )),
     })
-}
-
-fn copy(request: &RequestBuilder) -> Result<RequestBuilder> {
-    let unfit = || Error::Invalid("the request cannot be put into HTTP".to_owned());
-    request.try_clone().ok_or_else(unfit)
 }
 
 async fn read_json<T: DeserializeOwned>(response: Response) -> Result<T> {

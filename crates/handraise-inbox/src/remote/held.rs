@@ -1,25 +1,21 @@
 //! The sessions and surfaces that this process holds on a server, and the requests that each attends.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Mutex;
 
 use super::streams::{Attended, Stream};
-use crate::lock;
-use crate::lock_file::LockFile;
-
-/// Up to this many locks are kept without a look at whether they are still needed.
-const FEW_LOCKS: usize = 16;
+use crate::{NewRequest, lock};
 
 #[derive(Default)]
 pub(super) struct Held {
-    holders: Mutex<HashMap<String, Entry>>,
+    holds: Mutex<HashMap<String, Hold>>,
 }
 
-struct Entry {
+struct Hold {
     stream: Stream,
     attended: Attended,
-    /// For the attended requests that a twin could join, with the next to be looked at first.
-    locks: VecDeque<(String, LockFile)>,
+    /// By request id, the calls to send again before an answer is used. See [`crate::ticket`].
+    calls: HashMap<String, NewRequest>,
 }
 
 impl Held {
@@ -27,58 +23,47 @@ impl Held {
     pub(super) async fn enter(&self, holder: &str, open: impl FnOnce(Attended) -> Stream) {
         let new = || {
             let attended = Attended::default();
-            Entry {
+            Hold {
                 stream: open(attended.clone()),
                 attended,
-                locks: VecDeque::new(),
+                calls: HashMap::new(),
             }
         };
-        let started = (lock(&self.holders).entry(holder.to_owned()))
+        let started = (lock(&self.holds).entry(holder.to_owned()))
             .or_insert_with(new)
             .stream
             .started();
         started.await;
     }
 
-    /// False if it was not there.
+    /// Ends the holder's stream, and says whether it had one.
     pub(super) fn leave(&self, holder: &str) -> bool {
-        lock(&self.holders).remove(holder).is_some()
+        lock(&self.holds).remove(holder).is_some()
     }
 
     pub(super) fn contains(&self, holder: &str) -> bool {
-        lock(&self.holders).contains_key(holder)
+        lock(&self.holds).contains_key(holder)
     }
 
-    pub(super) fn attend(&self, session: &str, id: &str, claim: Option<LockFile>) {
-        if let Some(entry) = lock(&self.holders).get_mut(session) {
-            lock(&entry.attended).insert(id.to_owned());
-            entry.locks.extend(claim.map(|file| (id.to_owned(), file)));
+    pub(super) fn attend(&self, session: &str, id: &str, call: Option<NewRequest>) {
+        if let Some(hold) = lock(&self.holds).get_mut(session) {
+            lock(&hold.attended).insert(id.to_owned());
+            hold.calls.extend(call.map(|call| (id.to_owned(), call)));
         }
     }
 
-    pub(super) fn attends(&self, session: &str, id: &str) -> bool {
-        (lock(&self.holders).get(session)).is_some_and(|entry| lock(&entry.attended).contains(id))
+    pub(super) fn call(&self, session: &str, id: &str) -> Option<NewRequest> {
+        lock(&self.holds).get(session)?.calls.get(id).cloned()
     }
 
     pub(super) fn is_attended(&self, id: &str) -> bool {
-        (lock(&self.holders).values()).any(|entry| lock(&entry.attended).contains(id))
+        (lock(&self.holds).values()).any(|hold| lock(&hold.attended).contains(id))
     }
 
     pub(super) fn release(&self, id: &str) {
-        for entry in lock(&self.holders).values_mut() {
-            lock(&entry.attended).remove(id);
-            entry.locks.retain(|(locked, _)| locked != id);
+        for hold in lock(&self.holds).values_mut() {
+            lock(&hold.attended).remove(id);
+            hold.calls.remove(id);
         }
-    }
-
-    /// When a session has many locks, each of their requests in turn.
-    pub(super) fn next_to_check(&self, session: &str) -> Option<String> {
-        let mut holders = lock(&self.holders);
-        let locks = &mut holders.get_mut(session)?.locks;
-        (locks.len() > FEW_LOCKS).then(|| {
-            let id = locks[0].0.clone();
-            locks.rotate_left(1);
-            id
-        })
     }
 }

@@ -4,15 +4,13 @@ mod ask;
 mod client;
 mod held;
 mod streams;
-mod twins;
 
 use std::convert::identity;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use handraise::{Answer, Request};
+use handraise::{Answer, Kind};
 use jiff::Timestamp;
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
@@ -22,15 +20,14 @@ use serde_json::{Value, json};
 use self::client::{Client, send, send_with};
 use self::held::Held;
 use self::streams::Stream;
-use self::twins::{Claim, Twins};
 use crate::backend::{Backend, Memory, Settlement};
 use crate::backoff::Backoff;
 use crate::changes::Hub;
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
 use crate::{
-    Asked, Asker, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter,
-    Surface, random_hex,
+    Asked, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter, Surface,
+    ticket,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -44,7 +41,6 @@ pub(crate) struct Remote {
     hub: Arc<Hub>,
     events: OnceLock<Stream>,
     held: Held,
-    lock_folder: Option<PathBuf>,
 }
 
 /// Reads one member of a response.
@@ -60,11 +56,7 @@ macro_rules! member {
 }
 
 impl Remote {
-    pub(crate) async fn connect(
-        url: &str,
-        token: &str,
-        lock_folder: Option<PathBuf>,
-    ) -> Result<Self> {
+    pub(crate) async fn connect(url: &str, token: &str) -> Result<Self> {
         let client = Client::new(url, token)?;
         let me = send_with(
             client.route(Method::GET, &["me"]).timeout(FIRST_REPLY),
@@ -76,7 +68,6 @@ impl Remote {
             hub: Arc::new(Hub::new()),
             events: OnceLock::new(),
             held: Held::default(),
-            lock_folder,
         })
     }
 
@@ -126,54 +117,24 @@ impl Remote {
         posted
     }
 
-    fn twins(&self, asker: &Asker, request: &Request, session: Option<&Holder>) -> Option<Twins> {
-        let session = session.map(|session| &*session.id);
-        Twins::of(self.lock_folder.as_ref()?, asker, request, session)
-    }
-
-    /// Asks until it has a request that no twin has. Gives its id, and whether it was there before.
-    async fn ask_for_own(
-        &self,
-        mut new: NewRequest,
-        session: Option<&Holder>,
-    ) -> Result<(String, bool)> {
-        let twins = self.twins(&new.asker, &new.call.request, session);
-        let claim = |claim, id: &str| twins.as_ref()?.claim(claim, id);
-        loop {
-            let retry_key = new.retry_key.get_or_insert_with(random_hex::<16>);
-            let _asking = match new.key {
-                Some(_) => claim(Claim::AskingWithKey, &random_hex::<16>()),
-                None => claim(Claim::Asking, retry_key),
-            };
-            let (id, is_new) = ask::ask(&self.client, &new, session, twins.as_ref()).await?;
-            if session.is_some_and(|session| self.held.attends(&session.id, &id)) {
-                return Ok((id, !is_new));
-            }
-            let asked = claim(Claim::Asked, &id);
-            let has_rival = |twins: &Twins| twins.has_rival(&id, !is_new);
-            if new.key.is_none() && twins.as_ref().is_some_and(has_rival) {
-                new.taken.push(id);
-                // The old key would find the same request.
-                new.retry_key = None;
-                continue;
-            }
-            if let Some(session) = session {
-                self.held.attend(&session.id, &id, asked);
-            }
-            return Ok((id, !is_new));
+    /// Sends a call that has its ticket, and reads the request that it gets.
+    async fn send_call(&self, new: NewRequest, session: Option<&Holder>) -> Result<Asked> {
+        let (mut accepted, is_new) = ask::ask(&self.client, &new, session).await?;
+        let mut record = self.get(&accepted.id).await?;
+        // The server has not said that an answer which came between the two is this call's own.
+        while record.status().is_settled() && !accepted.status.is_settled() {
+            (accepted, _) = ask::ask(&self.client, &new, session).await?;
+            record = self.get(&accepted.id).await?;
         }
-    }
-
-    /// Lets go of a request that needs no asker any more. Nothing hangs on it, so it is tried once.
-    async fn release_if_done(&self, id: &str) {
-        let request = self.client.route(Method::GET, &["requests", id]);
-        match send_once::<Record>(request).await {
-            Ok(Record {
-                collected: true, ..
-            })
-            | Err(Error::NotFound { .. }) => self.held.release(id),
-            _ => {}
+        if let Some(session) = session {
+            let can_be_taken_over = !accepted.status.is_settled()
+                && new.key.is_none()
+                && new.asker.conversation.is_some()
+                && new.call.request.kind == Kind::Question;
+            (self.held).attend(&session.id, record.id(), can_be_taken_over.then_some(new));
         }
+        let joined = !is_new;
+        Ok(Asked { record, joined })
     }
 
     fn filtered(&self, route: &str, query: &Query) -> RequestBuilder {
@@ -222,31 +183,24 @@ impl Backend for Remote {
         Ok(Arc::clone(&self.hub))
     }
 
-    async fn ask(&self, new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
+    async fn ask(&self, mut new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
         if let Some(session) = session {
             self.hold(session).await?;
-            // Others may collect for it. Two checks for each new lock keep their number down.
-            for _ in 0..2 {
-                if let Some(id) = self.held.next_to_check(&session.id) {
-                    self.release_if_done(&id).await;
-                }
-            }
         }
-        let (id, joined) = self.ask_for_own(new, session).await?;
-        Ok(Asked {
-            record: self.get(&id).await?,
-            joined,
-        })
+        new.retry_key = Some(ticket::for_call(new.retry_key.as_deref()));
+        self.send_call(new, session).await
+    }
+
+    async fn ask_again(&self, session: &Holder, id: &str) -> Result<Option<Record>> {
+        let Some(new) = self.held.call(&session.id, id) else {
+            return Ok(None);
+        };
+        Ok(Some(self.send_call(new, Some(session)).await?.record))
     }
 
     async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()> {
         self.hold(session).await?;
-        if !self.held.attends(&session.id, id) {
-            let record = self.get(id).await?;
-            let twins = self.twins(&record.asker, &record.request, Some(session));
-            let claim = twins.and_then(|twins| twins.claim(Claim::Attending, id));
-            self.held.attend(&session.id, id, claim);
-        }
+        self.held.attend(&session.id, id, None);
         let attend = self.client.attend(&session.id, id);
         send(attend.query(&[("awaits", awaits)])).await
     }
@@ -344,9 +298,12 @@ impl Backend for Remote {
     async fn collect(&self, id: &str) -> Result<()> {
         self.about::<()>(id, Method::POST, "requests/{id}/collect", identity)
             .await?;
-        // The server leaves a pending request as it is.
+        // The server leaves a pending request as it is, and that one still needs its asker.
         if self.held.is_attended(id) {
-            self.release_if_done(id).await;
+            let read = send_once::<Record>(self.client.route(Method::GET, &["requests", id]));
+            if read.await.is_ok_and(|record| record.collected) {
+                self.held.release(id);
+            }
         }
         Ok(())
     }

@@ -3,9 +3,10 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use handraise::Status;
-use handraise_inbox::{Asked, Error, Inbox, Location, Options, Query, Role};
+use handraise_inbox::{Asked, Error, Inbox, Location, Options, Query, Role, Session};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -153,34 +154,86 @@ async fn a_waiter_rides_out_an_outage() {
     assert_eq!(waited.unwrap().result.to_answer(), choice("Postgres"));
 }
 
-#[tokio::test]
-async fn an_asker_that_is_cut_off_keeps_its_request() {
-    let world = World::new(Kind::Remote).await;
-    let wire = Wire::to(&world).await;
+/// Waits as the asker of `id` while Ada answers whatever is pending, and gives the id that it got.
+async fn answered_for(world: &World, session: &Session, id: &str) -> String {
+    let answer_everything = async {
+        loop {
+            for record in world.owner.list_all(&Query::pending()).await.unwrap() {
+                world.choose(record.id(), "SQLite").await;
+            }
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    let record = tokio::select! {
+        record = soon(session.wait(id, None)) => record.unwrap(),
+        never = answer_everything => never,
+    };
+    assert_eq!(record.status(), Status::Answered);
+    record.result.id
+}
+
+/// A session of `bot` that asks over `wire`, and its request, with the wire then cut.
+async fn cut_off(world: &World, wire: &Wire) -> (Session, String) {
     let far = world.through(wire.address, "bot", Role::Agent).await;
-    let (asker, waiter) = (far.session(), far.session());
-    let asked = asker.ask(new(STORE)).await.unwrap().record.result.id;
-    let waited_for = ask(&far, STORE).await;
-    waiter.attend(&waited_for, true).await.unwrap();
+    let asker = far.session();
+    let id = asker.ask(new(STORE)).await.unwrap().record.result.id;
+    cut(world, wire, &id).await;
+    (asker, id)
+}
+
+async fn cut(world: &World, wire: &Wire, id: &str) {
     wire.is_up.send_replace(false);
-    for id in [&asked, &waited_for] {
-        soon(world.until(id, |record| !record.waiting)).await;
-    }
-    world.choose(&asked, "Postgres").await;
-
-    let near = world.agent("bot").await;
-    let twin = near.session();
-    let own = twin.ask(new(STORE)).await.unwrap();
-    assert!(!own.joined, "{own:?}");
-    let again = twin.ask(new(STORE)).await.unwrap();
-    assert_eq!(again.record.id(), own.record.id());
-
-    asker.close().await;
-    assert_eq!(near.ask(new(STORE)).await.unwrap().record.id(), asked);
+    soon(world.until(id, |record| !record.waiting)).await;
 }
 
 #[tokio::test]
-async fn twins_get_a_request_each_though_a_reply_is_late_or_lost() {
+async fn an_asker_whose_request_was_taken_over_asks_again() {
+    for case in 0..4 {
+        let [is_answered, twin_is_local] = [1, 2].map(|bit| case & bit != 0);
+        let world = World::new(Kind::Remote).await;
+        let wire = Wire::to(&world).await;
+        let (asker, id) = cut_off(&world, &wire).await;
+        if is_answered {
+            world.choose(&id, "Postgres").await;
+        }
+        let twin = match twin_is_local {
+            true => world.owner.session(),
+            false => world.agent("bot").await.session(),
+        };
+        assert_eq!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
+        if !is_answered {
+            assert_eq!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
+        }
+
+        wire.is_up.send_replace(true);
+        let own = answered_for(&world, &asker, &id).await;
+        assert_ne!(own, id, "case {case}");
+        assert_eq!(answered_for(&world, &twin, &id).await, id, "case {case}");
+        let read_by_id = world.owner.get(&id).await.unwrap();
+        assert_eq!(asker.confirm(read_by_id).await.unwrap().id(), own);
+        assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 2);
+    }
+}
+
+#[tokio::test]
+async fn an_answer_that_was_given_out_goes_to_no_other_asker() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    let (first, id) = cut_off(&world, &wire).await;
+    let second = world.agent("bot").await.session();
+    assert_eq!(second.ask(new(STORE)).await.unwrap().record.id(), id);
+    assert_eq!(answered_for(&world, &second, &id).await, id);
+    // It has the answer, and is gone before it can say so.
+    second.close().await;
+
+    wire.is_up.send_replace(true);
+    assert_ne!(answered_for(&world, &first, &id).await, id);
+    let third = world.agent("bot").await.ask(new(STORE)).await.unwrap();
+    assert!(!third.joined, "{third:?}");
+}
+
+#[tokio::test]
+async fn twins_get_an_answer_each_though_a_reply_is_late_or_lost() {
     for case in 0..8 {
         let [is_late, has_key, finds_an_orphan] = [1, 2, 4].map(|bit| case & bit != 0);
         let world = World::new(Kind::Remote).await;
@@ -195,12 +248,33 @@ async fn twins_get_a_request_each_though_a_reply_is_late_or_lost() {
         }
         let twin_asks = async |first: &str| {
             let own = twin.ask(new(STORE)).await.unwrap().record.result.id;
-            (first.to_owned(), own)
+            (first.to_owned(), answered_for(&world, &twin, &own).await)
         };
         let (asked, (first, own)) = wire.interrupt(&world, asker.ask(call), twin_asks).await;
         assert_ne!(asked, own, "case {case}");
+        assert_eq!(answered_for(&world, &asker, &asked).await, asked);
         assert!([asked, own].contains(&first), "case {case}");
         assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 2);
+    }
+}
+
+#[tokio::test]
+async fn a_client_that_has_no_ticket_keeps_its_request() {
+    let world = World::new(Kind::Remote).await;
+    let bot = world.agent("bot").await;
+    for finds_an_orphan in [false, true] {
+        if finds_an_orphan {
+            ask(&bot, STORE).await;
+        }
+        // This is what a server makes of the call of an older client, which is then cut off.
+        let mut older = new(STORE);
+        older.retry_key = Some(handraise::new_id());
+        let kept = world.owner.ask(older).await.unwrap().record.result.id;
+        let twin = bot.ask(new(STORE)).await.unwrap();
+        assert!(!twin.joined, "{twin:?}");
+        for id in [&kept, twin.record.id()] {
+            bot.withdraw(id).await.unwrap();
+        }
     }
 }
 
@@ -216,34 +290,29 @@ async fn one_who_waits_by_id_is_no_twin() {
 }
 
 #[tokio::test]
-async fn locks_do_not_pile_up_when_others_collect() {
+async fn an_asker_gets_its_answer_though_another_collected_it() {
     let world = World::new(Kind::Remote).await;
     let session = world.agent("bot").await.session();
-    let pending = session.ask(new(STORE)).await.unwrap().record.result.id;
-    for number in 0..40 {
-        let call = new(&format!(r#"{{"question": "Keep file {number}?"}}"#));
-        let id = &session.ask(call).await.unwrap().record.result.id;
-        world.owner.withdraw(id).await.unwrap();
-        world.owner.collect(id).await.unwrap();
-    }
-    let locks: Vec<_> = (world.lock_folder().read_dir().unwrap())
-        .map(|file| file.unwrap().file_name().into_string().unwrap())
-        .collect();
-    assert!(locks.len() < 20, "{locks:?}");
-    assert!(locks.iter().any(|name| name.ends_with(&pending)));
+    let id = &session.ask(new(STORE)).await.unwrap().record.result.id;
+    world.choose(id, "SQLite").await;
+    world.owner.collect(id).await.unwrap();
+    assert_eq!(session.wait(id, None).await.unwrap().id(), id);
+    assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 1);
 }
 
 #[tokio::test]
-async fn a_lock_lasts_until_its_result_is_collected() {
+async fn collecting_a_pending_request_does_not_end_the_guard_against_twins() {
     let world = World::new(Kind::Remote).await;
-    let bot = world.agent("bot").await;
-    let (session, locks) = (bot.session(), || world.lock_folder().read_dir().unwrap());
-    let id = &session.ask(new(STORE)).await.unwrap().record.result.id;
-    bot.collect(id).await.unwrap();
-    assert_eq!(locks().count(), 1, "it is still pending");
-    world.choose(id, "SQLite").await;
-    bot.collect(id).await.unwrap();
-    assert_eq!(locks().count(), 0);
+    let wire = Wire::to(&world).await;
+    let far = world.through(wire.address, "bot", Role::Agent).await;
+    let asker = far.session();
+    let id = &asker.ask(new(STORE)).await.unwrap().record.result.id;
+    far.collect(id).await.unwrap();
+    cut(&world, &wire, id).await;
+    let twin = world.agent("bot").await.session();
+    assert_eq!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
+    wire.is_up.send_replace(true);
+    assert_ne!(&answered_for(&world, &asker, id).await, id);
 }
 
 #[tokio::test]

@@ -1,7 +1,6 @@
 //! A throwaway inbox of any kind, with a clock that tests move.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -52,7 +51,7 @@ pub(crate) struct World {
     options: Options,
     skipped_seconds: Arc<AtomicI64>,
     tokens: tokio::sync::Mutex<std::collections::HashMap<String, String>>,
-    folder: TempDir,
+    _folder: TempDir,
 }
 
 pub(crate) const STORE: &str =
@@ -80,7 +79,7 @@ impl World {
             options,
             skipped_seconds,
             tokens: Default::default(),
-            folder,
+            _folder: folder,
         };
         world.serve().await;
         world
@@ -130,15 +129,9 @@ impl World {
             tokens.insert(name.to_owned(), token);
         }
         let (url, token) = (format!("http://{address}"), tokens[name].clone());
-        let options = Options::new().lock_folder(self.lock_folder());
-        Inbox::connect(Location::Server { url, token }, options)
+        Inbox::connect(Location::Server { url, token }, Options::new())
             .await
             .unwrap()
-    }
-
-    /// All remote askers are on one machine.
-    pub(crate) fn lock_folder(&self) -> PathBuf {
-        self.folder.path().join("asking")
     }
 
     pub(crate) fn skip(&self, seconds: i64) {

@@ -64,9 +64,9 @@ struct AskParams {
     /// or if its own `session` asked that request.
     join: Option<bool>,
     /// A random key for all tries of this one call. Unlike `Idempotency-Key`, it lets the call join.
+    /// One that starts with `ticket-` passes to any later call that joins the request.
     retry_key: Option<String>,
-    /// Requests that it must not join, since their askers live though they may be cut off: their
-    /// ids, or the `retryKey` that made each, with commas between.
+    /// For older clients. A call with any value here joins nothing.
     taken: Option<String>,
     /// The asker that holds `/v1/presence` open under this name.
     session: Option<String>,
@@ -158,6 +158,8 @@ fn new_request(
         call = call.without_waiting();
     }
     let join = match (params.join, &params.conversation, &params.session) {
+        // An older client knows of a living asker whose request it must not join.
+        _ if params.taken.is_some() => Join::Never,
         (Some(true), ..) | (None, Some(_), _) => Join::Unattended,
         // Two programs with one token look alike, and must not share one "yes".
         (None, None, Some(_)) => Join::Own,
@@ -170,8 +172,6 @@ fn new_request(
     let mut new = NewRequest::new(call, asker);
     (new.join, new.key) = (join, idempotency_key(&headers)?);
     (new.expire_after, new.retry_key) = (params.expire_after, params.retry_key);
-    let taken = params.taken.iter().flat_map(|taken| taken.split(','));
-    new.taken = taken.map(str::to_owned).collect();
     Ok(new)
 }
 

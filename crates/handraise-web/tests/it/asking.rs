@@ -87,7 +87,7 @@ async fn another_handle_on_the_inbox_wakes_polls_and_streams() {
 }
 
 #[tokio::test]
-async fn a_repeat_passes_over_the_requests_that_are_taken() {
+async fn a_repeat_that_names_taken_requests_joins_nothing() {
     let site = Site::new().await;
     let agent = site.agent("ci").await;
     let ask = async |query: &str| {
@@ -98,7 +98,10 @@ async fn a_repeat_passes_over_the_requests_that_are_taken() {
     let second = ask("taken=k").await.is(201);
     let third = ask(&format!("taken=k,{}", second.id())).await.is(201);
     let taken = format!("taken={},{}", first.id(), second.id());
-    assert_eq!(ask(&taken).await.is(200).id(), third.id());
+    let fourth = ask(&taken).await.is(201);
+    assert_ne!(fourth.id(), third.id());
+    let resent = ask(&format!("retryKey=k&taken={}", second.id())).await;
+    assert_eq!(resent.is(200).id(), first.id());
     assert_eq!(ask("taken=").await.is(200).id(), first.id());
 }
 
