@@ -39,10 +39,11 @@ pub(crate) struct ToolCall<'a> {
     pub(crate) closing: &'a CancellationToken,
 }
 
-pub(crate) type Reply = (CallToolResponse, Option<Receipt>);
+/// A tool's response, with what to mark as collected once the host has it.
+pub(crate) type Handover = (CallToolResponse, Option<Receipt>);
 
 impl ToolCall<'_> {
-    pub(crate) async fn run(&self, order: Order) -> Result<Reply, Error> {
+    pub(crate) async fn run(&self, order: Order) -> Result<Handover, Error> {
         let Connection { inbox, session, .. } = self.connection;
         match order {
             Order::Ask(call) => self.ask(*call).await,
@@ -66,7 +67,7 @@ impl ToolCall<'_> {
         &self,
         shown: Shown,
         reply: Option<ElicitResult>,
-    ) -> Result<Reply, Error> {
+    ) -> Result<Handover, Error> {
         let Connection { inbox, person, .. } = self.connection;
         let (id, open_for) = (&shown.id, since(inbox, shown.at));
         self.connection.track(id, |open| {
@@ -94,7 +95,7 @@ impl ToolCall<'_> {
         self.hold(record, left()).await
     }
 
-    async fn ask(&self, call: Call) -> Result<Reply, Error> {
+    async fn ask(&self, call: Call) -> Result<Handover, Error> {
         let waits = call.request.wait;
         let mut request = NewRequest::new(call, self.asker.clone());
         if !self.connection.lasts && request.asker.conversation.is_none() {
@@ -110,7 +111,7 @@ impl ToolCall<'_> {
         Ok(self.reply(&record, &record.result).await)
     }
 
-    async fn wait(&self, record: Record) -> Result<Reply, Error> {
+    async fn wait(&self, record: Record) -> Result<Handover, Error> {
         let inbox = &self.connection.inbox;
         if record.status().is_settled() {
             return Ok(self.reply(&record, &record.result).await);
@@ -129,7 +130,7 @@ impl ToolCall<'_> {
         self.hold(record, self.time_left()).await
     }
 
-    async fn hold(&self, record: Record, limit: Duration) -> Result<Reply, Error> {
+    async fn hold(&self, record: Record, limit: Duration) -> Result<Handover, Error> {
         let Connection { inbox, session, .. } = self.connection;
         let id = record.id();
         let waiting_since = if self.connection.lasts {
@@ -220,7 +221,7 @@ impl ToolCall<'_> {
         hold.saturating_sub(self.started.elapsed())
     }
 
-    async fn reply(&self, record: &Record, result: &AskResult) -> Reply {
+    async fn reply(&self, record: &Record, result: &AskResult) -> Handover {
         let updates = briefly(self.connection.updates(&self.asker, record.id())).await;
         let updates = updates.unwrap_or_default();
         let settled = record.status().is_settled().then_some(record);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, Via};
+use handraise::Via;
 use handraise_inbox::{Error, Inbox, Person};
 use rmcp::model::{ElicitResult, ElicitationAction};
 use serde_json::Value;
@@ -60,25 +60,21 @@ impl Decision {
             };
         };
         let request = inbox.get(id).await?.request;
-        let Some(answer) = form::read(&request, content) else {
+        let Some(draft) = form::read(&request, content) else {
             return Ok(());
         };
-        let unused = match request.check(&answer) {
-            Ok(_) => match inbox.answer(id, &answer, person).await {
+        let unused = match draft.finish() {
+            Ok(answer) => match inbox.answer(id, &answer, person).await {
                 Err(second @ Error::Settled(_)) => Err(second),
                 other => return other.map(drop),
             },
             Err(_) => Ok(()),
         };
         // What was typed waits in the other surfaces. An empty draft would delete one.
-        if has_words(&answer) {
-            let _ = inbox.save_draft(id, &person.name, &answer).await;
+        let typed = draft.to_stored();
+        if typed.note.is_some() || typed.answers.iter().any(|part| part.text.is_some()) {
+            let _ = inbox.save_draft(id, &person.name, &typed).await;
         }
         unused
     }
-}
-
-fn has_words(answer: &Answer) -> bool {
-    let texts = answer.answers.iter().map(|entry| &entry.text);
-    (texts.chain([&answer.note]).flatten()).any(|text| !text.is_empty())
 }

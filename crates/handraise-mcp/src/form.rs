@@ -7,7 +7,7 @@
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{Answer, Question, Request};
+use handraise::{Draft, Field, Kind, Question, Request};
 use rmcp::model::ElicitRequestParams;
 use serde_json::{Map, Value, json};
 
@@ -42,7 +42,10 @@ pub(crate) fn build(id: &str, request: &Request, host: &Host) -> ElicitRequestPa
             fields.insert(choice, field(options(question, host), &title));
         }
         if question.allow_text {
-            let title = format!("{title}, in your own words");
+            let title = match request.kind {
+                Kind::Approval => format!("{title}, in your own words, which take back an Allow"),
+                _ => format!("{title}, in your own words"),
+            };
             fields.insert(words, json!({"type": "string", "title": title}));
         }
     }
@@ -73,15 +76,14 @@ fn options(question: &Question, host: &Host) -> Value {
     }
 }
 
-/// The answer in a filled form, or None if it holds what the form did not offer.
-pub(crate) fn read(request: &Request, content: &Value) -> Option<Answer> {
+/// What a filled form says, or None if it holds what the form did not offer.
+pub(crate) fn read(request: &Request, content: &Value) -> Option<Draft> {
     let text = |name: &str| match &content[name] {
-        Value::Null => Some(None),
-        Value::String(text) => Some(Some(text.clone())),
-        _ => None,
+        Value::Null => Some(""),
+        value => value.as_str(),
     };
-    let mut answer = Answer::new();
-    answer.note = text(NOTE)?;
+    let mut draft = Draft::new(request.clone());
+    draft.write(Field::Whole, text(NOTE)?);
     for (index, question) in request.questions.iter().enumerate() {
         let (choice, words) = field_names(request, index);
         let labels = shown_labels(question);
@@ -97,13 +99,12 @@ pub(crate) fn read(request: &Request, content: &Value) -> Option<Answer> {
             (0..labels.len()).filter(|&at| content[switch_name(&choice, question, at)] == true),
         );
 
-        let entry = answer.entry(&question.id);
-        entry.text = text(&words)?;
-        entry.selected = (positions.into_iter())
-            .map(|position| question.options[position].label.clone())
-            .collect();
+        // A form comes back all at once, so its fields are taken in the order that it showed them.
+        let label = |position: usize| question.options[position].label.clone();
+        draft.select(index, positions.into_iter().map(label).collect());
+        draft.write(Field::Words(index), text(&words)?);
     }
-    Some(answer)
+    Some(draft)
 }
 
 fn field_names(request: &Request, index: usize) -> (String, String) {

@@ -157,7 +157,7 @@ pub(crate) fn assumption(question: &Question, judged: Assumption) -> String {
 /// The own words in a draft's entry, or those that a skip has set aside.
 pub(crate) fn words(entry: &QuestionAnswer) -> Option<&String> {
     let set_aside = (entry.skipped_text.as_ref()).filter(|words| !words.is_empty());
-    (entry.text.as_ref()).or(set_aside.filter(|_| entry.is_skipped()))
+    entry.text.as_ref().or(set_aside)
 }
 
 /// Whether a draft holds something that the request's result does not.

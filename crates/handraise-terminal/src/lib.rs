@@ -22,6 +22,7 @@ mod describe;
 mod drive;
 mod filter;
 mod form;
+mod merge;
 mod plain;
 #[cfg(test)]
 mod tests;
@@ -76,7 +77,6 @@ pub struct Options {
     /// The shell command that edits a file, as in `$EDITOR`.
     pub editor: Option<String>,
     /// Whether an inbox is labelled as a demo, and shows the result that each asker gets.
-    #[doc(hidden)]
     pub tour: bool,
 }
 

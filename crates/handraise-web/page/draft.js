@@ -2,7 +2,7 @@
 
 import { asProblem, call, device, requestPath } from "./api.js";
 
-/** @import { Answer, Entry } from "./types.d.ts" */
+/** @import { Answer, QuestionAnswer } from "./types.d.ts" */
 
 /** Steady typing still saves this often, which is what holds a deadline off. */
 const SAVE_AFTER = 700;
@@ -110,12 +110,15 @@ export function draftReason(id) {
   };
 }
 
-/** @param {string | null} text */
+/**
+ * Text is kept to the byte, unless a person would see nothing in it.
+ * @param {string | null} text
+ */
 export function written(text) {
-  return text?.trim() ? text : null;
+  return /[^\s\u200b-\u200d\u2060]/.test(text ?? "") ? text : null;
 }
 
-/** @param {Entry} entry */
+/** @param {QuestionAnswer} entry */
 export function isAnswered(entry) {
   return entry.selected.length > 0 || written(entry.text) !== null;
 }

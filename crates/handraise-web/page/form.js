@@ -112,7 +112,7 @@ export class Form {
   }
 
   #recommend() {
-    for (const field of this.#fields) if (!isAnswered(field.entry())) field.chooseRecommended();
+    for (const field of this.#fields) field.chooseRecommended();
   }
 
   /** @param {KeyboardEvent} event */

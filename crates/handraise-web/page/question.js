@@ -4,8 +4,10 @@ import { button, fill, foldedField, h, markdown, newId, textField } from "./dom.
 import { isAnswered, written } from "./draft.js";
 import { badge, counted } from "./words.js";
 
-/** @import { Choice, Entry, Question } from "./types.d.ts" */
+/** @import { Choice, QuestionAnswer, Question } from "./types.d.ts" */
 
+/** The one option of an approval that is known to grant nothing. */
+const DENY = "Deny";
 const FILTER_FROM = 10;
 /** A longer preview starts folded, so that the options stay near each other. */
 const OPEN_PREVIEW_LINES = 14;
@@ -20,7 +22,7 @@ export class QuestionField {
   /**
    * @param {Question} question
    * @param {(string | null)[]} previews
-   * @param {Entry | undefined} draft
+   * @param {QuestionAnswer | undefined} draft
    * @param {boolean} isApproval
    */
   constructor(question, previews, draft, isApproval) {
@@ -32,9 +34,14 @@ export class QuestionField {
     for (const { input, choice } of options) input.checked = draft?.selected.includes(choice.label) ?? false;
 
     const label = options.length > 0 ? "In your own words" : "Your answer";
-    const hint = isApproval ? "Words alone do not approve it." : question.placeholder;
+    const hint = isApproval ? "Words do not approve it, and take back an Allow." : question.placeholder;
     this.#words = question.allowText ? textField(label, draft?.text, hint) : null;
     if (options.length === 0) this.#words?.input.classList.add("roomy");
+    // Who picks "Allow" and then writes "no, wait" does not mean both.
+    this.#words?.input.addEventListener("input", () => {
+      if (!isApproval || !this.entry().text) return;
+      for (const { input, choice } of options) input.checked &&= choice.label === DENY;
+    });
     this.#note = foldedField("Add a note", "Note on this question", draft?.note);
 
     const list = h("div", { class: "options" }, ...options.map(({ element }) => element));
@@ -58,7 +65,7 @@ export class QuestionField {
     showClear();
   }
 
-  /** @returns {Entry} */
+  /** @returns {QuestionAnswer} */
   entry() {
     const chosen = this.question.options.filter((_, index) => this.#inputs[index]?.checked);
     const entry = {
@@ -67,12 +74,14 @@ export class QuestionField {
       text: written(this.#words?.input.value ?? null),
       note: written(this.#note.input.value),
     };
-    // A skip made in the terminal, with the words that it set aside, lasts until there is an answer.
-    return isAnswered(entry) ? entry : { ...entry, skippedText: this.#skippedText };
+    // Words that a skip in the terminal set aside are kept, unsent, until the person writes others.
+    return entry.text ? entry : { ...entry, skippedText: this.#skippedText };
   }
 
+  /** A recommendation overrules no answer and no skip. */
   chooseRecommended() {
-    if (this.question.recommended !== undefined) this.#choose(this.question.recommended);
+    const isOpen = !isAnswered(this.entry()) && this.#skippedText === undefined;
+    if (isOpen && this.question.recommended !== undefined) this.#choose(this.question.recommended);
   }
 
   focus() {

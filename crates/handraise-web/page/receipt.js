@@ -7,7 +7,7 @@ import { isAnswered } from "./draft.js";
 import { previewOf, title } from "./question.js";
 import { badge, ticking, who } from "./words.js";
 
-/** @import { Answer, Entry, Question, RequestRecord, View } from "./types.d.ts" */
+/** @import { Answer, QuestionAnswer, Question, RequestRecord, View } from "./types.d.ts" */
 
 /**
  * "Saved" and then "Collected", or whatever else became of the request.
@@ -90,7 +90,7 @@ export function unsent(questions, draft, reason, discard) {
 
 /**
  * @param {Question} question
- * @param {Entry | undefined} entry
+ * @param {QuestionAnswer | undefined} entry
  * @param {(string | null)[]} previews
  */
 function answered(question, entry, previews) {

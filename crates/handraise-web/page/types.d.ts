@@ -23,7 +23,7 @@ export interface Question {
   assume?: string;
 }
 
-export interface Entry {
+export interface QuestionAnswer {
   id: string;
   selected: string[];
   text: string | null;
@@ -33,7 +33,7 @@ export interface Entry {
 }
 
 export interface Answer {
-  answers: Entry[];
+  answers: QuestionAnswer[];
   note: string | null;
   remember?: boolean;
 }

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use crate::answer::written;
 use crate::text::{printable, printable_line};
-use crate::{Answer, AnswerError, Kind, Request};
+use crate::{Answer, AnswerError, Draft, Field, Progress, Reply, Request};
 
 const HELP: &str = "\
 /note TEXT       adds a note on this question
@@ -19,8 +19,7 @@ A line that ends in \" \\\" goes on in the next. Quotes send anything as text.";
 /// repeat. All text that it returns is safe for a terminal.
 #[derive(Clone, Debug)]
 pub struct Dialogue {
-    request: Request,
-    answer: Answer,
+    draft: Draft,
     position: usize,
     /// Own words that will stand beside the options chosen next.
     also: Option<String>,
@@ -45,42 +44,31 @@ pub enum Step {
 impl Dialogue {
     /// Starts at the first question.
     pub fn new(request: Request) -> Self {
-        Self {
-            request,
-            answer: Answer::new(),
-            position: 0,
-            also: None,
-            unfinished: String::new(),
-        }
+        Self::resume(request, Answer::new())
     }
 
     /// Starts from a draft, at its first open question. The last is always put again, since
     /// replying to it is what sends.
     pub fn resume(request: Request, draft: Answer) -> Self {
-        let is_done = |id| {
-            (draft.get(id)).is_some_and(|entry| !entry.is_skipped() || entry.skipped_text.is_some())
-        };
-        let done = request
-            .questions
-            .iter()
-            .take_while(|question| is_done(&question.id))
-            .count();
-        let position = done.min(request.questions.len().saturating_sub(1));
+        let last = request.questions.len().saturating_sub(1);
+        let draft = Draft::resume(request, &draft);
+        let open = (0..last).find(|&question| draft.progress(question) == Progress::Open);
         Self {
-            answer: draft,
-            position,
-            ..Self::new(request)
+            draft,
+            position: open.unwrap_or(last),
+            also: None,
+            unfinished: String::new(),
         }
     }
 
     /// What has been typed so far.
     pub fn draft(&self) -> &Answer {
-        &self.answer
+        self.draft.as_answer()
     }
 
     /// The request's context, to show once before the first prompt. Empty if it has none.
     pub fn introduction(&self) -> String {
-        let context = self.request.context.as_deref().map(printable);
+        let context = self.draft.request().context.as_deref().map(printable);
         context
             .map(|context| format!("{}\n\n", context.trim_end()))
             .unwrap_or_default()
@@ -88,11 +76,11 @@ impl Dialogue {
 
     /// The question that is up, its options and a hint, as whole lines.
     pub fn prompt(&self) -> String {
-        let Some(question) = self.request.questions.get(self.position) else {
+        let Some(question) = self.draft.request().questions.get(self.position) else {
             return String::new();
         };
         let mut prompt = question.to_plain_text();
-        let count = self.request.questions.len();
+        let count = self.draft.request().questions.len();
         let progress = if count > 1 {
             format!("Question {} of {count}: ", self.position + 1)
         } else {
@@ -128,7 +116,7 @@ impl Dialogue {
 
     /// Only these words are commands, so a path such as `/usr/bin` is text.
     fn command(&mut self, line: &str) -> Option<Step> {
-        let question = self.request.questions.get(self.position)?;
+        let question = self.draft.request().questions.get(self.position)?;
         if question.position(line).is_some() {
             return None;
         }
@@ -143,24 +131,21 @@ impl Dialogue {
                 self.also = None;
                 return Some(Step::Moved);
             }
-            ("/remember", None) if self.request.kind == Kind::Approval => {
-                "An approval is never remembered."
-            }
+            ("/remember", None) if !self.draft.can_remember() => "An approval is never remembered.",
             ("/remember", None) => {
-                self.answer.remember ^= true;
-                if self.answer.remember {
-                    "The answer will be remembered."
-                } else {
-                    "The answer will not be remembered."
+                self.draft.remember(!self.draft.remembers());
+                match self.draft.remembers() {
+                    true => "The answer will be remembered.",
+                    false => "The answer will not be remembered.",
                 }
             }
             ("/note" | "/note-all" | "/also", None) => "Put the text on the same line.",
-            ("/note", note) => {
-                self.answer.entry(&question.id).note = note;
+            ("/note", Some(note)) => {
+                self.draft.write(Field::Note(self.position), note);
                 "Noted. Now answer the question."
             }
-            ("/note-all", note) => {
-                self.answer.note = note;
+            ("/note-all", Some(note)) => {
+                self.draft.write(Field::Whole, note);
                 "Noted. Now answer the question."
             }
             ("/also", _) if !question.allow_text => {
@@ -176,31 +161,39 @@ impl Dialogue {
     }
 
     fn reply(&mut self, line: &str) -> Step {
-        let Some(question) = self.request.questions.get(self.position) else {
+        let Some(question) = self.draft.request().questions.get(self.position) else {
             return Step::Stayed("there is no question".to_owned());
         };
-        let earlier_words = (self.answer.get(&question.id))
-            .and_then(|entry| entry.text.clone().or_else(|| entry.skipped_text.clone()));
-        match question.read_reply(line) {
-            Ok(reply) => self.answer.set_reply(&question.id, reply),
+        let reply = match question.read_reply(line) {
+            Ok(reply) => reply,
             Err(error) => return Step::Stayed(error.to_string()),
+        };
+        let (at, also) = (self.position, self.also.take());
+        let earlier_words = self.draft.text(Field::Words(at)).to_owned();
+        // A line is the whole answer to its question, so only `/also` adds to it.
+        if reply != Reply::Skip {
+            self.draft.clear(at);
         }
-        let (entry, also) = (self.answer.entry(&question.id), self.also.take());
-        let set_aside = also.clone().or(earlier_words.clone()).unwrap_or_default();
-        entry.skipped_text = entry.is_skipped().then_some(set_aside);
-        if let Some(also) = also.as_ref().filter(|_| !entry.is_skipped()) {
-            let text = entry.text.take();
-            entry.text = Some(text.map_or_else(|| also.clone(), |text| format!("{also}\n{text}")));
+        if let Some(also) = &also {
+            self.draft.write(Field::Words(at), also);
         }
-        if self.position + 1 < self.request.questions.len() {
+        let reply = match (reply, &also) {
+            (Reply::Text(words), Some(also)) => Reply::Text(format!("{also}\n{words}")),
+            (reply, _) => reply,
+        };
+        self.draft.take(at, reply);
+        if at + 1 < self.draft.request().questions.len() {
             self.position += 1;
             return Step::Moved;
         }
-        match self.request.check(&self.answer) {
-            Ok(_) => Step::Answered(self.answer.clone()),
+        match self.draft.finish() {
+            Ok(_) => Step::Answered(self.draft().clone()),
             Err(AnswerError::Empty) => {
                 // A skip that is refused leaves no mark, but words stay set aside.
-                self.answer.entry(&question.id).skipped_text = earlier_words;
+                self.draft.write(Field::Words(at), &earlier_words);
+                if !earlier_words.is_empty() {
+                    self.draft.skip(at);
+                }
                 self.also = also;
                 Step::Stayed(String::from(match self.position {
                     0 => "the only question cannot be skipped: answer it, or /decline",

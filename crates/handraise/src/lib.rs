@@ -19,6 +19,7 @@ mod answer;
 mod by;
 mod dialect;
 mod dialogue;
+mod draft;
 mod handler;
 pub mod limits;
 mod next;
@@ -35,6 +36,7 @@ pub use answer::{Answer, AnswerError, CheckedAnswer, QuestionAnswer};
 pub use by::{By, Decider, Via};
 pub use dialect::{Dialect, UnknownName};
 pub use dialogue::{Dialogue, Step};
+pub use draft::{Draft, Field, Progress};
 pub use handler::{
     Ask, AskTool, ChannelHandler, ConsoleHandler, Handler, HandlerError, HandlerFuture,
     IntoResponse, Reaction, Requests, RespondError, Responder, Response, ToolError, ToolOutput,

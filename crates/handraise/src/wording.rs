@@ -18,9 +18,10 @@ impl AskResult {
         }
     }
 
-    /// The [`outcome`](Self::outcome) as a heading, which starts with the status.
+    /// The [`outcome`](Self::outcome) as a heading, short enough for a narrow screen.
     pub fn headline(&self) -> String {
         let mut headline = match self.status {
+            Status::Defaulted => "the deadline took the recommended options".to_owned(),
             Status::Expired => "expired at its deadline".to_owned(),
             _ => self.outcome(),
         };

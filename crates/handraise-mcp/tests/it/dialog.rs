@@ -1,8 +1,12 @@
+#[path = "../../../handraise/tests/cases/answering.rs"]
+mod table;
+
 use handraise::{Status, Via};
 use handraise_inbox::{Asker, Surface};
 use handraise_mcp::{Dialog, Server, Workplace};
 use serde_json::{Value, json};
 
+use self::table::{Act, cases};
 use crate::harness::{
     Desk, Host, LEGACY, MODERN, ahead, database, hasty, id, next, patient, until,
 };
@@ -85,6 +89,40 @@ fn three_questions() -> Value {
             {"label": "Postgres", "description": "A server", "preview": "psql\n-h db"}, {"label": "SQLite"}]},
         {"id": "q1", "question": "Which checks?", "multiSelect": true, "options": ["Lint, fast", "Te\u{1b}st", "Fuzz"]},
         {"id": "name", "question": "Which name?"}]})
+}
+
+#[tokio::test]
+async fn the_dialog_passes_the_shared_cases() {
+    for case in cases("dialog") {
+        let mut content = json!({});
+        for act in &case.acts {
+            let choice = |at: &usize| format!("q{}", at + 1);
+            match act {
+                Act::Choose(at, options) => {
+                    let question = &case.request.questions[*at];
+                    let mut labels = options.iter().map(|it| &*question.options[*it].label);
+                    content[choice(at)] = match question.multi_select {
+                        true => labels.collect(),
+                        false => labels.next().into(),
+                    };
+                }
+                Act::Write(at, words) => content[choice(at) + "_text"] = json!(words),
+                Act::NoteOnWhole(note) => content["your_note"] = json!(note),
+                Act::Skip(at) => {
+                    let fields = content.as_object_mut().unwrap();
+                    fields.retain(|name, _| !name.starts_with(&choice(at)));
+                }
+                _ => unreachable!(),
+            }
+        }
+        let desk = Desk::new().await;
+        let mut open = Open::new(&desk, patient(), LEGACY, case.call.clone()).await;
+        desk.pass(5);
+        open.reply(accept(content)).await;
+        closed(&desk).await;
+        let result = desk.all().await.remove(0).result;
+        case.expect(result.status.is_settled().then(|| result.to_answer()));
+    }
 }
 
 #[tokio::test]

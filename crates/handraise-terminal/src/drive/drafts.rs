@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::link::{RETRY, Updates, may_pass};
 use crate::describe;
-use crate::form::merge_drafts;
+use crate::merge::merge_drafts;
 use crate::view::Update;
 
 /// The least time between two writes, and so the most typing that a crash can lose.

@@ -11,15 +11,17 @@ pub(super) struct Number {
     value: usize,
     at: Instant,
     /// What was chosen before it, which a further digit goes back to.
-    chosen: Vec<usize>,
+    chosen: Vec<String>,
 }
 
 impl Form {
     /// A digit is a position, unless the labels are numbers: then `2` must never choose "4".
     /// Returns whether that was a tick in a multiple choice.
     pub(super) fn press_digit(&mut self, digit: char, at: Instant) -> bool {
-        let question = self.current().map(|(question, _)| question);
-        let Some(question) = question.filter(|question| !question.options.is_empty()) else {
+        let Some(question) = self
+            .current()
+            .filter(|question| !question.options.is_empty())
+        else {
             self.stray(at);
             return false;
         };
@@ -48,7 +50,7 @@ impl Form {
             .filter(|begun| at < begun.at + DIGIT_PAUSE)
         {
             value += begun.value * 10;
-            self.change(|sheet, _| sheet.entries[tab].chosen = begun.chosen);
+            self.change(|draft| draft.select(tab, begun.chosen));
         }
         if !(1..=count).contains(&value) {
             self.note_stray(at);
@@ -61,7 +63,7 @@ impl Form {
             return self.pick(value - 1, false);
         }
         // The form stays, or the next digit would land on the next question.
-        let chosen = self.sheet.entries[tab].chosen.clone();
+        let chosen = self.draft.chosen(tab).to_vec();
         self.number = Some(Number { value, at, chosen });
         self.mark(value - 1, false)
     }

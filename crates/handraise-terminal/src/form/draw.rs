@@ -1,12 +1,11 @@
 //! Where the parts of the form go, at any size.
 
-use handraise::Kind;
+use handraise::{Field, Kind, Progress};
 use handraise_inbox::Presence;
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::sheet::Field;
 use super::{Form, Message, Mode, OnEnter, pages};
 use crate::describe;
 use crate::ui::text::{self, Page};
@@ -158,9 +157,7 @@ impl Form {
 
     fn previews(&self) -> impl Iterator<Item = &str> {
         let question = self.current().filter(|_| self.is_asking());
-        let options = question
-            .into_iter()
-            .flat_map(|(question, _)| &question.options);
+        let options = question.into_iter().flat_map(|question| &question.options);
         options.filter_map(|option| option.preview.as_deref())
     }
 
@@ -295,10 +292,10 @@ impl Form {
     }
 
     fn summary(&self) -> String {
-        let Some((question, entry)) = self.current() else {
-            let entries = &self.sheet.entries;
-            let answered = entries.iter().filter(|entry| entry.is_answered()).count();
-            return match (answered, entries.len() - answered) {
+        if self.current().is_none() {
+            let missing = self.draft.missing();
+            let answered = self.request().questions.len() - missing;
+            return match (answered, missing) {
                 (0, _) => "Nothing is answered yet.".to_owned(),
                 (_, 0) => format!("Ready to send {}.", describe::count(answered, "answer")),
                 (_, skipped) => format!(
@@ -306,35 +303,24 @@ impl Form {
                     describe::count(answered, "answer")
                 ),
             };
-        };
-        if self.request().kind == Kind::Approval && entry.chosen.is_empty() {
+        }
+        let chosen = self.draft.chosen(self.tab);
+        if self.request().kind == Kind::Approval && chosen.is_empty() {
             return "Ready to send your words, which approve nothing.".to_owned();
         }
-        let labels = entry
-            .chosen
-            .iter()
-            .map(|option| question.options[*option].label.as_str());
-        let parts: Vec<_> = labels
-            .chain(entry.has_words().then_some("your words"))
-            .collect();
+        let words = self.draft.has_words(self.tab).then_some("your words");
+        let parts: Vec<_> = chosen.iter().map(String::as_str).chain(words).collect();
         format!("Ready to send: {}", parts.join(" + "))
     }
 
     /// Draws the tabs from the first that leaves room for the open one.
     fn draw_tabs(&mut self, canvas: &mut Canvas, mut area: Rect) {
-        let questions = self.request().questions.iter().zip(&self.sheet.entries);
-        let titles = questions.enumerate().map(|(index, (question, entry))| {
-            let sign = if entry.is_answered() {
-                '✓'
-            } else if entry.is_skipped {
-                '–'
-            } else {
-                '○'
-            };
-            let style = if entry.is_answered() {
-                theme::CHOSEN
-            } else {
-                theme::PLAIN
+        let questions = self.request().questions.iter();
+        let titles = questions.enumerate().map(|(index, question)| {
+            let (sign, style) = match self.draft.progress(index) {
+                Progress::Answered => ('✓', theme::CHOSEN),
+                Progress::Skipped => ('–', theme::PLAIN),
+                Progress::Open => ('○', theme::PLAIN),
             };
             (
                 format!("{sign} {}", describe::title(question, index)),
@@ -393,8 +379,8 @@ impl Form {
                 let title = match field {
                     Field::Words(_) => "Your words",
                     Field::Note(_) => "Note on this question",
-                    Field::Whole if *to_decline => "Why do you decline? (optional)",
-                    Field::Whole => "Note on the whole",
+                    _ if *to_decline => "Why do you decline? (optional)",
+                    _ => "Note on the whole",
                 };
                 let rule = text::rule(Span::styled(title, theme::STRONG), "", area.width.into());
                 canvas.lines(area.cut_top((area.height > 1).into()), &[rule]);

@@ -1,8 +1,7 @@
 //! What the form says about its keys.
 
-use handraise::Kind;
+use handraise::Field;
 
-use super::sheet::Field;
 use super::{Form, Mode, OnEnter};
 use crate::describe;
 use crate::ui::hints::{Hint, write_help};
@@ -105,14 +104,12 @@ impl Form {
             OnEnter::Advance => "next",
             OnEnter::Send => "send",
         };
-        let question = self.current().map(|(question, _)| question);
+        let question = self.current();
         if self.letters_start_words() {
             return vec![(Key::Enter, enter), (Key::Up, "options")];
         }
-        let mut open = (self.request().questions.iter().zip(&self.sheet.entries))
-            .filter(|(_, entry)| !entry.is_answered() && !entry.is_skipped);
-        let can_recommend = open.any(|(question, _)| question.recommended.is_some());
-        let can_remember = self.request().kind == Kind::Question && enter == "send";
+        let can_recommend = self.draft.can_recommend();
+        let can_remember = self.draft.can_remember() && enter == "send";
         let hints = [
             (true, Key::Enter, enter),
             (

@@ -2,11 +2,10 @@
 
 use std::time::Instant;
 
-use handraise::{AnswerError, Kind};
+use handraise::{AnswerError, Draft, Field};
 use ratatui::layout::Position;
 
 use super::digits::first_word;
-use super::sheet::Field;
 use super::{Delivery, Exit, Form, Message, Mode, OnEnter, Target};
 use crate::describe;
 use crate::ui::input::{Input, Key};
@@ -49,7 +48,7 @@ impl Form {
                         "That looked like typing, so nothing was sent. Enter again declines.",
                     );
                 }
-                Key::Enter => self.deliver(Verdict::Decline(self.draft().note)),
+                Key::Enter => self.deliver(Verdict::Decline(self.stored_draft().note)),
                 Key::Char('e' | 'd') => self.write(Field::Whole, true),
                 Key::Esc => self.show(Mode::Choosing),
                 Key::Char('q') => return self.quit(at),
@@ -71,7 +70,10 @@ impl Form {
             Key::Char('v') => self.show(Mode::Reading),
             Key::Char('?') => self.show(Mode::Help),
             Key::Char('y') => self.copy(describe::line_to_paste(&self.record)),
-            Key::Char('c') => self.copy(self.has_draft().then(|| describe::draft(&self.draft()))),
+            Key::Char('c') => self.copy(
+                self.has_draft()
+                    .then(|| describe::draft(&self.stored_draft())),
+            ),
             _ => _ = self.screen.main.read_with(key),
         }
         None
@@ -120,7 +122,7 @@ impl Form {
 
     /// Whether the highlight is on own words that are still empty, under some options.
     pub(super) fn letters_start_words(&self) -> bool {
-        self.is_on_words() && self.row > 0 && self.sheet.text(Field::Words(self.tab)).is_empty()
+        self.is_on_words() && self.row > 0 && self.draft.text(Field::Words(self.tab)).is_empty()
     }
 
     /// Notes a letter that meant nothing, so that an Enter just after it does not send.
@@ -130,9 +132,7 @@ impl Form {
 
     pub(super) fn stray(&mut self, at: Instant) {
         self.note_stray(at);
-        let takes_words = self
-            .current()
-            .is_some_and(|(question, _)| question.allow_text);
+        let takes_words = self.current().is_some_and(|question| question.allow_text);
         self.tell(match takes_words {
             true => "That key does nothing here: e writes your own words, and ? lists the keys.",
             false => "That key does nothing here: ? lists the keys.",
@@ -165,8 +165,7 @@ impl Form {
 
     /// Returns whether the key is a command.
     fn command(&mut self, key: Key) -> bool {
-        let question = self.current().map(|(question, _)| question);
-        match (key, question) {
+        match (key, self.current()) {
             (Key::Char('e') | Key::Ctrl('g'), Some(_)) => {
                 self.write_words();
                 if key == Key::Ctrl('g') {
@@ -178,10 +177,10 @@ impl Form {
             (Key::Char('d'), _) => self.write(Field::Whole, true),
             (Key::Char('s'), Some(_)) => self.skip(),
             (Key::Char('r'), _) => self.recommend(),
-            (Key::Char('R'), _) if self.request().kind == Kind::Approval => {
+            (Key::Char('R'), _) if !self.draft.can_remember() => {
                 self.warn("An approval is never remembered.");
             }
-            (Key::Char('R'), _) => self.change(|sheet, _| sheet.remember ^= true),
+            (Key::Char('R'), _) => self.change(|draft| draft.remember(!draft.remembers())),
             (Key::Char('/'), Some(question)) if !question.options.is_empty() => {
                 self.filter(String::new())
             }
@@ -203,16 +202,13 @@ impl Form {
             OnEnter::Send if self.strays.holds_back(Key::Enter, at) => {
                 self.warn("That looked like typing, so nothing was sent. Enter again sends.");
             }
-            OnEnter::Send => {
-                let answer = self.sheet.answer(self.request());
-                match self.request().check(&answer) {
-                    Ok(_) => self.deliver(Verdict::Answer(answer)),
-                    Err(AnswerError::Empty) => {
-                        self.warn("Nothing is answered: answer a question, or decline with d.")
-                    }
-                    Err(error) => self.warn(format!("Not sent: {error}.")),
+            OnEnter::Send => match self.draft.finish() {
+                Ok(answer) => self.deliver(Verdict::Answer(answer)),
+                Err(AnswerError::Empty) => {
+                    self.warn("Nothing is answered: answer a question, or decline with d.")
                 }
-            }
+                Err(error) => self.warn(format!("Not sent: {error}.")),
+            },
         }
     }
 
@@ -234,15 +230,17 @@ impl Form {
 
     /// As [`Self::pick`], but it never moves on.
     pub(super) fn mark(&mut self, option: usize, toggles: bool) -> bool {
-        let Some((question, _)) = self.current() else {
+        let Some(question) = self.current() else {
             return false;
         };
         let (tab, is_multiple) = (self.tab, question.multi_select);
         self.highlight(option);
-        self.change(|sheet, _| match toggles || is_multiple {
-            true => sheet.entries[tab].toggle(option, is_multiple),
-            false => sheet.entries[tab].choose(option, is_multiple),
-        });
+        self.change(
+            |draft| match (toggles || is_multiple) && draft.is_chosen(tab, option) {
+                true => draft.unchoose(tab, option),
+                false => draft.choose(tab, option),
+            },
+        );
         is_multiple
     }
 
@@ -322,12 +320,12 @@ impl Form {
             return self.warn("The only question cannot be skipped: d declines it.");
         }
         let tab = self.tab;
-        self.change(|sheet, _| sheet.entries[tab].skip());
+        self.change(|draft| draft.skip(tab));
         self.open_tab(tab + 1);
     }
 
     fn recommend(&mut self) {
-        let taken = self.change(|sheet, request| sheet.take_recommendations(request));
+        let taken = self.change(Draft::recommend);
         if taken == 0 {
             return self.tell("No open question has a recommendation.");
         }
@@ -352,7 +350,7 @@ impl Form {
     /// Highlights the option that is named in full, so that "1" does not mean "10", or the first.
     pub(super) fn filter(&mut self, filter: String) {
         let typed = filter.trim().to_lowercase();
-        let named = self.current().and_then(|(question, _)| {
+        let named = self.current().and_then(|question| {
             let labels = || (question.options.iter()).map(|option| option.label.to_lowercase());
             let by_first_word = || labels().position(|label| first_word(&label) == typed);
             labels()

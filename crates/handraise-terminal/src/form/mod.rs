@@ -8,20 +8,18 @@ mod draw;
 mod help;
 mod keys;
 mod pages;
-mod sheet;
 mod solo;
 mod writing;
 
-use handraise::{Answer, Question, Request};
+use handraise::{Answer, Draft, Field, Progress, Question, Request};
 use handraise_inbox::Record;
 use ratatui::layout::Rect;
 
 use self::digits::Number;
 pub(crate) use self::help::write_form_help;
-pub(crate) use self::sheet::merge_drafts;
-use self::sheet::{Entry, Field, Sheet};
 pub(crate) use self::solo::Solo;
 use crate::describe;
+use crate::merge::merge_drafts;
 use crate::ui::editor::Editor;
 use crate::ui::guard::Strays;
 use crate::ui::pane::{Cached, Pane};
@@ -29,7 +27,7 @@ use crate::view::{Effect, Update};
 
 pub(crate) struct Form {
     record: Record,
-    sheet: Sheet,
+    draft: Draft,
     /// A question's index, or their count for the review.
     tab: usize,
     /// The highlighted row: an option's index, or their count for own words.
@@ -128,7 +126,7 @@ pub(crate) enum Settled {
 impl Form {
     pub(crate) fn new(record: Record, shows_result: bool) -> Self {
         let mut form = Self {
-            sheet: Sheet::new(&record.request),
+            draft: Draft::new(record.request.clone()),
             effects: vec![Effect::LoadDraft(record.id().to_owned())],
             record,
             tab: 0,
@@ -151,19 +149,19 @@ impl Form {
         &self.record
     }
 
-    pub(crate) fn draft(&self) -> Answer {
-        self.sheet.draft(self.request())
+    pub(crate) fn stored_draft(&self) -> Answer {
+        self.draft.to_stored()
     }
 
     pub(crate) fn has_draft(&self) -> bool {
-        describe::is_unsent(&self.draft(), &self.record)
+        describe::is_unsent(&self.stored_draft(), &self.record)
     }
 
     /// Whether a new form of its request, with no help from the store, would lack something.
     pub(crate) fn is_worth_keeping(&self) -> bool {
         match self.is_settled() {
             true => self.has_draft(),
-            false => self.is_sending() || self.draft() != Answer::new(),
+            false => self.is_sending() || self.stored_draft() != Answer::new(),
         }
     }
 
@@ -200,7 +198,7 @@ impl Form {
             Update::Sent(record) => {
                 self.refresh(*record);
                 self.delivery = Delivery::Sent;
-                self.sheet = Sheet::new(self.request());
+                self.draft = Draft::new(self.request().clone());
                 self.save_draft();
             }
             Update::NotSent { why, .. } => {
@@ -240,12 +238,12 @@ impl Form {
     }
 
     fn restore(&mut self, stored: Answer) {
-        let typed = self.draft();
-        let sheet = Sheet::from_draft(self.request(), &merge_drafts(stored, &typed));
-        if sheet == self.sheet {
+        let typed = self.stored_draft();
+        let draft = Draft::resume(self.request().clone(), &merge_drafts(stored, &typed));
+        if draft.to_stored() == typed {
             return;
         }
-        self.sheet = sheet;
+        self.draft = draft;
         if typed == Answer::new() {
             self.row = self.first_row();
             self.screen.follows_row = self.row > 0;
@@ -253,7 +251,7 @@ impl Form {
             self.save_draft();
         }
         if let Mode::Writing { field, editor, .. } = &mut self.mode {
-            editor.replace(self.sheet.text(*field));
+            editor.replace(self.draft.text(*field));
         }
         if !self.is_settled() {
             self.tell("Your draft is back.");
@@ -262,25 +260,18 @@ impl Form {
 
     fn save_draft(&mut self) {
         let id = self.record.id().to_owned();
-        self.effects.push(Effect::SaveDraft(id, self.draft()));
+        self.effects
+            .push(Effect::SaveDraft(id, self.stored_draft()));
     }
 
-    /// Changes the sheet, and has it stored if that made a difference.
-    fn change<T>(&mut self, change: impl FnOnce(&mut Sheet, &Request) -> T) -> T {
-        let before = self.sheet.clone();
-        let result = change(&mut self.sheet, &self.record.request);
-        if self.sheet != before {
+    /// Changes the draft, and has it stored if that made a difference.
+    fn change<T>(&mut self, change: impl FnOnce(&mut Draft) -> T) -> T {
+        let before = self.stored_draft();
+        let result = change(&mut self.draft);
+        if self.stored_draft() != before {
             self.save_draft();
         }
         result
-    }
-
-    fn edit(&mut self, edit: impl FnOnce(&mut Editor)) {
-        if let Mode::Writing { field, editor, .. } = &mut self.mode {
-            edit(editor);
-            let (field, text) = (*field, editor.text());
-            self.change(|sheet, request| sheet.write(request, field, text));
-        }
     }
 
     fn request(&self) -> &Request {
@@ -291,17 +282,14 @@ impl Form {
         self.request().questions.len() > 1
     }
 
-    /// The open question with its entry. None on the review.
-    fn current(&self) -> Option<(&Question, &Entry)> {
-        self.request()
-            .questions
-            .get(self.tab)
-            .zip(self.sheet.entries.get(self.tab))
+    /// The open question. None on the review.
+    fn current(&self) -> Option<&Question> {
+        self.request().questions.get(self.tab)
     }
 
     /// The rows that can be highlighted, as the filter leaves them.
     fn rows(&self) -> Vec<usize> {
-        let Some((question, _)) = self.current() else {
+        let Some(question) = self.current() else {
             return Vec::new();
         };
         let Mode::Filtering(filter) = &self.mode else {
@@ -318,29 +306,33 @@ impl Form {
     }
 
     fn first_row(&self) -> usize {
-        self.current()
-            .map_or(0, |(question, entry)| match entry.chosen.first() {
-                Some(option) => *option,
-                None if entry.has_words() => question.options.len(),
-                None => 0,
-            })
+        let row = |question: &Question| match self.draft.chosen(self.tab).first() {
+            Some(label) => question.position(label),
+            None => self.has_text().then_some(question.options.len()),
+        };
+        self.current().and_then(row).unwrap_or(0)
+    }
+
+    /// Whether the open question has own words, even if a skip has set them aside.
+    fn has_text(&self) -> bool {
+        !self.draft.text(Field::Words(self.tab)).trim().is_empty()
     }
 
     fn is_on_words(&self) -> bool {
         self.current()
-            .is_some_and(|(question, _)| self.row == question.options.len())
+            .is_some_and(|question| self.row == question.options.len())
     }
 
     fn on_enter(&self) -> OnEnter {
-        let Some((_, entry)) = self.current() else {
+        if self.current().is_none() {
             return OnEnter::Send;
+        }
+        let is_given = match self.is_on_words() {
+            true => self.draft.has_words(self.tab),
+            false => self.draft.is_chosen(self.tab, self.row),
         };
-        let is_given = if self.is_on_words() {
-            entry.has_words()
-        } else {
-            entry.has(self.row)
-        };
-        match (is_given || self.has_just_toggled) && entry.is_answered() {
+        let is_answered = self.draft.progress(self.tab) == Progress::Answered;
+        match (is_given || self.has_just_toggled) && is_answered {
             true if self.has_tabs() => OnEnter::Advance,
             true => OnEnter::Send,
             false if self.is_on_words() => OnEnter::Write,
@@ -362,7 +354,7 @@ impl Form {
         self.screen.follows_row = self.row > 0;
         let is_text = self
             .current()
-            .is_some_and(|(question, _)| question.options.is_empty());
+            .is_some_and(|question| question.options.is_empty());
         if is_text && !self.is_settled() {
             self.write(Field::Words(tab), false);
         }
@@ -376,7 +368,7 @@ impl Form {
             self.row = question.options.len();
             self.screen.follows_row = self.row > 0;
         }
-        let editor = Box::new(Editor::new(self.sheet.text(field), placeholder));
+        let editor = Box::new(Editor::new(self.draft.text(field), placeholder));
         self.mode = Mode::Writing {
             field,
             editor,

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use handraise::{Answer, Choice, Question, QuestionAnswer, Status};
+use handraise::{Answer, Choice, Field, Question, QuestionAnswer, Status};
 use ratatui::text::Span;
 
-use super::sheet::{Entry, Field};
 use super::{Form, Mode, Target, has_numeric_labels};
 use crate::describe;
 use crate::ui::text::{self, Break, Margin, Page};
@@ -49,21 +48,13 @@ impl Form {
             (Mode::Help, _) => super::write_form_help(&mut body.page),
             _ if self.is_settled() => self.write_outcome(&mut body.page),
             (Mode::Declining, _) => self.write_declining(&mut body.page),
-            (_, Some((question, entry))) => {
-                self.write_question(&mut body, question, entry, is_focused)
-            }
+            (_, Some(question)) => self.write_question(&mut body, question, is_focused),
             (_, None) => self.write_review(&mut body),
         }
         body
     }
 
-    fn write_question(
-        &self,
-        body: &mut Body,
-        question: &Question,
-        entry: &Entry,
-        is_focused: bool,
-    ) {
+    fn write_question(&self, body: &mut Body, question: &Question, is_focused: bool) {
         write_heading(&mut body.page, question, !self.has_tabs());
         if question.multi_select && !question.options.is_empty() {
             body.page.text("Choose any number.", theme::QUIET);
@@ -87,7 +78,11 @@ impl Form {
                 Some(option) => {
                     let number = is_numbered.then(|| (row + 1).to_string());
                     let key = key(question, &number.unwrap_or_default());
-                    let margin = [pointer, key, mark(question, entry.has(row))];
+                    let margin = [
+                        pointer,
+                        key,
+                        mark(question, self.draft.is_chosen(self.tab, row)),
+                    ];
                     let style = match is_highlighted && is_focused {
                         true => theme::FOCUS,
                         false => theme::STRONG,
@@ -95,53 +90,52 @@ impl Form {
                     let label = label(question, row, text::span(&option.label, style));
                     write_option(page, &Margin::hanging(margin.into()), &label, option);
                 }
-                None => self.write_own_words(page, question, entry, pointer),
+                None => self.write_own_words(page, question, pointer),
             });
             if is_highlighted {
                 body.highlighted = Some(lines);
             }
         }
         if !self.is_writing(Field::Note(self.tab)) {
-            write_note(&mut body.page, "  Note: ", &entry.note);
+            write_note(
+                &mut body.page,
+                "  Note: ",
+                self.draft.text(Field::Note(self.tab)),
+            );
         }
         if !self.has_tabs() {
             self.write_whole(&mut body.page);
         }
     }
 
-    fn write_own_words(
-        &self,
-        page: &mut Page,
-        question: &Question,
-        entry: &Entry,
-        pointer: Span<'static>,
-    ) {
+    fn write_own_words(&self, page: &mut Page, question: &Question, pointer: Span<'static>) {
         let is_writing = self.is_writing(Field::Words(self.tab));
         if is_writing && question.options.is_empty() {
             return;
         }
-        let is_given = entry.has_words() && !entry.is_skipped;
+        let is_given = self.draft.has_words(self.tab);
         let margin = Margin::hanging(vec![pointer, key(question, "e"), mark(question, is_given)]);
-        let title = match (
-            question.options.is_empty(),
-            entry.has_words() && entry.is_skipped,
-        ) {
-            (_, true) => "Skipped, so these words are not sent",
+        let title = match (question.options.is_empty(), self.has_text() && !is_given) {
+            (_, true) => "Set aside, so these words are not sent",
             (true, _) => "Your answer",
             (false, _) => "Your own words",
         };
         page.text_in(&margin, title, theme::PLAIN);
-        if entry.has_words() && !is_writing {
-            page.text_in(&margin.continued(), &entry.words, theme::CHOSEN);
+        if self.has_text() && !is_writing {
+            page.text_in(
+                &margin.continued(),
+                self.draft.text(Field::Words(self.tab)),
+                theme::CHOSEN,
+            );
         }
     }
 
     /// What goes with the answer as a whole.
     fn write_whole(&self, page: &mut Page) {
         if !self.is_writing(Field::Whole) {
-            write_note(page, "  Note on the whole: ", &self.sheet.note);
+            write_note(page, "  Note on the whole: ", self.draft.text(Field::Whole));
         }
-        if self.sheet.remember {
+        if self.draft.remembers() {
             page.text_in(
                 &Margin::indent(2),
                 "✓ Remember for this project",
@@ -151,7 +145,7 @@ impl Form {
     }
 
     fn write_review(&self, body: &mut Body) {
-        let answer = self.sheet.answer(self.request());
+        let answer = self.draft.to_answer();
         for (index, question) in self.request().questions.iter().enumerate() {
             body.part(Target::Tab(index), |page| {
                 write_entry(page, question, answer.get(&question.id))
@@ -168,7 +162,7 @@ impl Form {
             "The agent is told that you chose not to answer.",
             theme::PLAIN,
         );
-        write_note(page, "Reason: ", &self.sheet.note);
+        write_note(page, "Reason: ", self.draft.text(Field::Whole));
     }
 
     fn write_outcome(&self, page: &mut Page) {
@@ -213,7 +207,7 @@ impl Form {
         }
         if self.has_draft() && !self.is_typing() {
             write_section(page, "Your draft, which was not sent");
-            self.write_draft(page, &self.draft());
+            self.write_draft(page, &self.stored_draft());
         }
         if self.shows_result {
             write_section(page, &format!("What {} gets", record.asker.agent));

@@ -43,7 +43,7 @@ impl Solo {
         match self.form.is_settled() {
             true => format!(
                 "? {subject}\n{}",
-                describe::closing(record, &self.form.draft())
+                describe::closing(record, &self.form.stored_draft())
             ),
             false => format!("? {subject}\n"),
         }

@@ -1,21 +1,46 @@
 //! What each input does while the editor is open.
 
-use handraise::limits;
+use handraise::{Field, limits};
 
-use super::sheet::Field;
 use super::{Form, Mode};
+use crate::ui::editor::Editor;
 use crate::ui::input::Key;
 use crate::view::Effect;
 
 impl Form {
     pub(super) fn write_words(&mut self) {
         match self.current() {
-            Some((question, _)) if question.allow_text => self.write(Field::Words(self.tab), false),
+            Some(question) if question.allow_text => self.write(Field::Words(self.tab), false),
             Some(_) => self.warn("This question takes only its options, but n adds a note."),
             None => {
                 self.warn("Open a question to write in it, or press n for a note on the whole.")
             }
         }
+    }
+
+    pub(super) fn edit(&mut self, edit: impl FnOnce(&mut Editor)) {
+        if let Mode::Writing { field, editor, .. } = &mut self.mode {
+            edit(editor);
+            let (field, text) = (*field, editor.text());
+            self.rewrite(field, text);
+        }
+    }
+
+    fn rewrite(&mut self, field: Field, text: String) {
+        // A key that only moves the cursor must not end a skip, or take a choice back.
+        if text == self.draft.text(field) {
+            return;
+        }
+        self.change(|draft| {
+            // Own words are drawn as one more radio button, so to start them is to pick that one.
+            if let Field::Words(question) = field
+                && draft.text(field).is_empty()
+                && !draft.request().questions[question].multi_select
+            {
+                draft.clear(question);
+            }
+            draft.write(field, text);
+        });
     }
 
     pub(super) fn edit_outside(&mut self) {
@@ -31,7 +56,7 @@ impl Form {
     pub(super) fn take_edited(&mut self, text: String) {
         match self.outside {
             Some(field) if self.is_writing(field) => self.edit(|editor| editor.replace(&text)),
-            Some(field) => self.change(|sheet, request| sheet.write(request, field, text)),
+            Some(field) => self.rewrite(field, text),
             None => {}
         }
     }
@@ -41,7 +66,7 @@ impl Form {
     }
 
     pub(super) fn paste(&mut self, text: &str) {
-        if self.draft().size() + text.len() > limits::ANSWER_BYTES {
+        if self.stored_draft().size() + text.len() > limits::ANSWER_BYTES {
             return self.warn("Not pasted: an answer holds at most 1 MiB.");
         }
         match &self.mode {

@@ -3,7 +3,7 @@
 use std::io;
 
 use handraise::text::printable_line;
-use handraise::{Answer, Dialogue, Kind, Request, Step};
+use handraise::{Answer, Dialogue, Draft, Kind, Request, Step};
 use handraise_inbox::{Error, Record};
 
 use super::{Console, Event};
@@ -238,16 +238,9 @@ impl Conversation {
     }
 
     fn recommend(&mut self) -> String {
-        let mut draft = self.dialogue.draft().clone();
-        for question in &self.request.questions {
-            if let Some(option) = question.recommendation()
-                && (draft.get(&question.id))
-                    .is_none_or(|entry| entry.is_skipped() && entry.skipped_text.is_none())
-            {
-                draft.entry(&question.id).selected = vec![option.label.clone()];
-            }
-        }
-        self.dialogue = Dialogue::resume(self.request.clone(), draft);
+        let mut draft = Draft::resume(self.request.clone(), self.dialogue.draft());
+        draft.recommend();
+        self.dialogue = Dialogue::resume(self.request.clone(), draft.to_stored());
         format!("{}\n{}", self.review(), self.dialogue.prompt())
     }
 

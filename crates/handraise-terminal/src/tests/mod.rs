@@ -1,5 +1,6 @@
 //! The screens as state machines. Tests on a real terminal are with the `handraise` command.
 
+mod answering;
 mod board;
 mod form;
 mod random;

@@ -293,7 +293,7 @@ fn fit_to_request(
                 fault,
                 "\"Allow\" and \"Deny\" were added",
             )?;
-            read.spelling.labels = vec!["Allow".to_owned(), "Deny".to_owned()];
+            read.spelling.labels = vec!["Allow".to_owned(), crate::draft::DENY.to_owned()];
             question.options = read.spelling.labels.iter().map(Choice::new).collect();
         }
     }

@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod answering;
 mod answers;
 mod cases;
 mod console;
