@@ -8,11 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-/// How a channel stands with a request. With no entry, the notice is owed: so nothing has to be
+/// How a channel stands with a request. With no memo, the notice is owed: so nothing has to be
 /// written along with the request, and no crash can fall between the two.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Entry {
+pub(crate) enum Delivery {
     Sent,
     Failed {
         #[serde(flatten)]
@@ -35,7 +35,7 @@ const SKEW: Duration = Duration::from_secs(60);
 
 /// The pauses between tries, in seconds.
 pub(crate) const PATIENT: &[u64] = &[1, 5, 15, 60, 300, 900, 3600];
-/// For this machine's display: what it lacks now it will lack later.
+/// The pauses for this machine's display, since what it lacks now it will also lack later.
 pub(crate) const BRIEF: &[u64] = &[1, 5];
 
 impl Retry {

@@ -15,18 +15,20 @@
 //! of them can be killed. A crash may repeat a notice; it never drops one.
 
 mod channel;
+mod chat;
 mod failure;
 mod http;
 mod ledger;
 mod machine;
 mod notice;
 mod notifier;
+mod outlet;
 mod settings;
-mod telegram;
 mod worker;
 
-pub use channel::Channel;
 pub use failure::Failure;
 pub use machine::Machine;
 pub use notifier::Notifier;
+// Users never see the trait of that name, which an outlet holds.
+pub use outlet::Outlet as Channel;
 pub use settings::Settings;

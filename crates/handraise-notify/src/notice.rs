@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use handraise::text::{printable, printable_line};
 use handraise::{AskResult, Call, Kind, Outcome};
-use handraise_inbox::{Asker, Presence, Record};
+use handraise_inbox::{Asker, Inbox, Presence, Record};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::Failure;
 
 pub(crate) struct Notice<'a> {
+    pub(crate) inbox: &'a Inbox,
     pub(crate) record: &'a Record,
     /// Whether what the asker wrote may be shown.
     pub(crate) text: bool,

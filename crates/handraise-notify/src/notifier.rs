@@ -6,8 +6,9 @@ use futures_util::future::{join_all, try_join_all};
 use handraise_inbox::{Error, Inbox};
 use tokio::sync::watch;
 
+use crate::Failure;
+use crate::outlet::Outlet;
 use crate::worker::{Until, Worker};
-use crate::{Channel, Failure};
 
 /// How often to try for a channel that another process has, or for an inbox that failed.
 const STANDBY: Duration = Duration::from_secs(2);
@@ -18,13 +19,13 @@ const INBOX_FAILURES: usize = 30;
 #[derive(Debug)]
 pub struct Notifier {
     inbox: Inbox,
-    channels: Vec<Channel>,
+    channels: Vec<Outlet>,
     stopped: watch::Sender<bool>,
 }
 
 impl Notifier {
     /// A notifier that has not started yet.
-    pub fn new(inbox: Inbox, channels: Vec<Channel>) -> Self {
+    pub fn new(inbox: Inbox, channels: Vec<Outlet>) -> Self {
         Self {
             inbox,
             channels,
@@ -43,7 +44,7 @@ impl Notifier {
         self.stopped.send_replace(true);
     }
 
-    /// Runs until no notice is owed and no Telegram message awaits an answer. It leaves a channel
+    /// Runs until no notice is owed and no chat message awaits an answer. It leaves a channel
     /// that another process has to that process.
     ///
     /// # Errors
@@ -74,7 +75,7 @@ impl Notifier {
     pub async fn is_needed(&self) -> Result<bool, Error> {
         for channel in &self.channels {
             if Worker::new(&self.inbox, channel).has_work().await?
-                && let Some(claim) = self.inbox.owner()?.claim(&channel.claim()).await?
+                && let Some(claim) = self.inbox.owner()?.claim(channel.claim()).await?
             {
                 claim.release().await;
                 return Ok(true);
@@ -87,7 +88,7 @@ impl Notifier {
         let _ = self.stopped.subscribe().wait_for(|stopped| *stopped).await;
     }
 
-    async fn stand_by(&self, channel: &Channel) {
+    async fn stand_by(&self, channel: &Outlet) {
         while !*self.stopped.borrow() {
             if let Err(error) = self.take_turn(channel, Until::Never).await {
                 tracing::warn!("{channel}: {}", Failure::from(error));
@@ -96,7 +97,7 @@ impl Notifier {
         }
     }
 
-    async fn finish(&self, channel: &Channel) -> Result<(), Error> {
+    async fn finish(&self, channel: &Outlet) -> Result<(), Error> {
         let mut failures = 0;
         loop {
             // Looking again after letting go closes the gap in which a newcomer finds the channel
@@ -119,8 +120,8 @@ impl Notifier {
     }
 
     /// False if another process has the channel, or this one was stopped.
-    async fn take_turn(&self, channel: &Channel, until: Until) -> Result<bool, Error> {
-        let Some(claim) = self.inbox.owner()?.claim(&channel.claim()).await? else {
+    async fn take_turn(&self, channel: &Outlet, until: Until) -> Result<bool, Error> {
+        let Some(claim) = self.inbox.owner()?.claim(channel.claim()).await? else {
             return Ok(false);
         };
         let outcome = tokio::select! {

@@ -7,9 +7,9 @@ use futures_util::FutureExt as _;
 use handraise_inbox::{Change, Changes, Error, Guard, Inbox, Query, Record};
 use jiff::Timestamp;
 
-use crate::Channel;
-use crate::ledger::{self, Entry, Retry};
-use crate::telegram::Poller;
+use crate::chat::Poller;
+use crate::ledger::{self, Delivery, Retry};
+use crate::outlet::Outlet;
 
 /// Timers stand still while a laptop sleeps, and a claim can be lost with its connection.
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
@@ -23,20 +23,20 @@ pub(crate) enum Until {
 
 pub(crate) struct Worker<'a> {
     inbox: &'a Inbox,
-    channel: &'a Channel,
+    outlet: &'a Outlet,
     /// When to look at each request that needs something. The inbox has the last word on what.
     agenda: HashMap<String, Timestamp>,
     /// Pending requests that are dealt with, so that reading the whole inbox again stays cheap.
     announced: HashSet<String>,
-    /// Requests whose Telegram messages are out and still to be closed.
+    /// Requests whose chat messages are out and still to be closed.
     open: BTreeSet<String>,
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(inbox: &'a Inbox, channel: &'a Channel) -> Self {
+    pub(crate) fn new(inbox: &'a Inbox, outlet: &'a Outlet) -> Self {
         Self {
             inbox,
-            channel,
+            outlet,
             agenda: HashMap::new(),
             announced: HashSet::new(),
             open: BTreeSet::new(),
@@ -49,8 +49,8 @@ impl<'a> Worker<'a> {
     }
 
     pub(crate) async fn run(mut self, claim: &Guard, until: Until) -> Result<(), Error> {
-        let telegram = (self.channel.telegram()).filter(|_| until != Until::NothingDue);
-        let Some(poller) = telegram.and_then(|telegram| telegram.poller(self.inbox)) else {
+        let chat = (self.outlet.channel.as_chat()).filter(|_| until != Until::NothingDue);
+        let Some(poller) = chat.and_then(|chat| chat.poller(self.inbox)) else {
             return self.work(claim, until, None).await;
         };
         let work = async {
@@ -138,8 +138,8 @@ impl<'a> Worker<'a> {
         let pending: HashSet<_> = records.iter().map(|r| r.id().to_owned()).collect();
         self.announced.retain(|id| pending.contains(id));
         self.agenda.clear();
-        if let Some(telegram) = self.channel.telegram() {
-            self.open = telegram.open_requests(self.inbox).await?;
+        if let Some(chat) = self.outlet.channel.as_chat() {
+            self.open = chat.open_requests(self.inbox).await?;
         }
         for id in self.open.clone().iter().filter(|id| !pending.contains(*id)) {
             match self.find(id).await? {
@@ -157,9 +157,14 @@ impl<'a> Worker<'a> {
     async fn plan(&mut self, record: &Record) -> Result<(), Error> {
         let id = record.id();
         let mut at = self.owed(record).await?.map(|(at, _)| at);
-        if let Some(telegram) = self.channel.telegram().filter(|_| self.open.contains(id)) {
-            let notice = self.channel.notice(self.inbox, record).await?;
-            let edit_at = telegram.next_edit(self.inbox, &notice).await?;
+        if let Some(chat) = self
+            .outlet
+            .channel
+            .as_chat()
+            .filter(|_| self.open.contains(id))
+        {
+            let notice = self.outlet.notice(self.inbox, record).await?;
+            let edit_at = chat.next_edit(&notice).await?;
             at = at.into_iter().chain(edit_at).min();
         }
         match at {
@@ -176,19 +181,19 @@ impl<'a> Worker<'a> {
             self.announced.remove(id);
             return Ok(None);
         }
-        if self.announced.contains(id) || !self.channel.concerns(record) {
+        if self.announced.contains(id) || !self.outlet.concerns(record) {
             return Ok(None);
         }
         let (asked_at, now) = (record.asked_at, self.inbox.now());
-        let owed = match ledger::read(self.inbox, id, &self.channel.key).await? {
-            Some(Entry::Sent) => None,
-            Some(Entry::Failed { retry, settings }) if settings == self.channel.revision() => {
+        let owed = match ledger::read(self.inbox, id, &self.outlet.key).await? {
+            Some(Delivery::Sent) => None,
+            Some(Delivery::Failed { retry, settings }) if settings == self.outlet.revision() => {
                 retry.due(now).map(|at| (at, Some(retry)))
             }
             // The asker's clock may be ahead of this one; that must not hold up a notice.
-            _ if self.channel.after.is_zero() => Some((asked_at.min(now), None)),
+            _ if self.outlet.profile.after.is_zero() => Some((asked_at.min(now), None)),
             _ => {
-                let due = ledger::later(asked_at, self.channel.after);
+                let due = ledger::later(asked_at, self.outlet.profile.after);
                 Some((ledger::end_of_wait(asked_at, due, now), None))
             }
         };
@@ -208,9 +213,9 @@ impl<'a> Worker<'a> {
         {
             self.announce(&record, retry).await?;
         }
-        if let Some(telegram) = self.channel.telegram() {
-            let notice = self.channel.notice(self.inbox, &record).await?;
-            if telegram.edit(self.inbox, &notice).await? {
+        if let Some(chat) = self.outlet.channel.as_chat() {
+            let notice = self.outlet.notice(self.inbox, &record).await?;
+            if chat.edit(&notice).await? {
                 self.open.insert(id.to_owned());
             } else {
                 self.open.remove(id);
@@ -219,28 +224,28 @@ impl<'a> Worker<'a> {
         self.plan(&record).await
     }
 
-    /// The entry is written after the notice, so that a crash repeats it and never drops it.
+    /// The memo is written after the notice, so that a crash repeats it and never drops it.
     async fn announce(&self, record: &Record, earlier: Option<Retry>) -> Result<(), Error> {
-        let Self { inbox, channel, .. } = *self;
-        let notice = channel.notice(inbox, record).await?;
-        let entry = match channel.send(inbox, &notice).await {
-            Ok(()) => Entry::Sent,
+        let Self { inbox, outlet, .. } = *self;
+        let notice = outlet.notice(inbox, record).await?;
+        let delivery = match outlet.channel.send(&notice, outlet).await {
+            Ok(()) => Delivery::Sent,
             Err(failure) => {
                 let retry =
-                    Retry::after(earlier, channel.pauses(), failure.retry_after, inbox.now());
+                    Retry::after(earlier, outlet.pauses(), failure.retry_after, inbox.now());
                 let then = match retry.next {
                     Some(_) => "it will be tried again".to_owned(),
                     None => format!("giving up after {} tries", retry.failures),
                 };
                 tracing::warn!(
-                    "{channel} did not announce {}: {failure}; {then}",
+                    "{outlet} did not announce {}: {failure}; {then}",
                     record.id()
                 );
-                let settings = channel.revision();
-                Entry::Failed { retry, settings }
+                let settings = outlet.revision().to_owned();
+                Delivery::Failed { retry, settings }
             }
         };
-        ledger::write(inbox, record.id(), &channel.key, &entry).await
+        ledger::write(inbox, record.id(), &outlet.key, &delivery).await
     }
 
     async fn find(&self, id: &str) -> Result<Option<Record>, Error> {
@@ -250,7 +255,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// For a request that was pruned.
+    /// Forgets a request that was pruned.
     fn drop_request(&mut self, id: &str) {
         self.agenda.remove(id);
         self.open.remove(id);

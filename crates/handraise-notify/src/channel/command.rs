@@ -1,21 +1,41 @@
 //! Runs a program with the record on its standard input. No shell is involved, and nothing that
 //! an asker wrote is in its arguments or its environment.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use handraise::text::printable_json;
+use handraise_inbox::duration;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::process::{Child, ChildStderr};
 
+use super::{Channel, Destination, Profile};
 use crate::ledger::digest;
 use crate::notice::Notice;
-use crate::{Failure, Machine, settings};
+use crate::outlet::Outlet;
+use crate::settings::values::{hide_from_debug, unquoted_mismatch, yes};
+use crate::{Failure, Machine};
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Command {
-    settings: settings::Command,
-    machine: Machine,
+    run: Words,
+    #[serde(default = "half_a_minute", deserialize_with = "duration::deserialize")]
+    timeout: Duration,
+    #[serde(default, deserialize_with = "duration::deserialize")]
+    after: Duration,
+    #[serde(default = "yes")]
+    text: bool,
+}
+
+fn half_a_minute() -> Duration {
+    Duration::from_secs(30)
 }
 
 /// Dropped before the program has exited, this also ends all that it started. The rest of a
@@ -33,24 +53,24 @@ impl Drop for Running {
     }
 }
 
-impl Command {
-    pub(super) fn new(settings: &settings::Command, machine: &Machine) -> Self {
-        Self {
-            settings: settings.clone(),
-            machine: machine.clone(),
+#[async_trait]
+impl Channel for Command {
+    fn profile(&self) -> Profile {
+        let destination = Destination {
+            label: self.run.program.clone(),
+            key: digest(&(&self.run.program, &self.run.arguments)),
+            revision: digest(&self.timeout),
+        };
+        Profile {
+            kind: "command",
+            destination: Some(destination),
+            after: self.after,
+            text: self.text,
         }
     }
 
-    pub(super) fn program(&self) -> &str {
-        &self.settings.run.program
-    }
-
-    pub(super) fn revision(&self) -> String {
-        digest(&self.settings.timeout)
-    }
-
-    pub(super) async fn run(&self, notice: &Notice<'_>) -> Result<(), Failure> {
-        let mut running = Running(self.spawn()?);
+    async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
+        let mut running = Running(self.run.spawn(&outlet.machine)?);
         let child = &mut running.0;
         let input = format!("{}\n", printable_json(&notice.to_json().to_string()));
         let (stdin, mut stderr) = (child.stdin.take(), child.stderr.take());
@@ -67,11 +87,11 @@ impl Command {
             std::future::pending().await
         };
         let exit = tokio::select! {
-            exit = tokio::time::timeout(self.settings.timeout, child.wait()) => exit,
+            exit = tokio::time::timeout(self.timeout, child.wait()) => exit,
             never = talk => never,
         };
         let Ok(exit) = exit else {
-            let limit = handraise_inbox::duration::format_closely(self.settings.timeout);
+            let limit = duration::format_closely(self.timeout);
             return Err(Failure::new(format!(
                 "it was ended after {limit}: raise `timeout` if it needs longer"
             )));
@@ -88,22 +108,61 @@ impl Command {
             complaint => format!("it failed ({status}): {complaint}"),
         }))
     }
+}
 
-    fn spawn(&self) -> Result<Child, Failure> {
-        let arguments = self.settings.run.arguments.iter();
-        let mut command = tokio::process::Command::new(self.path());
+/// A program and its arguments.
+#[derive(Clone)]
+struct Words {
+    program: String,
+    arguments: Vec<String>,
+}
+
+hide_from_debug!(Words);
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct List;
+
+        impl<'de> Visitor<'de> for List {
+            type Value = Words;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a list such as [\"program\", \"argument\"], since no shell reads it")
+            }
+
+            fn visit_str<E: de::Error>(self, _: &str) -> Result<Words, E> {
+                Err(unquoted_mismatch(&self))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut words: A) -> Result<Words, A::Error> {
+                let program = (words.next_element::<String>()?)
+                    .filter(|program| !program.trim().is_empty())
+                    .ok_or_else(|| de::Error::custom("the list must start with a program"))?;
+                let arguments = Vec::deserialize(SeqAccessDeserializer::new(words))?;
+                Ok(Words { program, arguments })
+            }
+        }
+
+        from.deserialize_any(List)
+    }
+}
+
+impl Words {
+    fn spawn(&self, machine: &Machine) -> Result<Child, Failure> {
+        let arguments = self.arguments.iter();
+        let mut command = tokio::process::Command::new(self.path(machine));
         #[cfg(unix)]
         command.process_group(0);
         command
-            .args(arguments.map(|word| self.machine.expand(word)))
-            .current_dir(&self.machine.folder)
+            .args(arguments.map(|word| machine.expand(word)))
+            .current_dir(&machine.folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .kill_on_drop(true)
             .spawn()
             .map_err(|error| {
-                let hint = if self.program().contains(' ') {
+                let hint = if self.program.contains(' ') {
                     "; give each argument its own quotes in `run`"
                 } else {
                     ""
@@ -113,12 +172,12 @@ impl Command {
     }
 
     /// A bare name is looked for in `PATH`. Any other relative path starts where the command runs.
-    fn path(&self) -> PathBuf {
-        let program = self.machine.expand(self.program());
+    fn path(&self, machine: &Machine) -> PathBuf {
+        let program = machine.expand(&self.program);
         if program.components().count() == 1 {
             return program;
         }
-        let path = self.machine.folder.join(program);
+        let path = machine.folder.join(program);
         std::path::absolute(&path).unwrap_or(path)
     }
 }

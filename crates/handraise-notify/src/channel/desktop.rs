@@ -2,32 +2,66 @@
 
 use std::time::Duration;
 
+use async_trait::async_trait;
+use handraise_inbox::duration;
 use notify_rust::Notification;
+use serde::Deserialize;
 use tokio::sync::oneshot;
 
+use super::{Channel, Profile};
 use crate::Failure;
 use crate::notice::Notice;
+use crate::outlet::Outlet;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 
-pub(super) async fn show(notice: &Notice<'_>) -> Result<(), Failure> {
-    let (title, body) = (notice.title(), notice.summary(300));
-    let (done, shown) = oneshot::channel();
-    // Not `spawn_blocking`: a desktop that hangs would keep the runtime from shutting down.
-    std::thread::Builder::new()
-        .spawn(move || {
-            let mut notification = Notification::new();
-            notification.appname("handraise").icon("dialog-question");
-            let shown = notification.summary(&title).body(&as_text(body)).show();
-            let _ = done.send(shown.map(drop).map_err(|error| error.to_string()));
-        })
-        .map_err(|error| Failure::of(&error))?;
-    match tokio::time::timeout(TIMEOUT, shown).await {
-        Ok(Ok(Ok(()))) => Ok(()),
-        Ok(Ok(Err(why))) => Err(Failure::new(format!(
-            "no notification service could be reached: {why}"
-        ))),
-        Ok(Err(_)) | Err(_) => Err(Failure::new("the notification service did not respond")),
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Desktop {
+    #[serde(deserialize_with = "duration::deserialize")]
+    after: Duration,
+    text: bool,
+}
+
+impl Default for Desktop {
+    fn default() -> Self {
+        Self {
+            after: Duration::ZERO,
+            text: true,
+        }
+    }
+}
+
+#[async_trait]
+impl Channel for Desktop {
+    fn profile(&self) -> Profile {
+        Profile {
+            kind: "desktop",
+            destination: None,
+            after: self.after,
+            text: self.text,
+        }
+    }
+
+    async fn send(&self, notice: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
+        let (title, body) = (notice.title(), notice.summary(300));
+        let (done, shown) = oneshot::channel();
+        // Not `spawn_blocking`: a desktop that hangs would keep the runtime from shutting down.
+        std::thread::Builder::new()
+            .spawn(move || {
+                let mut notification = Notification::new();
+                notification.appname("handraise").icon("dialog-question");
+                let shown = notification.summary(&title).body(&as_text(body)).show();
+                let _ = done.send(shown.map(drop).map_err(|error| error.to_string()));
+            })
+            .map_err(|error| Failure::of(&error))?;
+        match tokio::time::timeout(TIMEOUT, shown).await {
+            Ok(Ok(Ok(()))) => Ok(()),
+            Ok(Ok(Err(why))) => Err(Failure::new(format!(
+                "no notification service could be reached: {why}"
+            ))),
+            Ok(Err(_)) | Err(_) => Err(Failure::new("the notification service did not respond")),
+        }
     }
 }
 

@@ -1,53 +1,118 @@
 //! Publishes to an ntfy topic. The text goes in JSON, where it cannot act as one of ntfy's headers.
 
-use serde_json::json;
+use std::time::Duration;
 
-use crate::http::{self, Http};
+use async_trait::async_trait;
+use handraise_inbox::duration;
+use serde::{Deserialize, Deserializer};
+use serde_json::json;
+use url::Url;
+
+use super::{Channel, Destination, Profile};
 use crate::ledger::digest;
 use crate::notice::Notice;
-use crate::{Failure, settings};
+use crate::outlet::Outlet;
+use crate::settings::values::{Address, Scalar, Secret, hide_from_debug, is_name, yes};
+use crate::{Failure, http};
 
 /// ntfy takes a message of 4096 bytes. The rest is for the line that says where to answer.
 const SUMMARY_BYTES: usize = 3000;
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Ntfy {
-    settings: settings::Ntfy,
-    http: Http,
+    url: Topic,
+    token: Option<Secret>,
+    priority: Option<Priority>,
+    #[serde(default, deserialize_with = "duration::deserialize")]
+    after: Duration,
+    #[serde(default = "yes")]
+    text: bool,
 }
 
-impl Ntfy {
-    pub(super) fn new(settings: &settings::Ntfy) -> Self {
-        Self {
-            settings: settings.clone(),
-            http: Http::default(),
+#[async_trait]
+impl Channel for Ntfy {
+    fn profile(&self) -> Profile {
+        let destination = Destination {
+            label: self.url.server.host_str().unwrap_or_default().to_owned(),
+            key: digest(&(self.url.server.as_str(), &self.url.name)),
+            revision: digest(&self.token.as_ref().map(|token| &token.0)),
+        };
+        Profile {
+            kind: "ntfy",
+            destination: Some(destination),
+            after: self.after,
+            text: self.text,
         }
     }
 
-    pub(super) fn host(&self) -> &str {
-        self.settings.url.server.host_str().unwrap_or_default()
-    }
-
-    pub(super) fn revision(&self) -> String {
-        digest(&self.settings.token.as_ref().map(|token| &token.0))
-    }
-
-    pub(super) async fn publish(&self, notice: &Notice<'_>) -> Result<(), Failure> {
+    async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
         let mut message = json!({
-            "topic": self.settings.url.name,
+            "topic": self.url.name,
             "title": notice.title(),
             "message": notice.summary(SUMMARY_BYTES),
             "tags": ["raised_hand"],
         });
-        if let Some(priority) = self.settings.priority {
+        if let Some(priority) = self.priority {
             message["priority"] = priority.0.into();
         }
         if let Some(link) = &notice.link {
             message["click"] = link.as_str().into();
         }
-        let mut request = self.http.post(&self.settings.url.server)?;
-        if let Some(token) = &self.settings.token {
+        let mut request = outlet.http.post(&self.url.server)?;
+        if let Some(token) = &self.token {
             request = request.bearer_auth(&token.0);
         }
         http::send(request.json(&message)).await
+    }
+}
+
+/// An ntfy server and a topic on it.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct Topic {
+    server: Url,
+    name: String,
+}
+
+hide_from_debug!(Topic);
+
+impl TryFrom<String> for Topic {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        const EXAMPLE: &str = "as in \"https://ntfy.sh/TOPIC\"";
+        let Address(mut server) =
+            Address::try_from(text).map_err(|why| format!("{why}, {EXAMPLE}"))?;
+        let path = server.path().trim_end_matches('/').to_owned();
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        if name.len() > 64 || !is_name(name) {
+            return Err(format!(
+                "the URL must end in a topic of 1 to 64 letters, digits, - and _, {EXAMPLE}"
+            ));
+        }
+        server.set_path(&format!("{folder}/"));
+        let name = name.to_owned();
+        Ok(Self { server, name })
+    }
+}
+
+/// An ntfy priority.
+#[derive(Clone, Copy, Debug)]
+struct Priority(u8);
+
+impl<'de> Deserialize<'de> for Priority {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_any(Scalar {
+            expected: "a priority: 1 to 5, or min, low, default, high or max",
+            read: |text| match text {
+                "1" | "min" => Some(Self(1)),
+                "2" | "low" => Some(Self(2)),
+                "3" | "default" => Some(Self(3)),
+                "4" | "high" => Some(Self(4)),
+                "5" | "max" | "urgent" => Some(Self(5)),
+                _ => None,
+            },
+        })
     }
 }

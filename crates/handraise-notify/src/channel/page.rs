@@ -2,27 +2,37 @@
 
 use std::time::Duration;
 
-use handraise_inbox::{Inbox, Record, Surface};
+use async_trait::async_trait;
+use handraise_inbox::Surface;
 use jiff::Timestamp;
 
+use super::{Channel, Profile};
 use crate::machine::Opener;
+use crate::notice::Notice;
+use crate::outlet::Outlet;
 use crate::{Failure, ledger};
 
 /// Time for the asker's own form, or its host's dialog, to come up.
-pub(super) const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_secs(2);
 /// Time for a browser to start. Until its page counts as a surface, a burst would open a tab each.
 const LOADING: Duration = Duration::from_secs(30);
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(crate) struct Page(pub(super) Opener);
+pub(crate) struct Page(pub(crate) Opener);
 
-impl Page {
-    pub(super) async fn open_unless_seen(
-        &self,
-        inbox: &Inbox,
-        key: &str,
-        record: &Record,
-    ) -> Result<(), Failure> {
+#[async_trait]
+impl Channel for Page {
+    fn profile(&self) -> Profile {
+        Profile {
+            kind: "page",
+            destination: None,
+            after: GRACE,
+            text: true,
+        }
+    }
+
+    async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
+        let (inbox, record, key) = (notice.inbox, notice.record, &outlet.key);
         let shows_it = |surface: &Surface| match surface {
             Surface::Inbox => true,
             Surface::Form(id) => id == record.id(),
@@ -44,7 +54,13 @@ impl Page {
         Ok(ledger::write(inbox, "", key, &(record.id(), inbox.now())).await?)
     }
 
-    pub(super) async fn open(&self, id: Option<&str>) -> Result<(), Failure> {
+    async fn test(&self, _: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
+        self.open(None).await
+    }
+}
+
+impl Page {
+    async fn open(&self, id: Option<&str>) -> Result<(), Failure> {
         let Opener(open) = &self.0;
         match tokio::time::timeout(TIMEOUT, open(id.map(str::to_owned))).await {
             Ok(opened) => opened.map_err(Failure::new),

@@ -1,38 +1,51 @@
 //! Posts the record, signed as Standard Webhooks sets out, so that its libraries can verify it.
 
+use std::time::Duration;
+
+use async_trait::async_trait;
 use base64::Engine as _;
+use handraise_inbox::duration;
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::json;
 use sha2::Sha256;
 
-use crate::http::{self, Http};
+use super::{Channel, Destination, Profile};
 use crate::ledger::digest;
 use crate::notice::Notice;
-use crate::{Failure, settings};
+use crate::outlet::Outlet;
+use crate::settings::values::{Address, hide_from_debug, yes};
+use crate::{Failure, http};
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Webhook {
-    settings: settings::Webhook,
-    http: Http,
+    url: Address,
+    secret: SigningKey,
+    #[serde(default, deserialize_with = "duration::deserialize")]
+    after: Duration,
+    #[serde(default = "yes")]
+    text: bool,
 }
 
-impl Webhook {
-    pub(super) fn new(settings: &settings::Webhook) -> Self {
-        Self {
-            settings: settings.clone(),
-            http: Http::default(),
+#[async_trait]
+impl Channel for Webhook {
+    fn profile(&self) -> Profile {
+        let destination = Destination {
+            label: self.url.0.host_str().unwrap_or_default().to_owned(),
+            key: digest(&self.url.0.as_str()),
+            revision: digest(&self.secret.0),
+        };
+        Profile {
+            kind: "webhook",
+            destination: Some(destination),
+            after: self.after,
+            text: self.text,
         }
     }
 
-    pub(super) fn host(&self) -> &str {
-        self.settings.url.0.host_str().unwrap_or_default()
-    }
-
-    pub(super) fn revision(&self) -> String {
-        digest(&self.settings.secret.0)
-    }
-
-    pub(super) async fn post(&self, notice: &Notice<'_>) -> Result<(), Failure> {
+    async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
         let record = notice.record;
         let event = json!({
             "type": "request.pending",
@@ -41,11 +54,11 @@ impl Webhook {
         });
         let body = event.to_string();
         // The same on every try, so a receiver can drop a repeat; another for a later reminder.
-        let id = format!("msg_{}_{}", record.id(), self.settings.after.as_secs());
+        let id = format!("msg_{}_{}", record.id(), self.after.as_secs());
         // The receiver compares this with its own clock, so it is not the inbox's.
         let sent_at = Timestamp::now().as_second();
-        let signature = sign(&self.settings.secret.0, &id, sent_at, &body);
-        let request = (self.http.post(&self.settings.url.0)?)
+        let signature = sign(&self.secret.0, &id, sent_at, &body);
+        let request = (outlet.http.post(&self.url.0)?)
             .header("content-type", "application/json")
             .header("webhook-id", id)
             .header("webhook-timestamp", sent_at)
@@ -62,9 +75,35 @@ fn sign(key: &[u8], id: &str, sent_at: i64, body: &str) -> String {
     format!("v1,{code}")
 }
 
+/// The key of a webhook's signature.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+struct SigningKey(Vec<u8>);
+
+hide_from_debug!(SigningKey);
+
+impl TryFrom<String> for SigningKey {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let key = match text.trim().strip_prefix("whsec_") {
+            Some(encoded) => base64::engine::general_purpose::STANDARD_NO_PAD
+                .decode(encoded.trim_end_matches('='))
+                .map_err(|_| "what follows whsec_ must be base64")?,
+            None => text.into_bytes(),
+        };
+        if key.is_empty() {
+            return Err(
+                "the secret is empty: make one with `echo whsec_$(openssl rand -base64 32)`",
+            );
+        }
+        Ok(Self(key))
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::settings::SigningKey;
+    use super::SigningKey;
 
     #[test]
     fn signs_the_example_of_the_standard_webhooks_libraries() {

@@ -1,15 +1,14 @@
-//! The `[notify]` table.
+//! The `[notify]` table. A new channel gets a field here, and a line in [`Settings::channels`].
 
-mod values;
+pub(crate) mod values;
 
-use std::time::Duration;
+use serde::Deserialize;
 
-use handraise_inbox::duration;
-use serde::{Deserialize, Deserializer, de};
-
-use self::values::one_or_many;
-pub(crate) use self::values::{Address, BotToken, Priority, Secret, SigningKey, Topic, Words};
-use crate::{Channel, Machine, channel};
+use self::values::{Address, one_or_many};
+use crate::Machine;
+use crate::channel::telegram::{self, Bot};
+use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Webhook};
+use crate::outlet::Outlet;
 
 /// Which channels there are. Read it with serde, from the `[notify]` table of `config.toml` or
 /// from the same shape in another format.
@@ -17,91 +16,41 @@ use crate::{Channel, Machine, channel};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     #[serde(deserialize_with = "values::switch_or_table")]
-    pub(crate) desktop: Option<Desktop>,
-    pub(crate) open_page: bool,
-    pub(crate) page_url: Option<Address>,
+    desktop: Option<Desktop>,
+    open_page: bool,
+    page_url: Option<Address>,
     #[serde(deserialize_with = "one_or_many")]
-    pub(crate) command: Vec<Command>,
+    command: Vec<Command>,
     #[serde(deserialize_with = "one_or_many")]
-    pub(crate) webhook: Vec<Webhook>,
+    webhook: Vec<Webhook>,
     #[serde(deserialize_with = "one_or_many")]
-    pub(crate) ntfy: Vec<Ntfy>,
-    #[serde(deserialize_with = "distinct_bots")]
-    pub(crate) telegram: Vec<Telegram>,
-}
-
-// Each table spells out `after` and `text`: a flattened struct would hide unknown keys, and the
-// line of a mistake.
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Desktop {
-    #[serde(deserialize_with = "duration::deserialize")]
-    pub(crate) after: Duration,
-    pub(crate) text: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Command {
-    pub(crate) run: Words,
-    #[serde(default = "half_a_minute", deserialize_with = "duration::deserialize")]
-    pub(crate) timeout: Duration,
-    #[serde(default, deserialize_with = "duration::deserialize")]
-    pub(crate) after: Duration,
-    #[serde(default = "yes")]
-    pub(crate) text: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Webhook {
-    pub(crate) url: Address,
-    pub(crate) secret: SigningKey,
-    #[serde(default, deserialize_with = "duration::deserialize")]
-    pub(crate) after: Duration,
-    #[serde(default = "yes")]
-    pub(crate) text: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Ntfy {
-    pub(crate) url: Topic,
-    pub(crate) token: Option<Secret>,
-    pub(crate) priority: Option<Priority>,
-    #[serde(default, deserialize_with = "duration::deserialize")]
-    pub(crate) after: Duration,
-    #[serde(default = "yes")]
-    pub(crate) text: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Telegram {
-    pub(crate) token: BotToken,
-    #[serde(default, deserialize_with = "values::user_ids")]
-    pub(crate) users: Vec<i64>,
-    #[serde(default, deserialize_with = "values::chat_id")]
-    pub(crate) chat: Option<i64>,
-    #[serde(default)]
-    pub(crate) one_tap: bool,
-    pub(crate) api_url: Option<Address>,
-    #[serde(default, deserialize_with = "duration::deserialize")]
-    pub(crate) after: Duration,
-    #[serde(default = "yes")]
-    pub(crate) text: bool,
+    ntfy: Vec<Ntfy>,
+    #[serde(deserialize_with = "telegram::distinct_bots")]
+    telegram: Vec<Bot>,
 }
 
 impl Settings {
     /// The channels that can work on this machine. Making them reads and sends nothing.
-    pub fn channels(&self, machine: &Machine) -> Vec<Channel> {
-        channel::all(self, machine)
+    pub fn channels(&self, machine: &Machine) -> Vec<Outlet> {
+        fn boxed(channel: impl Channel + 'static) -> Box<dyn Channel> {
+            Box::new(channel)
+        }
+        let mut channels = Vec::new();
+        if machine.display {
+            let opener = machine.opener.clone().filter(|_| self.open_page);
+            channels.extend(self.desktop.clone().map(boxed));
+            channels.extend(opener.map(Page).map(boxed));
+        }
+        channels.extend(self.command.iter().cloned().map(boxed));
+        channels.extend(self.webhook.iter().cloned().map(boxed));
+        channels.extend(self.ntfy.iter().cloned().map(boxed));
+        channels.extend(self.telegram.iter().map(telegram::chat).map(boxed));
+        Outlet::all(channels, machine, self.page_url.as_ref().map(|url| &url.0))
     }
 
     /// Whether any channel is set that needs no display.
     pub fn has_channels(&self) -> bool {
-        self.command.len() + self.webhook.len() + self.ntfy.len() + self.telegram.len() > 0
+        !self.channels(&Machine::new("")).is_empty()
     }
 }
 
@@ -118,46 +67,4 @@ impl Default for Settings {
             telegram: Vec::new(),
         }
     }
-}
-
-impl Default for Desktop {
-    fn default() -> Self {
-        Self {
-            after: Duration::ZERO,
-            text: true,
-        }
-    }
-}
-
-impl Telegram {
-    /// A private chat has the id of its user.
-    pub(crate) fn chat(&self) -> Option<i64> {
-        self.chat.or(self.users.first().copied())
-    }
-}
-
-fn distinct_bots<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Telegram>, D::Error> {
-    let bots: Vec<Telegram> = one_or_many(from)?;
-    for (index, bot) in bots.iter().enumerate() {
-        let id = bot.token.bot_id();
-        if bots[..index].iter().any(|other| other.token.bot_id() == id) {
-            return Err(de::Error::custom(format!(
-                "the bot {id} is set twice, but Telegram gives a bot's answers to one reader: use a bot for each chat"
-            )));
-        }
-        if bot.users.len() > 1 && bot.chat.is_none() {
-            return Err(de::Error::custom(
-                "several `users` need a `chat`: the id of a group that they and the bot are in",
-            ));
-        }
-    }
-    Ok(bots)
-}
-
-fn yes() -> bool {
-    true
-}
-
-fn half_a_minute() -> Duration {
-    Duration::from_secs(30)
 }

@@ -1,10 +1,14 @@
 //! Answering on Telegram, as a person does.
 
+#[path = "../../../handraise/tests/cases/answering.rs"]
+mod table;
+
 use std::time::Duration;
 
 use handraise::{Answer, Status};
 use serde_json::{Value, json};
 
+use self::table::{Act, Case, cases};
 use crate::fakes::{ANA, BEN, STRANGER, Telegram};
 use crate::world::{Running, World, new_request, which_database};
 
@@ -52,6 +56,44 @@ impl Scene {
     fn answer(&self) -> Answer {
         self.world.settled(&self.id).result.to_answer()
     }
+}
+
+/// The cases run side by side, since Telegram takes only one message a second in each chat.
+#[test]
+fn the_chat_passes_the_shared_cases() {
+    std::thread::scope(|scope| {
+        for case in cases("chat") {
+            scope.spawn(move || case.expect(play(&case)));
+        }
+    });
+}
+
+fn play(case: &Case) -> Option<Answer> {
+    let scene = Scene::new(&case.call);
+    let questions = &case.request.questions;
+    let reply = |at: usize, text: &str| _ = scene.reply(&questions[at].question, text);
+    for act in &case.acts {
+        match act {
+            Act::Choose(at, options) => {
+                for option in options {
+                    scene.tap(&questions[*at].options[*option].label);
+                }
+            }
+            Act::Write(at, words) => reply(*at, words),
+            Act::Note(at, note) => reply(*at, &format!("/note {note}")),
+            Act::NoteOnWhole(note) => reply(0, &format!("/note-all {note}")),
+            Act::Skip(at) => reply(*at, "-"),
+            Act::Remember => _ = scene.tap("Remember"),
+            Act::Resume(_) | Act::Recommend => unreachable!(),
+        }
+    }
+    if scene.tap("Send") == "Some questions have no answer." {
+        scene.tap("and send");
+    }
+    let record = scene.world.get(&scene.id);
+    let mut answer = record.result.to_answer();
+    answer.remember = record.remember;
+    record.status().is_settled().then_some(answer)
 }
 
 #[test]

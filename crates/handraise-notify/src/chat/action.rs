@@ -1,6 +1,6 @@
-//! What a button means, in the 64 bytes that Telegram keeps for it.
+//! What a button means, in the 64 bytes that a transport keeps for it.
 
-/// Each names the state that it leads to, never a toggle, since a finger taps twice.
+/// Each action names the state that it leads to. A toggle would be undone by a double tap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Pick { option: usize, on: bool },

@@ -1,28 +1,31 @@
-//! Telegram, where people also answer.
+//! The chat form: a request as messages with buttons, over any [`Transport`].
 //!
 //! The [`Poller`] takes in taps and replies and stores what they mean. The worker alone writes a
 //! request's messages: it works out what they should show, and edits those that differ. So the two
 //! never race, and after a crash the next process goes on from what is stored.
 
 mod action;
-mod api;
 mod form;
 mod layout;
 mod poller;
+pub(crate) mod transport;
 
 use std::collections::BTreeSet;
 
+use async_trait::async_trait;
 use handraise_inbox::{Error, Inbox};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::api::{Api, Content};
 use self::form::{Form, Forms};
 use self::layout::{Part, View};
 pub(crate) use self::poller::Poller;
+use self::transport::{Content, Id, Room, Transport};
+use crate::Failure;
+use crate::channel::{Channel, Profile};
 use crate::ledger::{self, Retry, digest};
 use crate::notice::Notice;
-use crate::{Failure, settings};
+use crate::outlet::Outlet;
 
 const HELP: &str = "\
 To answer, use a question's buttons, or reply to its message (swipe it, or hold it and choose Reply).
@@ -35,9 +38,9 @@ other words are your own answer
 /note-all TEXT adds a note on the whole
 /decline REASON answers nothing";
 
-pub(crate) struct Telegram {
-    settings: settings::Telegram,
-    api: Api,
+pub(crate) struct Chat {
+    pub(crate) room: Room,
+    transport: Box<dyn Transport>,
     /// The name of the memos that hold a [`Posted`].
     posted_memo: String,
     /// The name of the memos that hold [`Forms`].
@@ -55,66 +58,33 @@ struct Posted {
 
 #[derive(Serialize, Deserialize)]
 struct PostedMessage {
-    id: i64,
+    id: Id,
     question: usize,
     /// A digest of what it shows.
     shows: String,
 }
 
-impl Telegram {
-    pub(crate) fn new(settings: &settings::Telegram) -> Self {
-        let destination = destination(settings);
-        Self {
-            settings: settings.clone(),
-            api: Api::new(settings.api_url.as_ref(), &settings.token),
-            posted_memo: format!("notify/telegram/{destination}/messages"),
-            forms_memo: format!("notify/telegram/{destination}/forms"),
-        }
-    }
-
-    pub(crate) fn bot_id(&self) -> &str {
-        self.settings.token.bot_id()
-    }
-
-    pub(crate) fn destination(&self) -> String {
-        destination(&self.settings)
-    }
-
-    /// Named after the bot alone, since Telegram lets one process poll it.
-    pub(crate) fn claim(&self) -> String {
-        format!("notify/telegram/{}", self.bot_id())
-    }
-
-    pub(crate) fn revision(&self) -> String {
-        let server = self.settings.api_url.as_ref().map(|url| url.0.as_str());
-        digest(&(&self.settings.token.0, server))
-    }
-
-    /// None where nobody could answer.
-    pub(crate) fn poller<'a>(&'a self, inbox: &'a Inbox) -> Option<Poller<'a>> {
-        (self.settings.text && !self.settings.users.is_empty()).then(|| Poller::new(self, inbox))
-    }
-
-    pub(crate) async fn open_requests(&self, inbox: &Inbox) -> Result<BTreeSet<String>, Error> {
-        let memos = inbox.owner()?.memos(&self.posted_memo).await?;
-        Ok(memos.into_iter().map(|(id, _)| id).collect())
+#[async_trait]
+impl Channel for Chat {
+    fn profile(&self) -> Profile {
+        self.room.profile.clone()
     }
 
     /// Sends the messages that are not out yet.
-    pub(crate) async fn announce(&self, inbox: &Inbox, notice: &Notice<'_>) -> Result<(), Failure> {
-        let (chat, id) = (self.chat()?, notice.record.id());
+    async fn send(&self, notice: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
+        let (inbox, id) = (notice.inbox, notice.record.id());
         let mut posted = self.posted(inbox, id).await?.unwrap_or_else(|| Posted {
             sent_at: inbox.now(),
             messages: Vec::new(),
             failed: None,
         });
-        let parts = self.parts(inbox, notice, &posted).await?;
+        let parts = self.parts(notice, &posted).await?;
         for Part { question, content } in parts.into_iter().skip(posted.messages.len()) {
             if inbox.get(id).await?.status().is_settled() {
                 break;
             }
             posted.messages.push(PostedMessage {
-                id: self.api.send(chat, &content, None).await?,
+                id: self.transport.post(&content, None).await?,
                 question,
                 shows: digest(&content),
             });
@@ -123,17 +93,44 @@ impl Telegram {
         Ok(())
     }
 
+    async fn test(&self, sample: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
+        self.transport.check().await?;
+        let content = Content::plain(format!("✋ {}\n\n{}", sample.title(), sample.summary(1000)));
+        self.transport.post(&content, None).await.map(drop)
+    }
+
+    fn as_chat(&self) -> Option<&Chat> {
+        Some(self)
+    }
+}
+
+impl Chat {
+    pub(crate) fn new(room: Room, transport: impl Transport + 'static) -> Self {
+        Self {
+            posted_memo: format!("{}/messages", room.memos),
+            forms_memo: format!("{}/forms", room.memos),
+            transport: Box::new(transport),
+            room,
+        }
+    }
+
+    /// None where nobody could answer.
+    pub(crate) fn poller<'a>(&'a self, inbox: &'a Inbox) -> Option<Poller<'a>> {
+        (self.room.profile.text && self.room.has_people).then(|| Poller::new(self, inbox))
+    }
+
+    pub(crate) async fn open_requests(&self, inbox: &Inbox) -> Result<BTreeSet<String>, Error> {
+        let memos = inbox.owner()?.memos(&self.posted_memo).await?;
+        Ok(memos.into_iter().map(|(id, _)| id).collect())
+    }
+
     /// When [`edit`](Self::edit) next has something to do.
-    pub(crate) async fn next_edit(
-        &self,
-        inbox: &Inbox,
-        notice: &Notice<'_>,
-    ) -> Result<Option<Timestamp>, Error> {
-        let now = Some(inbox.now());
+    pub(crate) async fn next_edit(&self, notice: &Notice<'_>) -> Result<Option<Timestamp>, Error> {
+        let (inbox, now) = (notice.inbox, Some(notice.inbox.now()));
         let Some(posted) = self.posted(inbox, notice.record.id()).await? else {
             return Ok(now);
         };
-        let wanted = digests(&self.parts(inbox, notice, &posted).await?);
+        let wanted = digests(&self.parts(notice, &posted).await?);
         let differs =
             (posted.messages.iter().zip(&wanted)).any(|(message, wanted)| message.shows != *wanted);
         let is_settled = notice.record.status().is_settled();
@@ -144,18 +141,19 @@ impl Telegram {
     }
 
     /// Brings a request's messages up to date. True while they remain open.
-    pub(crate) async fn edit(&self, inbox: &Inbox, notice: &Notice<'_>) -> Result<bool, Error> {
-        let id = notice.record.id();
+    pub(crate) async fn edit(&self, notice: &Notice<'_>) -> Result<bool, Error> {
+        let (inbox, id) = (notice.inbox, notice.record.id());
         let Some(mut posted) = self.posted(inbox, id).await? else {
             return self.close(inbox, id).await;
         };
-        let parts = self.parts(inbox, notice, &posted).await?;
+        let parts = self.parts(notice, &posted).await?;
         let wanted = digests(&parts);
         let mut retry = posted.retry(&wanted);
         let now = inbox.now();
         if retry.is_none_or(|retry| retry.due(now).is_some_and(|at| at <= now)) {
             retry = self.apply(&mut posted, &parts).await.err().map(|failure| {
-                tracing::warn!("telegram did not update the messages of {id}: {failure}");
+                let kind = self.room.profile.kind;
+                tracing::warn!("{kind} did not update the messages of {id}: {failure}");
                 Retry::after(retry, ledger::PATIENT, failure.retry_after, inbox.now())
             });
         }
@@ -171,9 +169,7 @@ impl Telegram {
         for (message, part) in posted.messages.iter_mut().zip(parts) {
             let wanted = digest(&part.content);
             if message.shows != wanted {
-                self.api
-                    .edit(self.chat()?, message.id, &part.content)
-                    .await?;
+                self.transport.edit(&message.id, &part.content).await?;
                 message.shows = wanted;
             }
         }
@@ -186,51 +182,6 @@ impl Telegram {
         Ok(false)
     }
 
-    pub(crate) async fn test(&self, notice: &Notice<'_>) -> Result<(), Failure> {
-        if self.settings.text && self.api.has_webhook().await? {
-            return Err(Failure::new(
-                "this bot has a webhook, so its answers would go there: give this inbox a bot of its own",
-            ));
-        }
-        if self.settings.users.is_empty() && (self.settings.text || self.settings.chat.is_none()) {
-            return Err(Failure::new(format!(
-                "`users` is empty: {}",
-                self.who_wrote().await?
-            )));
-        }
-        let text = format!("✋ {}\n\n{}", notice.title(), notice.summary(1000));
-        self.api
-            .send(self.chat()?, &Content::plain(text), None)
-            .await
-            .map(drop)
-    }
-
-    /// For setting up. With no offset, this acknowledges nothing.
-    async fn who_wrote(&self) -> Result<String, Failure> {
-        let describe = |update: api::Update| {
-            let message = update.message?;
-            let user = message.from?;
-            let mut line = format!("{} is `users = [{}]`", user.name(), user.id);
-            if message.chat.id != user.id {
-                line = format!("{line} in `chat = {}`", message.chat.id);
-            }
-            Some(line)
-        };
-        let updates = self.api.updates(None, 0).await?.into_iter();
-        let writers = Vec::from_iter(updates.filter_map(describe).collect::<BTreeSet<_>>());
-        Ok(if writers.is_empty() {
-            "send the bot /start and run this again, to see your id".to_owned()
-        } else {
-            format!("of those who wrote to the bot, {}", writers.join("; "))
-        })
-    }
-
-    fn chat(&self) -> Result<i64, Failure> {
-        self.settings
-            .chat()
-            .ok_or_else(|| Failure::new("`users` is empty: `handraise notify test` finds your id"))
-    }
-
     async fn posted(&self, inbox: &Inbox, id: &str) -> Result<Option<Posted>, Error> {
         ledger::read(inbox, id, &self.posted_memo).await
     }
@@ -241,22 +192,16 @@ impl Telegram {
             .unwrap_or_default())
     }
 
-    async fn parts(
-        &self,
-        inbox: &Inbox,
-        notice: &Notice<'_>,
-        posted: &Posted,
-    ) -> Result<Vec<Part>, Error> {
-        let (forms, blank) = (
-            self.forms(inbox, notice.record.id()).await?,
-            Form::default(),
-        );
+    async fn parts(&self, notice: &Notice<'_>, posted: &Posted) -> Result<Vec<Part>, Error> {
+        let forms = self.forms(notice.inbox, notice.record.id()).await?;
+        let blank = Form::default();
+        let form = forms.shown().unwrap_or(&blank);
         let view = View {
             notice,
-            form: forms.shown().unwrap_or(&blank),
+            room: &self.room,
+            draft: form.draft(&notice.record.request),
+            form,
             sent_at: posted.sent_at,
-            one_tap: self.settings.one_tap,
-            in_group: self.settings.chat().is_some_and(|chat| chat < 0),
         };
         Ok(view.parts())
     }
@@ -268,10 +213,6 @@ impl Posted {
         let (retry, shown) = self.failed.as_ref()?;
         (*shown == digest(&wanted)).then_some(*retry)
     }
-}
-
-fn destination(settings: &settings::Telegram) -> String {
-    digest(&(settings.token.bot_id(), settings.chat(), settings.text))
 }
 
 fn digests(parts: &[Part]) -> Vec<String> {

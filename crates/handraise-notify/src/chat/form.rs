@@ -1,14 +1,15 @@
-//! A half-made answer, and what taps and replies do to it. No input or output happens here.
+//! What taps and replies do to a person's draft. No input or output happens here.
 
 use std::collections::BTreeMap;
 
-use handraise::{Answer, AnswerError, Kind, Question, Reply, Request};
+use handraise::{Answer, AnswerError, Draft, Field, Kind, Progress, Question, Reply, Request};
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
+use super::transport::Id;
 
-/// Telegram's apps break a text of over 4096 units into messages of at least half that, so a reply
-/// this long may have more to come.
+/// Chat apps break a text of over 4096 units into messages of at least half that, so a reply this
+/// long may have more to come.
 const MAY_GO_ON: usize = 2000;
 
 /// Each person in a group has a form of their own, so that nobody sends another's choices. The
@@ -16,11 +17,12 @@ const MAY_GO_ON: usize = 2000;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Forms {
-    by_user: BTreeMap<i64, Form>,
-    shown: i64,
+    by_user: BTreeMap<String, Form>,
+    shown: Id,
     last_update: Option<i64>,
 }
 
+/// What is stored between two acts of a person.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Form {
@@ -30,12 +32,12 @@ pub(super) struct Form {
     pub(super) pages: BTreeMap<usize, usize>,
     pub(super) confirming: Option<Confirming>,
     /// The text that may go on in the next reply to this question.
-    unfinished: Option<(usize, Field)>,
+    unfinished: Option<(usize, Place)>,
 }
 
-/// A place for typed text.
+/// Where a reply's text goes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Field {
+enum Place {
     OwnWords,
     Note,
     NoteOnTheWhole,
@@ -44,7 +46,7 @@ enum Field {
 enum Command {
     Decline(Option<String>),
     Help,
-    Note(Field, Option<String>),
+    Note(Place, Option<String>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,36 +67,40 @@ pub(super) enum Effect {
 
 impl Forms {
     pub(super) fn shown(&self) -> Option<&Form> {
-        self.by_user.get(&self.shown)
+        self.by_user.get(&self.shown.to_string())
     }
 
-    /// False for an update that comes again after a crash. A Send that was refused then must not
+    /// False for an event that comes again after a crash. A Send that was refused then must not
     /// send what was chosen since.
-    pub(super) fn admit(&mut self, update: i64) -> bool {
-        // Ids count up, but start anywhere after a quiet week. A batch holds at most 100.
-        let is_repeat = |last: i64| (0..100).contains(&last.saturating_sub(update));
+    pub(super) fn admit(&mut self, serial: i64) -> bool {
+        // Serial numbers count up, but start anywhere after a quiet week. A batch holds at most 100.
+        let is_repeat = |last: i64| (0..100).contains(&last.saturating_sub(serial));
         if self.last_update.is_some_and(is_repeat) {
             return false;
         }
-        self.last_update = Some(update);
+        self.last_update = Some(serial);
         true
     }
 
     /// Shows this person's form, and says whether another's was showing.
-    pub(super) fn turn_to(&mut self, user: i64, name: &str) -> (&mut Form, bool) {
-        let was_anothers = self.shown != user && self.shown().is_some();
-        self.shown = user;
-        let form = self.by_user.entry(user).or_default();
+    pub(super) fn turn_to(&mut self, user: &Id, name: &str) -> (&mut Form, bool) {
+        let was_anothers = self.shown != *user && self.shown().is_some();
+        self.shown = user.clone();
+        let form = self.by_user.entry(user.to_string()).or_default();
         name.clone_into(&mut form.name);
         (form, was_anothers)
     }
 }
 
 impl Form {
-    /// The press is on a button that another person's form put there.
+    pub(super) fn draft(&self, request: &Request) -> Draft {
+        Draft::resume(request.clone(), &self.answer)
+    }
+
+    /// Takes a press on a button that another person's form put there.
     pub(super) fn press_on_anothers(
         &mut self,
-        request: &Request,
+        draft: &mut Draft,
         index: usize,
         action: Action,
     ) -> Effect {
@@ -109,39 +115,39 @@ impl Form {
             Action::ReallyDecline => Action::Decline,
             action => action,
         };
-        self.press(request, index, action, false)
+        self.press(draft, index, action, false)
     }
 
+    /// Takes a press on the message of the question at `index`.
     pub(super) fn press(
         &mut self,
-        request: &Request,
+        draft: &mut Draft,
         index: usize,
         action: Action,
         one_tap: bool,
     ) -> Effect {
-        let Some(question) = request.questions.get(index) else {
+        let Some(question) = draft.request().questions.get(index) else {
             return unknown_button();
         };
         let confirming = self.confirming.take();
         self.unfinished = None;
         match action {
-            Action::Pick { option, on } => {
-                let Some(option) = question.options.get(option) else {
-                    return unknown_button();
-                };
-                let selected = &mut self.answer.entry(&question.id).selected;
-                selected.retain(|label| *label != option.label && (question.multi_select || !on));
-                selected.extend(on.then(|| option.label.clone()));
-                if on && one_tap && can_send_at_a_tap(request) {
+            Action::Pick { option, .. } if option >= question.options.len() => {
+                return unknown_button();
+            }
+            Action::Pick { option, on: false } => draft.unchoose(index, option),
+            Action::Pick { option, on: true } => {
+                draft.choose(index, option);
+                if one_tap && can_send_at_a_tap(draft.request()) {
                     return Effect::Answer;
                 }
             }
             Action::Page(page) => drop(self.pages.insert(index, page)),
-            Action::Remember(on) => self.answer.remember = on && request.kind == Kind::Question,
+            Action::Remember(on) => draft.remember(on),
             Action::SendWithSkips if confirming == Some(Confirming::Skips) => {
                 return Effect::Answer;
             }
-            Action::Send | Action::SendWithSkips => return self.send(request),
+            Action::Send | Action::SendWithSkips => return self.send(draft),
             Action::ReallyDecline if confirming == Some(Confirming::Decline) => {
                 return Effect::Decline(None);
             }
@@ -151,9 +157,9 @@ impl Form {
         Effect::Kept("")
     }
 
-    fn send(&mut self, request: &Request) -> Effect {
-        match request.check(&self.answer) {
-            Ok(_) if self.skipped(request) == 0 => Effect::Answer,
+    fn send(&mut self, draft: &Draft) -> Effect {
+        match draft.finish() {
+            Ok(_) if draft.missing() == 0 => Effect::Answer,
             Ok(_) => {
                 self.confirming = Some(Confirming::Skips);
                 Effect::Kept("Some questions have no answer.")
@@ -165,88 +171,82 @@ impl Form {
         }
     }
 
-    pub(super) fn skipped(&self, request: &Request) -> usize {
-        let is_skipped = |q: &&Question| {
-            self.answer
-                .get(&q.id)
-                .is_none_or(|entry| entry.is_skipped())
-        };
-        request.questions.iter().filter(is_skipped).count()
-    }
-
     /// Takes a reply to the message of the question at `index`.
-    pub(super) fn reply(&mut self, request: &Request, index: usize, text: &str) -> Effect {
-        let Some(question) = request.questions.get(index) else {
+    pub(super) fn reply(&mut self, draft: &mut Draft, index: usize, text: &str) -> Effect {
+        let Some(question) = draft.request().questions.get(index) else {
             return unknown_button();
         };
         self.confirming = None;
         let unfinished = self.unfinished.take().filter(|(of, _)| *of == index);
-        let (field, said) = match (Command::read(question, text), unfinished) {
+        let (place, said) = match (Command::read(question, text), unfinished) {
             (Some(Command::Decline(reason)), _) => return Effect::Decline(reason),
             (Some(Command::Help), _) => return Effect::Kept(super::HELP),
-            (Some(Command::Note(field, note)), _) => {
+            (Some(Command::Note(place, note)), _) => {
                 let said = match note {
                     Some(_) => "Noted. It goes with your answer.",
                     None => "There is no note now. To add one, put its text after the command.",
                 };
-                *self.field(question, field) = note;
-                (field, said)
+                draft.write(place.field(index), note.unwrap_or_default());
+                (place, said)
             }
-            (None, Some((_, field))) if text.trim() != "-" => {
-                let start = self.field(question, field).get_or_insert_default();
-                start.extend(["\n", text]);
+            (None, Some((_, place))) if text.trim() != "-" => {
+                let field = place.field(index);
+                draft.write(field, format!("{}\n{text}", draft.text(field)));
                 (
-                    field,
+                    place,
                     "Added to your last reply. Press Send when you are done.",
                 )
             }
-            (None, _) => return self.answer_with(request, index, text),
+            (None, _) => match question.read_reply(text) {
+                Ok(reply) => return self.answer_with(draft, index, reply, text),
+                Err(error) => return Effect::Refused(format!("Not taken: {error}.")),
+            },
         };
-        self.expect_more(index, field, text)
-            .unwrap_or(Effect::Kept(said))
+        (self.expect_more(index, place, text)).unwrap_or(Effect::Kept(said))
     }
 
-    fn answer_with(&mut self, request: &Request, index: usize, text: &str) -> Effect {
-        let question = &request.questions[index];
-        let entry = self.answer.entry(&question.id);
-        let was_empty = entry.is_skipped();
-        match question.read_reply(text) {
-            Ok(Reply::Selected(labels)) => entry.selected = labels,
-            Ok(Reply::Text(own_words)) => {
-                entry.text = Some(own_words);
-                if let Some(effect) = self.expect_more(index, Field::OwnWords, text) {
-                    return effect;
-                }
-                if looks_like_a_command(text) {
-                    return Effect::Kept(
-                        "That is no command (see /help), so it is kept as your own words. \
-                         Press Send if you meant that, or reply - to clear it.",
-                    );
-                }
-            }
-            Ok(skip) => self.answer.set_reply(&question.id, skip),
-            Err(error) => return Effect::Refused(format!("Not taken: {error}.")),
+    fn answer_with(&mut self, draft: &mut Draft, index: usize, reply: Reply, text: &str) -> Effect {
+        let was_open = draft.progress(index) != Progress::Answered;
+        let (is_words, chosen) = (matches!(reply, Reply::Text(_)), draft.chosen(index).len());
+        match reply {
+            // A chat does not show words that are set aside, so `-` removes them.
+            Reply::Skip => draft.clear(index),
+            reply => draft.take(index, reply),
         }
-        // Anything that was there before would go along unasked, so then the person looks first.
-        if request.questions.len() == 1 && was_empty && self.skipped(request) == 0 {
-            return Effect::Answer;
+        if is_words && let Some(effect) = self.expect_more(index, Place::OwnWords, text) {
+            effect
+        } else if is_words && looks_like_a_command(text) {
+            Effect::Kept(
+                "That is no command (see /help), so it is kept as your own words. \
+                 Press Send if you meant that, or reply - to clear it.",
+            )
+        } else if is_words && draft.chosen(index).len() < chosen {
+            Effect::Kept(
+                "Kept in place of your choice, so it approves nothing. Press Send when you are done.",
+            )
+        } else if was_open && draft.request().questions.len() == 1 && draft.missing() == 0 {
+            // Only then is this reply all that would be sent, so that the person need not look first.
+            Effect::Answer
+        } else {
+            Effect::Kept("Kept. Press Send when you are done.")
         }
-        Effect::Kept("Kept. Press Send when you are done.")
     }
 
     /// The rest of a text that the app broke up must never pass for an answer of its own.
-    fn expect_more(&mut self, index: usize, field: Field, text: &str) -> Option<Effect> {
+    fn expect_more(&mut self, index: usize, place: Place, text: &str) -> Option<Effect> {
         (text.encode_utf16().count() >= MAY_GO_ON).then(|| {
-            self.unfinished = Some((index, field));
+            self.unfinished = Some((index, place));
             Effect::Kept("Kept. Your next reply adds to it. Press Send when it is whole.")
         })
     }
+}
 
-    fn field(&mut self, question: &Question, field: Field) -> &mut Option<String> {
-        match field {
-            Field::OwnWords => &mut self.answer.entry(&question.id).text,
-            Field::Note => &mut self.answer.entry(&question.id).note,
-            Field::NoteOnTheWhole => &mut self.answer.note,
+impl Place {
+    fn field(self, question: usize) -> Field {
+        match self {
+            Self::OwnWords => Field::Words(question),
+            Self::Note => Field::Note(question),
+            Self::NoteOnTheWhole => Field::Whole,
         }
     }
 }
@@ -264,14 +264,14 @@ impl Command {
         match &*word.split('@').next()?.to_ascii_lowercase() {
             "/decline" => Some(Self::Decline(rest)),
             "/help" | "/start" => Some(Self::Help),
-            "/note" => Some(Self::Note(Field::Note, rest)),
-            "/note-all" | "/note_all" => Some(Self::Note(Field::NoteOnTheWhole, rest)),
+            "/note" => Some(Self::Note(Place::Note, rest)),
+            "/note-all" | "/note_all" => Some(Self::Note(Place::NoteOnTheWhole, rest)),
             _ => None,
         }
     }
 }
 
-/// Such as `/cancel` or `/declin`, which may well be meant as no answer at all.
+/// A word such as `/cancel` or `/declin` may well be meant as no answer at all.
 fn looks_like_a_command(text: &str) -> bool {
     let word = text.split_whitespace().next().unwrap_or_default();
     word.strip_prefix('/')

@@ -3,19 +3,19 @@
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{Kind, Question, Status};
+use handraise::{Draft, Question, Status};
 use handraise_inbox::{Record, duration};
 use jiff::Timestamp;
 
 use super::action::Action;
-use super::api::{Button, Content};
 use super::form::{Confirming, Form, can_send_at_a_tap};
+use super::transport::{Button, Content, Room};
 use crate::notice::{Notice, shorten};
 
-/// A message holds 4096 characters. Counting UTF-16 units is safe however Telegram counts. The
-/// rest is for the footer, so that the breaks stay put while it changes.
+/// A transport must take messages of 4096 characters. Counting UTF-16 units is safe however it
+/// counts. The rest is for the footer, so that the breaks stay put while that changes.
 const BODY_UNITS: usize = 3000;
-/// For each thing that a footer repeats back.
+/// The room for each thing that a footer repeats back.
 const ECHO_BYTES: usize = 160;
 /// A keyboard holds 100 buttons, and a phone's screen far fewer.
 const OPTIONS_A_PAGE: usize = 20;
@@ -29,10 +29,10 @@ pub(super) struct Part {
 
 pub(super) struct View<'a> {
     pub(super) notice: &'a Notice<'a>,
+    pub(super) room: &'a Room,
     pub(super) form: &'a Form,
+    pub(super) draft: Draft,
     pub(super) sent_at: Timestamp,
-    pub(super) one_tap: bool,
-    pub(super) in_group: bool,
 }
 
 impl View<'_> {
@@ -95,7 +95,7 @@ impl View<'_> {
 
     fn footer(&self, index: usize, question: &Question) -> Vec<String> {
         let mut lines = Vec::new();
-        let answer = &self.form.answer;
+        let answer = self.draft.to_answer();
         if let Some(entry) = answer.get(&question.id) {
             if !entry.selected.is_empty() {
                 lines.push(echo("Chosen", &entry.selected.join(", ")));
@@ -111,7 +111,7 @@ impl View<'_> {
                     .map(|note| echo("Note on the whole", note)),
             );
         }
-        if self.in_group && !lines.is_empty() {
+        if self.room.is_group && !lines.is_empty() {
             lines.insert(0, echo("Not sent yet, by", &self.form.name));
         }
         let hint = match (
@@ -147,18 +147,17 @@ impl View<'_> {
     fn buttons(&self, index: usize, question: &Question) -> Vec<Vec<Button>> {
         let record = self.notice.record;
         let button = |text: &str, action: Action| Button {
-            text: text.to_owned(),
-            callback_data: action.encode(record.id(), index),
+            label: text.to_owned(),
+            action: action.encode(record.id(), index),
         };
-        let chosen = self.form.answer.get(&question.id);
         let pages = question.options.len().div_ceil(OPTIONS_A_PAGE);
         let page = self.form.pages.get(&index).copied().unwrap_or_default();
         let page = page.min(pages.saturating_sub(1));
-        let sends = self.one_tap && can_send_at_a_tap(&record.request);
+        let sends = self.room.one_tap && can_send_at_a_tap(&record.request);
         let options = question.options.iter().enumerate();
         let mut rows = Vec::new();
         for (option, choice) in options.skip(page * OPTIONS_A_PAGE).take(OPTIONS_A_PAGE) {
-            let is_on = chosen.is_some_and(|entry| entry.selected.contains(&choice.label));
+            let is_on = self.draft.is_chosen(index, option);
             let mark = match (question.multi_select, is_on) {
                 (true, true) => "☑ ",
                 (true, false) => "☐ ",
@@ -189,20 +188,19 @@ impl View<'_> {
 
     /// The confirming button never stands where the first one did, so a double tap cannot pass.
     fn last_row(&self) -> Vec<(String, Action)> {
-        let request = &self.notice.record.request;
         let back = ("‹ Back".to_owned(), Action::Back);
         match self.form.confirming {
             Some(Confirming::Decline) => {
                 vec![("Yes, decline".to_owned(), Action::ReallyDecline), back]
             }
             Some(Confirming::Skips) => {
-                let text = format!("Skip {} and send", self.form.skipped(request));
+                let text = format!("Skip {} and send", self.draft.missing());
                 vec![back, (text, Action::SendWithSkips)]
             }
             None => {
                 let mut row = vec![("Send".to_owned(), Action::Send)];
-                if request.kind == Kind::Question {
-                    let on = self.form.answer.remember;
+                if self.draft.can_remember() {
+                    let on = self.draft.remembers();
                     let text = if on { "☑ Remember" } else { "☐ Remember" };
                     row.push((text.to_owned(), Action::Remember(!on)));
                 }
@@ -248,7 +246,7 @@ fn echo(name: &str, text: &str) -> String {
     format!("{name}: {}", shorten(&printable_line(text), ECHO_BYTES))
 }
 
-/// Breaks a text at a line's end or a space where it can. Telegram trims a message and refuses an
+/// Breaks a text at a line's end or a space where it can. A service may trim a message and refuse an
 /// empty one, so later pieces start with a mark, which also keeps their indentation.
 fn split(mut text: &str) -> impl Iterator<Item = String> {
     let mut mark = "";

@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
 
+use super::settings::BotToken;
+use crate::chat::transport::{self, Content, Id};
 use crate::http::{self, Http};
-use crate::settings::{Address, BotToken};
+use crate::settings::values::Address;
 use crate::{Failure, notice};
 
 /// A flood limit that ends within this is sat out. A longer one goes to the ledger.
@@ -25,16 +27,8 @@ pub(super) struct Api {
     next_message: Mutex<Option<Instant>>,
 }
 
-/// What a message shows. It has no `parse_mode`, so text stays text.
-#[derive(Debug, Default, Serialize)]
-pub(super) struct Content {
-    pub(super) text: String,
-    pub(super) buttons: Vec<Vec<Button>>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub(super) struct Button {
-    pub(super) text: String,
     #[serde(default)]
     pub(super) callback_data: String,
 }
@@ -113,9 +107,9 @@ impl Api {
         &self,
         chat: i64,
         content: &Content,
-        reply_to: Option<i64>,
+        reply_to: Option<&Id>,
     ) -> Result<i64, Failure> {
-        let mut body = content.body(chat);
+        let mut body = body_of(content, chat);
         if let Some(id) = reply_to {
             body["reply_parameters"] =
                 json!({"message_id": id, "allow_sending_without_reply": true});
@@ -130,14 +124,14 @@ impl Api {
         sent.map(|message| message.message_id)
     }
 
-    pub(super) async fn edit(&self, chat: i64, id: i64, content: &Content) -> Result<(), Failure> {
+    pub(super) async fn edit(&self, chat: i64, id: &Id, content: &Content) -> Result<(), Failure> {
         const NOTHING_TO_DO: [&str; 3] = [
             "message is not modified",
             "message to edit not found",
             "message can't be edited",
         ];
-        let mut body = content.body(chat);
-        body["message_id"] = id.into();
+        let mut body = body_of(content, chat);
+        body["message_id"] = id.clone();
         match self.call("editMessageText", &body, http::TIMEOUT).await {
             Ok(IgnoredAny) => Ok(()),
             Err(failure)
@@ -152,28 +146,23 @@ impl Api {
     }
 
     /// Ends the button's spinner, with a few words or with a box that must be dismissed.
-    pub(super) async fn toast(
-        &self,
-        press: &Press,
-        text: &str,
-        alert: bool,
-    ) -> Result<(), Failure> {
+    pub(super) async fn toast(&self, press: &Id, text: &str, alert: bool) -> Result<(), Failure> {
         let text = notice::shorten(text, TOAST_BYTES);
-        let body = json!({"callback_query_id": press.id, "text": text, "show_alert": alert});
+        let body = json!({"callback_query_id": press, "text": text, "show_alert": alert});
         let call = self.call::<IgnoredAny>("answerCallbackQuery", &body, http::TIMEOUT);
         call.await.map(drop)
     }
 
-    /// Waits for updates. Passing an offset is what acknowledges those before it.
+    /// Waits for updates. Asking for those after `stored` is what acknowledges the earlier ones.
     pub(super) async fn updates(
         &self,
-        offset: Option<i64>,
+        stored: Option<i64>,
         wait: u64,
     ) -> Result<Vec<Update>, Failure> {
         let kinds = ["message", "edited_message", "callback_query"];
         let mut body = json!({"timeout": wait, "allowed_updates": kinds});
-        if let Some(offset) = offset {
-            body["offset"] = offset.into();
+        if let Some(stored) = stored {
+            body["offset"] = (stored + 1).into();
         }
         let limit = http::TIMEOUT + Duration::from_secs(wait);
         let updates: Vec<Value> = self.call("getUpdates", &body, limit).await?;
@@ -251,23 +240,20 @@ fn hint(status: u16, description: &str, parameters: &Parameters) -> String {
     hint.to_owned()
 }
 
-impl Content {
-    pub(super) fn plain(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            buttons: Vec::new(),
-        }
-    }
-
-    fn body(&self, chat: i64) -> Value {
-        json!({
-            "chat_id": chat,
-            "text": self.text,
-            // To make a preview, Telegram would fetch a URL that a model wrote.
-            "link_preview_options": {"is_disabled": true},
-            "reply_markup": {"inline_keyboard": self.buttons},
-        })
-    }
+/// It has no `parse_mode`, so text stays text.
+fn body_of(content: &Content, chat: i64) -> Value {
+    let button = |it: &transport::Button| json!({"text": it.label, "callback_data": it.action});
+    let rows = content
+        .buttons
+        .iter()
+        .map(|row| Value::from_iter(row.iter().map(button)));
+    json!({
+        "chat_id": chat,
+        "text": content.text,
+        // To make a preview, Telegram would fetch a URL that a model wrote.
+        "link_preview_options": {"is_disabled": true},
+        "reply_markup": {"inline_keyboard": Value::from_iter(rows)},
+    })
 }
 
 impl User {

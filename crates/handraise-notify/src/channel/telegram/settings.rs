@@ -1,0 +1,101 @@
+//! The `[notify.telegram]` table.
+
+use std::time::Duration;
+
+use handraise_inbox::duration;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::settings::values::{Address, Scalar, hide_from_debug, is_name, one_or_many, yes};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Bot {
+    pub(super) token: BotToken,
+    #[serde(default, deserialize_with = "user_ids")]
+    pub(super) users: Vec<i64>,
+    #[serde(default, deserialize_with = "chat_id")]
+    pub(super) chat: Option<i64>,
+    #[serde(default)]
+    pub(super) one_tap: bool,
+    pub(super) api_url: Option<Address>,
+    #[serde(default, deserialize_with = "duration::deserialize")]
+    pub(super) after: Duration,
+    #[serde(default = "yes")]
+    pub(super) text: bool,
+}
+
+impl Bot {
+    /// A private chat has the id of its user.
+    pub(super) fn chat(&self) -> Option<i64> {
+        self.chat.or(self.users.first().copied())
+    }
+}
+
+pub(crate) fn distinct_bots<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Bot>, D::Error> {
+    let bots: Vec<Bot> = one_or_many(from)?;
+    for (index, bot) in bots.iter().enumerate() {
+        let id = bot.token.bot_id();
+        if bots[..index].iter().any(|other| other.token.bot_id() == id) {
+            return Err(de::Error::custom(format!(
+                "the bot {id} is set twice, but Telegram gives a bot's answers to one reader: use a bot for each chat"
+            )));
+        }
+        if bot.users.len() > 1 && bot.chat.is_none() {
+            return Err(de::Error::custom(
+                "several `users` need a `chat`: the id of a group that they and the bot are in",
+            ));
+        }
+    }
+    Ok(bots)
+}
+
+/// A Telegram bot's id, a colon and a secret.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct BotToken(pub(super) String);
+
+hide_from_debug!(BotToken);
+
+impl TryFrom<String> for BotToken {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        // The API's URLs put `bot` before the token, and it gets copied along.
+        let token = text.trim().trim_start_matches("bot");
+        match token.split_once(':') {
+            Some((id, secret)) if id.parse::<u64>().is_ok() && is_name(secret) => {
+                Ok(Self(token.to_owned()))
+            }
+            _ => Err("this is not a bot token: @BotFather gives one like \"123456:ABC-DEF…\""),
+        }
+    }
+}
+
+impl BotToken {
+    pub(super) fn bot_id(&self) -> &str {
+        self.0.split(':').next().unwrap_or_default()
+    }
+}
+
+fn chat_id<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    from.deserialize_any(Scalar {
+        expected: "a chat's id, such as -1001234567890",
+        read: |text| text.parse().ok().map(Some),
+    })
+}
+
+fn user_ids<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<i64>, D::Error> {
+    struct UserId(i64);
+
+    impl<'de> Deserialize<'de> for UserId {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            from.deserialize_any(Scalar {
+                expected: "a user's id, such as 123456789 (with `users = []`, `handraise notify test` finds it)",
+                read: |text| text.parse().ok().filter(|id| *id > 0).map(UserId),
+            })
+        }
+    }
+
+    let ids = Vec::<UserId>::deserialize(from)?;
+    Ok(ids.into_iter().map(|UserId(id)| id).collect())
+}

@@ -1,0 +1,265 @@
+//! Takes in taps and replies. An event is acknowledged only once what it means is stored.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use handraise::Draft;
+use handraise_inbox::{Error, Inbox, Person, Record};
+use tokio::sync::{Mutex, MutexGuard, Notify};
+
+use self::Feedback::{Refused, Said};
+use super::action::Target;
+use super::form::{Effect, Form};
+use super::transport::{Act, Content, Event, Quoted};
+use super::{Chat, HELP, Posted, layout};
+use crate::notice::shorten;
+use crate::{Failure, ledger};
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const UNKNOWN: &str = "That is not an open question, so nothing was sent.";
+
+pub(crate) struct Poller<'a> {
+    chat: &'a Chat,
+    inbox: &'a Inbox,
+    /// The last event that is stored, until the service has been told. It is locked while events
+    /// are taken in. The service keeps the rest, so it need not outlive the process.
+    stored: Mutex<Option<i64>>,
+    /// Requests whose forms have changed.
+    touched: std::sync::Mutex<Vec<String>>,
+    bell: Notify,
+}
+
+/// While this lives, no event is half taken in.
+pub(crate) type Held<'a> = MutexGuard<'a, Option<i64>>;
+
+/// What to tell the person.
+enum Feedback {
+    /// What came of their act. If it is empty, nothing is said.
+    Said(&'static str),
+    /// Why their act did nothing.
+    Refused(String),
+}
+
+impl<'a> Poller<'a> {
+    pub(super) fn new(chat: &'a Chat, inbox: &'a Inbox) -> Self {
+        Self {
+            chat,
+            inbox,
+            stored: Mutex::default(),
+            touched: std::sync::Mutex::default(),
+            bell: Notify::new(),
+        }
+    }
+
+    pub(crate) async fn run(&self) -> Infallible {
+        let mut pause = Duration::ZERO;
+        let mut last_complaint = String::new();
+        loop {
+            let Err(failure) = self.poll().await else {
+                pause = Duration::ZERO;
+                last_complaint.clear();
+                continue;
+            };
+            if failure.to_string() != last_complaint {
+                let kind = self.chat.room.profile.kind;
+                tracing::warn!("{kind} cannot take answers: {failure}");
+                last_complaint = failure.to_string();
+            }
+            pause = (pause * 2).clamp(Duration::from_secs(1), LONGEST_PAUSE);
+            tokio::time::sleep(pause.max(failure.retry_after.unwrap_or_default())).await;
+        }
+    }
+
+    async fn poll(&self) -> Result<(), Failure> {
+        let told = *self.stored.lock().await;
+        let events = self.chat.transport.receive(told).await?;
+        let mut stored = self.stored.lock().await;
+        // After a quiet week the serial numbers start anywhere, and an old one would hide them.
+        *stored = None;
+        for (serial, event) in events {
+            if let Some(event) = event {
+                let feedback = self.take_in(serial, &event).await?;
+                self.respond(&event, feedback).await;
+            }
+            *stored = Some(serial);
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn hold(&self) -> Held<'_> {
+        self.stored.lock().await
+    }
+
+    /// Call this before leaving. If it fails, the next poller gets the events again, which does no
+    /// harm.
+    pub(crate) async fn acknowledge(&self, held: Held<'_>) {
+        if let Some(stored) = *held {
+            let _ = self.chat.transport.acknowledge(stored).await;
+        }
+    }
+
+    pub(crate) async fn touched(&self) {
+        self.bell.notified().await;
+    }
+
+    pub(crate) fn take_touched(&self) -> Vec<String> {
+        let touched = self.touched.lock();
+        touched
+            .map(|mut ids| std::mem::take(&mut *ids))
+            .unwrap_or_default()
+    }
+
+    /// Only a failing store is an error.
+    async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
+        Ok(match &event.act {
+            Act::Press(_) if !event.may_answer => {
+                Refused("You are not one of those who can answer.".to_owned())
+            }
+            _ if !event.may_answer => Said(""),
+            Act::Press(action) => self.press(serial, event, action).await?,
+            Act::Write(text, Some(about)) => {
+                self.reply(serial, event, text.as_deref(), about).await?
+            }
+            Act::Write(text, None) => self.aside(text.as_deref()),
+            // An edit is never taken, since it could undo what was chosen since. The person must
+            // hear that, or Send would send words that the chat no longer shows.
+            Act::Edit(about) if self.question_of(about).await?.is_some() => {
+                Said("Editing a reply changes nothing. To correct it, reply to the question again.")
+            }
+            Act::Edit(_) => Said(""),
+        })
+    }
+
+    async fn press(&self, serial: i64, event: &Event, action: &str) -> Result<Feedback, Error> {
+        let Some(target) = Target::decode(action) else {
+            return Ok(Refused(UNKNOWN.to_owned()));
+        };
+        let (question, action, one_tap) = (target.question, target.action, self.chat.room.one_tap);
+        let change = |form: &mut Form, draft: &mut Draft, was_anothers| match was_anothers {
+            true => form.press_on_anothers(draft, question, action),
+            false => form.press(draft, question, action, one_tap),
+        };
+        self.act(serial, &target.request, event, change).await
+    }
+
+    async fn reply(
+        &self,
+        serial: i64,
+        event: &Event,
+        text: Option<&str>,
+        about: &Quoted,
+    ) -> Result<Feedback, Error> {
+        Ok(match (self.question_of(about).await?, text) {
+            (Some((id, question)), Some(text)) => {
+                let change =
+                    |form: &mut Form, draft: &mut Draft, _| form.reply(draft, question, text);
+                self.act(serial, &id, event, change).await?
+            }
+            (Some(_), None) => Refused("Only text can be sent as an answer.".to_owned()),
+            (None, _) if about.is_ours => Refused(format!(
+                "{UNKNOWN} To answer one, reply to the message that asks it."
+            )),
+            (None, _) => self.aside(text),
+        })
+    }
+
+    /// Words that are no reply may be meant for an earlier question or for nobody, so they never
+    /// answer anything.
+    fn aside(&self, text: Option<&str>) -> Feedback {
+        match text {
+            Some(text) if text.starts_with("/help") || text.starts_with("/start") => Said(HELP),
+            Some(_) if !self.chat.room.is_group => Refused(format!("Nothing was sent. {HELP}")),
+            _ => Said(""),
+        }
+    }
+
+    async fn respond(&self, event: &Event, feedback: Feedback) {
+        let (transport, kind) = (&self.chat.transport, self.chat.room.profile.kind);
+        let (text, is_refusal) = match &feedback {
+            Said(text) => (*text, false),
+            Refused(why) => (why.as_str(), true),
+        };
+        if let Act::Press(_) = event.act {
+            // It fails for a press that has waited long, and the message shows the outcome anyway.
+            let _ = transport.toast(&event.id, text, is_refusal).await;
+        } else if !text.is_empty() {
+            let content = Content::plain(shorten(text, 3000));
+            if let Err(failure) = transport.post(&content, Some(&event.id)).await {
+                tracing::warn!("{kind} did not respond to a reply: {failure}");
+            }
+        }
+    }
+
+    /// The request and the question that one of our messages shows.
+    async fn question_of(&self, message: &Quoted) -> Result<Option<(String, usize)>, Error> {
+        for (id, memo) in self.inbox.owner()?.memos(&self.chat.posted_memo).await? {
+            let messages = serde_json::from_str::<Posted>(&memo).map(|posted| posted.messages);
+            if let Some(found) = messages.iter().flatten().find(|it| it.id == message.id) {
+                return Ok(Some((id, found.question)));
+            }
+        }
+        // A crash can leave a message that was never noted. Its buttons still say what it is.
+        let button = message.button.as_deref().filter(|_| message.is_ours);
+        let target = button.and_then(Target::decode);
+        Ok(target.map(|target| (target.request, target.question)))
+    }
+
+    /// Changes a person's form, and stores what comes of it.
+    async fn act(
+        &self,
+        serial: i64,
+        id: &str,
+        event: &Event,
+        change: impl FnOnce(&mut Form, &mut Draft, bool) -> Effect,
+    ) -> Result<Feedback, Error> {
+        let (inbox, person) = (self.inbox, Person::new(&event.name, self.chat.room.via));
+        let record = match inbox.get(id).await {
+            Ok(record) if record.status().is_settled() => return Ok(too_late(&record)),
+            Err(Error::NotFound { .. }) => return Ok(Refused(UNKNOWN.to_owned())),
+            record => record?,
+        };
+        let mut forms = self.chat.forms(inbox, id).await?;
+        if !forms.admit(serial) {
+            return Ok(Said(""));
+        }
+        let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
+        let mut draft = form.draft(&record.request);
+        let effect = change(form, &mut draft, was_anothers);
+        form.answer = draft.to_stored();
+        let settles = matches!(effect, Effect::Answer | Effect::Decline(_));
+        let stored = match effect {
+            Effect::Answer => {
+                (inbox.answer(id, &draft.to_answer(), &person).await).map(|_| Said("✅ Sent."))
+            }
+            Effect::Decline(reason) => {
+                (inbox.decline(id, reason.as_deref(), &person).await).map(|_| Said("Declined."))
+            }
+            // A draft in the inbox is what holds a deadline off.
+            Effect::Kept(text) => {
+                (inbox.save_draft(id, &person.name, &form.answer).await).map(|()| Said(text))
+            }
+            Effect::Refused(why) => Ok(Refused(why)),
+        };
+        let feedback = match stored {
+            Ok(feedback) if settles => return Ok(feedback),
+            Err(Error::Settled(winner)) => return Ok(too_late(&winner)),
+            Err(error @ (Error::Answer(_) | Error::Invalid(_) | Error::NotFound { .. })) => {
+                return Ok(Refused(error.to_string()));
+            }
+            stored => stored?,
+        };
+        ledger::write(inbox, id, &self.chat.forms_memo, &forms).await?;
+        if let Ok(mut touched) = self.touched.lock() {
+            touched.push(id.to_owned());
+        }
+        self.bell.notify_one();
+        Ok(feedback)
+    }
+}
+
+fn too_late(record: &Record) -> Feedback {
+    let outcome = layout::outcome(record);
+    Refused(format!(
+        "This is settled already, so nothing was sent. {outcome}"
+    ))
+}

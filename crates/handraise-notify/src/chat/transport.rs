@@ -1,0 +1,101 @@
+//! What the chat form needs of a chat service.
+
+use async_trait::async_trait;
+use handraise::Via;
+use serde::Serialize;
+
+use crate::Failure;
+use crate::channel::Profile;
+
+/// A service's name for a message, a press or a user. It is only stored, compared and handed back.
+pub(crate) type Id = serde_json::Value;
+
+/// Carries messages and events, and knows nothing of requests. Text must reach people as it is,
+/// never as markup.
+#[async_trait]
+pub(crate) trait Transport: Send + Sync {
+    async fn post(&self, content: &Content, reply_to: Option<&Id>) -> Result<Id, Failure>;
+
+    /// A message that is gone, or that shows this already, is no failure.
+    async fn edit(&self, message: &Id, content: &Content) -> Result<(), Failure>;
+
+    /// Tells only the person who pressed a button what came of it.
+    async fn toast(&self, press: &Id, text: &str, is_refusal: bool) -> Result<(), Failure>;
+
+    /// Waits a while for events, each with its serial number. What cannot be read gives a number
+    /// alone. Events up to `stored` may be forgotten, and all others must come again after a crash.
+    async fn receive(&self, stored: Option<i64>) -> Result<Vec<(i64, Option<Event>)>, Failure>;
+
+    /// Says that events up to `stored` may be forgotten, for a process that will receive no more.
+    async fn acknowledge(&self, stored: i64) -> Result<(), Failure>;
+
+    /// Finds a mistake in the set-up that would lose answers, and says how to mend it.
+    async fn check(&self) -> Result<(), Failure>;
+}
+
+/// Where a transport posts, and how people answer there.
+pub(crate) struct Room {
+    pub(crate) profile: Profile,
+    /// What a process must hold to receive the events.
+    pub(crate) claim: String,
+    /// The start of the names of this room's memos.
+    pub(crate) memos: String,
+    pub(crate) via: Via,
+    /// Whether anybody is allowed to answer.
+    pub(crate) has_people: bool,
+    pub(crate) is_group: bool,
+    /// Whether a tap is the whole answer to a single choice.
+    pub(crate) one_tap: bool,
+}
+
+/// What a message shows.
+#[derive(Serialize)]
+pub(crate) struct Content {
+    pub(crate) text: String,
+    pub(crate) buttons: Vec<Vec<Button>>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Button {
+    pub(crate) label: String,
+    /// Comes back in [`Act::Press`]. It has at most 64 bytes.
+    pub(crate) action: String,
+}
+
+/// Something that a person did.
+pub(crate) struct Event {
+    /// The press or the message, to respond to.
+    pub(crate) id: Id,
+    pub(crate) user: Id,
+    /// The person's name in a result. Nobody else must be able to take it.
+    pub(crate) name: String,
+    /// Whether this person is allowed to answer, and did this in the room.
+    pub(crate) may_answer: bool,
+    pub(crate) act: Act,
+}
+
+pub(crate) enum Act {
+    /// Pressed the button that has this action.
+    Press(String),
+    /// Sent a message, which may have no text, and may be a reply to another.
+    Write(Option<String>, Option<Quoted>),
+    /// Changed their reply to this message.
+    Edit(Quoted),
+}
+
+/// A message that a person replied to.
+pub(crate) struct Quoted {
+    pub(crate) id: Id,
+    pub(crate) is_ours: bool,
+    /// The action of its first button.
+    pub(crate) button: Option<String>,
+}
+
+impl Content {
+    pub(crate) fn plain(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            buttons: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! A channel as it is set up on this machine.
+
+use std::fmt;
+
+use handraise_inbox::{Error, Inbox, Record, Surface};
+use url::Url;
+
+use crate::channel::{Channel, Profile};
+use crate::http::{self, Http};
+use crate::ledger::{self, digest};
+use crate::notice::{self, Notice};
+use crate::{Failure, Machine};
+
+/// One way to reach a person. [`Settings::channels`](crate::Settings::channels) makes them.
+pub struct Outlet {
+    pub(crate) channel: Box<dyn Channel>,
+    pub(crate) profile: Profile,
+    /// The name of the memos that say what it has announced.
+    pub(crate) key: String,
+    pub(crate) machine: Machine,
+    pub(crate) http: Http,
+    page_url: Option<Url>,
+}
+
+impl Outlet {
+    pub(crate) fn all(
+        channels: Vec<Box<dyn Channel>>,
+        machine: &Machine,
+        page_url: Option<&Url>,
+    ) -> Vec<Self> {
+        let mut outlets: Vec<Self> = Vec::new();
+        for channel in channels {
+            let profile = channel.profile();
+            let place = (profile.destination.as_ref())
+                .map_or_else(|| digest(&machine.name), |to| to.key.clone());
+            // Two channels to one destination are a notice and a reminder.
+            let prefix = format!("notify/{}/{place}/", profile.kind);
+            let earlier = outlets.iter().filter(|it| it.key.starts_with(&prefix));
+            outlets.push(Self {
+                key: format!("{prefix}{}", earlier.count()),
+                channel,
+                profile,
+                machine: machine.clone(),
+                http: Http::default(),
+                page_url: page_url.cloned(),
+            });
+        }
+        outlets
+    }
+
+    /// `desktop`, `page`, `command`, `webhook`, `ntfy` or `telegram`.
+    pub fn kind(&self) -> &'static str {
+        self.profile.kind
+    }
+
+    /// Sends a sample notice now, whatever the delay, and stores nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the notice did not go out.
+    pub async fn test(&self, inbox: &Inbox) -> Result<(), Failure> {
+        let sample = notice::sample(inbox.now())?;
+        self.channel
+            .test(&self.notice(inbox, &sample).await?, self)
+            .await
+    }
+
+    pub(crate) async fn notice<'a>(
+        &self,
+        inbox: &'a Inbox,
+        record: &'a Record,
+    ) -> Result<Notice<'a>, Error> {
+        let page = match &self.page_url {
+            Some(url) => Some(url.clone()),
+            None => reachable_server(inbox).await?,
+        };
+        let link = |url: Url| {
+            let base = url.as_str().trim_end_matches('/');
+            format!("{base}/#request={}", record.id())
+        };
+        Ok(Notice {
+            inbox,
+            record,
+            text: self.profile.text,
+            link: page.map(link),
+        })
+    }
+
+    /// A display is told only of what was not asked on another machine.
+    pub(crate) fn concerns(&self, record: &Record) -> bool {
+        match (
+            &self.profile.destination,
+            &self.machine.name,
+            &record.asker.machine,
+        ) {
+            (None, Some(here), Some(there)) => here == there,
+            _ => true,
+        }
+    }
+
+    /// What a process must hold to work this channel.
+    pub(crate) fn claim(&self) -> &str {
+        (self.channel.as_chat()).map_or(&self.key, |chat| &chat.room.claim)
+    }
+
+    pub(crate) fn revision(&self) -> &str {
+        (self.profile.destination.as_ref()).map_or("", |to| &to.revision)
+    }
+
+    pub(crate) fn pauses(&self) -> &'static [u64] {
+        match self.profile.destination {
+            Some(_) => ledger::PATIENT,
+            None => ledger::BRIEF,
+        }
+    }
+}
+
+async fn reachable_server(inbox: &Inbox) -> Result<Option<Url>, Error> {
+    let address = |surface| match surface {
+        Surface::Server(url) => Url::parse(&url).ok().filter(|url| !http::is_local(url)),
+        _ => None,
+    };
+    Ok(inbox.surfaces().await?.into_iter().find_map(address))
+}
+
+/// The kind and a destination that gives no secret away, as in `ntfy (ntfy.sh)`.
+impl fmt::Display for Outlet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.kind())?;
+        (self.profile.destination.as_ref()).map_or(Ok(()), |to| write!(f, " ({})", to.label))
+    }
+}
+
+impl fmt::Debug for Outlet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
