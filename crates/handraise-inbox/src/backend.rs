@@ -1,4 +1,4 @@
-//! What a local inbox and a server's client both do. Rules of access are in `Inbox`.
+//! What a local inbox and a server's client both do. Rules of access are in `Principal`.
 
 use std::sync::Arc;
 
@@ -29,8 +29,7 @@ pub(crate) enum Memory {
 #[async_trait]
 pub(crate) trait Backend: Send + Sync {
     fn now(&self) -> Timestamp;
-    fn can_answer(&self) -> bool;
-    /// For what only an inbox's owner can do.
+    /// The store itself, which a server's client does not have.
     fn local(&self) -> Option<&Local>;
     /// The hub, which from now on hears of every change.
     async fn hub(self: Arc<Self>) -> Result<Arc<Hub>>;

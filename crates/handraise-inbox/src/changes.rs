@@ -24,9 +24,8 @@ pub enum Change {
 #[derive(Debug)]
 pub struct Changes {
     events: broadcast::Receiver<Event>,
-    agent: Option<Arc<str>>,
-    /// Keeps the source of the events running.
-    _inbox: crate::Inbox,
+    /// Says what may be seen, and keeps the source of the events running.
+    inbox: crate::Inbox,
 }
 
 #[derive(Clone, Debug)]
@@ -57,13 +56,12 @@ impl Changes {
     /// Waits for the next change. It is safe to cancel.
     pub async fn next(&mut self) -> Change {
         loop {
-            // The sender lives in `_inbox`, so the one error is that of falling behind.
+            // The sender lives in `inbox`, so the one error is that of falling behind.
             let Ok(event) = self.events.recv().await else {
                 return Change::Unknown;
             };
-            match (&self.agent, &event.agent) {
-                (Some(viewer), Some(owner)) if **viewer != **owner => {}
-                _ => return event.change,
+            if (event.agent).is_none_or(|agent| self.inbox.principal.sees(&agent)) {
+                return event.change;
             }
         }
     }
@@ -80,8 +78,7 @@ impl Hub {
     pub(crate) fn changes(&self, inbox: &crate::Inbox) -> Changes {
         Changes {
             events: self.events.subscribe(),
-            agent: inbox.agent.clone(),
-            _inbox: inbox.clone(),
+            inbox: inbox.clone(),
         }
     }
 

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::local::{Tx, after};
+use crate::principal::Action;
 use crate::record::check_name;
 use crate::store::{Access, Row, values};
 use crate::{Error, Inbox, Result, random_hex, sha256_hex};
@@ -31,6 +32,7 @@ pub struct Credential {
 
 /// What a credential may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Role {
@@ -71,27 +73,24 @@ impl Inbox {
         .await
     }
 
-    /// Makes the secret of a link that signs the person `name` in once, within `lifetime`. Through
-    /// a server, a person's token gets one for its own name, with the server's lifetime.
+    /// Makes the secret of a link that signs the person `name` in once, within `lifetime`. A
+    /// person's token gets one for its own name, and through a server with the server's lifetime.
     pub async fn create_sign_in(&self, name: &str, lifetime: Duration) -> Result<String> {
-        if !self.can_answer() {
-            return Err(Error::Forbidden(
-                "an agent's token cannot make a sign-in link: use a person's".to_owned(),
-            ));
-        }
+        self.principal.permit(Action::SignIn)?;
         if let Some(secret) = self.backend.sign_in_link().await? {
             return Ok(secret);
         }
-        check_name("the person's name", name)?;
-        let name = name.to_owned();
-        self.with_credentials("make a sign-in link", Access::Write, move |tx| {
-            tx.execute(
-                "DELETE FROM credentials WHERE expires_at <= ?1",
-                values![tx.now],
-            )?;
-            issue(tx, name, Role::Person, CredentialKind::Link, Some(lifetime))
-        })
-        .await
+        let name = self.principal.person_name(name)?.to_owned();
+        let operation = "make a sign-in link";
+        self.local(operation)?
+            .transact(operation, Access::Write, move |tx| {
+                tx.execute(
+                    "DELETE FROM credentials WHERE expires_at <= ?1",
+                    values![tx.now],
+                )?;
+                issue(tx, name, Role::Person, CredentialKind::Link, Some(lifetime))
+            })
+            .await
     }
 
     /// Spends a sign-in link on a cookie that lasts `lifetime`. None if it is used or too old.

@@ -1,4 +1,4 @@
-//! The one interface of every surface and asker, and its rules of access.
+//! The one interface of every surface and asker. It holds each operation to its principal's rights.
 
 use std::fmt;
 use std::path::Path;
@@ -8,14 +8,15 @@ use std::time::Duration;
 use handraise::{Answer, AnswerError, AskResult, Outcome, limits};
 use jiff::Timestamp;
 
-use crate::backend::{Backend, Memory, Settlement};
+use crate::backend::{Backend, Settlement};
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
 use crate::options::OnAsk;
+use crate::principal::{Action, Principal};
 use crate::record::{check_length, check_name};
 use crate::{
-    Asked, Asker, Changes, Error, Guard, Location, NewRequest, Options, Page, Person, Query,
-    Record, Result, Session, Surface, random_hex, session,
+    Asked, Asker, Changes, Credential, Error, Guard, Location, NewRequest, Options, Page, Person,
+    Query, Record, Result, Session, Surface, random_hex, session,
 };
 
 /// A handle on an inbox, wherever it is. Clones are cheap and share their connections.
@@ -25,8 +26,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Inbox {
     pub(crate) backend: Arc<dyn Backend>,
-    /// The one agent whose requests this handle can see.
-    pub(crate) agent: Option<Arc<str>>,
+    pub(crate) principal: Principal,
     pub(crate) asker: Arc<Asker>,
     on_ask: Option<Arc<OnAsk>>,
 }
@@ -42,11 +42,11 @@ impl Inbox {
     /// refused and left as it is.
     pub async fn connect(location: Location, options: Options) -> Result<Self> {
         let on_ask = options.on_ask.clone();
-        let backend = open_backend(&location, options).await;
+        let (backend, principal) = (open_backend(&location, options).await)
+            .map_err(|error| error.trying_to(&format!("open the inbox at {location}")))?;
         Ok(Self {
-            backend: backend
-                .map_err(|error| error.trying_to(&format!("open the inbox at {location}")))?,
-            agent: None,
+            backend,
+            principal,
             asker: Arc::new(Asker::new("agent")),
             on_ask,
         })
@@ -56,9 +56,21 @@ impl Inbox {
     /// requests, and never answers. Such a handle cannot be widened or given another name.
     #[must_use]
     pub fn as_agent(&self, name: impl AsRef<str>) -> Self {
-        let agent = self.agent.clone().or_else(|| Some(name.as_ref().into()));
+        let name = name.as_ref().into();
+        self.narrowed_to(Principal::Agent { name })
+    }
+
+    /// A handle with the rights of a credential that [`authenticate`](Self::authenticate) gave, for
+    /// a server to hand to its routes. It asks and answers under the credential's name alone, and
+    /// never has a right that this handle lacks.
+    #[must_use]
+    pub fn as_holder_of(&self, credential: &Credential) -> Self {
+        self.narrowed_to(Principal::of(credential))
+    }
+
+    fn narrowed_to(&self, principal: Principal) -> Self {
         Self {
-            agent,
+            principal: self.principal.narrowed_to(principal),
             ..self.clone()
         }
     }
@@ -74,7 +86,12 @@ impl Inbox {
 
     /// False with an agent's rights. Show no form then.
     pub fn can_answer(&self) -> bool {
-        self.agent.is_none() && self.backend.can_answer()
+        self.check_can_answer().is_ok()
+    }
+
+    /// As [`can_answer`](Self::can_answer), with the error that an answer would get.
+    pub fn check_can_answer(&self) -> Result<()> {
+        self.principal.permit(Action::ActForPerson)
     }
 
     /// Whether it is reached through a server. Claims, memos, credentials, pruning, export and
@@ -115,7 +132,7 @@ impl Inbox {
 
     /// Each agent has names of its own, so that none can pass for another's session.
     fn scoped(&self, name: &str) -> String {
-        crate::sha256_hex(crate::store::json(&(self.agent.as_deref(), name)))
+        crate::sha256_hex(crate::store::json(&(self.principal.only_agent(), name)))
     }
 
     /// As [`Session::ask`], for an asker that leaves at once.
@@ -128,16 +145,15 @@ impl Inbox {
         session: Option<&Holder>,
         mut new: NewRequest,
     ) -> Result<Asked> {
-        let mut memory = Memory::OfProject;
-        if let Some(agent) = &self.agent {
-            new.asker.agent = agent.to_string();
-            memory = Memory::OfAgent;
+        if let Some(name) = self.principal.name() {
+            name.clone_into(&mut new.asker.agent);
         }
         new.asker.check()?;
         if let Some(key) = new.key.as_ref().or(new.retry_key.as_ref()) {
             check_name("the key", key)?;
         }
         let waits = new.call.request.wait;
+        let memory = self.principal.memory();
         let mut asked = self.backend.ask(new, session, memory).await?;
         let record = &mut asked.record;
         if !record.status().is_settled() && record.request.wait != waits {
@@ -158,9 +174,13 @@ impl Inbox {
         self.backend.collect(id).await
     }
 
-    /// Takes a request back. It fails with [`Error::Settled`] if it was settled another way.
+    /// Takes a request back. It fails with [`Error::Settled`] if it was settled another way. With
+    /// a token's rights, only its asker can.
     pub async fn withdraw(&self, id: &str) -> Result<Record> {
-        self.check_visible(id).await?;
+        if self.principal.name().is_some() {
+            let asker = self.get(id).await?.asker;
+            self.principal.permit(Action::Withdraw(&asker))?;
+        }
         self.backend.settle(id, Settlement::Withdraw).await
     }
 
@@ -176,9 +196,9 @@ impl Inbox {
     /// The request with exactly this id.
     pub async fn get(&self, id: &str) -> Result<Record> {
         let record = self.backend.get(id).await?;
-        match &self.agent {
-            Some(agent) if **agent != record.asker.agent => Err(Error::not_found(id)),
-            _ => Ok(record),
+        match self.principal.sees(&record.asker.agent) {
+            true => Ok(record),
+            false => Err(Error::not_found(id)),
         }
     }
 
@@ -188,7 +208,10 @@ impl Inbox {
         if start.is_empty() || !start.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return Err(Error::not_found(prefix));
         }
-        let mut ids = self.backend.ids(&start, self.agent.as_deref()).await?;
+        let mut ids = self
+            .backend
+            .ids(&start, self.principal.only_agent())
+            .await?;
         if ids.len() > 1 {
             return Err(Error::AmbiguousId { prefix: start, ids });
         }
@@ -202,13 +225,11 @@ impl Inbox {
 
     /// One page of the requests that fit `query`.
     pub async fn list(&self, query: &Query) -> Result<Page> {
-        match self.narrowed(query) {
-            Some(query) => self.backend.list(query).await,
-            None => Ok(Page {
-                requests: Vec::new(),
-                next_cursor: None,
-            }),
-        }
+        let Some(mut query) = self.principal.narrow(query) else {
+            return Ok(Page::default());
+        };
+        query.limit = query.limit.clamp(1, Query::MAX_LIMIT);
+        self.backend.list(query).await
     }
 
     /// All the requests that fit `query`, whatever its limit.
@@ -230,8 +251,9 @@ impl Inbox {
 
     /// How many requests fit `query`, whatever its limit and cursor.
     pub async fn count(&self, query: &Query) -> Result<u64> {
-        match self.narrowed(query) {
-            Some(query) => self.backend.count(query).await,
+        match self.principal.narrow(query) {
+            // A server refuses a limit that is out of range, even where it plays no part.
+            Some(query) => self.backend.count(Query { limit: 1, ..query }).await,
             None => Ok(0),
         }
     }
@@ -249,20 +271,20 @@ impl Inbox {
     /// The first answer wins, and a later one fails with [`Error::Settled`]. The same person's
     /// resend of the same answer succeeds and changes nothing.
     pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
-        self.check_person(&person.name)?;
-        let settlement = Settlement::Answer(answer.clone(), person.clone());
+        let person = self.principal.person(person)?;
+        let settlement = Settlement::Answer(answer.clone(), person);
         self.backend.settle(id, settlement).await
     }
 
     /// Settles a request with a person's choice not to answer. Otherwise as [`Inbox::answer`].
     pub async fn decline(&self, id: &str, reason: Option<&str>, person: &Person) -> Result<Record> {
-        self.check_person(&person.name)?;
+        let person = self.principal.person(person)?;
         check_length(
             "the reason",
             reason.unwrap_or_default(),
             limits::ANSWER_BYTES,
         )?;
-        let settlement = Settlement::Decline(reason.map(str::to_owned), person.clone());
+        let settlement = Settlement::Decline(reason.map(str::to_owned), person);
         self.backend.settle(id, settlement).await
     }
 
@@ -270,20 +292,20 @@ impl Inbox {
     /// result that is settled here. That result stands and counts as collected, and the record gains
     /// [`superseded_by`](Record::superseded_by). A pending request is [`Error::Invalid`].
     pub async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
-        self.check_person(&person.name)?;
-        self.backend.supersede(id, answer, person).await
+        let person = self.principal.person(person)?;
+        self.backend.supersede(id, answer, &person).await
     }
 
     /// What this person has typed and not sent.
     pub async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {
-        self.check_person(person)?;
+        let person = self.principal.person_name(person)?;
         self.backend.draft(id, person).await
     }
 
     /// Keeps an unfinished answer, and holds the deadline off for a minute. An empty one removes
     /// the draft. A draft stays when somebody else settles the request.
     pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
-        self.check_person(person)?;
+        let person = self.principal.person_name(person)?;
         if draft.size() > limits::ANSWER_BYTES {
             return Err(AnswerError::TooLarge.into());
         }
@@ -322,7 +344,7 @@ impl Inbox {
     }
 }
 
-/// The owner's business: [`Error::Forbidden`] through a server, or with an agent's rights.
+/// The owner's business: [`Error::Forbidden`] with a token's rights, and so through a server.
 impl Inbox {
     /// Removes the requests that were settled longer ago than `older_than`, and counts them.
     /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
@@ -333,65 +355,41 @@ impl Inbox {
 
 impl Inbox {
     pub(crate) fn owned(&self, operation: &str) -> Result<&Local> {
-        let local = self.backend.local().filter(|_| self.agent.is_none());
-        local.ok_or_else(|| {
-            Error::Forbidden(format!(
-                "a token cannot {operation}: do that where the server runs, on its own inbox"
-            ))
-        })
+        self.principal.permit(Action::Administer(operation))?;
+        self.local(operation)
     }
 
-    fn local(&self, operation: &str) -> Result<&Local> {
+    pub(crate) fn local(&self, operation: &str) -> Result<&Local> {
         let refusal = || Error::Forbidden(format!("only a server can {operation}"));
         self.backend.local().ok_or_else(refusal)
     }
 
-    pub(crate) async fn check_visible(&self, id: &str) -> Result<()> {
-        if self.agent.is_some() {
+    async fn check_visible(&self, id: &str) -> Result<()> {
+        if self.principal.only_agent().is_some() {
             self.get(id).await?;
         }
         Ok(())
     }
-
-    fn check_can_answer(&self) -> Result<()> {
-        if !self.can_answer() {
-            return Err(Error::Forbidden(
-                "an agent token cannot answer or act for a person: use a person token".to_owned(),
-            ));
-        }
-        Ok(())
-    }
-
-    fn check_person(&self, name: &str) -> Result<()> {
-        self.check_can_answer()?;
-        check_name("the person's name", name)
-    }
-
-    /// The query within this handle's rights, or none if nothing within them can fit it.
-    fn narrowed(&self, query: &Query) -> Option<Query> {
-        let mut query = query.clone();
-        query.limit = query.limit.clamp(1, Query::MAX_LIMIT);
-        match self.agent.as_deref() {
-            Some(own) if query.agent.get_or_insert_with(|| own.to_owned()) != own => None,
-            _ => Some(query),
-        }
-    }
 }
 
-async fn open_backend(location: &Location, options: Options) -> Result<Arc<dyn Backend>> {
+async fn open_backend(
+    location: &Location,
+    options: Options,
+) -> Result<(Arc<dyn Backend>, Principal)> {
     match location {
         Location::Folder(folder) => {
             let store = crate::store::Sqlite::open(folder.clone()).await?;
-            Ok(Local::new(Box::new(store), options))
+            Ok((Local::new(Box::new(store), options), Principal::Owner))
         }
         #[cfg(feature = "postgres")]
         Location::Postgres(url) => {
             let store = crate::store::Postgres::open(url).await?;
-            Ok(Local::new(Box::new(store), options))
+            Ok((Local::new(Box::new(store), options), Principal::Owner))
         }
         #[cfg(feature = "remote")]
         Location::Server { url, token } => {
-            Ok(Arc::new(crate::remote::Remote::connect(url, token).await?))
+            let (remote, role) = crate::remote::Remote::connect(url, token).await?;
+            Ok((Arc::new(remote), Principal::Client(role)))
         }
         #[allow(unreachable_patterns, reason = "it is reached without some feature")]
         _ => Err(Error::Invalid(format!(
@@ -403,7 +401,7 @@ async fn open_backend(location: &Location, options: Options) -> Result<Arc<dyn B
 impl fmt::Debug for Inbox {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Inbox")
-            .field("agent", &self.agent)
+            .field("principal", &self.principal)
             .finish_non_exhaustive()
     }
 }

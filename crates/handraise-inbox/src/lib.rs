@@ -42,6 +42,7 @@ mod inbox;
 mod local;
 mod options;
 mod owner;
+mod principal;
 mod private;
 mod query;
 mod record;

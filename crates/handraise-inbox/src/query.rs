@@ -45,6 +45,7 @@ pub enum StatusFilter {
 
 /// The order of a list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Order {
@@ -57,13 +58,15 @@ pub enum Order {
 }
 
 /// A page of a list.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = RecordPage))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Page {
     /// Its records.
     pub requests: Vec<Record>,
     /// Where the next page starts, if there is one.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub next_cursor: Option<String>,
 }
 

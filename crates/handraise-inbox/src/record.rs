@@ -9,6 +9,7 @@ use crate::{Error, Result};
 
 /// A request's result, with all else that is known of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Record {
@@ -24,8 +25,10 @@ pub struct Record {
     /// When it was asked.
     pub asked_at: Timestamp,
     /// When it was settled.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub settled_at: Option<Timestamp>,
     /// When its deadline passes.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub expires_at: Option<Timestamp>,
     /// Whether its asker is there at this moment.
     pub waiting: bool,
@@ -42,6 +45,7 @@ pub struct Record {
 
 /// Who asks, and from where.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Asker {
     /// The agent's name.
@@ -60,6 +64,7 @@ pub struct Asker {
 
 /// What an asker is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Presence {

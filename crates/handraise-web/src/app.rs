@@ -24,7 +24,7 @@ pub struct App {
 pub(crate) type AppState = Arc<Shared>;
 
 pub(crate) struct Shared {
-    /// With every right. Handlers use their caller's view instead.
+    /// It has every right, so routes use their caller's handle instead.
     pub(crate) inbox: Inbox,
     pub(crate) options: Options,
     pub(crate) leases: Leases,

@@ -8,8 +8,6 @@ use handraise_inbox::{Error, Record};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::api::schemas;
-
 pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 
 /// The error of every handler. Boxed, so that results stay small however the document grows.
@@ -35,7 +33,7 @@ pub(crate) struct Document {
     field: Option<String>,
     /// With `settled`, the request as it was settled.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<schemas::Record>, nullable = false)]
+    #[schema(nullable = false)]
     record: Option<Box<Record>>,
     /// With `key_reused`, the request that has the key.
     #[serde(skip_serializing_if = "Option::is_none")]

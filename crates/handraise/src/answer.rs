@@ -11,25 +11,35 @@ use crate::{Question, Request, limits};
 
 /// A person's answer to a request, not yet checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(examples(json!({"answers": [{"id": "db", "selected": ["SQLite"], "note": "for now"}]}))))]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Answer {
     /// A question that is left out is skipped.
+    #[serde(default)]
     pub answers: Vec<QuestionAnswer>,
     /// A note on the whole.
+    #[serde(default)]
     pub note: Option<String>,
     /// Whether to give this answer again when the same call comes from the same project.
+    #[serde(default)]
     pub remember: bool,
 }
 
 /// The part of an answer that is about one question.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "openapi",
+    derive(utoipa::ToSchema),
+    serde(deny_unknown_fields)
+)]
 #[serde(try_from = "WrittenAnswer")]
 #[non_exhaustive]
 pub struct QuestionAnswer {
     /// The question's id.
     pub id: String,
     /// The chosen labels.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<String>>))]
     pub selected: Vec<String>,
     /// The person's own words.
     pub text: Option<String>,

@@ -8,6 +8,7 @@ use crate::text::printable_line;
 
 /// Who settled a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(from = "WrittenBy", into = "WrittenBy")]
 #[non_exhaustive]
 pub struct By {
@@ -16,16 +17,20 @@ pub struct By {
     /// The person, the agent or the policy. For a remembered answer, the person who gave it.
     pub name: String,
     /// How a person's answer came in.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, required))]
     pub via: Option<Via>,
     /// When a remembered answer was given, in RFC 3339.
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub at: Option<String>,
     /// The name behind [`Via::Other`]. It cannot be a field of that variant, because programs may
     /// cast a `Via` to a number.
+    #[cfg_attr(feature = "openapi", schema(ignore))]
     other_via: Option<String>,
 }
 
 /// The kinds of party that settle requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Decider {
@@ -41,6 +46,7 @@ pub enum Decider {
 
 /// The ways in for a person's answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Via {
@@ -57,6 +63,7 @@ pub enum Via {
     /// A Telegram chat.
     Telegram,
     /// Any other, such as one that a later release has added. [`By::via_name`] says which.
+    #[serde(skip_deserializing)]
     Other,
 }
 
@@ -122,12 +129,13 @@ impl From<WrittenBy> for By {
     fn from(written: WrittenBy) -> Self {
         let read = |name: &str| serde_json::from_value(name.into()).ok();
         let known = written.via.as_deref().map(read);
+        let is_new = |name: &String| known == Some(None) && name != Via::Other.as_str();
         Self {
             kind: written.kind,
             name: written.name,
             via: known.map(|known| known.unwrap_or(Via::Other)),
             at: written.at,
-            other_via: written.via.filter(|_| known == Some(None)),
+            other_via: written.via.filter(is_new),
         }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The questions of one call, in the one shape that every dialect is read into.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Request {
     /// Whether the asker wants one text or an answer per question.
@@ -21,6 +22,7 @@ pub struct Request {
 
 /// One question of a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Question {
@@ -48,8 +50,9 @@ pub struct Question {
     pub assume: Option<String>,
 }
 
-/// An option of a question. (`Option` is taken.)
+/// An option of a question.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Choice {
     /// Unique in its question. Answers name it.
@@ -64,6 +67,7 @@ pub struct Choice {
 
 /// The two forms of a call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Mode {
@@ -76,6 +80,7 @@ pub enum Mode {
 
 /// What a request is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {

@@ -9,6 +9,7 @@ use crate::{Answer, By, Call, CheckedAnswer, Decider, Mode, Question, QuestionAn
 
 /// The result of a call: what was decided, and by whom.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Result))]
 #[non_exhaustive]
 pub struct AskResult {
     /// The request's id.
@@ -21,8 +22,10 @@ pub struct AskResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
     /// A note on the whole, or the reason for declining.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub note: Option<String>,
     /// Who decided. None while pending.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub by: Option<By>,
     /// What the reader changed or guessed in the call.
     pub repairs: Vec<String>,
@@ -35,6 +38,7 @@ pub struct AskResult {
 
 /// The part of a result that is about one question.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct QuestionResult {
     /// The question's id.
@@ -44,8 +48,10 @@ pub struct QuestionResult {
     /// The chosen labels, in option order.
     pub selected: Vec<String>,
     /// The person's own words.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub text: Option<String>,
     /// A note on this question.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub note: Option<String>,
     /// Whether the person left it unanswered.
     pub skipped: bool,
@@ -56,6 +62,7 @@ pub struct QuestionResult {
 
 /// How a request stands. Every status but `Pending` is final.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
@@ -77,6 +84,7 @@ pub enum Status {
 
 /// Whether an asker that went on without waiting assumed rightly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Assumption {

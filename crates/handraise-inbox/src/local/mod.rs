@@ -61,10 +61,6 @@ impl Backend for Local {
             .map_or_else(Timestamp::now, |clock| clock())
     }
 
-    fn can_answer(&self) -> bool {
-        true
-    }
-
     fn local(&self) -> Option<&Local> {
         Some(self)
     }

@@ -37,7 +37,6 @@ const FIRST_REPLY: Duration = Duration::from_secs(20);
 
 pub(crate) struct Remote {
     client: Client,
-    role: Role,
     hub: Arc<Hub>,
     events: OnceLock<Stream>,
     held: Held,
@@ -56,19 +55,21 @@ macro_rules! member {
 }
 
 impl Remote {
-    pub(crate) async fn connect(url: &str, token: &str) -> Result<Self> {
+    /// Also gives the token's role.
+    pub(crate) async fn connect(url: &str, token: &str) -> Result<(Self, Role)> {
         let client = Client::new(url, token)?;
         let me = send_with(
             client.route(Method::GET, &["me"]).timeout(FIRST_REPLY),
             Backoff::lasting(FIRST_PATIENCE),
         );
-        Ok(Self {
-            role: member!(role: Role, me.await)?,
+        let role = member!(role: Role, me.await)?;
+        let remote = Self {
             client,
             hub: Arc::new(Hub::new()),
             events: OnceLock::new(),
             held: Held::default(),
-        })
+        };
+        Ok((remote, role))
     }
 
     /// Calls a route in which `{id}` stands for this id.
@@ -165,10 +166,6 @@ async fn send_once<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
 impl Backend for Remote {
     fn now(&self) -> Timestamp {
         Timestamp::now()
-    }
-
-    fn can_answer(&self) -> bool {
-        self.role == Role::Person
     }
 
     fn local(&self) -> Option<&Local> {

@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt as _;
-use handraise_inbox::{CredentialKind, Inbox, Role};
+use handraise_inbox::{Inbox, Role};
 
 use super::cookie;
 use super::lease::Lease;
@@ -27,28 +27,13 @@ const HEARTBEAT: &[u8] = b":\n\n";
 pub(crate) struct Caller {
     pub(crate) name: String,
     pub(crate) role: Role,
-    /// What the caller may see and do.
+    /// It holds the caller to its rights, so no route tests a role itself.
     pub(crate) inbox: Inbox,
-    /// Whether its secret is that of the page's cookie, in whichever header it came.
-    pub(crate) is_browser: bool,
     lease: Arc<Lease>,
 }
 
 impl Caller {
-    pub(crate) fn is_person(&self) -> bool {
-        self.role == Role::Person
-    }
-
-    /// `act` goes on from "an agent token cannot".
-    pub(crate) fn must_be_person(&self, act: &str) -> Result<(), Problem> {
-        if self.is_person() {
-            return Ok(());
-        }
-        let detail = format!("an agent token cannot {act}: that takes a person token");
-        Err(Problem::new(Code::Forbidden, detail))
-    }
-
-    /// After a wait, since news of a revocation and of an answer can come in either order.
+    /// Call this after a wait, since news of a revocation and of an answer can come in either order.
     pub(crate) async fn check_again(&self, state: &AppState) -> Result<(), Problem> {
         let credential = state.inbox.authenticate(self.lease.secret()).await?;
         credential.map(drop).ok_or_else(revoked)
@@ -85,17 +70,12 @@ pub(crate) async fn authenticate(
     let credential = (state.inbox.authenticate(lease.secret()).await)
         .map_err(Problem::unavailable)?
         .ok_or_else(revoked)?;
-    let inbox = if credential.role == Role::Person {
-        state.inbox.clone()
-    } else {
-        state.inbox.as_agent(&credential.name)
-    };
+    let inbox = state.inbox.as_holder_of(&credential);
     parts.extensions.insert(inbox.clone());
     parts.extensions.insert(Caller {
         name: credential.name.clone(),
         role: credential.role,
         inbox,
-        is_browser: credential.kind != CredentialKind::Token,
         lease: Arc::clone(&lease),
     });
     parts.extensions.insert(credential);

@@ -8,20 +8,20 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use handraise::{Call, Dialect};
+use handraise::{AskResult, Call, Dialect};
 use handraise_inbox::{Asker, Join, NewRequest};
 use serde::Deserialize;
 use utoipa::{IntoParams, OpenApi};
 
-use super::reply::{Reply, long_poll};
-use super::schemas;
+use super::call::AnyCall;
+use super::handover::{Handover, long_poll};
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{self, Id, Params};
 use crate::problem::{Code, Problem};
 
 #[derive(OpenApi)]
-#[openapi(paths(ask, result), components(schemas(schemas::Dialect)))]
+#[openapi(paths(ask, result), components(schemas(Dialect)))]
 pub(super) struct Spec;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -40,7 +40,6 @@ struct AskParams {
     wait: Option<Duration>,
     /// Adds `dialect` to the result: the text that this harness takes.
     #[serde(deserialize_with = "extract::parsed")]
-    #[param(value_type = Option<schemas::Dialect>)]
     dialect: Option<Dialect>,
     /// Keys and remembered answers hold within one project.
     project: Option<String>,
@@ -84,7 +83,6 @@ struct ResultParams {
     wait: Option<Duration>,
     /// Adds `dialect` to the result: the text that this harness takes.
     #[serde(deserialize_with = "extract::parsed")]
-    #[param(value_type = Option<schemas::Dialect>)]
     dialect: Option<Dialect>,
 }
 
@@ -98,10 +96,10 @@ struct ResultParams {
         ("Idempotency-Key" = Option<String>, Header, nullable = false,
             description = "The same agent and project with the same key get the same request, at any age."),
     ),
-    request_body = schemas::AnyCall,
+    request_body = AnyCall,
     responses(
-        (status = 201, description = "A new request.", body = schemas::AskResult),
-        (status = 200, description = "The call joined an earlier request.", body = schemas::AskResult),
+        (status = 201, description = "A new request.", body = AskResult),
+        (status = 200, description = "The call joined an earlier request.", body = AskResult),
         (status = 400, description = "The call was refused. `detail` tells a model how to mend it."),
         (status = 422, description = "The key was used for another call."),
         (status = 429, description = "This token has too many pending requests."),
@@ -129,16 +127,16 @@ async fn ask(
             true => StatusCode::OK,
             false => StatusCode::CREATED,
         };
-        (status, wait, Reply::of(&asked.record, dialect))
+        (status, wait, Handover::of(&asked.record, dialect))
     };
-    let reply = match long_poll(&state, &caller, &session, &pending, wait).await {
+    let handover = match long_poll(&state, &caller, &session, &pending, wait).await {
         Ok(Some(settled)) => settled,
         // The request is stored, and its asker needs the id more than an error.
         Ok(None) => pending,
         Err(problem) if problem.is_passing() => pending,
         Err(problem) => return Err(problem),
     };
-    Ok((status, reply.hand_over(caller.inbox, session, collects)).into_response())
+    Ok((status, handover.send(caller.inbox, session, collects)).into_response())
 }
 
 /// It takes the headers and the body, so that no long poll holds on to them.
@@ -182,7 +180,7 @@ fn new_request(
 #[utoipa::path(
     get, path = "/v1/requests/{id}/result", tag = "Asking",
     params(Id, ResultParams),
-    responses((status = 200, description = "The result, which may still be `pending`.", body = schemas::AskResult)),
+    responses((status = 200, description = "The result, which may still be `pending`.", body = AskResult)),
 )]
 async fn result(
     State(state): State<AppState>,
@@ -191,9 +189,9 @@ async fn result(
     Params(params): Params<ResultParams>,
 ) -> Result<Response, Problem> {
     let session = caller.inbox.session();
-    let first = Reply::of(&Box::pin(caller.inbox.get(&id)).await?, params.dialect);
+    let first = Handover::of(&Box::pin(caller.inbox.get(&id)).await?, params.dialect);
     let settled = long_poll(&state, &caller, &session, &first, params.wait).await?;
-    Ok((settled.unwrap_or(first)).hand_over(caller.inbox, session, true))
+    Ok((settled.unwrap_or(first)).send(caller.inbox, session, true))
 }
 
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {

@@ -8,7 +8,6 @@ use handraise::Answer;
 use serde::Serialize;
 use utoipa::{OpenApi, ToSchema};
 
-use super::schemas;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::Id;
@@ -23,20 +22,20 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Draft {
-    #[schema(value_type = Option<schemas::Answer>, required)]
+#[schema(as = Draft)]
+struct SavedDraft {
+    #[schema(required)]
     draft: Option<Answer>,
 }
 
 /// Read your draft
 #[utoipa::path(
     get, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
-    responses((status = 200, description = "The draft, or null.", body = Draft)),
+    responses((status = 200, description = "The draft, or null.", body = SavedDraft)),
 )]
-async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<Draft>, Problem> {
-    caller.must_be_person("read drafts")?;
+async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDraft>, Problem> {
     let draft = caller.inbox.draft(&id, &caller.name).await?;
-    Ok(Json(Draft { draft }))
+    Ok(Json(SavedDraft { draft }))
 }
 
 /// Save your draft
@@ -45,11 +44,11 @@ async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<Draft>, Problem> {
 /// saving an empty one deletes it.
 #[utoipa::path(
     put, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
-    request_body = schemas::Answer,
+    request_body = Answer,
     responses((status = 204, description = "The draft is stored.")),
 )]
 async fn save_draft(caller: Caller, Id { id }: Id, body: Bytes) -> Result<StatusCode, Problem> {
-    caller.must_be_person("save drafts")?;
+    caller.inbox.check_can_answer()?;
     let draft = Answer::read(&body[..])?;
     caller.inbox.save_draft(&id, &caller.name, &draft).await?;
     Ok(StatusCode::NO_CONTENT)

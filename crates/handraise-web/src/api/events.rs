@@ -48,7 +48,7 @@ async fn events(
     caller: Caller,
     Params(params): Params<EventParams>,
 ) -> Result<impl IntoResponse, Problem> {
-    let surface = if caller.is_person() && params.watching != Some(false) {
+    let surface = if caller.inbox.can_answer() && params.watching != Some(false) {
         Some(caller.inbox.show(Surface::Inbox).await?)
     } else {
         None

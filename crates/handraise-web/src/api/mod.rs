@@ -4,14 +4,14 @@
 //! one in `spec`.
 
 mod ask;
+mod call;
 mod drafts;
 mod events;
+mod handover;
 mod operations;
 mod presence;
 mod read;
 mod remembered;
-mod reply;
-pub(crate) mod schemas;
 mod settle;
 mod sign_in;
 mod spec;

@@ -15,7 +15,6 @@ use handraise_inbox::{Error, Surface};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, OpenApi, ToSchema};
 
-use super::schemas;
 use super::settle::WayIn;
 use crate::access::Caller;
 use crate::app::AppState;
@@ -184,7 +183,7 @@ async fn stopped(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
 /// For a settled request, when the host's own dialog was first. The result stands, and the record gains `supersededBy`.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/supersede", tag = "Presence", params(Id, WayIn),
-    request_body = schemas::Answer,
+    request_body = Answer,
     responses((status = 204, description = "Done.")),
 )]
 async fn supersede(
@@ -193,7 +192,7 @@ async fn supersede(
     Params(way_in): Params<WayIn>,
     body: Bytes,
 ) -> Result<StatusCode, Problem> {
-    let person = way_in.person(&caller, "answer")?;
+    let person = way_in.person(&caller)?;
     caller
         .inbox
         .supersede(&id, &Answer::read(&body[..])?, &person)

@@ -1,23 +1,23 @@
 //! Reading records, which never collects them.
 
+use std::borrow::Cow;
+
 use axum::routing::get;
 use axum::{Json, Router};
-use handraise_inbox::{Order, Query, Record, StatusFilter};
+use handraise::Status;
+use handraise_inbox::{Order, Page, Query, Record, StatusFilter};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
-use utoipa::{IntoParams, OpenApi, ToSchema};
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
 
-use super::schemas;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{Id, Params};
 use crate::problem::Problem;
 
 #[derive(OpenApi)]
-#[openapi(
-    paths(list, count, record),
-    components(schemas(schemas::StatusFilter, Sort))
-)]
+#[openapi(paths(list, count, record), components(schemas(StatusWord, Order)))]
 pub(super) struct Spec;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -33,7 +33,7 @@ pub(super) fn routes() -> Router<AppState> {
 pub(super) struct Filter {
     /// The default is `any`.
     #[serde(deserialize_with = "status_filter")]
-    #[param(value_type = Option<schemas::StatusFilter>)]
+    #[param(value_type = Option<StatusWord>)]
     status: Option<StatusFilter>,
     /// Only this agent's requests.
     agent: Option<String>,
@@ -48,7 +48,7 @@ pub(super) struct Filter {
     /// Only requests whose result has not reached an asker.
     uncollected: Option<bool>,
     /// The default is `oldest`.
-    order: Option<Sort>,
+    order: Option<Order>,
     /// The size of a page. The default is 100, and more than 1000 gives 1000.
     #[serde(deserialize_with = "page_size")]
     #[param(value_type = Option<i64>, minimum = 1)]
@@ -57,24 +57,23 @@ pub(super) struct Filter {
     cursor: Option<String>,
 }
 
-/// Which requests come first.
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-#[schema(as = Order)]
-enum Sort {
-    Oldest,
-    Newest,
-    LastSettled,
+/// Describes the words that [`status_filter`] takes.
+struct StatusWord;
+
+impl PartialSchema for StatusWord {
+    fn schema() -> RefOr<Schema> {
+        let statuses = Status::ALL.iter().map(|status| status.as_str());
+        let words = ObjectBuilder::new().schema_type(Type::String);
+        words
+            .enum_values(Some(statuses.chain(["settled", "any"])))
+            .into()
+    }
 }
 
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct RecordPage {
-    #[schema(value_type = Vec<schemas::Record>)]
-    pub(super) requests: Vec<Record>,
-    /// Null on the last page.
-    #[schema(required)]
-    pub(super) next_cursor: Option<String>,
+impl ToSchema for StatusWord {
+    fn name() -> Cow<'static, str> {
+        "StatusFilter".into()
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -87,14 +86,10 @@ struct Count {
 /// An agent token gets only its own.
 #[utoipa::path(
     get, path = "/v1/requests", tag = "Reading", params(Filter),
-    responses((status = 200, description = "One page of records.", body = RecordPage)),
+    responses((status = 200, description = "One page of records.", body = Page)),
 )]
-async fn list(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<RecordPage>, Problem> {
-    let page = caller.inbox.list(&filter.into()).await?;
-    Ok(Json(RecordPage {
-        requests: page.requests,
-        next_cursor: page.next_cursor,
-    }))
+async fn list(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Page>, Problem> {
+    Ok(Json(caller.inbox.list(&filter.into()).await?))
 }
 
 /// Count requests
@@ -110,7 +105,7 @@ async fn count(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Co
 /// Read a request
 #[utoipa::path(
     get, path = "/v1/requests/{id}", tag = "Reading", params(Id),
-    responses((status = 200, description = "The record.", body = schemas::Record)),
+    responses((status = 200, description = "The record.", body = Record)),
 )]
 async fn record(caller: Caller, Id { id }: Id) -> Result<Json<Record>, Problem> {
     Ok(Json(caller.inbox.get(&id).await?))
@@ -124,11 +119,7 @@ impl From<Filter> for Query {
             (filter.agent, filter.project, filter.machine);
         (query.conversation, query.search) = (filter.conversation, filter.search);
         query.uncollected = filter.uncollected.unwrap_or_default();
-        query.order = match filter.order {
-            None | Some(Sort::Oldest) => Order::Oldest,
-            Some(Sort::Newest) => Order::Newest,
-            Some(Sort::LastSettled) => Order::LastSettled,
-        };
+        query.order = filter.order.unwrap_or(query.order);
         query.limit = filter.limit.unwrap_or(query.limit);
         query.cursor = filter.cursor;
         query

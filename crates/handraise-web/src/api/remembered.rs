@@ -3,9 +3,9 @@
 use axum::http::StatusCode;
 use axum::routing::{delete, get};
 use axum::{Json, Router};
+use handraise_inbox::Page;
 use utoipa::OpenApi;
 
-use super::read::RecordPage;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::Id;
@@ -24,14 +24,12 @@ pub(super) fn routes() -> Router<AppState> {
 /// List remembered answers
 #[utoipa::path(
     get, path = "/v1/remembered", tag = "Answering",
-    responses((status = 200, description = "The requests whose answers are reused, on one page.", body = RecordPage)),
+    responses((status = 200, description = "The requests whose answers are reused, on one page.", body = Page)),
 )]
-async fn remembered(caller: Caller) -> Result<Json<RecordPage>, Problem> {
-    caller.must_be_person("list remembered answers")?;
-    Ok(Json(RecordPage {
-        requests: caller.inbox.remembered().await?,
-        next_cursor: None,
-    }))
+async fn remembered(caller: Caller) -> Result<Json<Page>, Problem> {
+    let mut page = Page::default();
+    page.requests = caller.inbox.remembered().await?;
+    Ok(Json(page))
 }
 
 /// Forget an answer
@@ -43,7 +41,6 @@ async fn remembered(caller: Caller) -> Result<Json<RecordPage>, Problem> {
     ),
 )]
 async fn forget(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
-    caller.must_be_person("forget answers")?;
     caller.inbox.forget(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -8,14 +8,13 @@ use handraise_inbox::Person;
 use serde::Deserialize;
 use utoipa::{IntoParams, OpenApi, ToSchema};
 
-use super::schemas;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{self, Id, Params};
-use crate::problem::{Code, Problem};
+use crate::problem::Problem;
 
 #[derive(OpenApi)]
-#[openapi(paths(answer, decline, withdraw), components(schemas(schemas::Via)))]
+#[openapi(paths(answer, decline, withdraw), components(schemas(Via)))]
 pub(super) struct Spec;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -30,7 +29,6 @@ pub(super) fn routes() -> Router<AppState> {
 #[into_params(parameter_in = Query)]
 pub(super) struct WayIn {
     /// Where the person acted, for a client that has a surface of its own. The default is `api`.
-    #[param(value_type = Option<schemas::Via>)]
     via: Option<Via>,
 }
 
@@ -46,9 +44,9 @@ struct Decline {
 /// The first answer wins. The same person's resend of the same answer succeeds and changes nothing.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/answer", tag = "Answering", params(Id, WayIn),
-    request_body = schemas::Answer,
+    request_body = Answer,
     responses(
-        (status = 200, description = "The answer is stored.", body = schemas::AskResult),
+        (status = 200, description = "The answer is stored.", body = AskResult),
         (status = 400, description = "The answer does not fit the request, which stays pending."),
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
@@ -59,7 +57,7 @@ async fn answer(
     Params(way_in): Params<WayIn>,
     body: Bytes,
 ) -> Result<Json<AskResult>, Problem> {
-    let person = way_in.person(&caller, "answer")?;
+    let person = way_in.person(&caller)?;
     let answer = Answer::read(&body[..])?;
     Ok(Json(
         caller.inbox.answer(&id, &answer, &person).await?.result,
@@ -71,7 +69,7 @@ async fn answer(
     post, path = "/v1/requests/{id}/decline", tag = "Answering", params(Id, WayIn),
     request_body = Option<Decline>,
     responses(
-        (status = 200, description = "The request is declined.", body = schemas::AskResult),
+        (status = 200, description = "The request is declined.", body = AskResult),
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]
@@ -81,7 +79,7 @@ async fn decline(
     Params(way_in): Params<WayIn>,
     body: Bytes,
 ) -> Result<Json<AskResult>, Problem> {
-    let person = way_in.person(&caller, "decline")?;
+    let person = way_in.person(&caller)?;
     let Decline { reason } = extract::json(&body, r#"{"reason":"Ask me tomorrow"}"#)?;
     Ok(Json(
         caller
@@ -98,28 +96,18 @@ async fn decline(
 #[utoipa::path(
     post, path = "/v1/requests/{id}/withdraw", tag = "Asking", params(Id),
     responses(
-        (status = 200, description = "The request is withdrawn.", body = schemas::AskResult),
+        (status = 200, description = "The request is withdrawn.", body = AskResult),
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]
 async fn withdraw(caller: Caller, Id { id }: Id) -> Result<Json<AskResult>, Problem> {
-    // The result would say that the agent took it back.
-    if caller.is_person() && caller.inbox.get(&id).await?.asker.agent != caller.name {
-        let detail = "only its asker can withdraw a request: decline it instead";
-        return Err(Problem::new(Code::Forbidden, detail));
-    }
     Ok(Json(caller.inbox.withdraw(&id).await?.result))
 }
 
 impl WayIn {
-    /// The caller as one who is about to `act`.
-    pub(super) fn person(self, caller: &Caller, act: &str) -> Result<Person, Problem> {
-        caller.must_be_person(act)?;
-        let via = if caller.is_browser {
-            Via::Web
-        } else {
-            self.via.unwrap_or(Via::Api)
-        };
-        Ok(Person::new(&caller.name, via))
+    /// Call this first, so that one who may not answer is told so whatever the body holds.
+    pub(super) fn person(self, caller: &Caller) -> Result<Person, Problem> {
+        caller.inbox.check_can_answer()?;
+        Ok(Person::new(&caller.name, self.via.unwrap_or(Via::Api)))
     }
 }

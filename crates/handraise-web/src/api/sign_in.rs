@@ -10,11 +10,10 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use handraise_inbox::{CredentialKind, Error, Role};
+use handraise_inbox::{Error, Role};
 use serde::{Deserialize, Serialize};
 use utoipa::{OpenApi, ToSchema};
 
-use super::schemas;
 use crate::access::{Caller, cookie};
 use crate::app::AppState;
 use crate::problem::{Code, Problem};
@@ -40,7 +39,6 @@ pub(super) fn open_routes() -> Router<AppState> {
 struct Me {
     /// The asker's `agent`, or the person's `by.name`.
     name: String,
-    #[schema(value_type = schemas::Role)]
     role: Role,
 }
 
@@ -72,12 +70,6 @@ async fn me(caller: Caller) -> Json<Me> {
     responses((status = 201, description = "The link's secret.", body = SignIn)),
 )]
 async fn create_sign_in(caller: Caller) -> Result<(StatusCode, Json<SignIn>), Problem> {
-    caller.must_be_person("sign a browser in")?;
-    // Or a stolen cookie could renew itself for ever.
-    if caller.is_browser {
-        let detail = "a browser cannot make sign-in links: run `handraise open`";
-        return Err(Problem::new(Code::Forbidden, detail));
-    }
     let secret = caller
         .inbox
         .create_sign_in(&caller.name, link::SIGN_IN_TIME)
@@ -123,16 +115,16 @@ async fn sign_in(
 
 async fn redeem(state: &AppState, secret: &str) -> Result<Option<String>, Error> {
     let (inbox, life) = (&state.inbox, state.options.limits.signed_in_for);
-    match inbox.authenticate(secret).await? {
-        None => inbox.redeem_sign_in(secret, life).await,
-        // A cookie may not be traded for one that lasts longer.
-        Some(token) if token.role == Role::Person && token.kind == CredentialKind::Token => {
-            let link = inbox
-                .create_sign_in(&token.name, link::SIGN_IN_TIME)
-                .await?;
-            inbox.redeem_sign_in(&link, life).await
-        }
-        Some(_) => Ok(None),
+    let Some(credential) = inbox.authenticate(secret).await? else {
+        return inbox.redeem_sign_in(secret, life).await;
+    };
+    let holder = inbox.as_holder_of(&credential);
+    match holder
+        .create_sign_in(&credential.name, link::SIGN_IN_TIME)
+        .await
+    {
+        Err(Error::Forbidden(_)) => Ok(None),
+        link => inbox.redeem_sign_in(&link?, life).await,
     }
 }
 

@@ -9,7 +9,6 @@ use serde::Serialize;
 use utoipa::{OpenApi, ToSchema};
 
 use super::read::Filter;
-use super::schemas;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{Id, Params};
@@ -38,7 +37,6 @@ struct SummaryPage {
     /// How many requests are pending, whatever the filter.
     pending: u64,
     /// The server's clock, by which deadlines pass.
-    #[schema(value_type = String, format = DateTime)]
     now: Timestamp,
 }
 
@@ -47,9 +45,7 @@ struct SummaryPage {
 #[serde(rename_all = "camelCase")]
 struct Summary {
     id: String,
-    #[schema(value_type = schemas::Status)]
     status: Status,
-    #[schema(value_type = schemas::Kind)]
     kind: Kind,
     /// The start of the first question.
     title: String,
@@ -57,34 +53,29 @@ struct Summary {
     questions: usize,
     /// The start of the answers, or of the reason for declining.
     outcome: String,
-    #[schema(value_type = Option<schemas::By>, required)]
+    #[schema(required)]
     by: Option<By>,
-    #[schema(value_type = schemas::Asker)]
     asker: Asker,
-    #[schema(value_type = schemas::Presence)]
     presence: Presence,
     collected: bool,
     remember: bool,
     /// Whether the agent got another answer, from its host.
     superseded: bool,
-    #[schema(value_type = String, format = DateTime)]
     asked_at: Timestamp,
-    #[schema(value_type = Option<String>, format = DateTime, required)]
+    #[schema(required)]
     settled_at: Option<Timestamp>,
-    #[schema(value_type = Option<String>, format = DateTime, required)]
+    #[schema(required)]
     expires_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, ToSchema)]
 struct View {
-    #[schema(value_type = schemas::Record)]
     record: Record,
     html: Html,
     /// The caller's draft.
-    #[schema(value_type = Option<schemas::Answer>, required)]
+    #[schema(required)]
     draft: Option<Answer>,
     /// The server's clock, by which deadlines pass.
-    #[schema(value_type = String, format = DateTime)]
     now: Timestamp,
 }
 
@@ -122,7 +113,7 @@ async fn summaries(
 )]
 async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Problem> {
     let record = caller.inbox.get(&id).await?;
-    let draft = match caller.is_person() {
+    let draft = match caller.inbox.can_answer() {
         true => caller.inbox.draft(&id, &caller.name).await?,
         false => None,
     };

@@ -27,6 +27,11 @@ use crate::{AskResult, Call, Kind, Refusal, Status, ToolDefinition, prompt};
 
 /// A harness's format for calls and results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "openapi",
+    derive(utoipa::ToSchema),
+    schema(rename_all = "lowercase")
+)]
 #[non_exhaustive]
 pub enum Dialect {
     /// handraise's own `ask`, whose result is an [`AskResult`] as JSON.

@@ -15,8 +15,9 @@ use crate::access::Caller;
 use crate::app::AppState;
 use crate::problem::Problem;
 
-/// All that a long poll keeps of its request. A record holds its call twice, however large.
-pub(super) struct Reply {
+/// A result that is ready to send. A long poll keeps this and not the record, which holds its call
+/// twice, however large that is.
+pub(super) struct Handover {
     id: String,
     dialect: Option<Dialect>,
     json: Box<[u8]>,
@@ -24,21 +25,21 @@ pub(super) struct Reply {
     is_collected: bool,
 }
 
-/// Waits for what follows a pending reply. None if the time runs out or the server is stopping.
+/// Waits for a pending request to settle. None if the time runs out or the server is stopping.
 pub(super) async fn long_poll(
     state: &AppState,
     caller: &Caller,
     session: &Session,
-    reply: &Reply,
+    handover: &Handover,
     wait: Option<Duration>,
-) -> Result<Option<Reply>, Problem> {
-    let Some(wait) = wait.filter(|wait| !wait.is_zero() && !reply.is_settled) else {
+) -> Result<Option<Handover>, Problem> {
+    let Some(wait) = wait.filter(|wait| !wait.is_zero() && !handover.is_settled) else {
         return Ok(None);
     };
     let _waiting = state.metrics.long_polls.hold();
     let settled = tokio::select! {
         biased;
-        record = session.wait(&reply.id, None) => Reply::of(&record?, reply.dialect),
+        record = session.wait(&handover.id, None) => Handover::of(&record?, handover.dialect),
         () = sleep(wait.min(state.options.limits.longest_wait)) => return Ok(None),
         () = state.stopping.cancelled() => return Ok(None),
     };
@@ -46,7 +47,7 @@ pub(super) async fn long_poll(
     Ok(Some(settled))
 }
 
-impl Reply {
+impl Handover {
     pub(super) fn of(record: &Record, dialect: Option<Dialect>) -> Self {
         let json = serde_json::to_vec(&record.result_in(dialect));
         Self {
@@ -62,7 +63,7 @@ impl Reply {
     ///
     /// So a result that never left stays uncollected, and a client that has read the whole response
     /// finds it collected, and finds no earlier asker in the way when it repeats its call.
-    pub(super) fn hand_over(self, inbox: Inbox, session: Session, collects: bool) -> Response {
+    pub(super) fn send(self, inbox: Inbox, session: Session, collects: bool) -> Response {
         let headers = [
             (header::CONTENT_TYPE, "application/json".to_owned()),
             (header::CONTENT_LENGTH, (self.json.len() + 1).to_string()),

@@ -1,0 +1,71 @@
+//! The body of an ask, described for the spec. No type holds it, since the reader takes any shape.
+
+#![allow(dead_code, reason = "these types are described, and never built")]
+
+use handraise::{Choice, Kind};
+use utoipa::ToSchema;
+use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, Type};
+use utoipa::openapi::{Ref, RefOr, Schema};
+
+/// A call in handraise's own shape.
+#[derive(ToSchema)]
+#[schema(examples(json!({"questions": [{"id": "db", "question": "Which database?", "options": [{"label": "Postgres"}, {"label": "SQLite"}]}]})))]
+struct Call {
+    /// Markdown, shown with the questions.
+    context: Option<String>,
+    #[schema(min_items = 1, max_items = 50)]
+    questions: Vec<CallQuestion>,
+    kind: Option<Kind>,
+    /// False returns `pending` at once.
+    wait: Option<bool>,
+}
+
+#[derive(ToSchema)]
+#[schema(rename_all = "camelCase")]
+struct CallQuestion {
+    /// The default is `q1`, `q2`, … by position.
+    id: Option<String>,
+    header: Option<String>,
+    #[schema(min_length = 1)]
+    question: String,
+    /// With none, the answer is free text.
+    #[schema(max_items = 200)]
+    options: Option<Vec<Choice>>,
+    multi_select: Option<bool>,
+    /// The 0-based index of the option to suggest.
+    recommended: Option<usize>,
+    /// False limits the answer to the options.
+    allow_text: Option<bool>,
+    /// With `wait` false, the label or text that the asker goes on with.
+    assume: Option<String>,
+}
+
+/// The reader takes more than a schema can say.
+pub(super) struct AnyCall;
+
+impl utoipa::PartialSchema for AnyCall {
+    fn schema() -> RefOr<Schema> {
+        let other = ObjectBuilder::new()
+            .schema_type(utoipa::openapi::schema::SchemaType::from_iter([
+                Type::Object,
+                Type::Array,
+                Type::String,
+            ]))
+            .description(Some(
+                "A call in another dialect, or a near miss, which is repaired.",
+            ));
+        Schema::from(
+            AnyOfBuilder::new()
+                .item(Ref::from_schema_name("Call"))
+                .item(other),
+        )
+        .into()
+    }
+}
+
+impl ToSchema for AnyCall {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        schemas.push(("Call".to_owned(), <Call as utoipa::PartialSchema>::schema()));
+        Call::schemas(schemas);
+    }
+}
