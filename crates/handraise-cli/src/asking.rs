@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Result;
-use handraise::{AskResult, Assumption, Dialect, Kind, QuestionResult, Status};
+use handraise::{Assumption, Dialect, Kind, QuestionResult, Status};
 use handraise_inbox::{Error, Inbox, Record, Session};
 use tokio::sync::Notify;
 
@@ -173,7 +173,7 @@ fn tell_the_rest(context: &Context, inbox: &Inbox, record: &Record) -> Result<()
             where_to_answer(context, inbox, record.id())?,
             id = record.id(),
         )),
-        _ => output::tell(&format!("Request {} was {}.", result.id, outcome(result))),
+        _ => output::tell(&format!("Request {} was {}.", result.id, result.outcome())),
     }
     for entry in &result.answers {
         if entry.skipped {
@@ -199,20 +199,4 @@ fn tell_the_rest(context: &Context, inbox: &Inbox, record: &Record) -> Result<()
         output::tell(&format!("{what}: {note}"));
     }
     Ok(())
-}
-
-/// As in `declined by owner via web`.
-pub(crate) fn outcome(result: &AskResult) -> String {
-    match (&result.by, result.status) {
-        (_, Status::Defaulted) => "defaulted to the recommended options by its deadline".to_owned(),
-        (_, Status::Expired) => "ended by its deadline, unanswered".to_owned(),
-        (Some(by), Status::Remembered) => {
-            format!(
-                "remembered from the answer of {by} at {}",
-                by.at.as_deref().unwrap_or("an earlier time")
-            )
-        }
-        (Some(by), status) => format!("{status} by {by}"),
-        (None, status) => status.to_string(),
-    }
 }

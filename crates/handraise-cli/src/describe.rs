@@ -5,18 +5,14 @@ use handraise::{AskResult, Kind, QuestionResult, Status};
 use handraise_inbox::{Presence, Record};
 
 use crate::exit::Exit;
-use crate::{asking, output};
+use crate::output;
 
 /// Says that a request is now settled.
 pub(crate) fn confirm(record: &Record, json: bool) -> Result<Exit> {
     if json {
         output::print_json(&record.result)?;
     } else {
-        let heading = format!(
-            "Request {} was {}.",
-            record.id(),
-            asking::outcome(&record.result)
-        );
+        let heading = format!("Request {} was {}.", record.id(), record.result.outcome());
         output::print(
             &[vec![heading], answer_lines(&record.result)]
                 .concat()

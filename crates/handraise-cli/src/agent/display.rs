@@ -9,7 +9,7 @@ use handraise::{AskResult, QuestionResult, Request};
 use handraise_agent::{Event, Outcome, ToolCall, ToolResult, Verdict};
 use serde::Serialize;
 
-use crate::{asking, output};
+use crate::output;
 
 const SUMMARY_CHARS: usize = 160;
 
@@ -191,7 +191,7 @@ fn questions(request: &Request) -> Vec<String> {
 
 fn settled(result: &AskResult) -> String {
     let values: Vec<String> = result.answers.iter().map(QuestionResult::value).collect();
-    let said = format!("Request {} was {}", result.id, asking::outcome(result));
+    let said = format!("Request {} was {}", result.id, result.outcome());
     match values.is_empty() {
         true => said,
         false => format!("{said}: {}", values.join("; ")),

@@ -117,7 +117,7 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
             output::tell(&match record.status().is_settled() {
                 true => format!(
                     "It was {}: `handraise wait {}` gives the result.",
-                    asking::outcome(&record.result),
+                    record.result.outcome(),
                     record.id()
                 ),
                 false => asking::where_to_answer(context, &inbox, record.id())?,

@@ -8,7 +8,7 @@ use handraise_inbox::Record;
 use crate::context::Context;
 use crate::describe::{answer_lines, standing};
 use crate::exit::Exit;
-use crate::{asking, output};
+use crate::output;
 
 /// Show one request in full, without collecting it
 #[derive(Debug, clap::Args)]
@@ -48,7 +48,7 @@ fn describe(record: &Record) -> String {
             .map(|question| question.to_plain_text().trim_end().to_owned()),
     );
     let mut add = |heading: &str, result: &AskResult| {
-        let heading = format!("{heading} {}.", asking::outcome(result));
+        let heading = format!("{heading} {}.", result.outcome());
         parts.push([vec![heading], answer_lines(result)].concat().join("\n"));
     };
     if record.status().is_settled() {

@@ -4,8 +4,6 @@ use handraise::text::{printable, printable_line};
 use handraise::{AskResult, Assumption, Kind, Question, QuestionResult, Status};
 use handraise_inbox::Record;
 
-use crate::asking;
-
 const HEADING_CHARS: usize = 100;
 
 pub(super) fn title(project: Option<&str>) -> String {
@@ -38,7 +36,7 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         .settled_at
         .unwrap_or(record.asked_at)
         .strftime("%F %R UTC");
-    let outcome = inline(&asking::outcome(result));
+    let outcome = inline(&result.outcome());
     let mut text = format!(
         "## {}\n\n{when} · `{}` · {asked} · {outcome}\n\n",
         heading(record),
@@ -55,7 +53,7 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
     }
     text += &note(result, 0);
     if let Some(result) = &record.superseded_by {
-        text += &item(0, "The agent got another answer", &asking::outcome(result));
+        text += &item(0, "The agent got another answer", &result.outcome());
         for answer in result.answers.iter().filter(|answer| !answer.skipped) {
             text += &item(1, &inline(&answer.question), &answer.value());
         }
