@@ -1,13 +1,5 @@
 //! Small helpers for text that goes to a model or a person.
 
-/// The first `limit` characters, with an ellipsis if there were more.
-pub(crate) fn clip(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
 /// The words of `text` in lower case, without punctuation.
 pub(crate) fn words(text: &str) -> Vec<String> {
     text.split(|c: char| !c.is_alphanumeric())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use handraise::text::with_causes;
 use handraise_inbox::Error;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
@@ -108,12 +109,4 @@ fn failure(cause: &str) -> String {
         "There is no answer, because handraise failed: {cause}. Do not guess. Try the same call \
          once more, and if it fails again, put your question and this error to the user directly."
     )
-}
-
-pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
 }

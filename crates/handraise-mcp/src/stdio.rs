@@ -5,6 +5,7 @@ use std::error::Error;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use handraise::text::with_causes;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
 };
@@ -18,7 +19,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::connection::{Connection, Receipt};
-use crate::handler::{Handler, Link, with_causes};
+use crate::handler::{Handler, Link};
 use crate::{ServeError, Server, Workplace};
 
 /// Covers a server's restart, and leaves no process behind for good.

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use handraise::text::{printable_line, with_causes};
+
 /// Why a notice did not go out. The message is one line, and holds no secret.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -14,16 +16,13 @@ pub struct Failure {
 impl Failure {
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
         Self {
-            message: handraise::text::printable_line(message.as_ref()),
+            message: printable_line(message.as_ref()),
             retry_after: None,
         }
     }
 
-    /// An error with its causes, since the outermost seldom names the fault.
     pub(crate) fn of(error: &dyn std::error::Error) -> Self {
-        let chain = std::iter::successors(Some(error), |error| error.source());
-        let messages: Vec<_> = chain.map(ToString::to_string).collect();
-        Self::new(messages.join(": "))
+        Self::new(with_causes(error))
     }
 
     pub(crate) fn retry_after(mut self, seconds: Option<u64>) -> Self {

@@ -54,6 +54,22 @@ fn is_hazard(c: char) -> bool {
     steers_layout || (c.is_control() && c != '\n' && c != '\t')
 }
 
+/// The first `limit` characters of a text, and `…` if there were more.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// An error followed by its causes, since the outermost message seldom names the fault.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    let mut messages: Vec<_> = chain.map(ToString::to_string).collect();
+    messages.dedup_by(|cause, outer| outer.ends_with(&*cause));
+    messages.join(": ")
+}
+
 /// Whether a person would see nothing in it.
 pub(crate) fn is_blank(text: &str) -> bool {
     text.chars().all(|c| {
@@ -63,10 +79,7 @@ pub(crate) fn is_blank(text: &str) -> bool {
 
 /// The start of a text, for naming it in a message.
 pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    shorten(text, 60)
 }
 
 /// The first few names of a list, for a message.

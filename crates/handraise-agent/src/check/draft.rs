@@ -1,10 +1,11 @@
 //! A question from a model that will not call the tool: one flat object, under a JSON schema.
 
+use handraise::text::shorten;
 use handraise::{Call, Question, Request};
 use serde_json::{Map, Value, json};
 
 use crate::state::State;
-use crate::text::{clip, fenced};
+use crate::text::fenced;
 use crate::{Context, Error, Message, Reply};
 
 const MAX_FINDINGS: usize = 3;
@@ -135,7 +136,7 @@ fn findings(state: &State) -> String {
             Message::Assistant(reply) if reply.text.trim_end().ends_with('?') => vec![&reply.text],
             _ => Vec::new(),
         });
-    let seen: Vec<String> = seen.map(|text| clip(text, CHARS_PER_FINDING)).collect();
+    let seen: Vec<String> = seen.map(|text| shorten(text, CHARS_PER_FINDING)).collect();
     let survey = state.survey.iter().map(|survey| survey.text.as_str());
     let latest = seen[seen.len().saturating_sub(MAX_FINDINGS)..]
         .iter()
@@ -147,7 +148,7 @@ fn findings(state: &State) -> String {
 fn background(state: &State) -> String {
     let mut text = format!(
         "This task leaves a choice open:\n\n{}",
-        fenced(&clip(&state.task, 4000))
+        fenced(&shorten(&state.task, 4000))
     );
     let files = state.survey.iter().flat_map(|survey| &survey.files);
     let files: Vec<String> = files

@@ -3,8 +3,10 @@
 //! A small model cannot tell "vague" from "clear" well, but it can name the kind of a task. The
 //! examples are about other projects, and come first so that a server can cache them.
 
+use handraise::text::shorten;
+
 use crate::model::{Report, Weighed};
-use crate::text::{clip, words};
+use crate::text::words;
 use crate::{Error, Message, Model, Reply, Usage};
 
 /// The most that a judgement counts, in log-odds. A reply without probabilities counts this much.
@@ -60,9 +62,9 @@ pub(super) async fn judge(
     let mut system = SYSTEM.to_owned();
     if let Some(text) = instructions {
         system += "\n\nA choice that the project's instructions settle is not open. They say:\n";
-        system += &clip(text, 2000);
+        system += &shorten(text, 2000);
     }
-    let posed = |task: &str| Message::user(format!("Task: {}", clip(task, 4000)));
+    let posed = |task: &str| Message::user(format!("Task: {}", shorten(task, 4000)));
     let examples = EXAMPLES.iter();
     let examples =
         examples.flat_map(|(task, kind)| [posed(task), Message::Assistant(Reply::saying(*kind))]);
@@ -70,7 +72,7 @@ pub(super) async fn judge(
     match model.weigh(&system, &messages, report).await {
         Ok(weighed) => Ok(Judged {
             weight: weight(&weighed)
-                .ok_or_else(|| format!("it replied {:?}", clip(&weighed.reply.text, 60))),
+                .ok_or_else(|| format!("it replied {:?}", shorten(&weighed.reply.text, 60))),
             usage: weighed.reply.usage,
         }),
         Err(error)

@@ -1,12 +1,12 @@
 //! The harness's own first look at the project, so that a question rests on what is there.
 
+use handraise::text::shorten;
 use serde_json::json;
 
 use super::evidence::subjects;
 use super::project::{Project, is_source};
 use super::task::Task;
 use crate::state::Survey;
-use crate::text::clip;
 use crate::{Context, Error};
 
 const MAX_PATHS: usize = 60;
@@ -48,7 +48,7 @@ pub(super) async fn survey(project: &Project, context: &mut Context<'_>) -> Resu
     {
         let arguments = json!({"path": path, "limit": LINES_PER_FILE});
         if let Some(text) = context.read(format!("survey_{number}"), arguments).await? {
-            survey.text += &format!("\n\n{path}:\n{}", clip(text.trim_end(), CHARS_PER_FILE));
+            survey.text += &format!("\n\n{path}:\n{}", shorten(text.trim_end(), CHARS_PER_FILE));
             survey.files.push(path.to_owned());
         }
     }

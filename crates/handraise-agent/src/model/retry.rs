@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use handraise::text::shorten;
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::{ModelId, Report, SILENCE_LIMIT};
-use crate::text::clip;
 use crate::{Error, Event};
 
 /// Longer than this, and the person is better served by an error and a run that they can resume.
@@ -116,7 +116,7 @@ impl Failure {
             status: Some(status.as_u16()),
             headers,
             is_transient: matches!(status.as_u16(), 408 | 409 | 429 | 500 | 502..),
-            reason: format!("HTTP {}: {}", status.as_u16(), clip(message.trim(), 600)),
+            reason: format!("HTTP {}: {}", status.as_u16(), shorten(message.trim(), 600)),
         }
     }
 
@@ -175,7 +175,7 @@ impl From<genai::Error> for Failure {
                 false,
                 format!(
                     "the reply is not in this API's format; check the base URL. It was: {:?}",
-                    clip(body.trim(), 200)
+                    shorten(body.trim(), 200)
                 ),
             ),
             // A stream's HTTP error comes boxed, where `genai::Error::status` does not look.
@@ -186,14 +186,14 @@ impl From<genai::Error> for Failure {
             // An error in a stream that began well, such as an overload.
             Genai::ChatResponse { body, .. } => {
                 let message = message_in(&body).map_or_else(|| body.to_string(), str::to_owned);
-                Self::new(true, clip(&message, 600))
+                Self::new(true, shorten(&message, 600))
             }
             // Its own message would repeat the whole request.
             Genai::ChatResponseGeneration { cause, .. } => Self::new(
                 false,
                 format!("the reply is not in this API's format: {cause}"),
             ),
-            other => Self::new(false, clip(&other.to_string(), 600)),
+            other => Self::new(false, shorten(&other.to_string(), 600)),
         }
     }
 }

@@ -5,11 +5,11 @@ use std::fmt::Write;
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::sinks::Lossy;
 use grep_searcher::{BinaryDetection, SearcherBuilder};
+use handraise::text::shorten;
 use ignore::overrides::{Override, OverrideBuilder};
 use serde::Deserialize;
 
 use crate::folder::Folder;
-use crate::text::clip;
 
 const MAX_MATCHES: usize = 50;
 const MAX_LINE_CHARS: usize = 300;
@@ -47,7 +47,7 @@ impl Grep {
             let found = Lossy(|number, line: &str| {
                 total += 1;
                 if total <= MAX_MATCHES {
-                    let line = clip(line.trim_end(), MAX_LINE_CHARS);
+                    let line = shorten(line.trim_end(), MAX_LINE_CHARS);
                     let _ = writeln!(text, "{}:{number}: {line}", folder.relative(&file));
                 }
                 Ok(true)

@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read as _};
 use std::path::Path;
 
+use handraise::text::shorten;
 use serde::Deserialize;
 
 use super::lenient_number;
 use crate::folder::Folder;
-use crate::text::clip;
 
 const MAX_LINES: usize = 500;
 const MAX_LINE_CHARS: usize = 2000;
@@ -49,7 +49,7 @@ impl Read {
         while let Some(line) = next_line(&mut source)? {
             total += 1;
             if wanted.contains(&total) && text.len() < MAX_BYTES {
-                let shown = clip(&line, MAX_LINE_CHARS);
+                let shown = shorten(&line, MAX_LINE_CHARS);
                 let note = if shown == line { "" } else { " [line cut]" };
                 let _ = writeln!(text, "{total}: {shown}{note}");
                 last = total;
