@@ -4,7 +4,6 @@
 use std::convert::Infallible;
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -14,7 +13,7 @@ use handraise_notify::{Channel, Machine, Notifier, Settings};
 
 use crate::config::Config;
 use crate::context::Context;
-use crate::environment::{has_display, own_program};
+use crate::environment::{has_display, own_command};
 use crate::server::sign_in::open_page;
 
 /// Most commands end before this, and so pay nothing for [`watch`].
@@ -162,14 +161,14 @@ fn delegated_channels(context: &Context) -> Result<Vec<Channel>> {
     Ok(config.notify.channels(&machine(context)?))
 }
 
-/// Starts a notifier. It shares no stream with the asker, whose caller may be reading those to their
-/// end, and no process group, which a host may kill whole.
+/// Starts a notifier in a process group of its own, since a host may kill the asker's whole.
 fn start(context: &Context) -> Result<()> {
     let home = context.home()?;
-    let mut command = tokio::process::Command::new(own_program()?);
-    command.args(["notify", "run"]).env("HANDRAISE_HOME", &home);
-    command.stdin(Stdio::null()).stdout(Stdio::null());
-    command.stderr(open_log(&home.join("notify.log")).map_or_else(|_| Stdio::null(), Stdio::from));
+    let mut command = own_command(
+        &["notify", "run"],
+        &home,
+        open_log(&home.join("notify.log")),
+    )?;
     // It may outlive the project's folder, and must not keep that busy.
     command.current_dir(
         home.ancestors()

@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use handraise::{Assumption, Dialect, Kind, QuestionResult, Status};
 use handraise_inbox::{Error, Inbox, Record, Session};
+use handraise_terminal::Ending;
 use tokio::sync::Notify;
 
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output;
-use crate::surface::{self, Ending, Preference};
+use crate::surface::{self, Preference};
 
 /// How to print a result.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -59,16 +60,16 @@ pub(crate) async fn wait_here(
             timed_out => {
                 time_up.notify_one();
                 return Ok(match shown.await {
-                    Ok(Ending::Sent(record) | Ending::Settled(record)) => *record,
+                    Ok(Ending::Sent(record) | Ending::SettledElsewhere(record)) => *record,
                     _ => timed_out,
                 });
             }
         },
     };
     let record = match ending {
-        Ending::Sent(record) | Ending::Settled(record) => *record,
-        Ending::Left => inbox.get(id).await?,
-        Ending::Interrupted => return withdraw_or_take(&inbox, id).await,
+        Ending::Sent(record) | Ending::SettledElsewhere(record) => *record,
+        Ending::Interrupted | Ending::Stopped => return withdraw_or_take(&inbox, id).await,
+        _ => inbox.get(id).await?,
     };
     match session.confirm(record).await? {
         record if record.id() == id => Ok(record),
@@ -123,8 +124,8 @@ pub(crate) async fn deliver(
     Ok(result.status.into())
 }
 
-/// The result is out, so a failure is no reason to fail.
-async fn collect(inbox: &Inbox, record: &Record) {
+/// Marks a result collected. It has been handed over, so a failure is only worth a warning.
+pub(crate) async fn collect(inbox: &Inbox, record: &Record) {
     if let Err(error) = inbox.collect(record.id()).await {
         output::tell(&format!("warning: {error}"));
     }

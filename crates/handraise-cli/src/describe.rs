@@ -1,6 +1,7 @@
 //! The words for requests and results that several commands share.
 
 use anyhow::Result;
+use handraise::text::printable_line;
 use handraise::{AskResult, Kind, QuestionResult, Status};
 use handraise_inbox::{Presence, Record};
 
@@ -33,14 +34,7 @@ pub(crate) fn answer_lines(result: &AskResult) -> Vec<String> {
     let line = |name: &str, text: &str| format!("  {name}: {text}").replace('\n', "\n      ");
     let mut lines = Vec::new();
     for entry in &result.answers {
-        lines.push(line(
-            &entry.id,
-            &if entry.skipped {
-                "(skipped)".to_owned()
-            } else {
-                entry.value()
-            },
-        ));
+        lines.push(line(&entry.id, &value(entry)));
         lines.extend(entry.note.iter().map(|note| line("  note", note)));
     }
     let what = if result.status == Status::Declined {
@@ -50,6 +44,13 @@ pub(crate) fn answer_lines(result: &AskResult) -> Vec<String> {
     };
     lines.extend(result.note.iter().map(|note| line(what, note)));
     lines
+}
+
+pub(crate) fn value(answer: &QuestionResult) -> String {
+    match answer.skipped {
+        true => "(skipped)".to_owned(),
+        false => answer.value(),
+    }
 }
 
 /// The status, and what else a person would act on.
@@ -67,4 +68,13 @@ pub(crate) fn standing(record: &Record) -> String {
 
 pub(crate) fn count(number: u64, one: &str, several: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { several })
+}
+
+/// The text on one line, cut off after `most` characters.
+pub(crate) fn summary(text: &str, most: usize) -> String {
+    let mut line = printable_line(text);
+    if let Some((end, _)) = line.char_indices().nth(most) {
+        line.replace_range(end.., "…");
+    }
+    line
 }

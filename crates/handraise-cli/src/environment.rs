@@ -1,8 +1,12 @@
 //! What this process learns from its variables and from the system.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
 
 use anyhow::{Context as _, Result};
+use tokio::process::Command;
 
 /// An empty variable counts as unset, as CI systems leave them.
 pub(crate) fn variable(name: &str) -> Option<String> {
@@ -12,14 +16,24 @@ pub(crate) fn variable(name: &str) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
-/// The path at which to start another copy of this program. After an upgrade, Linux names a running
-/// one `handraise (deleted)`.
-pub(crate) fn own_program() -> Result<PathBuf> {
-    let path = std::env::current_exe().context("could not find this program")?;
-    let replaced = path
+/// Prepares another copy of this program, for the same `home`. It shares no stream with this one,
+/// whose caller may be reading those to their end.
+pub(crate) fn own_command(
+    arguments: &[&str],
+    home: &Path,
+    log: io::Result<File>,
+) -> Result<Command> {
+    let program = std::env::current_exe().context("could not find this program")?;
+    // After an upgrade, Linux names a running program `handraise (deleted)`.
+    let replaced = program
         .to_str()
         .and_then(|path| path.strip_suffix(" (deleted)"));
-    Ok(replaced.map_or_else(|| path.clone(), Into::into))
+    let mut command = Command::new(replaced.map_or(&*program, Path::new));
+    command.args(arguments).env("HANDRAISE_HOME", home);
+    command.stdin(Stdio::null()).stdout(Stdio::null());
+    // With a PostgreSQL inbox there may be no home folder, and then there is no log.
+    command.stderr(log.map_or_else(|_| Stdio::null(), Stdio::from));
+    Ok(command)
 }
 
 /// Whether a window could appear in front of the person.

@@ -1,37 +1,40 @@
-//! The order to stop, for commands that have work to finish first.
+//! The ways in which this process is told to end. Each function listens from the moment that it is
+//! called, and not only once its future is polled.
 
 use anyhow::{Context as _, Result};
+use futures_util::FutureExt as _;
 use handraise_hosts::Ending;
 #[cfg(unix)]
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
 
-/// Listens from now on, and not only once the future is polled.
+/// Waits for the order to stop, in a command that has work to finish first.
 #[cfg(unix)]
 pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut terminate) = (
-        listen(SignalKind::interrupt())?,
-        listen(SignalKind::terminate())?,
-    );
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
+    Ok(first_of([SignalKind::interrupt(), SignalKind::terminate()])?.map(drop))
 }
 
 #[cfg(not(unix))]
 pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c().context("could not listen for Ctrl-C")?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
+    Ok(async move { interrupt.recv().await }.map(drop))
 }
 
-/// Waits for a host to end its hook, and listens from now on. Esc arrives as SIGTERM.
+/// Waits for a signal that should end the process, and gives its number.
+pub(crate) fn deadly_signal() -> Result<impl Future<Output = i32>> {
+    #[cfg(not(unix))]
+    return Ok(std::future::pending());
+    #[cfg(unix)]
+    first_of([
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+        SignalKind::quit(),
+    ])
+}
+
+/// Waits for a host to end its hook. Esc arrives as SIGTERM.
 #[cfg(unix)]
 pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
-    let mut terminate = listen(SignalKind::terminate())?;
+    let terminate = first_of([SignalKind::terminate()])?;
     let host_gone = async {
         output_closed().await?;
         // The signal may be just behind.
@@ -41,7 +44,7 @@ pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
     Ok(async move {
         tokio::select! {
             biased;
-            _ = terminate.recv() => Ending::Interrupted,
+            _ = terminate => Ending::Interrupted,
             // It fails for a file, which cannot be watched and has no reader to lose.
             Ok(ending) = host_gone => ending,
         }
@@ -50,14 +53,18 @@ pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
 
 #[cfg(not(unix))]
 pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
-    Ok(futures_util::FutureExt::map(stop_signal()?, |()| {
-        Ending::Interrupted
-    }))
+    Ok(stop_signal()?.map(|()| Ending::Interrupted))
 }
 
 #[cfg(unix)]
-fn listen(kind: SignalKind) -> Result<Signal> {
-    signal(kind).context("could not listen for signals")
+fn first_of<const N: usize>(kinds: [SignalKind; N]) -> Result<impl Future<Output = i32>> {
+    let mut arrivals = Vec::new();
+    for kind in kinds {
+        let mut listener = signal(kind).context("could not listen for signals")?;
+        arrivals.push(Box::pin(async move { listener.recv().await }));
+    }
+    Ok(futures_util::future::select_all(arrivals)
+        .map(move |(_, first, _)| kinds[first].as_raw_value()))
 }
 
 #[cfg(unix)]

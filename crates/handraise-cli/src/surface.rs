@@ -9,12 +9,13 @@ use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
 use handraise::Via;
 use handraise_inbox::{Inbox, Record};
-use handraise_terminal::{Options, Replies, Terminal};
+use handraise_terminal::{Ending, Options, Replies, Terminal};
 use tokio::sync::{Mutex, watch};
 
 use crate::context::Context;
 use crate::environment::variable;
 use crate::exit::bad_input;
+use crate::signals::deadly_signal;
 
 /// How long a screen may take to store its drafts after a signal.
 const GRACE: Duration = Duration::from_secs(8);
@@ -29,18 +30,6 @@ pub(crate) struct Preference {
     pub(crate) plain: bool,
     /// Standard input held the call, so keys must come from the terminal itself.
     pub(crate) stdin_is_spent: bool,
-}
-
-/// How showing a request ended.
-pub(crate) enum Ending {
-    /// The person answered or declined it here.
-    Sent(Box<Record>),
-    /// It was settled in any other way.
-    Settled(Box<Record>),
-    /// The person left it pending, or their input ended.
-    Left,
-    /// Ctrl-C.
-    Interrupted,
 }
 
 impl Preference {
@@ -103,16 +92,10 @@ pub(crate) async fn show_until(
     preference: Preference,
     time_up: impl Future<Output = ()>,
 ) -> Result<Ending> {
-    use handraise_terminal::Ending as Closed;
     let person = context.person(Via::Terminal)?;
     let terminal = Terminal::new(inbox.clone(), person, preference.options(context)?);
     let form = |signal| terminal.form_until(record.clone(), time_up, signal);
-    Ok(match on_screen(form).await? {
-        Closed::Sent(record) => Ending::Sent(record),
-        Closed::SettledElsewhere(record) => Ending::Settled(record),
-        Closed::Interrupted | Closed::Stopped => Ending::Interrupted,
-        _ => Ending::Left,
-    })
+    Ok(on_screen(form).await?)
 }
 
 /// Runs a screen, with a future that tells it to stop on a signal. After SIGINT this returns.
@@ -149,6 +132,8 @@ fn deaths() -> watch::Receiver<bool> {
         let (sender, receiver) = watch::channel(false);
         let signal = deadly_signal();
         tokio::spawn(async move {
+            // Without a handler, a signal ends the process by itself.
+            let Ok(signal) = signal else { return };
             let number = signal.await;
             sender.send_replace(true);
             let _turn = tokio::time::timeout(GRACE, SCREEN.lock()).await;
@@ -157,31 +142,4 @@ fn deaths() -> watch::Receiver<bool> {
         receiver
     };
     DEATHS.get_or_init(listen).clone()
-}
-
-/// Listens from this call on, and gives the signal's number.
-#[cfg(unix)]
-fn deadly_signal() -> impl Future<Output = i32> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-        SignalKind::quit(),
-    ];
-    let arrivals = kinds.map(|kind| {
-        let listener = signal(kind);
-        Box::pin(async move {
-            match listener {
-                Ok(mut listener) => listener.recv().await,
-                Err(_) => std::future::pending().await,
-            };
-            kind.as_raw_value()
-        })
-    });
-    futures_util::future::select_all(arrivals).map(|(number, ..)| number)
-}
-
-#[cfg(not(unix))]
-fn deadly_signal() -> impl Future<Output = i32> {
-    std::future::pending()
 }

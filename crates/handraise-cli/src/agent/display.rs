@@ -4,12 +4,12 @@ use std::io::{self, Write as _};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use handraise::text::{printable, printable_json, printable_line};
+use handraise::text::{printable, printable_json};
 use handraise::{AskResult, QuestionResult, Request};
 use handraise_agent::{Event, Outcome, ToolCall, ToolResult, Verdict};
 use serde::Serialize;
 
-use crate::output;
+use crate::{describe, output};
 
 const SUMMARY_CHARS: usize = 160;
 
@@ -199,9 +199,5 @@ fn settled(result: &AskResult) -> String {
 }
 
 fn summary(text: &str) -> String {
-    let line = printable_line(text);
-    match line.char_indices().nth(SUMMARY_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    describe::summary(text, SUMMARY_CHARS)
 }

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use handraise::{Ask, AskResult, Call, Handler, HandlerFuture};
 use handraise_inbox::{Asker, NewRequest};
+use handraise_terminal::Ending;
 
 use crate::context::Context;
-use crate::surface::{self, Ending, Preference};
+use crate::surface::{self, Preference};
 use crate::{asking, output};
 
 pub(super) struct InboxAndTerminal {
@@ -51,16 +52,14 @@ impl InboxAndTerminal {
         } else if preference.can_show() && inbox.can_answer() {
             // Ctrl-C does not withdraw, as it does for `ask`: a resumed run needs the answer.
             match surface::show(context, &inbox, &record, preference).await? {
-                Ending::Settled(record) => *record,
+                Ending::SettledElsewhere(record) => *record,
                 _ => inbox.get(record.id()).await?,
             }
         } else {
             asking::wait_here(context, &session, record, preference, None).await?
         };
-        if record.status().is_settled()
-            && let Err(error) = inbox.collect(record.id()).await
-        {
-            output::tell(&format!("warning: {error}"));
+        if record.status().is_settled() {
+            asking::collect(&inbox, &record).await;
         }
         session.close().await;
         Ok(record.result)

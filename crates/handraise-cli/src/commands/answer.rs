@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use handraise::{Answer, Kind, Request, Via};
 use handraise_inbox::{Error, Inbox, Record};
+use handraise_terminal::Ending;
 
 use crate::context::Context;
 use crate::describe::{confirm, count};
 use crate::exit::{Exit, bad_input};
 use crate::input::open_input;
 use crate::output;
-use crate::surface::{self, Ending, Preference};
+use crate::surface::{self, Preference};
 
 /// Answer a request
 ///
@@ -122,8 +123,8 @@ async fn in_a_form(
     }
     match surface::show(context, inbox, &record, preference).await? {
         Ending::Sent(settled) => confirm(&settled, args.json),
-        Ending::Settled(settled) => bail!(Error::Settled(settled)),
-        Ending::Left | Ending::Interrupted => {
+        Ending::SettledElsewhere(settled) => bail!(Error::Settled(settled)),
+        _ => {
             output::tell(&format!("Request {id} is still pending."));
             Ok(Exit::Pending)
         }

@@ -5,7 +5,7 @@ use handraise::text::printable_line;
 use handraise_inbox::{Inbox, Order, Query, Record, duration};
 
 use crate::context::Context;
-use crate::describe::standing;
+use crate::describe::{standing, summary};
 use crate::exit::Exit;
 use crate::output;
 
@@ -84,10 +84,7 @@ async fn first(inbox: &Inbox, mut query: Query, limit: usize) -> Result<Vec<Reco
 fn table(records: &[Record], now: jiff::Timestamp) -> String {
     let row = |record: &Record| {
         let questions = &record.request.questions;
-        let mut question = printable_line(questions.first().map_or("", |first| &first.question));
-        if let Some((end, _)) = question.char_indices().nth(120) {
-            question.replace_range(end.., "…");
-        }
+        let mut question = summary(questions.first().map_or("", |first| &first.question), 120);
         if questions.len() > 1 {
             question += &format!(" (+{} more)", questions.len() - 1);
         }
@@ -105,17 +102,12 @@ fn table(records: &[Record], now: jiff::Timestamp) -> String {
         ]
     };
     let heading = ["ID", "AGE", "STATUS", "AGENT", "QUESTION"].map(str::to_owned);
-    let rows: Vec<_> = [heading]
-        .into_iter()
-        .chain(records.iter().map(row))
-        .collect();
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let [ids, ages, statuses, agents] = [0, 1, 2, 3].map(width);
+    let mut rows = vec![heading];
+    rows.extend(records.iter().map(row));
+    let [ids, ages, statuses, agents] = [0, 1, 2, 3].map(|column| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths.fold(0, usize::max)
+    });
     let lines = rows.iter().map(|[id, age, status, agent, question]| {
         format!("{id:ids$}  {age:>ages$}  {status:statuses$}  {agent:agents$}  {question}")
     });

@@ -5,6 +5,7 @@ use handraise::text::printable_line;
 use handraise_inbox::Record;
 
 use crate::context::Context;
+use crate::describe::value;
 use crate::exit::Exit;
 use crate::output;
 
@@ -48,13 +49,8 @@ fn entry(record: &Record) -> String {
         when.strftime("%F"),
     )];
     for answer in &record.result.answers {
-        let value = if answer.skipped {
-            "(skipped)".to_owned()
-        } else {
-            answer.value()
-        };
         lines.push(format!("  {}", printable_line(&answer.question)));
-        lines.push(format!("    {}", printable_line(&value)));
+        lines.push(format!("    {}", printable_line(&value(answer))));
         lines
             .extend((answer.note.iter()).map(|note| format!("    Note: {}", printable_line(note))));
     }

@@ -1,20 +1,19 @@
 //! The server that starts when a page is wanted and none runs, and that leaves when it is idle.
 
 use std::fs::{self, File};
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 use handraise_inbox::{Inbox, Location, Surface};
 use handraise_web::{Options, PublicUrl, link};
 use tokio::net::TcpStream;
-use tokio::process::{Child, Command};
+use tokio::process::Child;
 use tokio::time::{Instant, sleep};
 
 use super::serve_until;
 use crate::addresses::{Listen, USUAL_PORT};
 use crate::context::Context;
-use crate::environment::own_program;
+use crate::environment::own_command;
 use crate::exit::Exit;
 use crate::signals::stop_signal;
 
@@ -83,17 +82,14 @@ pub(super) fn is_loopback(url: &str) -> bool {
 
 fn start(context: &Context) -> Result<Child> {
     let home = context.home()?;
-    // With a PostgreSQL inbox there may be no home folder, and then there is no log.
-    let log = File::create(home.join(LOG)).map_or_else(|_| Stdio::null(), Stdio::from);
-    Command::new(own_program()?)
-        .args(["serve", "--on-demand"])
-        .env("HANDRAISE_HOME", &home)
-        .current_dir(std::env::temp_dir())
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(log)
-        .spawn()
-        .context("could not start a server for the page")
+    own_command(
+        &["serve", "--on-demand"],
+        &home,
+        File::create(home.join(LOG)),
+    )?
+    .current_dir(std::env::temp_dir())
+    .spawn()
+    .context("could not start a server for the page")
 }
 
 pub(crate) async fn serve(context: &Context, inbox: Inbox) -> Result<Exit> {

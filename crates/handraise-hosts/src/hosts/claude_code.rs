@@ -22,6 +22,8 @@ pub(super) static HOST: Host = Host {
         // Past 120 s it tells the model that the result is no input from the user.
         hold: Duration::from_secs(110),
         cuts_messages: true,
+        // Its limit on a call can be raised only for all of its servers at once.
+        has_limit_per_server: false,
         conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
         ..McpClient::USUAL
     },
@@ -126,7 +128,7 @@ impl Codec for Hooks {
             ))
         })?;
         let is_question = input.tool_name == Dialect::Claude.tool_name();
-        // `PermissionRequest` has no id for its tool call, so the questions are all there is to go by.
+        // `PermissionRequest` has no id for its tool call, so only the questions can name it.
         let subject = || input.tool_input["questions"].clone();
         let moment = match input.hook_event_name.as_str() {
             "PermissionRequest" if is_question => {
@@ -156,7 +158,10 @@ impl Codec for Hooks {
     }
 
     fn encode(&self, moment: &Moment, instruction: Instruction) -> Result<Value> {
-        let about = |event: &str, key: &str, value| json!({"hookSpecificOutput": {"hookEventName": event, key: value}});
+        let about = |event: &str, key: &str, value: Value| {
+            let output = json!({"hookEventName": event, key: value});
+            json!({"hookSpecificOutput": output})
+        };
         let decide = |decision| about("PermissionRequest", "decision", decision);
         Ok(match (instruction, moment) {
             (Instruction::Resolve(record), _) if record.status() == Status::Answered => {

@@ -50,11 +50,8 @@ impl Edit {
         let keys = split(&path);
         let is_list = matches!(self, Self::Include(..) | Self::Hook { .. });
         check_shape(&before, &keys, is_list)?;
-        let sign = if at(&before, &keys).is_some() {
-            '~'
-        } else {
-            '+'
-        };
+        let replaces = |is_there| if is_there { '~' } else { '+' };
+        let sign = replaces(at(&before, &keys).is_some());
         let (sign, detail) = match self {
             Self::Set(_, value) => {
                 document.set(&keys, value);
@@ -70,23 +67,15 @@ impl Edit {
                 ('-', String::new())
             }
             Self::Include(_, words) => {
-                let missing = |word: &&String| !items(&before, &keys).contains(&json!(word));
-                let missing: Vec<_> = words
-                    .iter()
-                    .filter(missing)
-                    .map(|word| json!(word))
-                    .collect();
+                let mut missing: Vec<_> = words.iter().map(|word| json!(word)).collect();
+                missing.retain(|word| !items(&before, &keys).contains(word));
                 missing.iter().for_each(|word| document.push(&keys, word));
                 ('+', format!(" gets {}", json!(missing)))
             }
             Self::Hook {
                 matcher, handler, ..
             } => {
-                let sign = if self.revert(document).is_some() {
-                    '~'
-                } else {
-                    '+'
-                };
+                let sign = replaces(self.revert(document).is_some());
                 let group = match matcher {
                     Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
                     None => json!({"hooks": [handler]}),
@@ -193,11 +182,7 @@ fn our_hooks(groups: &Value, wanted: &Value) -> Vec<(usize, usize)> {
     let mut found = Vec::new();
     for (index, group) in items(groups, &[]).iter().enumerate() {
         let handlers = items(group, &["hooks"]).iter().enumerate();
-        found.extend(
-            handlers
-                .filter(|(_, handler)| is_ours(handler))
-                .map(|(at, _)| (index, at)),
-        );
+        found.extend(handlers.filter_map(|(at, handler)| is_ours(handler).then_some((index, at))));
     }
     found
 }

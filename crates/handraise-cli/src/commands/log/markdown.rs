@@ -4,6 +4,8 @@ use handraise::text::{printable, printable_line};
 use handraise::{AskResult, Assumption, Kind, Question, QuestionResult, Status};
 use handraise_inbox::Record;
 
+use crate::describe::summary;
+
 const HEADING_CHARS: usize = 100;
 
 pub(super) fn title(project: Option<&str>) -> String {
@@ -74,11 +76,8 @@ fn heading(record: &Record) -> String {
             .map(|first| first.question.clone())
             .unwrap_or_default()
     };
-    let mut heading = printable_line(&headers.map_or_else(first, |headers| headers.join(", ")));
-    if let Some((end, _)) = heading.char_indices().nth(HEADING_CHARS) {
-        heading.replace_range(end.., "…");
-    }
-    inline(&heading)
+    let heading = headers.map_or_else(first, |headers| headers.join(", "));
+    inline(&summary(&heading, HEADING_CHARS))
 }
 
 fn asked_and_answered(question: &Question, answer: Option<&QuestionResult>) -> String {
