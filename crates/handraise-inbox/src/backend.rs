@@ -45,7 +45,7 @@ pub(crate) trait Backend: Send + Sync {
     async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()>;
     /// Tells a server again that `session` is an asker of the request. A store needs no reminder.
     async fn remind(&self, _session: &Holder, _id: &str) {}
-    /// False when it is a claim that another holds.
+    /// Takes or renews a hold, and says whether it could: a claim may be held by another.
     async fn hold(&self, holder: &Holder) -> Result<bool>;
     async fn leave(&self, holder: &Holder) -> Result<()>;
     async fn surfaces(&self) -> Result<Vec<Surface>>;

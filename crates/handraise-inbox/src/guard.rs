@@ -67,7 +67,7 @@ impl Guard {
         self.leave().await;
     }
 
-    /// False when it is a claim that another holds.
+    /// Takes it or renews it, and says whether it could: a claim may be held by another.
     pub(crate) async fn hold(&self) -> Result<bool> {
         self.backend.hold(&self.holder).await
     }

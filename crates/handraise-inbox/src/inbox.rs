@@ -84,7 +84,7 @@ impl Inbox {
         }
     }
 
-    /// False with an agent's rights. Show no form then.
+    /// Whether this handle may act for a person, which an agent's may not. Show no form without it.
     pub fn can_answer(&self) -> bool {
         self.check_can_answer().is_ok()
     }

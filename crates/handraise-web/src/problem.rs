@@ -113,7 +113,7 @@ impl Problem {
         )
     }
 
-    /// For a caller who is not known yet, and so is not told the cause.
+    /// Logs a failure of the inbox, and keeps its cause from a caller who is not known yet.
     pub(crate) fn unavailable(error: Error) -> Self {
         tracing::error!("{}", with_causes(&error));
         Self::new(

@@ -156,6 +156,29 @@ fn two_live_askers_share_no_answer_across_a_restart() {
 }
 
 #[test]
+fn an_asker_whose_answer_went_to_its_twin_asks_again() {
+    let operator = User::new();
+    let server = Served::restartable(&operator);
+    let ci = server.client(&operator.token("agent", "ci"));
+    let ask = ["ask", "Name?", "--conversation", "job-1"];
+    let first = ci.start(&ask);
+    let id = &operator.pending(1)[0];
+    first.signal(Signal::STOP);
+    // A server that stops in good order ends its sessions, as if their askers had been killed.
+    let address = server.address().to_string();
+    server.running.signal(Signal::TERM);
+    server.running.finish().succeeds();
+    let _server = Served::at(&operator, &address);
+    operator.run(&["answer", id, "atlas"]).succeeds();
+    assert_eq!(ci.run(&ask).succeeds().stdout, "atlas\n");
+
+    first.signal(Signal::CONT);
+    let again = &operator.pending(1)[0];
+    operator.run(&["answer", again, "borealis"]).succeeds();
+    assert_eq!(first.finish().succeeds().stdout, "borealis\n");
+}
+
+#[test]
 fn a_bad_inbox_never_falls_back_to_the_local_one() {
     let operator = User::new();
     let server = Served::restartable(&operator);

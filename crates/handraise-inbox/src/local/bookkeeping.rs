@@ -47,7 +47,7 @@ pub(super) fn save_draft(tx: &mut Tx, id: &str, person: &str, draft: &Answer) ->
 }
 
 impl Local {
-    /// In batches, so that no asker waits long for its turn to write.
+    /// Prunes in batches, so that no asker waits long for its turn to write.
     pub(crate) async fn prune(&self, older_than: Duration) -> Result<u64> {
         let mut total = 0;
         loop {

@@ -96,7 +96,7 @@ fn read(tx: &mut Tx, mut row: Row) -> Result<Stored> {
     })
 }
 
-/// False if its id or its key is taken.
+/// Says whether the row went in, which it does not if its id or its key is taken.
 pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
     let Stored {
         record,

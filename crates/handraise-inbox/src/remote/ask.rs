@@ -17,7 +17,7 @@ pub(super) struct Accepted {
     pub(super) status: Status,
 }
 
-/// Also says whether the request is new. The call must have a `retry_key`, since it may be resent.
+/// Sends the call, and says whether its request is new. It needs a `retry_key`, as it may be resent.
 pub(super) async fn ask(
     server: &Client,
     new: &NewRequest,

@@ -117,7 +117,7 @@ pub(super) async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result
     send_with(request, Backoff::new()).await
 }
 
-/// Also says whether the server made something new.
+/// Sends as [`send`] does, and says whether the server made something new.
 pub(super) async fn create<T: DeserializeOwned>(request: RequestBuilder) -> Result<(T, bool)> {
     let (reply, status) = exchange(request, Backoff::new()).await?;
     Ok((reply, status == StatusCode::CREATED))

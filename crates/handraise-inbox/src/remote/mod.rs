@@ -55,7 +55,7 @@ macro_rules! member {
 }
 
 impl Remote {
-    /// Also gives the token's role.
+    /// Connects, and gives the role that the server says the token has.
     pub(crate) async fn connect(url: &str, token: &str) -> Result<(Self, Role)> {
         let client = Client::new(url, token)?;
         let me = send_with(

@@ -1,6 +1,6 @@
 //! The routes of the API, and the spec that is generated from them.
 //!
-//! Each module has a `routes()` and a `Spec`. To add one, give it a line in `guarded_routes` and
+//! Each module of routes has a `routes()` and a `Spec`. To add one, give it a line in `guarded_routes` and
 //! one in `spec`.
 
 mod ask;
