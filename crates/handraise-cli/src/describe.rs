@@ -1,7 +1,7 @@
 //! The words for requests and results that several commands share.
 
 use anyhow::Result;
-use handraise::text::printable_line;
+use handraise::text::{printable_line, shorten};
 use handraise::{AskResult, Kind, QuestionResult, Status};
 use handraise_inbox::{Presence, Record};
 
@@ -72,9 +72,5 @@ pub(crate) fn count(number: u64, one: &str, several: &str) -> String {
 
 /// The text on one line, cut off after `most` characters.
 pub(crate) fn summary(text: &str, most: usize) -> String {
-    let mut line = printable_line(text);
-    if let Some((end, _)) = line.char_indices().nth(most) {
-        line.replace_range(end.., "…");
-    }
-    line
+    shorten(&printable_line(text), most)
 }
