@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::reader::{child, describe};
+use crate::reader::child;
 use crate::text::is_blank;
 use crate::{Refusal, UnknownName};
 
@@ -57,7 +57,7 @@ impl ToolDefinition {
             input_schema,
         } = self;
         match provider {
-            // Not strict: that would make every field required, and the reader repairs near misses.
+            // `strict` would make every field required, and the reader repairs near misses anyway.
             Provider::OpenAi => json!({
                 "type": "function",
                 "function": {"name": name, "description": description, "parameters": input_schema},
@@ -127,10 +127,8 @@ pub(crate) fn required(name: &'static str, schema: Schema, description: &'static
 
 pub(crate) fn optional(name: &'static str, schema: Schema, description: &'static str) -> Property {
     Property {
-        name,
         required: false,
-        schema,
-        description,
+        ..required(name, schema, description)
     }
 }
 
@@ -193,22 +191,22 @@ impl Schema {
 
     pub(crate) fn check(&self, value: &Value, path: &str) -> Result<(), Refusal> {
         let refuse = |problem: String| Err(Refusal::new(path, problem));
-        let wanted = match (self, value) {
+        let must_be = |wanted| Err(Refusal::wrong_type(path, value, wanted));
+        match (self, value) {
             (Self::NonBlankText, Value::String(text)) if is_blank(text) => {
-                return refuse("is blank".to_owned());
+                refuse("is blank".to_owned())
             }
-            (Self::Word(words), _) if !words.iter().any(|word| value == word) => {
-                return refuse(format!("must be one of {words:?}"));
-            }
-            (Self::Text | Self::NonBlankText, Value::String(_))
-            | (Self::Word(_), _)
-            | (Self::Flag, Value::Bool(_)) => {
-                return Ok(());
-            }
-            (Self::Index, _) if value.is_u64() => return Ok(()),
+            (Self::Text | Self::NonBlankText, Value::String(_)) => Ok(()),
+            (Self::Text | Self::NonBlankText, _) => must_be("text"),
+            (Self::Word(words), _) if words.iter().any(|word| value == word) => Ok(()),
+            (Self::Word(words), _) => refuse(format!("must be one of {words:?}")),
+            (Self::Flag, Value::Bool(_)) => Ok(()),
+            (Self::Flag, _) => must_be("true or false"),
+            (Self::Index, _) if value.is_u64() => Ok(()),
+            (Self::Index, _) => must_be("a 0-based index"),
             (Self::List { items, min, max }, Value::Array(values)) => {
                 let count = values.len();
-                return match max {
+                match max {
                     Some(max) if !(min..=max).contains(&&count) => {
                         refuse(format!("has {count}, but must have {min} to {max} entries"))
                     }
@@ -218,24 +216,20 @@ impl Schema {
                     _ => values.iter().enumerate().try_for_each(|(index, value)| {
                         items.check(value, &format!("{path}[{index}]"))
                     }),
-                };
+                }
             }
+            (Self::List { .. }, _) => must_be("a list"),
             (Self::Object(properties), Value::Object(fields)) => {
-                return properties.iter().try_for_each(|property| {
+                properties.iter().try_for_each(|property| {
                     let path = child(path, property.name);
                     match fields.get(property.name).filter(|value| !value.is_null()) {
                         Some(value) => property.schema.check(value, &path),
                         None if property.required => Err(Refusal::new(path, "is missing")),
                         None => Ok(()),
                     }
-                });
+                })
             }
-            (Self::Text | Self::NonBlankText, _) => "text",
-            (Self::Flag, _) => "true or false",
-            (Self::Index, _) => "a 0-based index",
-            (Self::List { .. }, _) => "a list",
-            (Self::Object(_), _) => "an object",
-        };
-        refuse(format!("is {}, but must be {wanted}", describe(value)))
+            (Self::Object(_), _) => must_be("an object"),
+        }
     }
 }

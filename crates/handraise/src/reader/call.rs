@@ -1,10 +1,11 @@
 //! The top level of a call: its mode, its kind and where its questions are.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::fields::{Field, Fields, Names, same_word};
+use super::fields::{Fields, Names, same_word};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
 use super::{Refusal, Spelling, child, json, list};
@@ -16,6 +17,8 @@ const CONTEXT: Names = Names(&["context"], &["background"]);
 const MODE: Names = Names(&["mode"], &[]);
 const KIND: Names = Names(&["kind"], &[]);
 const WAIT: Names = Names(&["wait"], &[]);
+const MODES: [(&str, Mode); 2] = [("structured", Mode::Structured), ("simple", Mode::Simple)];
+const KINDS: [(&str, Kind); 2] = [("question", Kind::Question), ("approval", Kind::Approval)];
 /// Where model APIs and hooks put a tool call's arguments.
 const ENVELOPES: &[&str] = &[
     "arguments",
@@ -32,61 +35,55 @@ const ENVELOPES: &[&str] = &[
 type Read = (Request, Vec<Spelling>);
 
 pub(super) fn read(value: &Value, repairs: &mut Repairs) -> Result<Read, Refusal> {
-    read_within(value, limits::NESTING, None, repairs)
+    read_object(&*unpack(value, limits::NESTING, repairs)?, None, repairs)
 }
 
 /// As [`read`], whatever the call itself says of `wait`.
 pub(super) fn read_without_waiting(value: &Value, repairs: &mut Repairs) -> Result<Read, Refusal> {
-    read_within(value, limits::NESTING, Some(false), repairs)
+    read_object(
+        &*unpack(value, limits::NESTING, repairs)?,
+        Some(false),
+        repairs,
+    )
 }
 
-/// `wrappers` bounds the unpacking, since each string can hold another whole call.
-fn read_within(
-    value: &Value,
+/// Takes the call out of the strings, lists and envelopes around it. `wrappers` bounds the
+/// unpacking, since each string can hold another whole call.
+fn unpack<'a>(
+    value: &'a Value,
     wrappers: usize,
-    wait: Option<bool>,
     repairs: &mut Repairs,
-) -> Result<Read, Refusal> {
+) -> Result<Cow<'a, Map<String, Value>>, Refusal> {
     match value {
         Value::String(text) if wrappers > 0 && text.contains(['{', '[']) => {
             repairs.add("", "is JSON inside a string", "it was unpacked")?;
-            read_within(
-                &json::parse(text, "", repairs)?,
-                wrappers - 1,
-                wait,
-                repairs,
-            )
+            let inner = json::parse(text, "", repairs)?;
+            let object = unpack(&inner, wrappers - 1, repairs)?;
+            Ok(Cow::Owned(object.into_owned()))
         }
         Value::Array(items)
             if wrappers > 0 && matches!(&items[..], [only] if is_whole_call(only)) =>
         {
             repairs.add("", "is inside a list", "it was taken out")?;
-            read_within(&items[0], wrappers - 1, wait, repairs)
+            unpack(&items[0], wrappers - 1, repairs)
         }
         Value::Array(_) => {
             repairs.add("", "is a list", "it was read as `questions`")?;
-            read_object(
-                &Map::from_iter([("questions".to_owned(), value.clone())]),
-                wait,
-                repairs,
-            )
+            let object = Map::from_iter([("questions".to_owned(), value.clone())]);
+            Ok(Cow::Owned(object))
         }
         Value::Object(object) => match envelope(object).filter(|_| wrappers > 0) {
             Some((key, inner)) => {
-                repairs.add(
-                    "",
-                    format_args!("is inside `{}`", excerpt(key)),
-                    "it was taken out",
-                )?;
-                read_within(inner, wrappers - 1, wait, repairs)
+                let fault = format!("is inside `{}`", excerpt(key));
+                repairs.add("", fault, "it was taken out")?;
+                unpack(inner, wrappers - 1, repairs)
             }
-            None => read_object(object, wait, repairs),
+            None => Ok(Cow::Borrowed(object)),
         },
-        _ => Err(Field {
-            path: String::new(),
-            value,
+        _ => {
+            let wanted = "an object with `questions` or `question`";
+            Err(Refusal::wrong_type("", value, wanted))
         }
-        .refuse("an object with `questions` or `question`")),
     }
 }
 
@@ -126,33 +123,14 @@ fn read_object(
 ) -> Result<Read, Refusal> {
     let mut fields = Fields::new("", object);
     fields.discard(|key, _| matches!(key, "metadata" | "is_markdown"));
-    let mode = read_word(
-        &mut fields,
-        &MODE,
-        [("structured", Mode::Structured), ("simple", Mode::Simple)],
-        repairs,
-    )?;
-    // On a lone question, `kind` may be the question's own type instead.
-    let kind = if object
-        .get("kind")
-        .and_then(Value::as_str)
-        .is_some_and(question::is_type)
-    {
-        None
-    } else {
-        read_word(
-            &mut fields,
-            &KIND,
-            [("question", Kind::Question), ("approval", Kind::Approval)],
-            repairs,
-        )?
+    let mode = read_word(&mut fields, &MODE, MODES, repairs)?;
+    let kind = match object.get("kind").and_then(Value::as_str) {
+        // On a lone question, `kind` may be the question's own type instead.
+        Some(word) if question::is_type(word) => None,
+        _ => read_word(&mut fields, &KIND, KINDS, repairs)?,
     };
     let wait = wait.or(fields.flag(&WAIT, repairs)?).unwrap_or(true);
-    let context = fields
-        .take(&CONTEXT, repairs)?
-        .map(|field| field.prose(repairs))
-        .transpose()?;
-    let mut context: Vec<_> = context.into_iter().collect();
+    let mut context = Vec::from_iter(fields.prose(&CONTEXT, repairs)?);
 
     let listed = match fields.take(&QUESTIONS, repairs)? {
         None if object.get("question").is_some_and(holds_questions) => {
@@ -196,18 +174,11 @@ fn read_object(
         None if is_lone && can_be_simple => Mode::Simple,
         mode => mode.unwrap_or_default(),
     };
-    let several = questions.len() > 1;
     for read in &questions {
-        let about = several.then(|| {
-            format!(
-                "**{}**",
-                read.question
-                    .header
-                    .as_ref()
-                    .unwrap_or(&read.question.question)
-            )
-        });
-        context.extend(about.filter(|_| !read.details.is_empty()));
+        if questions.len() > 1 && !read.details.is_empty() {
+            let header = read.question.header.as_ref();
+            context.push(format!("**{}**", header.unwrap_or(&read.question.question)));
+        }
         context.extend(read.details.iter().cloned());
     }
     context.retain(|part| !is_blank(part));

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Map, Value};
 
 use super::repairs::Repairs;
-use super::{Refusal, child, describe, json};
+use super::{Refusal, child, json};
 use crate::text::{excerpt, is_blank};
 
 /// The names of one field: those that dialects use, then near misses, which count as repairs.
@@ -67,10 +67,18 @@ impl<'a> Fields<'a> {
         names: &Names,
         repairs: &mut Repairs,
     ) -> Result<Option<String>, Refusal> {
-        let text = self
-            .take(names, repairs)?
-            .map(|field| field.text(repairs))
-            .transpose()?;
+        let field = self.take(names, repairs)?;
+        let text = field.map(|field| field.text(repairs)).transpose()?;
+        Ok(text.filter(|text| !is_blank(text)))
+    }
+
+    pub(super) fn prose(
+        &mut self,
+        names: &Names,
+        repairs: &mut Repairs,
+    ) -> Result<Option<String>, Refusal> {
+        let field = self.take(names, repairs)?;
+        let text = field.map(|field| field.prose(repairs)).transpose()?;
         Ok(text.filter(|text| !is_blank(text)))
     }
 
@@ -121,29 +129,18 @@ impl<'a> Fields<'a> {
         Ok(())
     }
 
-    fn find(&self, names: &Names) -> Option<usize> {
-        let position =
-            |matches: &dyn Fn(&str) -> bool| self.left.iter().position(|(key, _)| matches(key));
-        let exact = names
-            .0
-            .iter()
-            .find_map(|name| position(&|key| key == *name));
-        exact.or_else(|| {
-            names
-                .0
-                .iter()
-                .chain(names.1)
-                .find_map(|name| position(&|key| same_word(key, name)))
-        })
+    fn find(&self, Names(usual, near): &Names) -> Option<usize> {
+        let keys = || self.left.iter().map(|(key, _)| *key);
+        let exact = |name: &&str| keys().position(|key| key == *name);
+        let alike = |name: &&str| keys().position(|key| same_word(key, name));
+        let found = usual.iter().find_map(exact);
+        found.or_else(|| usual.iter().chain(*near).find_map(alike))
     }
 }
 
 impl<'a> Field<'a> {
     pub(super) fn refuse(&self, wanted: &str) -> Refusal {
-        Refusal::new(
-            &self.path,
-            format!("is {}, but must be {wanted}", describe(self.value)),
-        )
+        Refusal::wrong_type(&self.path, self.value, wanted)
     }
 
     pub(super) fn text(&self, repairs: &mut Repairs) -> Result<String, Refusal> {
@@ -172,12 +169,8 @@ impl<'a> Field<'a> {
         if let Value::Bool(flag) = self.value {
             return Ok(*flag);
         }
-        let flag = match scalar(self.value)
-            .unwrap_or_default()
-            .trim()
-            .to_lowercase()
-            .as_str()
-        {
+        let word = scalar(self.value).unwrap_or_default().to_lowercase();
+        let flag = match word.trim() {
             "true" | "yes" | "1" => true,
             "false" | "no" | "0" => false,
             _ => return Err(self.refuse("true or false")),

@@ -4,7 +4,6 @@
 //! mend JSON complete what was cut off, which could change what an option means.
 
 use std::collections::HashSet;
-use std::io;
 use std::iter::Peekable;
 use std::str::Chars;
 
@@ -14,7 +13,7 @@ use super::Refusal;
 use super::repairs::Repairs;
 use super::surroundings::{holds_fields, start_of_value};
 use crate::limits;
-use crate::text::excerpt;
+use crate::text::{excerpt, to_json};
 
 /// Windows' own limit, in characters.
 const LONGEST_PATH: usize = 260;
@@ -33,7 +32,7 @@ pub(super) fn parse(text: &str, field: &str, repairs: &mut Repairs) -> Result<Va
     }
     let mut rewriter = Rewriter {
         input: text[start..].chars().peekable(),
-        // Kept, so that an error's line is the line of the input.
+        // The skipped line ends are kept, so that an error's line is the line of the input.
         output: text[..start].matches('\n').collect(),
         open: Vec::new(),
         faults: Vec::new(),
@@ -87,27 +86,14 @@ pub(super) fn check_size(value: &Value) -> Result<(), Refusal> {
             _ => true,
         }
     }
-    struct Budget(usize);
-    impl io::Write for Budget {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0 = self
-                .0
-                .checked_sub(bytes.len())
-                .ok_or(io::ErrorKind::FileTooLarge)?;
-            Ok(bytes.len())
-        }
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
     if !fits(value, limits::NESTING) {
         return Err(Refusal::new("", too_deep()));
     }
     match value {
         // Raw text that was kept as a string is measured as it came, without escapes.
         Value::String(text) if text.len() <= limits::CALL_BYTES => Ok(()),
-        _ => serde_json::to_writer(Budget(limits::CALL_BYTES), value)
-            .map_err(|_| Refusal::too_large()),
+        _ if to_json(value).len() <= limits::CALL_BYTES => Ok(()),
+        _ => Err(Refusal::too_large()),
     }
 }
 
@@ -201,21 +187,18 @@ impl Rewriter<'_> {
         }
     }
 
-    /// `serde_json` would keep the last of two values and say nothing.
+    /// Refuses a repeated key, since `serde_json` would keep its last value and say nothing.
     fn check_key(&mut self, start: usize) -> Result<(), String> {
         let key = &self.output[start..];
-        let is_new = self
-            .open
-            .last_mut()
-            .and_then(Option::as_mut)
-            .is_none_or(|keys| keys.insert(key.to_owned()));
-        if is_new {
-            return Ok(());
+        if let Some(Some(keys)) = self.open.last_mut()
+            && !keys.insert(key.to_owned())
+        {
+            let key = excerpt(key);
+            return Err(format!(
+                "has the key {key} twice in one object: give it once"
+            ));
         }
-        Err(format!(
-            "has the key {} twice in one object: give it once",
-            excerpt(key)
-        ))
+        Ok(())
     }
 
     fn skip_comment(&mut self) {

@@ -78,11 +78,6 @@ pub(super) fn read(
         ));
     }
 
-    let is_listed = |text: &str| {
-        questions
-            .iter()
-            .any(|read| read.question.question == text.trim())
-    };
     if has_own_question {
         let own = question::read(top, repairs)?;
         let same = |read: &ReadQuestion| {
@@ -98,7 +93,8 @@ pub(super) fn read(
         return Ok(questions);
     }
     if let Some(text) = top.text(&question::TEXT, repairs)? {
-        if is_listed(&text) {
+        let same = |read: &ReadQuestion| read.question.question == text.trim();
+        if questions.iter().any(same) {
             repairs.add("question", "repeats one of `questions`", "it is asked once")?;
         } else {
             repairs.add(
@@ -138,20 +134,13 @@ fn read_item(
         }
     };
     for (names, stray) in strays {
-        if !Fields::new("", &object).has(names) {
-            repairs.add(
-                &stray.path,
-                "stands outside the question",
-                "it was moved in",
-            )?;
-            object.insert(names.0[0].to_owned(), stray.value.clone());
+        let (fault, remedy) = if Fields::new("", &object).has(names) {
+            ("stands beside the question's own", "it was ignored")
         } else {
-            repairs.add(
-                &stray.path,
-                "stands beside the question's own",
-                "it was ignored",
-            )?;
-        }
+            object.insert(names.0[0].to_owned(), stray.value.clone());
+            ("stands outside the question", "it was moved in")
+        };
+        repairs.add(&stray.path, fault, remedy)?;
     }
     question::read(Fields::new(&item.path, &object), repairs)
 }

@@ -14,7 +14,6 @@ mod question;
 mod repairs;
 mod surroundings;
 
-use std::fmt;
 use std::io::Read;
 
 use serde_json::Value;
@@ -22,7 +21,7 @@ use serde_json::Value;
 use self::encoding::DecodeError;
 use self::repairs::Repairs;
 use crate::text::{printable, to_json};
-use crate::{Dialect, Request, limits};
+use crate::{Dialect, Question, Request, limits};
 
 /// A call that was read.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +37,8 @@ pub struct Call {
 
 /// Why a call was refused. Its message names the field and shows a valid call, so that a model
 /// can mend the call in one try.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}. A valid call: {}", self.problem(), self.dialect.example())]
 pub struct Refusal {
     field: String,
     problem: String,
@@ -94,11 +94,7 @@ impl Call {
         json::check_size(&sent)?;
         let mut repairs = Repairs::allowed();
         let (request, _) = call::read(&sent, &mut repairs)?;
-        Ok(Self {
-            request,
-            repairs: repairs.into_list(),
-            sent,
-        })
+        Ok(Self::from_parts(request, repairs.into_list(), sent))
     }
 
     /// Checks a request that was built in code, as if a model had sent it.
@@ -113,7 +109,7 @@ impl Call {
     /// This call as if it had said `"wait": false`, with which an `assume` in it counts.
     #[must_use]
     pub fn without_waiting(mut self) -> Self {
-        // With no repair, no `assume` was dropped.
+        // Dropping an `assume` is a repair, so a call with no repairs need not be read again.
         if !self.repairs.is_empty() {
             let mut repairs = Repairs::allowed();
             let sent = match &self.sent {
@@ -142,28 +138,21 @@ impl Call {
     /// request's own where the two no longer agree.
     pub(crate) fn spellings(&self) -> Vec<Spelling> {
         let read = call::read(&self.sent, &mut Repairs::allowed());
-        let mut spellings = read
-            .map(|(_, spellings)| spellings)
-            .unwrap_or_default()
-            .into_iter();
-        (self.request.questions.iter())
-            .map(|question| {
-                let fits = |spelling: &Spelling| {
-                    spelling.question.trim() == question.question
-                        && spelling.labels.len() == question.options.len()
-                };
-                spellings.next().filter(fits).unwrap_or_else(|| Spelling {
-                    id: question.id.clone(),
-                    question: question.question.clone(),
-                    header: question.header.clone(),
-                    labels: question
-                        .options
-                        .iter()
-                        .map(|option| option.label.clone())
-                        .collect(),
-                })
+        let mut spellings = read.into_iter().flat_map(|(_, spellings)| spellings);
+        let spell = |question: &Question| {
+            let fits = |spelling: &Spelling| {
+                spelling.question.trim() == question.question
+                    && spelling.labels.len() == question.options.len()
+            };
+            let options = question.options.iter();
+            spellings.next().filter(fits).unwrap_or_else(|| Spelling {
+                id: question.id.clone(),
+                question: question.question.clone(),
+                header: question.header.clone(),
+                labels: options.map(|option| option.label.clone()).collect(),
             })
-            .collect()
+        };
+        self.request.questions.iter().map(spell).collect()
     }
 }
 
@@ -177,23 +166,31 @@ fn read_text(source: impl Read, mut repairs: Repairs, dialect: Dialect) -> Resul
     dialect.enforce(&value)?;
     let (request, _) = call::read(&value, &mut repairs)?;
     let sent = if was_json { value } else { Value::String(text) };
-    Ok(Call {
-        request,
-        repairs: repairs.into_list(),
-        sent,
-    })
+    Ok(Call::from_parts(request, repairs.into_list(), sent))
 }
 
 impl Refusal {
     /// `problem` goes on from the field's name, as in "is blank".
     pub(crate) fn new(field: impl Into<String>, problem: impl Into<String>) -> Self {
-        // Either can hold a key that the model wrote.
+        // Both are made printable, since either can hold a key that the model wrote.
         Self {
             field: printable(&field.into()).into_owned(),
             problem: printable(&problem.into()).into_owned(),
             too_large: false,
             dialect: Dialect::Native,
         }
+    }
+
+    pub(crate) fn wrong_type(field: &str, value: &Value, wanted: &str) -> Self {
+        let found = match value {
+            Value::Null => "null",
+            Value::Bool(_) => "true or false",
+            Value::Number(_) => "a number",
+            Value::String(_) => "text",
+            Value::Array(_) => "a list",
+            Value::Object(_) => "an object",
+        };
+        Self::new(field, format!("is {found}, but must be {wanted}"))
     }
 
     fn too_large() -> Self {
@@ -226,19 +223,6 @@ impl Refusal {
     }
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}. A valid call: {}",
-            self.problem(),
-            self.dialect.example()
-        )
-    }
-}
-
-impl std::error::Error for Refusal {}
-
 fn name_of(field: &str) -> String {
     match field {
         "" => "the call".to_owned(),
@@ -251,17 +235,5 @@ pub(crate) fn child(parent: &str, key: &str) -> String {
     match parent {
         "" => key.to_owned(),
         _ => format!("{parent}.{key}"),
-    }
-}
-
-/// What a value is, as in "is a list".
-pub(crate) fn describe(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "true or false",
-        Value::Number(_) => "a number",
-        Value::String(_) => "text",
-        Value::Array(_) => "a list",
-        Value::Object(_) => "an object",
     }
 }

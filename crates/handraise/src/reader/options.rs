@@ -1,6 +1,9 @@
 //! A question's options: their many shapes, and labels cleaned of marks, numbers and repeats.
 
-use serde_json::{Map, Value};
+use std::collections::HashSet;
+use std::iter::zip;
+
+use serde_json::{Value, json};
 
 use super::fields::{Field, Fields, Names, inner_list, is_absent, scalar};
 use super::labels::{is_counter, without_bullet, without_counter, without_mark};
@@ -98,16 +101,9 @@ pub(super) fn read(list: &Field, repairs: &mut Repairs) -> Result<Options, Refus
         }
         let value = unpacked.as_ref().unwrap_or(value);
         let item = Field { path, value };
-        let ids = ["id", "value"].map(|key| scalar(&value[key]));
+        let ids = ["id", "value"].iter().filter_map(|key| scalar(&value[key]));
         match read_item(&item, repairs)? {
-            Some((choice, marked)) => {
-                options.push(
-                    choice,
-                    position,
-                    marked,
-                    ids.into_iter().flatten().collect(),
-                );
-            }
+            Some((choice, marked)) => options.push(choice, position, marked, ids.collect()),
             None => repairs.add(&item.path, "is blank", "it was left out")?,
         }
     }
@@ -124,7 +120,8 @@ pub(super) fn read(list: &Field, repairs: &mut Repairs) -> Result<Options, Refus
     Ok(options)
 }
 
-/// Any other JSON may be just what the person is to choose between.
+/// Unpacks only an object with a `label`: other JSON may be just what the person is to
+/// choose between.
 fn option_in_string(value: &Value) -> Option<Value> {
     let text = value.as_str().filter(|text| text.starts_with('{'))?;
     let parsed = json::parse(text, "", &mut Repairs::allowed()).ok()?;
@@ -134,11 +131,7 @@ fn option_in_string(value: &Value) -> Option<Value> {
 /// Makes a list of what has one reading as a list. Words with commas have several.
 fn reshape(value: &Value) -> Option<Vec<Value>> {
     match value {
-        Value::Object(object)
-            if [&LABEL, &VALUE]
-                .iter()
-                .any(|names| Fields::new("", object).has(names)) =>
-        {
+        Value::Object(object) if label_names(&Fields::new("", object)).is_some() => {
             Some(vec![value.clone()])
         }
         Value::Object(object) => {
@@ -152,11 +145,7 @@ fn reshape(value: &Value) -> Option<Vec<Value>> {
                     fields.entry("label").or_insert_with(|| key.clone().into());
                     fields.into()
                 }
-                _ => Map::from_iter([
-                    ("label".to_owned(), key.clone().into()),
-                    ("description".to_owned(), value.clone()),
-                ])
-                .into(),
+                _ => json!({"label": key, "description": value}),
             };
             Some(object.iter().map(entry).collect())
         }
@@ -166,6 +155,11 @@ fn reshape(value: &Value) -> Option<Vec<Value>> {
         }
         _ => None,
     }
+}
+
+/// The names under which this object holds its label, if it has one.
+fn label_names(fields: &Fields) -> Option<&'static Names> {
+    [&LABEL, &VALUE].into_iter().find(|names| fields.has(names))
 }
 
 fn read_item(item: &Field, repairs: &mut Repairs) -> Result<Option<(Choice, bool)>, Refusal> {
@@ -196,11 +190,8 @@ fn read_item(item: &Field, repairs: &mut Repairs) -> Result<Option<(Choice, bool
         }
     };
     let mut fields = Fields::new(&item.path, object);
-    let label_names = [&LABEL, &VALUE]
-        .into_iter()
-        .find(|names| fields.has(names))
-        .unwrap_or(&LABEL_OF_LAST_RESORT);
-    let Some(label) = fields.text(label_names, repairs)? else {
+    let names = label_names(&fields).unwrap_or(&LABEL_OF_LAST_RESORT);
+    let Some(label) = fields.text(names, repairs)? else {
         if object.values().all(is_absent) {
             return Ok(None);
         }
@@ -209,17 +200,10 @@ fn read_item(item: &Field, repairs: &mut Repairs) -> Result<Option<(Choice, bool
             "is missing or blank: name the option",
         ));
     };
-    let mut prose = |names| {
-        let text = fields
-            .take(names, repairs)?
-            .map(|field| field.prose(repairs))
-            .transpose()?;
-        Ok::<_, Refusal>(text.filter(|text| !is_blank(text)))
-    };
     let mut choice = Choice {
         label,
-        description: prose(&DESCRIPTION)?,
-        preview: prose(&PREVIEW)?,
+        description: fields.prose(&DESCRIPTION, repairs)?,
+        preview: fields.prose(&PREVIEW, repairs)?,
     };
     for _ in REASONS.0 {
         let Some(field) = fields.take(&REASONS, repairs)? else {
@@ -238,7 +222,7 @@ fn read_item(item: &Field, repairs: &mut Repairs) -> Result<Option<(Choice, bool
         });
     }
     let marked = fields.flag(&MARK, repairs)?.unwrap_or(false);
-    // Cursor's, Babysitter's and Roo Code's own bookkeeping.
+    // Cursor, Babysitter and Roo Code use these fields for their own bookkeeping.
     fields.discard(|key, _| matches!(key, "id" | "value" | "mode"));
     fields.finish(repairs)?;
     Ok(Some((choice, marked)))
@@ -326,22 +310,16 @@ impl Options {
         }
         let mut starts = vec![0; self.0.len()];
         loop {
-            let rests = self
-                .0
-                .iter()
-                .zip(&starts)
-                .enumerate()
-                .map(|(index, (option, &start))| {
-                    let label = &option.choice.label;
-                    Some(label.len() - without_counter(&label[start..], index)?.len())
-                });
-            let Some(next) = rests.collect() else { break };
-            starts = next;
+            let after_counter = |(index, option): (usize, &ReadOption)| {
+                let label = &option.choice.label;
+                Some(label.len() - without_counter(&label[starts[index]..], index)?.len())
+            };
+            match self.0.iter().enumerate().map(after_counter).collect() {
+                Some(next) => starts = next,
+                None => break,
+            }
         }
-        let rests: std::collections::HashSet<_> = self
-            .0
-            .iter()
-            .zip(&starts)
+        let rests: HashSet<_> = zip(&self.0, &starts)
             .map(|(option, &start)| &option.choice.label[start..])
             .collect();
         if starts[0] == 0 || rests.len() < self.0.len() {

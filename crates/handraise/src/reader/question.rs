@@ -1,5 +1,7 @@
 //! One question, under the field names of every dialect.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::fields::{Field, Fields, Names, same_word, scalar};
@@ -13,7 +15,7 @@ pub(super) const TEXT: Names = Names(
     &["question", "prompt", "text", "message"],
     &["query", "q", "questionText"],
 );
-/// The question in Codex's async tool, and the header in AUQ.
+/// Codex's async tool puts the question under this name, and AUQ the header.
 pub(super) const TITLE: Names = Names(&["title"], &["label"]);
 const ID: Names = Names(&["id"], &["key", "name", "questionId"]);
 const HEADER: Names = Names(&["header"], &["heading", "topic"]);
@@ -116,29 +118,21 @@ pub(super) fn read(mut fields: Fields, repairs: &mut Repairs) -> Result<ReadQues
             break;
         };
         let word = field.text(repairs)?;
+        let fault = format!("is {:?}", excerpt(&word));
         if same_word(&word, "approval") {
             // As a plain question, a deadline or a remembered answer could grant it.
             repairs.add(&field.path, "is \"approval\"", "the whole call is one")?;
             is_approval = true;
         } else if is_one_of(&word, YES_NO_TYPES) {
             if word != "yesno" {
-                let fault = format!("is {:?}", excerpt(&word));
                 repairs.add(&field.path, fault, "it was read as \"yesno\"")?;
             }
             options.fill_if_empty(["Yes", "No"]);
         } else if is_one_of(&word, MULTI_TYPES) && multi_select.is_none() {
-            repairs.add(
-                &field.path,
-                format_args!("is {:?}", excerpt(&word)),
-                "`multiSelect` was set",
-            )?;
+            repairs.add(&field.path, fault, "`multiSelect` was set")?;
             multi_select = Some(true);
         } else if !is_one_of(&word, PLAIN_TYPES) {
-            repairs.add(
-                &field.path,
-                format_args!("is {:?}", excerpt(&word)),
-                "it was ignored",
-            )?;
+            repairs.add(&field.path, fault, "it was ignored")?;
         }
     }
 
@@ -150,7 +144,7 @@ pub(super) fn read(mut fields: Fields, repairs: &mut Repairs) -> Result<ReadQues
         .map(|field| read_assume(&field, &options))
         .transpose()?;
     let mut details = Vec::new();
-    // Bounded, since each name has any number of spellings and each search reads every key.
+    // The loop is bounded: a name has any number of spellings, and each search reads every key.
     for _ in DETAILS.0 {
         let Some(field) = fields.take(&DETAILS, repairs)? else {
             break;
@@ -205,11 +199,7 @@ fn read_recommended(
         Value::String(_) => by_label(field.value),
         value => by_index(value),
     };
-    let value = field
-        .value
-        .as_array()
-        .and_then(|items| items.first())
-        .unwrap_or(field.value);
+    let value = field.value.get(0).unwrap_or(field.value);
     let as_number =
         scalar(value).and_then(|text| text.trim().trim_end_matches(".0").parse::<u64>().ok());
     let found = as_written
@@ -244,53 +234,33 @@ fn read_recommended(
 /// Claude Code's number questions have bounds and a default, which serve a person as a hint.
 fn read_placeholder(fields: &mut Fields, repairs: &mut Repairs) -> Result<Option<String>, Refusal> {
     let mut parts = Vec::from_iter(fields.text(&PLACEHOLDER, repairs)?);
-    parts.extend(
-        fields
-            .text(&MIN, repairs)?
-            .map(|min| format!("at least {min}")),
-    );
-    parts.extend(
-        fields
-            .text(&MAX, repairs)?
-            .map(|max| format!("at most {max}")),
-    );
+    for (names, words) in [(&MIN, "at least"), (&MAX, "at most")] {
+        let bound = fields.text(names, repairs)?;
+        parts.extend(bound.map(|bound| format!("{words} {bound}")));
+    }
     Ok((!parts.is_empty()).then(|| parts.join(", ")))
 }
 
 /// Labels are put as the answer will spell and order them, so that the two can be compared.
 fn read_assume(field: &Field, options: &Options) -> Result<String, Refusal> {
-    let items = field
-        .value
-        .as_array()
-        .map_or(std::slice::from_ref(field.value), Vec::as_slice);
-    let texts: Option<Vec<_>> = items.iter().map(scalar).collect();
-    let text = texts
-        .as_ref()
-        .ok_or_else(|| field.refuse("a label or text"))?
-        .join(", ");
-    let listed = || {
-        // A longer list names no set of options, and each part is compared with every label.
-        if text.matches(',').count() >= limits::OPTIONS {
-            return None;
-        }
-        let parts: Option<Vec<_>> = text.split(',').map(|part| options.named(part)).collect();
-        let mut indexes = parts?;
-        indexes.sort_unstable();
-        indexes.dedup();
-        Some(indexes)
+    let items = match field.value {
+        Value::Array(items) => items,
+        one => std::slice::from_ref(one),
     };
-    Ok(
-        match options
-            .named(&text)
-            .map(|index| vec![index])
-            .or_else(listed)
-        {
-            Some(indexes) => indexes
-                .iter()
-                .map(|&index| options.label(index))
-                .collect::<Vec<_>>()
-                .join(", "),
-            None => text.trim().to_owned(),
-        },
-    )
+    let texts: Option<Vec<_>> = items.iter().map(scalar).collect();
+    let texts = texts.ok_or_else(|| field.refuse("a label or text"))?;
+    let text = texts.join(", ");
+    if let Some(index) = options.named(&text) {
+        return Ok(options.label(index).to_owned());
+    }
+    // A longer list names no set of options, and each part is compared with every label.
+    if text.matches(',').count() < limits::OPTIONS {
+        let indexes: Option<BTreeSet<_>> =
+            text.split(',').map(|part| options.named(part)).collect();
+        if let Some(indexes) = indexes {
+            let labels: Vec<_> = indexes.iter().map(|&index| options.label(index)).collect();
+            return Ok(labels.join(", "));
+        }
+    }
+    Ok(text.trim().to_owned())
 }

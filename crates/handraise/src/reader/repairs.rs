@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::{Refusal, name_of};
 use crate::text::printable;
 
-/// A model pays for every line, and learns the kind from the first few.
+/// How many repairs are listed. A model pays for every line, and learns from the first few.
 const LISTED: usize = 20;
 
 pub(super) struct Repairs {
@@ -39,7 +39,7 @@ impl Repairs {
         self.listed.is_empty()
     }
 
-    /// Notes that `field` `fault`, so that `remedy`: "is not a list", "it was put in one".
+    /// Notes a repair, which reads "`options` is not a list, so it was put in one".
     pub(super) fn add(
         &mut self,
         field: &str,

@@ -3,7 +3,7 @@
 /// Where the JSON starts.
 pub(super) fn start_of_value(text: &str) -> usize {
     let mut rest = text.trim_start();
-    // Mistral's marker, and the empty arguments with which some streams open.
+    // Mistral opens with its marker, and some streams open with empty arguments.
     for lead in ["[TOOL_CALLS]", "{}"] {
         if let Some(after) = rest.strip_prefix(lead).filter(|after| after.contains('{')) {
             rest = after.trim_start();
