@@ -145,11 +145,9 @@ impl Agent {
             self.protected.clone(),
         );
         if let Some(obstacle) = shell.obstacle() {
-            self.emit(Event::Warning {
-                text: format!(
-                    "commands cannot be kept away from the inbox ({obstacle}), so one that runs could answer the agent's own requests"
-                ),
-            });
+            self.warn(format!(
+                "commands cannot be kept away from the inbox ({obstacle}), so one that runs could answer the agent's own requests"
+            ));
         }
         Context::new(self, run, shell).drive().await
     }
@@ -158,5 +156,9 @@ impl Agent {
         for subscriber in &self.subscribers {
             subscriber(&event);
         }
+    }
+
+    pub(crate) fn warn(&self, text: String) {
+        self.emit(Event::Warning { text });
     }
 }

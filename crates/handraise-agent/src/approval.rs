@@ -42,11 +42,10 @@ async fn command(line: String, context: &mut Context<'_>) -> Result<Decision<Val
             settings.allow
         )));
     }
-    let options = [
+    let grants = [
         Choice::new(ONCE).with_description("Run it now"),
         Choice::new(FOR_RUN)
             .with_description("Run exactly this command whenever it comes up in this run"),
-        deny(),
     ];
     // Lists and notices show only the question, so a short command stands there too.
     let question = match line.len() <= 200 && !line.contains(['\n', '`']) {
@@ -54,7 +53,7 @@ async fn command(line: String, context: &mut Context<'_>) -> Result<Decision<Val
         false => "Run this command?".to_owned(),
     };
     let shown = format!("The agent wants to run:\n\n{}", fenced(&printable(&line)));
-    let result = context.ask(&request(question, options, shown)).await?;
+    let result = context.ask(&request(question, grants, shown)).await?;
     if result.person_chose("q1", FOR_RUN) {
         context.state_mut().allowed.push(line);
     }
@@ -95,23 +94,18 @@ async fn git_edit(file: &FileAction, context: &mut Context<'_>) -> Result<Decisi
         "Git's settings, its hooks and the programs that they name can run commands. In\n\n{}\n\nthe agent wants to {change}",
         block(path)
     );
-    let options = [
-        Choice::new(ONCE).with_description("Make this change"),
-        deny(),
-    ];
+    let grants = [Choice::new(ONCE).with_description("Make this change")];
     let question = "Change a file that git obeys?".to_owned();
-    let result = context.ask(&request(question, options, shown)).await?;
+    let result = context.ask(&request(question, grants, shown)).await?;
     Ok(decide(&result, context))
 }
 
-fn deny() -> Choice {
-    Choice::new(DENY).with_description("Add a note to tell the agent why")
-}
-
-fn request(question: String, options: impl IntoIterator<Item = Choice>, shown: String) -> Request {
+/// An approval that offers these ways to grant it, and one to deny it.
+fn request(question: String, grants: impl IntoIterator<Item = Choice>, shown: String) -> Request {
+    let deny = Choice::new(DENY).with_description("Add a note to tell the agent why");
     let question = Question::new(question)
         .with_header("Approval")
-        .with_options(options);
+        .with_options(grants.into_iter().chain([deny]));
     Request::new([question])
         .with_kind(Kind::Approval)
         .with_context(shown)

@@ -95,19 +95,13 @@ impl Folder {
 
     /// The text of `AGENTS.md`.
     pub(crate) fn instructions(&self) -> Option<String> {
-        let path = self
-            .resolve("AGENTS.md")
-            .ok()
-            .filter(|path| path.is_file())?;
-        let bytes = fs::read(path).ok()?;
-        Some(
-            String::from_utf8_lossy(&bytes)
-                .trim_start_matches('\u{feff}')
-                .to_owned(),
-        )
+        let path = self.resolve("AGENTS.md").ok();
+        let bytes = fs::read(path.filter(|path| path.is_file())?).ok()?;
+        let text = String::from_utf8_lossy(&bytes);
+        Some(text.trim_start_matches('\u{feff}').to_owned())
     }
 
-    /// Models invent prefixes such as `/home/user/`, so the file's name counts most.
+    /// Suggests files. Models invent prefixes such as `/home/user/`, so the name counts most.
     fn near_matches(&self, path: &str) -> String {
         let name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let wanted = name(path);

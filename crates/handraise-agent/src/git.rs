@@ -85,7 +85,7 @@ fn usual_files(shell: &Shell) -> impl Iterator<Item = PathBuf> {
 /// What one repository's settings refer to. Paths may be relative to its top.
 #[derive(Default)]
 struct Settings {
-    /// Those that are included count whether or not they exist, and whatever their condition.
+    /// An included file counts whether or not it exists, and whatever its condition.
     files: Vec<PathBuf>,
     command_lines: Vec<String>,
 }

@@ -107,7 +107,7 @@ impl Asked {
         !self.result.answers.is_empty() && self.result.answers.iter().all(held)
     }
 
-    /// For the model. It stands alone, so it can be shown long after the call.
+    /// Words the round for the model. It stands alone, so it can be shown long after the call.
     pub(crate) fn describe(&self) -> String {
         let mut text = String::new();
         for (position, question) in self.request.questions.iter().enumerate() {
@@ -119,11 +119,8 @@ impl Asked {
                 describe_answer(answer, &mut text);
             }
         }
-        if let Some(note) = self
-            .result
-            .note
-            .as_ref()
-            .filter(|_| !self.result.answers.is_empty())
+        if let Some(note) = &self.result.note
+            && !self.result.answers.is_empty()
         {
             let _ = writeln!(text, "Note: {note}");
         }
@@ -154,7 +151,7 @@ fn describe_answer(answer: &QuestionResult, text: &mut String) {
     }
 }
 
-/// Without case, spacing and closing punctuation. Other marks count: `C#` is not `C++`.
+/// Drops case, spacing and closing punctuation. Other marks count: `C#` is not `C++`.
 fn plain(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
     words

@@ -146,7 +146,7 @@ impl State {
             && self.verdict.as_ref().is_none_or(|verdict| verdict.ask)
     }
 
-    /// Adds words from the person or the harness. Not while calls are open.
+    /// Adds words from the person or the harness. It must not be called while calls are open.
     pub(crate) fn tell(&mut self, text: String) {
         self.thread_mut().messages.push(Message::user(text));
         self.is_finished = false;

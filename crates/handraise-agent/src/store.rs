@@ -144,18 +144,15 @@ impl Runs {
         )))
     }
 
-    /// The last to be written comes first.
+    /// The ids of the stored runs, the last to be written first.
     fn ids(&self) -> Result<Vec<String>, Error> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(Error::io("read", &self.folder))?,
         };
         let dated = entries.flatten().filter_map(|entry| {
-            let id = entry
-                .file_name()
-                .to_str()?
-                .strip_suffix(".json")?
-                .to_owned();
+            let name = entry.file_name().into_string().ok()?;
+            let id = name.strip_suffix(".json")?.to_owned();
             Some((Reverse(entry.metadata().ok()?.modified().ok()?), id))
         });
         let mut dated: Vec<_> = dated.collect();
@@ -207,7 +204,7 @@ fn read<S: serde::de::DeserializeOwned>(path: &Path) -> io::Result<Stored<S>> {
         format: u32,
     }
     let bytes = fs::read(path)?;
-    // Read apart, since the rest of a newer format need not parse.
+    // The version is read by itself, since the rest of a newer format need not parse.
     if serde_json::from_slice::<Version>(&bytes)?.format > FORMAT {
         return Err(io::Error::other("a newer handraise stored it"));
     }

@@ -81,10 +81,7 @@ fn schema(is_local: bool) -> Value {
     if is_local {
         text["pattern"] = PLAIN_TEXT.into();
     }
-    let properties: Map<_, _> = KEYS
-        .iter()
-        .map(|key| (key.to_string(), text.clone()))
-        .collect();
+    let properties = Map::from_iter(KEYS.map(|key| (key.to_owned(), text.clone())));
     json!({"type": "object", "properties": properties, "required": KEYS, "additionalProperties": false})
 }
 
@@ -97,11 +94,8 @@ fn question_in(reply: &Reply) -> Option<Question> {
     };
     let object: Value = serde_json::from_str(&written).unwrap_or_default();
     let mut options: Vec<&str> = Vec::new();
-    for option in KEYS[1..]
-        .iter()
-        .filter_map(|key| object[key].as_str())
-        .map(str::trim)
-    {
+    for key in &KEYS[1..] {
+        let option = object[key].as_str().unwrap_or_default().trim();
         let is_new = !options
             .iter()
             .any(|known| known.eq_ignore_ascii_case(option));
@@ -123,28 +117,26 @@ fn question_in(reply: &Reply) -> Option<Question> {
 
 /// The survey, then the last things that the model found or said.
 fn findings(state: &State) -> String {
-    let seen = state
-        .thread()
-        .messages
-        .iter()
-        .flat_map(|message| match message {
-            Message::Tool { results } => results
-                .iter()
-                .filter(|result| !result.is_error)
-                .map(|result| &result.text)
-                .collect(),
-            Message::Assistant(reply) if reply.text.trim_end().ends_with('?') => vec![&reply.text],
-            _ => Vec::new(),
-        });
-    let seen: Vec<String> = seen.map(|text| shorten(text, CHARS_PER_FINDING)).collect();
-    let survey = state.survey.iter().map(|survey| survey.text.as_str());
-    let latest = seen[seen.len().saturating_sub(MAX_FINDINGS)..]
-        .iter()
-        .map(String::as_str);
+    let mut seen = Vec::new();
+    for message in &state.thread().messages {
+        match message {
+            Message::Tool { results } => {
+                let found = results.iter().filter(|result| !result.is_error);
+                seen.extend(found.map(|result| &result.text));
+            }
+            Message::Assistant(reply) if reply.text.trim_end().ends_with('?') => {
+                seen.push(&reply.text)
+            }
+            _ => {}
+        }
+    }
+    let survey = state.survey.iter().map(|survey| survey.text.clone());
+    let latest = seen.iter().skip(seen.len().saturating_sub(MAX_FINDINGS));
+    let latest = latest.map(|text| shorten(text, CHARS_PER_FINDING));
     survey.chain(latest).collect::<Vec<_>>().join("\n\n")
 }
 
-/// The person may see nothing of the run but this.
+/// The request's context, which may be all that the person sees of the run.
 fn background(state: &State) -> String {
     let mut text = format!(
         "This task leaves a choice open:\n\n{}",

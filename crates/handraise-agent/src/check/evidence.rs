@@ -10,27 +10,17 @@ use super::lexicon::{
 use super::project::Project;
 use super::task::Task;
 
-/// One piece of evidence. Its weight is in log-odds: above zero speaks for asking.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Sign {
-    pub(super) reason: &'static str,
-    pub(super) weight: f64,
-}
-
-/// The signs that hold for this task.
-pub(super) fn signs(task: &Task, project: &Project) -> Vec<Sign> {
-    let sign = |weight, reason| Sign { reason, weight };
+/// The signs that hold for this task, each as its weight and its reason. A weight is in log-odds:
+/// above zero speaks for asking.
+pub(super) fn signs(task: &Task, project: &Project) -> Vec<(f64, &'static str)> {
     if is_enquiry(task) {
-        return vec![sign(-6.0, "asks for information")];
+        return vec![(-6.0, "asks for information")];
     }
     let prose = &task.prose;
     let values = task.values + usize::from(VALUE.occurs_in(prose));
-    let names_file = task.names.iter().any(|name| project.file(name).is_some());
-    let others = task
-        .names
-        .iter()
-        .filter(|name| project.file(name).is_none());
-    let (known, new): (Vec<_>, Vec<_>) = others.partition(|name| project.has_symbol(name));
+    let (files, symbols) = project.files_and_symbols(&task.names);
+    let (known, new): (Vec<&str>, Vec<&str>) =
+        symbols.iter().partition(|name| project.has_symbol(name));
     let subjects = subjects(task);
     let found = subjects
         .iter()
@@ -44,47 +34,33 @@ pub(super) fn signs(task: &Task, project: &Project) -> Vec<Sign> {
         SETTING.opens(prose).is_some() && prose.iter().any(|word| word == "to" || word == "by");
     let is_bare = is_terse(task) && !(is_mechanical || is_small || has_details || has_target);
     let is_grounded = !subjects.is_empty() && found == subjects.len();
+    let is_foreign = found * 2 < subjects.len() && builds;
+    let is_long = subjects.len() + task.names.len() >= 7;
+    let is_lookup = LOOKUP.opens(prose).is_some();
+    let has_condition = CONDITION.occurs_in(prose);
     [
-        (has_goal(task), sign(2.0, "names a goal, not a change")),
-        (HEDGE.occurs_in(prose), sign(1.5, "leaves something unsaid")),
-        (builds, sign(0.5, "asks for something new, with no details")),
-        (is_bare, sign(1.0, "says little more than where")),
-        (
-            found * 2 < subjects.len() && builds,
-            sign(0.25, "is about what the project lacks"),
-        ),
-        (task.has_line_number, sign(-3.0, "gives a line number")),
-        (values > 0, sign(-2.0, "gives a value")),
-        (values + new.len() > 1, sign(-1.5, "gives several details")),
-        (!new.is_empty(), sign(-1.5, "spells out a new name")),
-        (
-            !known.is_empty(),
-            sign(-0.5, "names a symbol of the project"),
-        ),
-        (
-            known.len() > 1,
-            sign(-1.0, "relates several of its symbols"),
-        ),
-        (
-            subjects.len() + task.names.len() >= 7,
-            sign(-0.5, "goes into detail"),
-        ),
-        (names_file, sign(-0.25, "names a file of the project")),
-        (is_grounded, sign(-0.25, "is about what the project has")),
-        (is_mechanical, sign(-1.0, "is a mechanical change")),
-        (is_small, sign(-1.0, "is about one construct of the code")),
-        (
-            LOOKUP.opens(prose).is_some(),
-            sign(-1.0, "may only ask to look something up"),
-        ),
-        (has_target, sign(-1.0, "says what to change to")),
-        (
-            CONDITION.occurs_in(prose),
-            sign(-0.5, "says when or where it applies"),
-        ),
+        (has_goal(task), 2.0, "names a goal, not a change"),
+        (HEDGE.occurs_in(prose), 1.5, "leaves something unsaid"),
+        (builds, 0.5, "asks for something new, with no details"),
+        (is_bare, 1.0, "says little more than where"),
+        (is_foreign, 0.25, "is about what the project lacks"),
+        (task.has_line_number, -3.0, "gives a line number"),
+        (values > 0, -2.0, "gives a value"),
+        (values + new.len() > 1, -1.5, "gives several details"),
+        (!new.is_empty(), -1.5, "spells out a new name"),
+        (!known.is_empty(), -0.5, "names a symbol of the project"),
+        (known.len() > 1, -1.0, "relates several of its symbols"),
+        (is_long, -0.5, "goes into detail"),
+        (!files.is_empty(), -0.25, "names a file of the project"),
+        (is_grounded, -0.25, "is about what the project has"),
+        (is_mechanical, -1.0, "is a mechanical change"),
+        (is_small, -1.0, "is about one construct of the code"),
+        (is_lookup, -1.0, "may only ask to look something up"),
+        (has_target, -1.0, "says what to change to"),
+        (has_condition, -0.5, "says when or where it applies"),
     ]
     .into_iter()
-    .filter_map(|(holds, sign)| holds.then_some(sign))
+    .filter_map(|(holds, weight, reason)| holds.then_some((weight, reason)))
     .collect()
 }
 
@@ -115,7 +91,7 @@ fn is_enquiry(task: &Task) -> bool {
         && (ENQUIRY.opens(prose).is_some() || task.has_question_mark && !asks_for_work)
 }
 
-/// A verb and one noun or name.
+/// Whether the task is no more than a verb and one noun or name.
 fn is_terse(task: &Task) -> bool {
     let words = task.prose.iter().filter(|word| !FILLER.has(word));
     let is_countable = !task

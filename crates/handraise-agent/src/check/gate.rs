@@ -48,12 +48,8 @@ impl Hook for Gate {
             {
                 return Ok(Decision::Pass);
             }
-            let is_open = context
-                .check()
-                .await?
-                .weigh_evidence(context.task())
-                .evidence
-                > 0.0;
+            let verdict = context.check().await?.weigh_evidence(context.task());
+            let is_open = verdict.evidence > 0.0;
             context.state_mut().owes_assumptions = Some(is_open);
             Ok(match is_open {
                 true => Decision::Change(format!("{}\n{STATE_ASSUMPTIONS}", result.text)),
@@ -81,7 +77,7 @@ pub(crate) async fn begin(context: &mut Context<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-/// Before a step. True if the harness asks instead.
+/// Limits the search before a step. Returns true if the harness asks instead of taking it.
 pub(crate) async fn bound_search(context: &mut Context<'_>) -> Result<bool, Error> {
     if context.state().steps < context.settings().max_searches || !needs_question(context).await? {
         return Ok(false);
@@ -97,7 +93,7 @@ pub(crate) async fn bound_search(context: &mut Context<'_>) -> Result<bool, Erro
     Ok(state.must_ask)
 }
 
-/// When the model has no more to say. True if the harness asks in its place.
+/// Decides, when the model has no more to say, whether the harness asks in its place.
 pub(crate) async fn take_over(context: &mut Context<'_>) -> Result<bool, Error> {
     let must_ask = needs_question(context).await?;
     context.state_mut().must_ask = must_ask;
@@ -128,9 +124,7 @@ pub(crate) fn warn_of_unstated_assumptions(context: &Context<'_>, last_words: &s
         && !last_words.to_lowercase().contains("assum")
     {
         let text = "the task left a choice open, and the model made it without stating its assumptions: review the changes";
-        context.agent.emit(Event::Warning {
-            text: text.to_owned(),
-        });
+        context.agent.warn(text.to_owned());
     }
 }
 

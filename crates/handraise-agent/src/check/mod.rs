@@ -106,11 +106,11 @@ impl Check {
     /// The verdict without the model.
     fn weigh_evidence(&self, task: &str) -> Verdict {
         let signs = evidence::signs(&Task::read(task), &self.project);
-        let evidence = signs.iter().fold(0.0, |sum, sign| sum + sign.weight);
+        let evidence = signs.iter().fold(0.0, |sum, (weight, _)| sum + weight);
         Verdict {
             ask: evidence > self.threshold(),
             evidence,
-            reasons: signs.iter().map(|sign| sign.reason.to_owned()).collect(),
+            reasons: signs.iter().map(|(_, reason)| reason.to_string()).collect(),
             ..Verdict::default()
         }
     }

@@ -32,7 +32,7 @@ impl Project {
             size += text.len();
             let identifiers: HashSet<&str> = identifiers(&text).collect();
             project.files.push(File {
-                path_stems: stems(&path).collect(),
+                path_stems: HashSet::from_iter(stems(&path)),
                 stems: identifiers.iter().flat_map(|name| stems(name)).collect(),
                 path,
             });
@@ -56,6 +56,14 @@ impl Project {
                 .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
         self.paths().find(is_named)
+    }
+
+    /// Splits `names` into the files that they stand for, and those that name no file.
+    pub(super) fn files_and_symbols<'a>(&self, names: &'a [String]) -> (Vec<&str>, Vec<&'a str>) {
+        let names = names.iter().map(String::as_str);
+        let files = names.clone().filter_map(|name| self.file(name));
+        let symbols = names.filter(|name| self.file(name).is_none());
+        (files.collect(), symbols.collect())
     }
 
     /// Whether the code has this identifier, or each part of one such as `a.b`.
@@ -130,7 +138,7 @@ fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The stems of the words in a path or an identifier.
-fn stems(name: &str) -> impl Iterator<Item = String> {
+fn stems(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for c in name.chars() {
         if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
@@ -138,14 +146,10 @@ fn stems(name: &str) -> impl Iterator<Item = String> {
         }
         spaced.push(if c.is_alphabetic() { c } else { ' ' });
     }
-    spaced
-        .split_whitespace()
-        .map(stem)
-        .collect::<Vec<_>>()
-        .into_iter()
+    spaced.split_whitespace().map(stem).collect()
 }
 
-/// Short enough that `configuration` meets `config`, and `caching` meets `cache`.
+/// A stem is short enough that `configuration` meets `config`, and `caching` meets `cache`.
 fn stem(word: &str) -> String {
     word.to_lowercase()
         .trim_end_matches('s')

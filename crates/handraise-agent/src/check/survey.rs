@@ -64,29 +64,17 @@ fn worth_reading<'a>(project: &'a Project, task: &str) -> Vec<&'a str> {
     let manifest = MANIFESTS.iter().find_map(|name| project.file(name));
     let mut chosen: Vec<&str> = readme.into_iter().chain(manifest).collect();
     let most = chosen.len() + MAX_RELATED;
-    let named = task.names.iter().filter_map(|name| project.file(name));
-    let mut terms = subjects(&task);
-    terms.extend(
-        task.names
-            .iter()
-            .filter(|name| project.file(name).is_none())
-            .map(String::as_str),
-    );
-    for path in named
-        .filter(|path| is_source(path))
-        .chain(project.related(&terms))
-    {
+    let (mut named, symbols) = project.files_and_symbols(&task.names);
+    named.retain(|path| is_source(path));
+    let related = project.related(&[subjects(&task), symbols].concat());
+    for path in named.into_iter().chain(related) {
         if chosen.len() < most && !chosen.contains(&path) {
             chosen.push(path);
         }
     }
     if chosen.is_empty() {
-        chosen.extend(
-            project
-                .paths()
-                .filter(|path| is_source(path))
-                .take(MAX_RELATED),
-        );
+        let sources = project.paths().filter(|path| is_source(path));
+        chosen.extend(sources.take(MAX_RELATED));
     }
     chosen
 }

@@ -51,10 +51,9 @@ impl Context<'_> {
             && !gate::needs_question(self).await?;
         if !works_ahead && !call.request.wait {
             call.request.wait = true;
-            call.request
-                .questions
-                .iter_mut()
-                .for_each(|question| question.assume = None);
+            for question in &mut call.request.questions {
+                question.assume = None;
+            }
         }
         let asked = self.put(call, !works_ahead).await?;
         let stands = works_ahead && (asked.is_pending() || asked.has_held());

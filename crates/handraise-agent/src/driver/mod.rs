@@ -130,7 +130,7 @@ impl<'a> Context<'a> {
         Ok(Some(outcome))
     }
 
-    /// The call is not run for the model: it may only have been quoted.
+    /// Tells the model to make a real call. The written one may be a quotation, so it is not run.
     fn remind(&mut self, tool: &str) -> Result<(), Error> {
         self.state_mut().tell(format!(
             "You wrote a call of {tool} as text, so nothing was run. Make it a real tool call now. If the task is done, say so in plain words."
@@ -143,11 +143,9 @@ impl<'a> Context<'a> {
             return Err(Error::WrittenCall(tool.to_owned()));
         }
         *reminders += 1;
-        self.agent.emit(Event::Warning {
-            text: format!(
-                "the model wrote its `{tool}` call as plain text, and is told to make a real one"
-            ),
-        });
+        self.agent.warn(format!(
+            "the model wrote its `{tool}` call as plain text, and is told to make a real one"
+        ));
         Ok(())
     }
 

@@ -68,7 +68,7 @@ impl Model {
             Provider::OpenAi if is_openai_itself && prefers_responses(&id.name) => {
                 AdapterKind::OpenAIResp
             }
-            // Ollama too: genai's native adapter for it sends no JSON schema.
+            // Ollama gets this adapter too, since genai's own one for it sends no JSON schema.
             Provider::OpenAi | Provider::Ollama => AdapterKind::OpenAI,
         };
         let key = key.map(|key| key.trim().to_owned());
@@ -245,7 +245,7 @@ impl Model {
         wire::reply(self.adapter(), end)
     }
 
-    /// None if the response came to its end, and held no whole reply.
+    /// Streams a reply. Returns `None` if the response came to its end and held no whole reply.
     async fn in_pieces(
         &self,
         request: &ChatRequest,

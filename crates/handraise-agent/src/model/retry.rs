@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{ModelId, Report, SILENCE_LIMIT};
 use crate::{Error, Event};
 
-/// Longer than this, and the person is better served by an error and a run that they can resume.
+/// Past this wait, the person is better served by an error and a run that they can resume.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 
@@ -183,12 +183,12 @@ impl From<genai::Error> for Failure {
                 Ok(inner) => Self::from(*inner),
                 Err(other) => Self::connection(other.as_ref()),
             },
-            // An error in a stream that began well, such as an overload.
+            // A stream that began well can end in an error, such as an overload.
             Genai::ChatResponse { body, .. } => {
                 let message = message_in(&body).map_or_else(|| body.to_string(), str::to_owned);
                 Self::new(true, shorten(&message, 600))
             }
-            // Its own message would repeat the whole request.
+            // Only the cause is shown, since genai's own message repeats the whole request.
             Genai::ChatResponseGeneration { cause, .. } => Self::new(
                 false,
                 format!("the reply is not in this API's format: {cause}"),

@@ -80,7 +80,7 @@ pub(super) fn is_whole(adapter: AdapterKind, end: &StreamEnd) -> bool {
     match (adapter, &end.captured_stop_reason) {
         // For these APIs `genai` reports an end even when the connection merely closed.
         (AdapterKind::Gemini | AdapterKind::OpenAIResp, None) => false,
-        // It drops a streamed call that has no `index`.
+        // `genai` drops a streamed call that has no `index`.
         (AdapterKind::OpenAI, Some(StopReason::ToolCall(_))) => end
             .captured_content
             .as_ref()
@@ -154,17 +154,14 @@ pub(super) fn weighed(response: ChatResponse) -> Weighed {
             entry["logprob"].as_f64()?.exp(),
         ))
     };
-    let text = response.content.into_joined_texts().unwrap_or_default();
+    // Reasoning that a server leaves in the text is no reply yet.
+    let text = response.content.into_joined_texts();
+    let text = text.filter(|text| !text.trim_start().starts_with('<'));
     Weighed {
         first_tokens: tokens.filter_map(read).collect(),
         reply: Reply {
             usage: usage(&response.usage),
-            // Reasoning that a server leaves in the text is no reply yet.
-            ..Reply::saying(if text.trim_start().starts_with('<') {
-                ""
-            } else {
-                &text
-            })
+            ..Reply::saying(text.unwrap_or_default())
         },
     }
 }

@@ -27,7 +27,7 @@ const SHORTEST_SECRET: usize = 8;
 /// What the model reads in place of a secret.
 pub(crate) const WITHHELD: &str = "[withheld]";
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Environment {
     variables: BTreeMap<OsString, OsString>,
     secrets: Vec<String>,

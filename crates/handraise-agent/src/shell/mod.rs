@@ -9,7 +9,7 @@ mod sandbox;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -101,8 +101,11 @@ impl Shell {
         };
         let text = early_errors.text() + &output.text();
         match status {
-            Ok(Ok(status)) if status.success() => Ok(format!("{text}[exit code 0]")),
-            Ok(Ok(status)) => Err(format!("{text}[{}]", describe(status))),
+            Ok(Ok(status)) => match status.code() {
+                Some(0) => Ok(format!("{text}[exit code 0]")),
+                Some(code) => Err(format!("{text}[exit code {code}]")),
+                None => Err(format!("{text}[ended by {status}]")),
+            },
             Ok(Err(error)) => Err(format!("{text}[lost the command: {error}]")),
             Err(_) => Err(format!(
                 "{text}[timed out after {} s, and was ended]",
@@ -123,7 +126,7 @@ impl Shell {
             .env("PATH", self.environment.path_outside(folder))
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_CONFIG_PARAMETERS", READING_GIT)
-            // Its options can name a program to run.
+            // The options in ripgrep's config file can name a program to run.
             .env_remove("RIPGREP_CONFIG_PATH");
         command
     }
@@ -156,13 +159,6 @@ impl Shell {
         }
         sandbox::spawn(&mut command, &self.protected)
     }
-}
-
-fn describe(status: ExitStatus) -> String {
-    status.code().map_or_else(
-        || format!("ended by {status}"),
-        |code| format!("exit code {code}"),
-    )
 }
 
 /// The end of a stream, in bounded memory.

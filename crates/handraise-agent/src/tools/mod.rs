@@ -61,16 +61,13 @@ impl Action {
             "edit" => Self::File(FileAction::Edit(arguments(call)?)),
             "bash" => Self::Bash(arguments(call)?),
             "task" => Self::Task(arguments(call)?),
-            ASK_USER => {
-                let read = Call::read(call.raw_arguments());
-                let refused = |refusal: handraise::Refusal| {
-                    format!(
-                        "Nobody was asked, because {}",
-                        refusal.in_dialect(Dialect::Vercel)
-                    )
-                };
-                Self::Ask(Box::new(read.map_err(refused)?))
-            }
+            ASK_USER => match Call::read(call.raw_arguments()) {
+                Ok(call) => Self::Ask(Box::new(call)),
+                Err(refusal) => {
+                    let refusal = refusal.in_dialect(Dialect::Vercel);
+                    return Err(format!("Nobody was asked, because {refusal}"));
+                }
+            },
             other => return Err(format!("There is no tool named {other:?}.")),
         })
     }
