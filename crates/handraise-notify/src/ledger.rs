@@ -12,7 +12,7 @@ use sha2::{Digest as _, Sha256};
 /// written along with the request, and no crash can fall between the two.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Delivery {
+pub(crate) enum Announcement {
     Sent,
     Failed {
         #[serde(flatten)]

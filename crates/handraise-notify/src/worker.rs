@@ -8,7 +8,7 @@ use handraise_inbox::{Change, Changes, Error, Guard, Inbox, Query, Record};
 use jiff::Timestamp;
 
 use crate::chat::Poller;
-use crate::ledger::{self, Delivery, Retry};
+use crate::ledger::{self, Announcement, Retry};
 use crate::outlet::Outlet;
 
 /// Timers stand still while a laptop sleeps, and a claim can be lost with its connection.
@@ -186,8 +186,10 @@ impl<'a> Worker<'a> {
         }
         let (asked_at, now) = (record.asked_at, self.inbox.now());
         let owed = match ledger::read(self.inbox, id, &self.outlet.key).await? {
-            Some(Delivery::Sent) => None,
-            Some(Delivery::Failed { retry, settings }) if settings == self.outlet.revision() => {
+            Some(Announcement::Sent) => None,
+            Some(Announcement::Failed { retry, settings })
+                if settings == self.outlet.revision() =>
+            {
                 retry.due(now).map(|at| (at, Some(retry)))
             }
             // The asker's clock may be ahead of this one; that must not hold up a notice.
@@ -228,8 +230,8 @@ impl<'a> Worker<'a> {
     async fn announce(&self, record: &Record, earlier: Option<Retry>) -> Result<(), Error> {
         let Self { inbox, outlet, .. } = *self;
         let notice = outlet.notice(inbox, record).await?;
-        let delivery = match outlet.channel.send(&notice, outlet).await {
-            Ok(()) => Delivery::Sent,
+        let announcement = match outlet.channel.send(&notice, outlet).await {
+            Ok(()) => Announcement::Sent,
             Err(failure) => {
                 let retry =
                     Retry::after(earlier, outlet.pauses(), failure.retry_after, inbox.now());
@@ -242,10 +244,10 @@ impl<'a> Worker<'a> {
                     record.id()
                 );
                 let settings = outlet.revision().to_owned();
-                Delivery::Failed { retry, settings }
+                Announcement::Failed { retry, settings }
             }
         };
-        ledger::write(inbox, record.id(), &outlet.key, &delivery).await
+        ledger::write(inbox, record.id(), &outlet.key, &announcement).await
     }
 
     async fn find(&self, id: &str) -> Result<Option<Record>, Error> {

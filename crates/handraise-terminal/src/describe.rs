@@ -40,6 +40,11 @@ pub(crate) fn time_left(record: &Record, now: Timestamp) -> Option<String> {
     })
 }
 
+/// The time left as the end of a sentence, or nothing where there is no deadline.
+pub(crate) fn and_time_left(record: &Record, now: Timestamp) -> String {
+    time_left(record, now).map_or_else(String::new, |left| format!(", {left}"))
+}
+
 pub(crate) fn is_urgent(record: &Record, now: Timestamp) -> bool {
     left(record, now).is_some_and(|left| left < LAST_MOMENTS)
 }

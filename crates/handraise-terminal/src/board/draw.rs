@@ -9,7 +9,7 @@ use super::list::{Highlight, List};
 use super::{Board, Focus, Loading, Notice, Tab};
 use crate::describe;
 use crate::form::write_form_help;
-use crate::ui::hints::{Hint, write_help};
+use crate::ui::hints::{Hint, those_that_apply, write_help};
 use crate::ui::input::Key;
 use crate::ui::text::{self, Margin, Page};
 use crate::ui::{Canvas, Cut, theme};
@@ -144,30 +144,19 @@ impl Board {
         }
         let is_pending = self.tab == Tab::Pending;
         let has_warning = matches!(self.notice, Some(Notice::Warning(_)));
-        let hints = [
+        let is_narrowed = !has_warning && !self.filter.is_empty();
+        let other_tab = if is_pending { "history" } else { "pending" };
+        let can_sweep = is_pending && self.abandoned().next().is_some();
+        those_that_apply([
             (self.form.is_some(), Key::Enter, "open"),
             (has_warning, Key::Esc, "dismiss"),
-            (
-                !has_warning && !self.filter.is_empty(),
-                Key::Esc,
-                "show all",
-            ),
-            (
-                true,
-                Key::Tab,
-                if is_pending { "history" } else { "pending" },
-            ),
-            (
-                is_pending && self.abandoned().next().is_some(),
-                Key::Char('X'),
-                "decline the gone",
-            ),
+            (is_narrowed, Key::Esc, "show all"),
+            (true, Key::Tab, other_tab),
+            (can_sweep, Key::Char('X'), "decline the gone"),
             (self.form.is_some() || !is_pending, Key::Char('/'), "search"),
             (true, Key::Char('q'), "quit"),
             (true, Key::Char('?'), "help"),
-        ];
-        let shown = hints.into_iter().filter(|(applies, ..)| *applies);
-        shown.map(|(_, key, action)| (key, action)).collect()
+        ])
     }
 
     /// What shows in place of the requests, if anything.

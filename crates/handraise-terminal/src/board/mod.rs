@@ -28,6 +28,7 @@ use crate::{Ending, Filter, describe};
 /// The next page of the history is asked for this many rows before the end.
 const READ_AHEAD: usize = 30;
 
+#[derive(Default)]
 pub(crate) struct Board {
     /// Oldest first, whatever the filter.
     pending: Vec<Record>,
@@ -61,21 +62,24 @@ pub(crate) struct Board {
     tabs: Vec<(Rect, Tab)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Loading {
+    #[default]
     Nothing,
     Some,
     All,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
+    #[default]
     Pending,
     History,
 }
 
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 enum Focus {
+    #[default]
     List,
     Form,
     Search,
@@ -109,29 +113,9 @@ enum Notice {
 impl Board {
     pub(crate) fn new(filter: Filter, is_tour: bool) -> Self {
         Self {
-            pending: Vec::new(),
-            loading: Loading::Nothing,
-            history: History::default(),
-            tab: Tab::Pending,
             filter,
-            form: None,
-            focus: Focus::List,
-            parked: HashMap::new(),
-            settled: HashSet::new(),
-            last_sent: None,
-            warned: HashSet::new(),
-            notice: None,
-            trouble: None,
             is_tour,
-            strays: Strays::default(),
-            has_quit: false,
-            title: String::new(),
-            effects: Vec::new(),
-            hints: HintBar::default(),
-            list: List::default(),
-            page: Pane::default(),
-            form_area: Rect::ZERO,
-            tabs: Vec::new(),
+            ..Self::default()
         }
     }
 

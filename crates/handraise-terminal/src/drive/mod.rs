@@ -18,7 +18,7 @@ use tokio::time::{sleep, sleep_until, timeout};
 
 use self::feed::Scope;
 use self::link::Link;
-use self::outside::{OutsideEditor, Progress};
+use self::outside::{EditorNews, OutsideEditor};
 use crate::tty::{Extent, Tty};
 use crate::ui::held::HeldEnter;
 use crate::ui::input::{Input, Key, recognise_paste};
@@ -126,7 +126,7 @@ impl<'a, V: View> Driver<'a, V> {
                     self.search = None;
                     self.apply(updates);
                 }
-                Some(progress) = editing => self.follow_editor(progress)?,
+                Some(news) = editing => self.follow_editor(news)?,
                 Some(update) = self.link.updates.recv() => {
                     let started = Instant::now();
                     self.apply([update]);
@@ -188,31 +188,11 @@ impl<'a, V: View> Driver<'a, V> {
         } = self.terminal;
         for effect in self.view.effects() {
             match effect {
-                Effect::Send(id, verdict) => self
-                    .calls
-                    .push(store::send(inbox.clone(), person.clone(), id, verdict).boxed()),
-                Effect::DeclineGone(ids) => {
-                    let sweep = async move {
-                        vec![Update::Notice(
-                            store::decline_gone(inbox, person, &ids).await,
-                        )]
-                    };
-                    self.calls.push(sweep.boxed());
-                }
-                Effect::Fetch(id) => {
-                    let fetch = async move {
-                        inbox
-                            .get(&id)
-                            .await
-                            .into_iter()
-                            .map(Box::new)
-                            .map(Update::Changed)
-                            .collect()
-                    };
-                    self.calls.push(fetch.boxed());
-                }
+                Effect::Send(id, verdict) => self.call(store::send(inbox, person, id, verdict)),
+                Effect::DeclineGone(ids) => self.call(store::sweep(inbox, person, ids)),
+                Effect::Fetch(id) => self.call(store::fetch(inbox, id)),
                 Effect::Search(number, query) => {
-                    self.search = Some(store::search(inbox.clone(), number, *query).boxed())
+                    self.search = Some(store::search(inbox, number, *query).boxed())
                 }
                 Effect::LoadDraft(id) => self.link.drafts.load(id),
                 Effect::SaveDraft(id, draft) => self.link.drafts.save(id, draft),
@@ -226,6 +206,10 @@ impl<'a, V: View> Driver<'a, V> {
         Ok(())
     }
 
+    fn call(&mut self, call: impl Future<Output = Vec<Update>> + Send + 'a) {
+        self.calls.push(call.boxed());
+    }
+
     fn open_editor(&mut self, text: String) -> io::Result<()> {
         if self.editor.is_some() {
             return Ok(());
@@ -233,7 +217,7 @@ impl<'a, V: View> Driver<'a, V> {
         self.tty.pause();
         match OutsideEditor::open(self.terminal.options.editor.as_deref(), text) {
             Ok(editor) => self.editor = Some(editor),
-            Err(error) => self.follow_editor(Progress {
+            Err(error) => self.follow_editor(EditorNews {
                 text: None,
                 end: Some(Err(error.to_string())),
             })?,
@@ -241,9 +225,9 @@ impl<'a, V: View> Driver<'a, V> {
         Ok(())
     }
 
-    fn follow_editor(&mut self, progress: Progress) -> io::Result<()> {
-        self.apply(progress.text.map(Update::Edited));
-        let Some(end) = progress.end else {
+    fn follow_editor(&mut self, news: EditorNews) -> io::Result<()> {
+        self.apply(news.text.map(Update::Edited));
+        let Some(end) = news.end else {
             return Ok(());
         };
         self.editor = None;

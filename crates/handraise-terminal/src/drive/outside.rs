@@ -22,7 +22,7 @@ pub(super) struct OutsideEditor {
     _settings: Option<tty::Saved>,
 }
 
-pub(super) struct Progress {
+pub(super) struct EditorNews {
     /// The text, if it was saved with a change.
     pub(super) text: Option<String>,
     /// Once the editor has ended: nothing, or what went wrong.
@@ -50,7 +50,7 @@ impl OutsideEditor {
     }
 
     /// Safe to cancel.
-    pub(super) async fn next(&mut self) -> Progress {
+    pub(super) async fn next(&mut self) -> EditorNews {
         let end = timeout(LOOK_AGAIN, self.child.wait())
             .await
             .ok()
@@ -60,7 +60,7 @@ impl OutsideEditor {
                 Err(error) => Err(error.to_string()),
             });
         let text = self.newly_saved(end.is_some());
-        Progress { text, end }
+        EditorNews { text, end }
     }
 
     /// Ends the editor now. Returns the text if it changed, and a line for the person.

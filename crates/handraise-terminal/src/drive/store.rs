@@ -20,12 +20,12 @@ pub(crate) async fn settle(
 }
 
 pub(super) async fn send(
-    inbox: Inbox,
-    person: Person,
+    inbox: &Inbox,
+    person: &Person,
     id: String,
     verdict: Verdict,
 ) -> Vec<Update> {
-    let error = match settle(&inbox, &person, &id, &verdict).await {
+    let error = match settle(inbox, person, &id, &verdict).await {
         Ok(record) => return vec![Update::Sent(Box::new(record))],
         Err(error) => error,
     };
@@ -37,6 +37,14 @@ pub(super) async fn send(
         Error::Settled(winner) => vec![Update::Changed(winner), not_sent],
         _ => vec![not_sent],
     }
+}
+
+pub(super) async fn fetch(inbox: &Inbox, id: String) -> Vec<Update> {
+    Vec::from_iter(inbox.get(&id).await.map(Box::new).map(Update::Changed))
+}
+
+pub(super) async fn sweep(inbox: &Inbox, person: &Person, ids: Vec<String>) -> Vec<Update> {
+    vec![Update::Notice(decline_gone(inbox, person, &ids).await)]
 }
 
 /// Declines each request whose asker is still gone, and says how that went.
@@ -58,7 +66,7 @@ pub(crate) async fn decline_gone(inbox: &Inbox, person: &Person, ids: &[String])
     format!("Declined {}.", describe::count(declined, "request"))
 }
 
-pub(super) async fn search(inbox: Inbox, search: u64, query: Query) -> Vec<Update> {
+pub(super) async fn search(inbox: &Inbox, search: u64, query: Query) -> Vec<Update> {
     let found = |records, next_cursor| Update::Found {
         search,
         records,

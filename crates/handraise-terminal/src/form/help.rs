@@ -4,7 +4,7 @@ use handraise::Field;
 
 use super::{Form, Mode, OnEnter};
 use crate::describe;
-use crate::ui::hints::{Hint, write_help};
+use crate::ui::hints::{Hint, those_that_apply, write_help};
 use crate::ui::input::Key;
 use crate::ui::text::Page;
 
@@ -61,15 +61,9 @@ impl Form {
             } => {
                 let moves_on =
                     matches!(field, Field::Words(_)) && self.has_tabs() && !self.is_settled();
+                let is_next = moves_on || *to_decline;
                 vec![
-                    (
-                        Key::Enter,
-                        if moves_on || *to_decline {
-                            "next"
-                        } else {
-                            "done"
-                        },
-                    ),
+                    (Key::Enter, if is_next { "next" } else { "done" }),
                     (Key::NewLine, "new line"),
                     (Key::Ctrl('g'), "$EDITOR"),
                     (Key::Esc, "more keys"),
@@ -84,14 +78,13 @@ impl Form {
             Mode::Reading | Mode::Help => vec![(Key::PageDown, "read on"), (Key::Esc, "back")],
             Mode::Choosing if self.is_settled() => {
                 let is_stopped = describe::line_to_paste(&self.record).is_some();
-                let hints = [
-                    Some((Key::Enter, "next")),
-                    is_stopped.then_some((Key::Char('y'), "copy the line")),
-                    self.has_draft().then_some((Key::Char('c'), "copy draft")),
-                    Some((Key::Char('v'), "read all")),
-                    Some(leave),
-                ];
-                hints.into_iter().flatten().collect()
+                those_that_apply([
+                    (true, Key::Enter, "next"),
+                    (is_stopped, Key::Char('y'), "copy the line"),
+                    (self.has_draft(), Key::Char('c'), "copy draft"),
+                    (true, Key::Char('v'), "read all"),
+                    (true, leave.0, leave.1),
+                ])
             }
             Mode::Choosing => self.choosing_hints(leave),
         }
@@ -108,40 +101,25 @@ impl Form {
         if self.letters_start_words() {
             return vec![(Key::Enter, enter), (Key::Up, "options")];
         }
-        let can_recommend = self.draft.can_recommend();
         let can_remember = self.draft.can_remember() && enter == "send";
-        let hints = [
+        let is_multiple = question.is_some_and(|it| it.multi_select);
+        let is_long = question.is_some_and(|it| it.options.len() >= LONG_LIST);
+        let takes_words = question.is_some_and(|it| it.allow_text);
+        let can_skip = self.has_tabs() && question.is_some();
+        those_that_apply([
             (true, Key::Enter, enter),
-            (
-                question.is_some_and(|it| it.multi_select),
-                Key::Char(' '),
-                "tick",
-            ),
-            (
-                question.is_some_and(|it| it.options.len() >= LONG_LIST),
-                Key::Char('/'),
-                "filter",
-            ),
-            (
-                question.is_some_and(|it| it.allow_text),
-                Key::Char('e'),
-                "own words",
-            ),
+            (is_multiple, Key::Char(' '), "tick"),
+            (is_long, Key::Char('/'), "filter"),
+            (takes_words, Key::Char('e'), "own words"),
             (true, Key::Char('n'), "note"),
-            (can_recommend, Key::Char('r'), "recommended"),
+            (self.draft.can_recommend(), Key::Char('r'), "recommended"),
             (can_remember, Key::Char('R'), "remember"),
-            (
-                self.has_tabs() && question.is_some(),
-                Key::Char('s'),
-                "skip",
-            ),
+            (can_skip, Key::Char('s'), "skip"),
             (true, Key::Char('d'), "decline"),
             (true, leave.0, leave.1),
             (self.has_tabs(), Key::Tab, "questions"),
             (true, Key::Char('v'), "read all"),
             (true, Key::Char('?'), "help"),
-        ];
-        let shown = hints.into_iter().filter(|(applies, ..)| *applies);
-        shown.map(|(_, key, action)| (key, action)).collect()
+        ])
     }
 }

@@ -104,9 +104,7 @@ impl Console<'_> {
         } else {
             "From"
         };
-        let left = describe::time_left(record, inbox.now())
-            .map(|left| format!(", {left}"))
-            .unwrap_or_default();
+        let left = describe::and_time_left(record, inbox.now());
         let dialogue = Dialogue::resume(request.clone(), draft.clone().unwrap_or_default());
         let talk = Conversation {
             request,

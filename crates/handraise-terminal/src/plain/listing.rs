@@ -25,6 +25,7 @@ gone             declines all whose askers are gone, after asking you
 quit";
 const HISTORY_PAGE: usize = 10;
 
+#[derive(Default)]
 pub(super) struct Listing {
     filter: Filter,
     /// A request keeps its number, so that none shifts between hearing it and typing it.
@@ -43,13 +44,7 @@ impl Listing {
     pub(super) fn new(filter: Filter) -> Self {
         Self {
             filter,
-            ids: Vec::new(),
-            numbers: HashMap::new(),
-            pending: BTreeMap::new(),
-            settled: HashSet::new(),
-            warned: HashSet::new(),
-            more: None,
-            offered: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -156,7 +151,7 @@ impl Listing {
         let (id, is_shown) = (record.id().to_owned(), self.filter.admits(&record));
         if !record.status().is_settled() {
             let number = self.number(&id);
-            let news = format!("New: {}", entry(number, &record, now));
+            let news = format!("New: {}", line(number, &record, now));
             let is_new =
                 !self.settled.contains(&id) && self.pending.insert(number, record).is_none();
             return (is_new && is_shown).then_some(news);
@@ -179,19 +174,19 @@ impl Listing {
 
     fn list(&self, console: &mut Console<'_>) -> io::Result<()> {
         let now = console.terminal.inbox.now();
-        let entries: Vec<_> = self
+        let lines: Vec<_> = self
             .shown()
-            .map(|(number, record)| entry(*number, record, now))
+            .map(|(number, record)| line(*number, record, now))
             .collect();
         let only = match self.filter.is_empty() {
             true => String::new(),
             false => format!(" (only {})", self.filter.describe()),
         };
-        if !entries.is_empty() {
+        if !lines.is_empty() {
             console.say(&format!(
                 "{} pending{only}:\n{}",
-                describe::count(entries.len(), "request"),
-                entries.concat()
+                describe::count(lines.len(), "request"),
+                lines.concat()
             ))?;
             return console.say("Type a number to open one, or help.");
         }
@@ -216,7 +211,7 @@ impl Listing {
             Err(error) => return console.say(&format!("The history cannot be read: {error}.")),
         };
         for record in &page.requests {
-            console.say(&entry(self.number(record.id()), record, inbox.now()))?;
+            console.say(&line(self.number(record.id()), record, inbox.now()))?;
         }
         query.cursor = page.next_cursor;
         self.more = query.cursor.is_some().then_some(query);
@@ -232,15 +227,15 @@ impl Listing {
         let gone = self
             .shown()
             .filter(|(_, record)| describe::is_abandoned(record));
-        let (ids, entries): (Vec<_>, String) = gone
-            .map(|(number, record)| (record.id().to_owned(), entry(*number, record, now)))
+        let (ids, lines): (Vec<_>, String) = gone
+            .map(|(number, record)| (record.id().to_owned(), line(*number, record, now)))
             .unzip();
         if ids.is_empty() {
             return console.say("No request has an asker that is gone.");
         }
         console.lines.discard_typed_ahead();
         console.say(&format!(
-            "{entries}Type yes to decline {}.",
+            "{lines}Type yes to decline {}.",
             describe::count(ids.len(), "request")
         ))?;
         self.offered = ids;
@@ -283,14 +278,12 @@ impl Listing {
     }
 }
 
-fn entry(number: usize, record: &Record, now: Timestamp) -> String {
+fn line(number: usize, record: &Record, now: Timestamp) -> String {
     let state = match record.status().is_settled() {
         true => describe::headline(record).replace(" ·", ","),
         false => describe::presence(record).to_owned(),
     };
-    let left = describe::time_left(record, now)
-        .map(|left| format!(", {left}"))
-        .unwrap_or_default();
+    let left = describe::and_time_left(record, now);
     let (asker, subject, age) = (
         describe::asker(record),
         describe::subject(&record.request),
@@ -302,12 +295,7 @@ fn entry(number: usize, record: &Record, now: Timestamp) -> String {
 }
 
 fn details(record: &Record, draft: &Answer) -> String {
-    let context = record
-        .request
-        .context
-        .as_ref()
-        .map(|context| format!("{context}\n"))
-        .unwrap_or_default();
+    let context = (record.request.context.clone()).map_or_else(String::new, |text| text + "\n");
     let answer = read_back(&record.request, &record.result.to_answer());
     format!("{context}{answer}{}", describe::closing(record, draft))
 }

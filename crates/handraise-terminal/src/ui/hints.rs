@@ -82,6 +82,11 @@ impl HintBar {
     }
 }
 
+pub(crate) fn those_that_apply<const N: usize>(hints: [(bool, Key, &'static str); N]) -> Vec<Hint> {
+    let shown = hints.into_iter().filter(|(applies, ..)| *applies);
+    shown.map(|(_, key, action)| (key, action)).collect()
+}
+
 fn name(key: Key) -> String {
     match key {
         Key::Char(' ') => "Space".to_owned(),

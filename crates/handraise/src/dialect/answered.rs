@@ -7,12 +7,12 @@ use crate::{AskResult, Call};
 pub(super) struct Answered<'a> {
     pub(super) call: &'a Call,
     pub(super) result: &'a AskResult,
-    pub(super) entries: Vec<Exchange>,
+    pub(super) entries: Vec<AnsweredQuestion>,
 }
 
 /// One question, with what was said to it.
 #[derive(Clone)]
-pub(super) struct Exchange {
+pub(super) struct AnsweredQuestion {
     pub(super) id: String,
     pub(super) question: String,
     pub(super) header: Option<String>,
@@ -36,7 +36,7 @@ impl<'a> Answered<'a> {
                         .map_or(label, |at| &spelling.labels[at])
                         .clone()
                 };
-                Exchange {
+                AnsweredQuestion {
                     labels: answer.selected.iter().map(written).collect(),
                     id: spelling.id,
                     question: spelling.question,
@@ -59,8 +59,8 @@ impl<'a> Answered<'a> {
     /// key, the later gets a ` (2)`, so that both answers arrive.
     pub(super) fn keyed(
         &self,
-        key: fn(&Exchange) -> &str,
-        value: impl Fn(&Exchange) -> Option<Value>,
+        key: fn(&AnsweredQuestion) -> &str,
+        value: impl Fn(&AnsweredQuestion) -> Option<Value>,
     ) -> Map<String, Value> {
         let mut taken: Vec<String> = Vec::new();
         let mut object = Map::new();
@@ -84,7 +84,7 @@ impl<'a> Answered<'a> {
         if let [only] = &self.entries[..] {
             return only.joined();
         }
-        let line = |entry: &Exchange| match entry.joined() {
+        let line = |entry: &AnsweredQuestion| match entry.joined() {
             value if entry.skipped => format!("{}: (skipped) {value}", entry.question)
                 .trim_end()
                 .to_owned(),
@@ -94,7 +94,7 @@ impl<'a> Answered<'a> {
     }
 }
 
-impl Exchange {
+impl AnsweredQuestion {
     /// The labels, then the text, with the notes after the last of them.
     pub(super) fn values(&self) -> Vec<String> {
         let mut values: Vec<_> = self.labels.iter().chain(&self.text).cloned().collect();
@@ -111,7 +111,7 @@ impl Exchange {
         self.values().join(", ")
     }
 
-    /// As [`Exchange::joined`], for a dialect that leaves out a question with nothing to say.
+    /// As [`AnsweredQuestion::joined`], for a dialect that leaves out a question with nothing to say.
     pub(super) fn joined_if_any(&self) -> Option<Value> {
         Some(self.joined())
             .filter(|value| !value.is_empty())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::answered::Exchange;
+use super::answered::AnsweredQuestion;
 use super::{Answered, Format, shared};
 use crate::schema::{Schema, optional, required};
 use crate::{Call, Refusal};
@@ -53,7 +53,7 @@ fn answered(answered: &Answered) -> String {
     let answers = answered.keyed(
         |entry| &entry.question,
         |entry| {
-            Exchange {
+            AnsweredQuestion {
                 labels: entry.labels.iter().map(|label| quoted(label)).collect(),
                 note: None,
                 ..entry.clone()

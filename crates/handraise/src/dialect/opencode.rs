@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::answered::Exchange;
+use super::answered::AnsweredQuestion;
 use super::{Format, shared};
 use crate::schema::{Schema, optional, required};
 
@@ -13,7 +13,7 @@ pub(super) const FORMAT: Format = Format {
     schema,
     further_limits: shared::no_further_limits,
     answered: |answered| {
-        json!({"answers": Value::from_iter(answered.entries.iter().map(Exchange::values))})
+        json!({"answers": Value::from_iter(answered.entries.iter().map(AnsweredQuestion::values))})
             .to_string()
     },
 };
