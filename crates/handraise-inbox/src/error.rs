@@ -88,13 +88,3 @@ fn who_won(Record { result, .. }: &Record) -> String {
         false => format!("{settled}: {}", result.summary()),
     }
 }
-
-/// A network error's own message seldom names the cause.
-#[cfg(any(feature = "postgres", feature = "remote"))]
-pub(crate) fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let mut messages: Vec<_> = std::iter::successors(Some(error), |error| error.source())
-        .map(ToString::to_string)
-        .collect();
-    messages.dedup_by(|cause, outer| outer.ends_with(&*cause));
-    messages.join(": ")
-}

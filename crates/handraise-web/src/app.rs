@@ -69,12 +69,14 @@ impl App {
     pub fn router(&self) -> Router {
         let state = || Arc::clone(&self.state);
         let read_body = from_fn_with_state(state(), extract::read_body);
-        let guarded = (api::guarded_routes().with_state(state()))
+        let guarded = Router::from(api::guarded_routes())
+            .with_state(state())
             .merge(self.added.clone())
             .method_not_allowed_fallback(wrong_method)
             .route_layer(read_body.clone())
             .route_layer(from_fn_with_state(state(), access::authenticate));
-        let open = (api::open_routes().merge(page::routes()))
+        let open = Router::from(api::open_routes())
+            .merge(page::routes())
             .with_state(state())
             .method_not_allowed_fallback(wrong_method)
             .route_layer(read_body);

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use handraise::text::with_causes;
 use handraise::{AnswerError, Refusal};
 use handraise_inbox::{Error, Record};
 use serde::Serialize;
@@ -196,12 +197,4 @@ impl From<Refusal> for Problem {
         let field = Some(refusal.field().to_owned()).filter(|field| !field.is_empty());
         Self::new(Code::BadCall, refusal.to_string()).with(|it| it.field = field)
     }
-}
-
-fn with_causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
 }

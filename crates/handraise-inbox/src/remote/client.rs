@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use handraise::text::with_causes;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::backoff::Backoff;
-use crate::error::with_causes;
 use crate::{Error, Record, Result};
 
 /// A stream has a comment every 15 seconds, so this long a silence is a lost connection.

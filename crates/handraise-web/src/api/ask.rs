@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
 use handraise::{AskResult, Call, Dialect};
 use handraise_inbox::{Asker, Join, NewRequest};
 use serde::Deserialize;
-use utoipa::{IntoParams, OpenApi};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
 
+use super::Routes;
 use super::call::AnyCall;
 use super::handover::{Handover, long_poll};
 use crate::access::Caller;
@@ -20,14 +20,8 @@ use crate::app::AppState;
 use crate::extract::{self, Id, Params};
 use crate::problem::{Code, Problem};
 
-#[derive(OpenApi)]
-#[openapi(paths(ask, result), components(schemas(Dialect)))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/requests", post(ask))
-        .route("/v1/requests/{id}/result", get(result))
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(ask)).routes(routes!(result))
 }
 
 #[derive(Default, Deserialize, IntoParams)]

@@ -1,24 +1,20 @@
 //! Half-written answers, one for each person and request.
 
+use axum::Json;
 use axum::body::Bytes;
 use axum::http::StatusCode;
-use axum::routing::get;
-use axum::{Json, Router};
 use handraise::Answer;
 use serde::Serialize;
-use utoipa::{OpenApi, ToSchema};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::Caller;
-use crate::app::AppState;
 use crate::extract::Id;
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(draft, save_draft))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new().route("/v1/requests/{id}/draft", get(draft).put(save_draft))
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(draft, save_draft))
 }
 
 #[derive(Serialize, ToSchema)]

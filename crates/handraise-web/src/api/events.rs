@@ -2,28 +2,24 @@
 
 use std::convert::Infallible;
 
-use axum::Router;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::routing::get;
 use futures_util::{StreamExt as _, stream};
 use handraise_inbox::{Change, Changes, Surface};
 use serde::Deserialize;
 use serde_json::json;
-use utoipa::{IntoParams, OpenApi};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::Params;
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(events))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new().route("/v1/events", get(events))
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(events))
 }
 
 #[derive(Deserialize, IntoParams)]

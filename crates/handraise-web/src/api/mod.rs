@@ -1,7 +1,6 @@
 //! The routes of the API, and the spec that is generated from them.
 //!
-//! Each module of routes has a `routes()` and a `Spec`. To add one, give it a line in `guarded_routes` and
-//! one in `spec`.
+//! A handler's `utoipa::path` gives both its route and its part of the spec.
 
 mod ask;
 mod call;
@@ -17,15 +16,19 @@ mod sign_in;
 mod spec;
 mod views;
 
-use axum::Router;
-use utoipa::OpenApi as _;
+use std::sync::LazyLock;
+
+use axum::Json;
+use axum::routing::get;
+use serde_json::Value;
 
 use crate::app::AppState;
 
+type Routes = utoipa_axum::router::OpenApiRouter<AppState>;
+
 /// The routes that need a token or the page's cookie.
-pub(crate) fn guarded_routes() -> Router<AppState> {
-    Router::new()
-        .merge(ask::routes())
+pub(crate) fn guarded_routes() -> Routes {
+    ask::routes()
         .merge(read::routes())
         .merge(settle::routes())
         .merge(events::routes())
@@ -38,21 +41,9 @@ pub(crate) fn guarded_routes() -> Router<AppState> {
 }
 
 /// The routes that anyone who reaches the server may use.
-pub(crate) fn open_routes() -> Router<AppState> {
-    sign_in::open_routes().merge(operations::open_routes())
-}
-
-fn spec() -> serde_json::Value {
-    spec::assemble([
-        ask::Spec::openapi(),
-        read::Spec::openapi(),
-        settle::Spec::openapi(),
-        events::Spec::openapi(),
-        drafts::Spec::openapi(),
-        presence::Spec::openapi(),
-        remembered::Spec::openapi(),
-        views::Spec::openapi(),
-        sign_in::Spec::openapi(),
-        operations::Spec::openapi(),
-    ])
+pub(crate) fn open_routes() -> Routes {
+    static SPEC: LazyLock<Value> =
+        LazyLock::new(|| spec::complete(guarded_routes().merge(open_routes()).into_openapi()));
+    let routes = sign_in::open_routes().merge(operations::open_routes());
+    routes.route("/openapi.json", get(async || Json(&*SPEC)))
 }

@@ -1,35 +1,27 @@
 //! For operators and tools: health, metrics and the spec.
 
-use std::sync::LazyLock;
-
+use axum::Json;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use axum::routing::get;
-use axum::{Json, Router};
 use handraise::Status;
 use handraise_inbox::{Query, StatusFilter};
 use serde::Serialize;
-use utoipa::{OpenApi, ToSchema};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::metrics::Report;
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(health, metrics))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new().route("/metrics", get(metrics))
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(metrics))
 }
 
-pub(super) fn open_routes() -> Router<AppState> {
-    static SPEC: LazyLock<serde_json::Value> = LazyLock::new(super::spec);
-    Router::new()
-        .route("/healthz", get(health))
-        .route("/openapi.json", get(async || Json(&*SPEC)))
+pub(super) fn open_routes() -> Routes {
+    Routes::new().routes(routes!(health))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -2,38 +2,35 @@
 
 use std::convert::Infallible;
 
+use axum::Json;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use futures_util::{StreamExt as _, stream};
 use handraise::Answer;
 use handraise_inbox::{Error, Surface};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, OpenApi, ToSchema};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
+use super::Routes;
 use super::settle::WayIn;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{Id, Params};
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(arrive, leave, attend, collect, stopped, supersede, surfaces, ids))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/presence", get(arrive).delete(leave))
-        .route("/v1/requests/{id}/attend", post(attend))
-        .route("/v1/requests/{id}/collect", post(collect))
-        .route("/v1/requests/{id}/stopped", post(stopped))
-        .route("/v1/requests/{id}/supersede", post(supersede))
-        .route("/v1/surfaces", get(surfaces))
-        .route("/v1/ids", get(ids))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(arrive, leave))
+        .routes(routes!(attend))
+        .routes(routes!(collect))
+        .routes(routes!(stopped))
+        .routes(routes!(supersede))
+        .routes(routes!(surfaces))
+        .routes(routes!(ids))
 }
 
 #[derive(Deserialize, IntoParams)]

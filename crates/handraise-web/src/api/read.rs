@@ -2,29 +2,25 @@
 
 use std::borrow::Cow;
 
-use axum::routing::get;
-use axum::{Json, Router};
+use axum::Json;
 use handraise::Status;
 use handraise_inbox::{Order, Page, Query, Record, StatusFilter};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
-use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::Caller;
-use crate::app::AppState;
 use crate::extract::{Id, Params};
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(list, count, record), components(schemas(StatusWord, Order)))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/requests", get(list))
-        .route("/v1/count", get(count))
-        .route("/v1/requests/{id}", get(record))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list))
+        .routes(routes!(count))
+        .routes(routes!(record))
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -58,7 +54,7 @@ pub(super) struct Filter {
 }
 
 /// Describes the words that [`status_filter`] takes.
-struct StatusWord;
+pub(super) struct StatusWord;
 
 impl PartialSchema for StatusWord {
     fn schema() -> RefOr<Schema> {

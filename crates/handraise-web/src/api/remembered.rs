@@ -1,24 +1,19 @@
 //! Answers that a person chose to have reused.
 
+use axum::Json;
 use axum::http::StatusCode;
-use axum::routing::{delete, get};
-use axum::{Json, Router};
 use handraise_inbox::Page;
-use utoipa::OpenApi;
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::Caller;
-use crate::app::AppState;
 use crate::extract::Id;
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(remembered, forget))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/remembered", get(remembered))
-        .route("/v1/remembered/{id}", delete(forget))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(remembered))
+        .routes(routes!(forget))
 }
 
 /// List remembered answers

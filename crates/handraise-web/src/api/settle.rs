@@ -1,27 +1,23 @@
 //! The three ways to settle a request.
 
+use axum::Json;
 use axum::body::Bytes;
-use axum::routing::post;
-use axum::{Json, Router};
 use handraise::{Answer, AskResult, Via};
 use handraise_inbox::Person;
 use serde::Deserialize;
-use utoipa::{IntoParams, OpenApi, ToSchema};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::Caller;
-use crate::app::AppState;
 use crate::extract::{self, Id, Params};
 use crate::problem::Problem;
 
-#[derive(OpenApi)]
-#[openapi(paths(answer, decline, withdraw), components(schemas(Via)))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/requests/{id}/answer", post(answer))
-        .route("/v1/requests/{id}/decline", post(decline))
-        .route("/v1/requests/{id}/withdraw", post(withdraw))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(answer))
+        .routes(routes!(decline))
+        .routes(routes!(withdraw))
 }
 
 #[derive(Deserialize, IntoParams)]

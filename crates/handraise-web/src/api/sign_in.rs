@@ -3,36 +3,33 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{ConnectInfo, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use handraise_inbox::{Error, Role};
 use serde::{Deserialize, Serialize};
-use utoipa::{OpenApi, ToSchema};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
 
+use super::Routes;
 use crate::access::{Caller, cookie};
 use crate::app::AppState;
 use crate::problem::{Code, Problem};
 use crate::{extract, link};
 
-#[derive(OpenApi)]
-#[openapi(paths(me, create_sign_in, sign_in, sign_out))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/me", get(me))
-        .route("/v1/sign-in-links", post(create_sign_in))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(me))
+        .routes(routes!(create_sign_in))
 }
 
-pub(super) fn open_routes() -> Router<AppState> {
-    Router::new()
-        .route("/sign-in", post(sign_in))
-        .route("/sign-out", post(sign_out))
+pub(super) fn open_routes() -> Routes {
+    Routes::new()
+        .routes(routes!(sign_in))
+        .routes(routes!(sign_out))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -1,5 +1,7 @@
-//! Joins the parts of the OpenAPI spec, and adds what all routes share.
+//! Adds to the OpenAPI spec what all routes share.
 
+use handraise::{Dialect, Via};
+use handraise_inbox::Order;
 use serde_json::Value;
 use utoipa::OpenApi;
 use utoipa::openapi::link::Link;
@@ -7,6 +9,7 @@ use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, Content, Ref, RefOr, Response};
 
+use super::read::StatusWord;
 use crate::problem;
 
 #[derive(OpenApi)]
@@ -17,14 +20,13 @@ use crate::problem;
     ),
     servers((url = ".")),
     security(("token" = [])),
-    components(schemas(problem::Document)),
+    // The schemas of bodies are found from the routes, but not those of errors and parameters.
+    components(schemas(problem::Document, Dialect, Order, StatusWord, Via)),
 )]
 struct Frame;
 
-pub(super) fn assemble(parts: impl IntoIterator<Item = openapi::OpenApi>) -> Value {
-    let mut spec = parts
-        .into_iter()
-        .fold(Frame::openapi(), openapi::OpenApi::merge_from);
+pub(super) fn complete(routes: openapi::OpenApi) -> Value {
+    let mut spec = Frame::openapi().merge_from(routes);
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     (spec.components.get_or_insert_default()).add_security_scheme("token", bearer);
     let mut take_an_id = Vec::new();

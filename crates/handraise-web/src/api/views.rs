@@ -1,30 +1,27 @@
 //! Requests as a front end shows them: a light list, and one request with its Markdown rendered.
 
-use axum::routing::get;
-use axum::{Json, Router};
+use axum::Json;
+use handraise::text::shorten;
 use handraise::{Answer, By, Kind, QuestionResult, Request, Status};
 use handraise_inbox::{Asker, Presence, Query, Record};
 use jiff::Timestamp;
 use serde::Serialize;
-use utoipa::{OpenApi, ToSchema};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
 
+use super::Routes;
 use super::read::Filter;
 use crate::access::Caller;
-use crate::app::AppState;
 use crate::extract::{Id, Params};
 use crate::markdown;
 use crate::problem::{Code, Problem};
 
 const EXCERPT_CHARS: usize = 200;
 
-#[derive(OpenApi)]
-#[openapi(paths(summaries, view))]
-pub(super) struct Spec;
-
-pub(super) fn routes() -> Router<AppState> {
-    Router::new()
-        .route("/v1/summaries", get(summaries))
-        .route("/v1/requests/{id}/view", get(view))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(summaries))
+        .routes(routes!(view))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -157,18 +154,14 @@ impl From<Record> for Summary {
             .collect::<Vec<_>>()
             .join(" · ");
         let outcome = result.note.filter(|_| values.is_empty()).unwrap_or(values);
+        let title = request.questions.first().map_or("", |it| &it.question);
         Self {
             id: result.id,
             status: result.status,
             kind: request.kind,
-            title: excerpt(
-                request
-                    .questions
-                    .first()
-                    .map_or("", |first| &first.question),
-            ),
+            title: shorten(title, EXCERPT_CHARS),
             questions: request.questions.len(),
-            outcome: excerpt(&outcome),
+            outcome: shorten(&outcome, EXCERPT_CHARS),
             by: result.by,
             asker: record.asker,
             presence: record.presence,
@@ -179,12 +172,5 @@ impl From<Record> for Summary {
             settled_at: record.settled_at,
             expires_at: record.expires_at,
         }
-    }
-}
-
-fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

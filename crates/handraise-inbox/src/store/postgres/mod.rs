@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deadpool_postgres::{Manager, Pool, PoolError};
+use handraise::text::with_causes;
 use tokio::sync::{Mutex, Notify, OnceCell};
 use tokio_postgres::error::SqlState;
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -17,7 +18,6 @@ use self::connection::Borrowed;
 use self::listener::Listener;
 use super::{Access, Connection, Store, blocking};
 use crate::changes::Hub;
-use crate::error::with_causes;
 use crate::{Error, Result};
 
 const CHANNEL: &str = "handraise";
