@@ -4,11 +4,12 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
+use gix_config::Source;
 use handraise_inbox::Asker;
 
 struct Repository {
     root: PathBuf,
-    /// Holds `HEAD`.
+    /// The folder that holds `HEAD`.
     git: PathBuf,
 }
 
@@ -54,41 +55,28 @@ impl Repository {
             .map(str::to_owned)
     }
 
-    /// `origin`, else the first.
+    /// The name of the remote `origin`, else of the first.
     fn remote(&self) -> Option<String> {
+        // A worktree shares the config of the repository that it was made from.
         let common = read_to_string(self.git.join("commondir")).unwrap_or_default();
-        let config = std::fs::read(self.git.join(common.trim()).join("config")).ok()?;
-        let config = String::from_utf8_lossy(&config);
-        let mut section = "";
-        let urls = config.lines().map(str::trim).filter_map(|line| {
-            if line.starts_with('[') {
-                section = line;
-            }
-            let (key, url) = line.split_once('=')?;
-            (section.starts_with("[remote ") && key.trim() == "url")
-                .then(|| (section, url.trim().trim_matches('"')))
+        let path = self.git.join(common.trim()).join("config");
+        let config = gix_config::File::from_path_no_includes(path, Source::Local).ok()?;
+        let urls = config.sections_by_name("remote")?.filter_map(|remote| {
+            let is_origin = remote.header().subsection_name()? == "origin";
+            Some((is_origin, remote.values("url").first()?.to_string()))
         });
-        let (_, url) =
-            urls.min_by_key(|(section, _)| !section.starts_with("[remote \"origin\"]"))?;
+        let (_, url) = urls.min_by_key(|(is_origin, _)| !is_origin)?;
         // A relative remote, such as `../origin`, would be one name for unrelated projects.
-        normalised(url).or_else(|| {
-            Some(
-                self.root
-                    .join(url)
-                    .canonicalize()
-                    .ok()?
-                    .display()
-                    .to_string(),
-            )
-        })
+        let folder = || self.root.join(&url).canonicalize().ok();
+        normalised(&url).or_else(|| Some(folder()?.display().to_string()))
     }
 }
 
-/// `host/path`, whatever the protocol and the credentials. None for a folder.
+/// Names a remote as `host/path`, whatever its protocol and credentials. A folder has no such name.
 fn normalised(remote: &str) -> Option<String> {
     let (authority, path) = match remote.split_once("://") {
         Some((_, rest)) => {
-            // The last `@`, since a password may hold any character.
+            // The place follows the last `@`, since a password may hold any character.
             let place = rest.rsplit_once('@').map_or(rest, |(_, place)| place);
             place.split_once('/').unwrap_or((place, ""))
         }
@@ -123,32 +111,4 @@ fn machine() -> Option<String> {
 #[cfg(not(unix))]
 fn machine() -> Option<String> {
     crate::environment::variable("COMPUTERNAME")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::normalised;
-
-    #[test]
-    fn every_way_to_a_repository_has_one_name() {
-        for remote in [
-            "https://example.com/team/app",
-            "https://Example.COM/team/app.git/",
-            "https://ci:s3cret@example.com/team/app.git",
-            "https://ci:p@ss/word@example.com/team/app.git",
-            "https://example.com/team/app.git?token=s3cret",
-            "ssh://git@example.com:2222/team/app.git",
-            "git@example.com:team/app.git",
-            "example.com:/team/app",
-        ] {
-            assert_eq!(
-                normalised(remote).unwrap(),
-                "example.com/team/app",
-                "{remote}"
-            );
-        }
-        for folder in ["../origin", "/srv/app.git", r"C:\app", "./a:b"] {
-            assert_eq!(normalised(folder), None, "{folder}");
-        }
-    }
 }

@@ -12,6 +12,7 @@ mod crowds;
 mod faults;
 mod formats;
 mod hosts;
+mod projects;
 mod reference;
 mod structure;
 mod teams;
