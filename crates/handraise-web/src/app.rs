@@ -53,8 +53,9 @@ impl App {
     /// Adds routes, such as `/mcp`, behind the same checks as the API.
     ///
     /// The extensions of each request hold the caller's [`Credential`](handraise_inbox::Credential)
-    /// and its view of the [`Inbox`]. A response ends when that credential is revoked, and
-    /// no part of it that was made later is sent.
+    /// and an [`Inbox`]: an agent's own view, or for a person the whole of it, which
+    /// [`Inbox::as_holder_of`] narrows. A response ends when that credential is revoked, and no part
+    /// of it that was made later is sent.
     #[must_use]
     pub fn with_routes(mut self, routes: Router) -> Self {
         let check = from_fn_with_state(Arc::clone(&self.state), access::check_before_sending);

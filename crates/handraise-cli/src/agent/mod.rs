@@ -77,9 +77,10 @@ pub(crate) async fn work(
         }
         _ if run.setup().is_none() => Err(error),
         _ => {
-            let exit = crate::exit::report(&error);
+            // Once a run has begun, no error is a mistake in this command's arguments.
+            crate::exit::report(&error);
             output::tell(&format!("hint: {resume}"));
-            Ok(exit)
+            Ok(Exit::Failure)
         }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use futures_util::StreamExt as _;
 use futures_util::stream::FuturesOrdered;
 use handraise_inbox::{Inbox, Location};
-use handraise_notify::Notifier;
+use handraise_notify::{Notifier, Settings};
 
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
@@ -16,7 +16,7 @@ pub(crate) enum NotifyCommand {
     /// Send a sample notice through each channel, and say what to mend
     Test {
         /// Try only this kind
-        #[arg(value_parser = ["desktop", "page", "command", "webhook", "ntfy", "telegram"])]
+        #[arg(value_parser = Settings::KINDS.to_vec())]
         kind: Option<String>,
     },
     /// Send the notices that are owed and take Telegram's answers, until nothing is left to do

@@ -1,4 +1,4 @@
-//! The `[notify]` table. A new channel gets a field here, and a line in [`Settings::channels`].
+//! The `[notify]` table. This is the one list of the channels that there are.
 
 pub(crate) mod values;
 
@@ -30,6 +30,9 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The kinds of channel that there are.
+    pub const KINDS: &[&str] = &["desktop", "page", "command", "webhook", "ntfy", "telegram"];
+
     /// The channels that can work on this machine. Making them reads and sends nothing.
     pub fn channels(&self, machine: &Machine) -> Vec<Outlet> {
         fn boxed(channel: impl Channel + 'static) -> Box<dyn Channel> {

@@ -71,7 +71,13 @@ pub(crate) async fn authenticate(
         .map_err(Problem::unavailable)?
         .ok_or_else(revoked)?;
     let inbox = state.inbox.as_holder_of(&credential);
-    parts.extensions.insert(inbox.clone());
+    // An application's own routes decide for themselves what a person may do there.
+    let for_added_routes = if inbox.can_answer() {
+        &state.inbox
+    } else {
+        &inbox
+    };
+    parts.extensions.insert(for_added_routes.clone());
     parts.extensions.insert(Caller {
         name: credential.name.clone(),
         role: credential.role,
