@@ -2,7 +2,7 @@
 
 import { asProblem, call, coalesced, requestPath } from "./api.js";
 import { closeDialogs } from "./dialog.js";
-import { blank, button, fill, h, icon, markdown, redraw } from "./dom.js";
+import { blank, failed, fill, h, icon, markdown, redraw } from "./dom.js";
 import { Draft, draftReason, isEmpty, says } from "./draft.js";
 import { Form } from "./form.js";
 import { facts, headline } from "./heading.js";
@@ -76,12 +76,7 @@ export class Detail {
   #showProblem(code, message) {
     const problem = ["not_found", "no_route"].includes(code)
       ? blank("cross", "No such request", h("p", {}, "It may have been pruned, or be in another inbox."))
-      : blank(
-          "cross",
-          "It could not be loaded",
-          h("p", {}, `The cause: ${message}.`),
-          button("", this.refresh, "Try again"),
-        );
+      : failed("It could not be loaded", message, this.refresh);
     redraw(this.element, code, () => [back(), problem]);
   }
 
@@ -153,7 +148,7 @@ export class Detail {
     redraw(this.#body, [record.remember, record.supersededBy], () => decision(view, this.refresh));
     if (wasOpen && hadFocus) {
       closeDialogs();
-      // Not the link to the next request: keys that are still on their way must do nothing.
+      // Focus avoids the link to the next request, so that keys still on their way do nothing.
       this.#verdict.focus({ preventScroll: true });
       this.element.scrollIntoView();
     }

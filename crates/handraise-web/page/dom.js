@@ -122,7 +122,7 @@ export function foldedField(invitation, label, value) {
   return { ...field, opener };
 }
 
-/** @param {string} html From the server's `html`. */
+/** @param {string} html It must be what the server rendered and sanitised. */
 export function markdown(html) {
   const element = h("div", { class: "markdown" });
   element.innerHTML = trusted.createHTML(html);
@@ -182,6 +182,16 @@ export function blank(symbol, title, ...children) {
   return h("div", { class: "blank" }, icon(symbol), h("h2", { tabindex: "-1" }, title), ...children);
 }
 
+/**
+ * What a pane shows when it could not be loaded.
+ * @param {string} title
+ * @param {string} cause
+ * @param {() => unknown} retry
+ */
+export function failed(title, cause, retry) {
+  return blank("cross", title, h("p", {}, `The cause: ${cause}.`), button("", retry, "Try again"));
+}
+
 /** Ids are made up, never taken from a request, where they could collide with the page's own. */
 export function newId() {
   ids += 1;
@@ -195,7 +205,7 @@ export function byId(id) {
   return element;
 }
 
-/** @param {string} text For screen readers. */
+/** @param {string} text What screen readers are to say. */
 export function announce(text) {
   fill(byId("announcer"), text);
 }

@@ -12,7 +12,7 @@ const BUSY_FOR = 5000;
 /** @type {Answer} */
 const EMPTY = { answers: [], note: null, remember: false };
 
-/** @type {Map<string, Draft>} Those with changes that a fresh read of the server may not have yet. */
+/** @type {Map<string, Draft>} The drafts with changes that a fresh read of the server may not have yet. */
 const busy = new Map();
 
 export class Draft {
@@ -66,7 +66,7 @@ export class Draft {
     return this.#saving;
   }
 
-  /** Once it was sent, or the person wants it gone. */
+  /** Empties the draft, once it was sent or the person wants it gone. */
   discard() {
     this.set(EMPTY);
     return this.flush();

@@ -2,7 +2,7 @@
 
 import { asProblem, call, coalesced, requestPath, summaries } from "./api.js";
 import { showDialog } from "./dialog.js";
-import { blank, button, byId, fill, h, redraw } from "./dom.js";
+import { blank, button, byId, failed, fill, h, redraw } from "./dom.js";
 import { Filters } from "./filters.js";
 import { timeLeft } from "./heading.js";
 import { link, place } from "./place.js";
@@ -71,13 +71,7 @@ export class List {
     } catch (error) {
       const { code, message } = asProblem(error);
       if (code === "offline" && this.requests.length > 0) return;
-      const retry = button("", this.refresh, "Try again");
-      const problem = blank(
-        "cross",
-        "The list could not be loaded",
-        h("p", {}, `The cause: ${message}.`),
-        retry,
-      );
+      const problem = failed("The list could not be loaded", message, this.refresh);
       redraw(byId("list-end"), message, () => [problem]);
     }
   }
@@ -132,7 +126,7 @@ export class List {
     const gone = async () => (await summaries(filter, Infinity)).requests.filter(isGone);
     const agreed = new Set((await gone().catch(() => this.requests.filter(isGone))).map(({ id }) => id));
     const run = async () => {
-      // Only those that the person was told of, and whose askers have not come back since.
+      // A request is declined only if the person was told of it, and its asker has not come back since.
       for (const { id } of (await gone()).filter((request) => agreed.has(request.id))) {
         await call("POST", requestPath(id, "decline"), { reason: "The asker was gone." }).catch((error) => {
           if (asProblem(error).code !== "settled") throw error;

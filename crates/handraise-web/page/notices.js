@@ -58,7 +58,7 @@ function isOn() {
 }
 
 /**
- * Through a service worker, because phones allow no other way.
+ * Shows a notification through a service worker, because phones allow no other way.
  * @param {Summary} request
  */
 async function notify({ id, asker, title }) {
@@ -69,7 +69,7 @@ async function notify({ id, asker, title }) {
   await worker.showNotification(visible(`${asker.agent} asks`), { body: visible(title), tag: id, data });
 }
 
-/** @param {Summary[]} pending All of them. */
+/** @param {Summary[]} pending Every pending request, since the others' notifications are closed. */
 async function closeSettled(pending) {
   const worker = await navigator.serviceWorker.getRegistration();
   for (const shown of (await worker?.getNotifications()) ?? []) {

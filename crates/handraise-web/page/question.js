@@ -37,7 +37,7 @@ export class QuestionField {
     const hint = isApproval ? "Words do not approve it, and take back an Allow." : question.placeholder;
     this.#words = question.allowText ? textField(label, draft?.text, hint) : null;
     if (options.length === 0) this.#words?.input.classList.add("roomy");
-    // Who picks "Allow" and then writes "no, wait" does not mean both.
+    // A person who picks "Allow" and then writes "no, wait" does not mean both.
     this.#words?.input.addEventListener("input", () => {
       if (!isApproval || !this.entry().text) return;
       for (const { input, choice } of options) input.checked &&= choice.label === DENY;
