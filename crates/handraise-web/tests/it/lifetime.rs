@@ -4,10 +4,11 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::response::sse::{Event, Sse};
 use axum::routing::get;
+use axum::{Extension, Router};
 use futures_util::{StreamExt as _, stream};
+use handraise_inbox::Inbox;
 use handraise_web::Options;
 use tokio::sync::Barrier;
 
@@ -114,4 +115,14 @@ async fn metrics_count_requests_polls_streams_and_responses() {
     ] {
         assert!(metrics.contains(line), "{line} in {metrics}");
     }
+}
+
+#[tokio::test]
+async fn an_added_route_gets_the_whole_inbox_for_a_person_and_not_for_an_agent() {
+    let prune = async |Extension(inbox): Extension<Inbox>| {
+        inbox.prune(Duration::ZERO).await.is_ok().to_string()
+    };
+    let site = Site::with_routes(Options::new(), Router::new().route("/prune", get(prune))).await;
+    assert_eq!(site.person("ada").await.get("/prune").await.text, "true");
+    assert_eq!(site.agent("ci").await.get("/prune").await.text, "false");
 }
