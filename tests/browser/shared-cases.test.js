@@ -35,8 +35,17 @@ const ACTS = {
 
 /** What an answer says, whether or not it spells out what is empty. */
 function said({ answers, note = null, remember = false }) {
-  const parts = answers.map(({ id, selected = [], text = null, note = null }) => ({ id, selected, text, note }));
-  return { answers: parts.filter((part) => part.selected.length > 0 || part.text || part.note), note, remember };
+  const parts = answers.map(({ id, selected = [], text = null, note = null }) => ({
+    id,
+    selected,
+    text,
+    note,
+  }));
+  return {
+    answers: parts.filter((part) => part.selected.length > 0 || part.text || part.note),
+    note,
+    remember,
+  };
 }
 
 for (const { name, call, acts, sends } of cases) {
