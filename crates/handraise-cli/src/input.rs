@@ -28,5 +28,5 @@ pub(crate) fn open_input(path: &Path) -> Result<Box<dyn Read + Send>> {
 
 /// The text of a file, unless some of it is neither UTF-8 nor UTF-16.
 pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
-    to_utf8(bytes).and_then(io::read_to_string).ok()
+    io::read_to_string(to_utf8(bytes)).ok()
 }

@@ -20,9 +20,10 @@ impl AskResult {
 
     /// The [`outcome`](Self::outcome) as a heading, short enough for a narrow screen.
     pub fn headline(&self) -> String {
-        let mut headline = match self.status {
-            Status::Defaulted => "the deadline took the recommended options".to_owned(),
-            Status::Expired => "expired at its deadline".to_owned(),
+        let mut headline = match (self.status, &self.by) {
+            (Status::Defaulted, _) => "the deadline took the recommended options".into(),
+            (Status::Expired, _) => "expired at its deadline".into(),
+            (Status::Remembered, Some(by)) => format!("reused the remembered answer of {by}"),
             _ => self.outcome(),
         };
         headline[..1].make_ascii_uppercase();

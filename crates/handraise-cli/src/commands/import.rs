@@ -32,7 +32,7 @@ pub(super) async fn run(args: ImportArgs, context: &Context) -> Result<Exit> {
         input = Box::new(copy);
     }
     // A redirect in Windows PowerShell writes UTF-16.
-    let imported = inbox.import(to_utf8(input)?).await?;
+    let imported = inbox.import(to_utf8(input)).await?;
     output::print(&format!(
         "Imported {}; {} here already.",
         count(imported.added, "request", "requests"),

@@ -101,7 +101,8 @@ async fn the_spec_has_every_route() {
     let mut routed = BTreeSet::new();
     for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/api")).unwrap() {
         let source = fs::read_to_string(file.unwrap().path()).unwrap();
-        let calls = source.split(".route(").skip(1);
+        let calls = [".route(", " path = "].map(|start| source.split(start).skip(1));
+        let calls = calls.into_iter().flatten();
         routed.extend(calls.map(|call| call.split('"').nth(1).unwrap().to_owned()));
     }
     routed.remove("/openapi.json");

@@ -243,9 +243,7 @@ fn a_long_run_of_escapes_after_a_letter_and_a_colon_is_no_path() {
 }
 
 fn decode(bytes: &[u8]) -> Option<String> {
-    handraise::text::to_utf8(bytes)
-        .and_then(io::read_to_string)
-        .ok()
+    io::read_to_string(handraise::text::to_utf8(bytes)).ok()
 }
 
 #[test]
@@ -281,6 +279,6 @@ fn damage_is_refused() {
 #[test]
 fn utf16_is_converted_as_it_is_read() {
     let endless = b"\xff\xfea\0\n\0".chain(io::repeat(0));
-    let mut lines = io::BufRead::lines(handraise::text::to_utf8(endless).unwrap());
+    let mut lines = io::BufRead::lines(handraise::text::to_utf8(endless));
     assert_eq!(lines.next().unwrap().unwrap(), "a");
 }

@@ -160,7 +160,7 @@ fn every_outcome_has_its_words() {
         [
             "Pending|",
             "Answered by owner via web|Fall; Low",
-            "Remembered from the answer of owner via web at 2026-01-02T03:04:05Z|Fall; Low",
+            "Reused the remembered answer of owner via web|Fall; Low",
             "The deadline took the recommended options|Fall; Low",
             "Declined by owner via web|not now",
             "Withdrawn by cli|",

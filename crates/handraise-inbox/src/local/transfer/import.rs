@@ -247,6 +247,9 @@ impl<R: BufRead> Lines<R> {
                     return invalid("it is longer than 64 MiB");
                 }
                 Ok(_) => {}
+                Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+                    return invalid("it is not UTF-8 or UTF-16, or was cut off");
+                }
                 Err(error) => return invalid(format!("it cannot be read: {error}")),
             }
             let line = String::from_utf8(line).or_else(|_| invalid("it is not UTF-8"))?;
