@@ -43,7 +43,7 @@ pub(crate) struct Hub {
 }
 
 /// The record that a waiter would otherwise read next.
-type Settled = Option<Arc<Record>>;
+pub(crate) type Settled = Option<Arc<Record>>;
 
 /// One waiter's interest in one request.
 pub(crate) struct Subscription<'a> {
@@ -107,19 +107,11 @@ impl Hub {
         }
     }
 
-    pub(crate) fn publish(&self, change: Change, agent: Option<String>) {
-        self.publish_with(change, agent, None);
+    pub(crate) fn publish(&self, change: Change) {
+        self.publish_with(change, None, None);
     }
 
-    pub(crate) fn publish_settled(&self, record: Record) {
-        let (change, agent) = (
-            Change::Request(record.id().to_owned()),
-            record.asker.agent.clone(),
-        );
-        self.publish_with(change, Some(agent), Some(Arc::new(record)));
-    }
-
-    fn publish_with(&self, change: Change, agent: Option<String>, settled: Settled) {
+    pub(crate) fn publish_with(&self, change: Change, agent: Option<String>, settled: Settled) {
         let wake = |waiters: &watch::Sender<Settled>| drop(waiters.send_replace(settled.clone()));
         match &change {
             Change::Request(id) => lock(&self.waiters).get(id).into_iter().for_each(wake),

@@ -61,9 +61,9 @@ impl Inbox {
     pub async fn create_token(&self, name: &str, role: Role) -> Result<String> {
         check_name("the token's name", name)?;
         let name = name.to_owned();
-        self.with_credentials("make a token", Access::Write, move |tx| {
+        self.administer("make a token", Access::Write, move |tx| {
             let taken = "SELECT 1 FROM credentials WHERE name = ?1 AND kind = 'token'";
-            if tx.first(taken, values![&name])?.is_some() {
+            if tx.exists(taken, values![&name])? {
                 return Err(Error::Invalid(format!(
                     "a token named {name:?} exists already: choose another name, or revoke it first"
                 )));
@@ -96,7 +96,7 @@ impl Inbox {
     /// Spends a sign-in link on a cookie that lasts `lifetime`. None if it is used or too old.
     pub async fn redeem_sign_in(&self, secret: &str, lifetime: Duration) -> Result<Option<String>> {
         let hash = sha256_hex(secret);
-        self.with_credentials("sign in", Access::Write, move |tx| {
+        self.administer("sign in", Access::Write, move |tx| {
             let spend = "DELETE FROM credentials WHERE hash = ?1 AND kind = 'link' AND expires_at > ?2 RETURNING name";
             let Some(mut link) = tx.first(spend, values![hash, tx.now])? else {
                 return Ok(None);
@@ -109,7 +109,7 @@ impl Inbox {
     /// What a token or a cookie stands for, if it is valid.
     pub async fn authenticate(&self, secret: &str) -> Result<Option<Credential>> {
         let hash = sha256_hex(secret);
-        self.with_credentials("check a token", Access::Read, move |tx| {
+        self.administer("check a token", Access::Read, move |tx| {
             let sql = format!("{SELECT_VALID} AND hash = ?2");
             tx.first(&sql, values![tx.now, hash])?
                 .as_mut()
@@ -121,7 +121,7 @@ impl Inbox {
 
     /// The valid tokens and cookies, oldest first.
     pub async fn credentials(&self) -> Result<Vec<Credential>> {
-        self.with_credentials("list tokens", Access::Read, |tx| {
+        self.administer("list tokens", Access::Read, |tx| {
             let sql = format!("{SELECT_VALID} ORDER BY created_at, name");
             tx.query(&sql, values![tx.now])?
                 .iter_mut()
@@ -134,7 +134,7 @@ impl Inbox {
     /// Ends every token, link and cookie of this name, and tells all servers.
     pub async fn revoke(&self, name: &str) -> Result<()> {
         let name = name.to_owned();
-        self.with_credentials("revoke a token", Access::Write, move |tx| {
+        self.administer("revoke a token", Access::Write, move |tx| {
             if end(tx, "name = ?1", &name)? == 0 {
                 return Err(Error::Invalid(format!("there is no token named {name:?}")));
             }
@@ -146,22 +146,11 @@ impl Inbox {
     /// Ends one cookie.
     pub async fn sign_out(&self, cookie: &str) -> Result<()> {
         let hash = sha256_hex(cookie);
-        self.with_credentials("sign out", Access::Write, move |tx| {
+        self.administer("sign out", Access::Write, move |tx| {
             end(tx, "hash = ?1 AND kind = 'cookie'", &hash)?;
             tx.touch_credentials()
         })
         .await
-    }
-
-    async fn with_credentials<T: Send + 'static>(
-        &self,
-        operation: &str,
-        access: Access,
-        work: impl FnOnce(&mut Tx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.owned(operation)?
-            .transact(operation, access, work)
-            .await
     }
 }
 
@@ -189,7 +178,7 @@ fn issue(
     Ok(secret)
 }
 
-/// A memo of each stays behind, so that no import of an older backup brings it back.
+/// Removes credentials. A memo of each stays, so that no import of an older backup brings it back.
 fn end(tx: &mut Tx, condition: &str, value: &str) -> Result<u64> {
     let note = format!(
         "INSERT INTO memos SELECT '', 'ended ' || hash, '' FROM credentials WHERE {condition} ON CONFLICT DO NOTHING"
@@ -203,27 +192,20 @@ fn end(tx: &mut Tx, condition: &str, value: &str) -> Result<u64> {
 
 pub(crate) fn was_ended(tx: &mut Tx, hash: &str) -> Result<bool> {
     let memo = "SELECT 1 FROM memos WHERE request_id = '' AND name = ?1";
-    Ok(tx.first(memo, values![format!("ended {hash}")])?.is_some())
+    tx.exists(memo, values![format!("ended {hash}")])
 }
 
 pub(crate) fn insert(tx: &mut Tx, hash: &str, credential: &Credential) -> Result<u64> {
-    let Credential {
-        name,
-        role,
-        kind,
-        created_at,
-        expires_at,
-    } = credential;
     tx.execute(
         "INSERT INTO credentials (hash, name, role, kind, created_at, expires_at)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
         values![
             hash,
-            name,
-            role.to_string(),
-            kind.to_string(),
-            *created_at,
-            *expires_at
+            &credential.name,
+            credential.role.to_string(),
+            credential.kind.to_string(),
+            credential.created_at,
+            credential.expires_at
         ],
     )
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use serde::{Deserialize, Deserializer};
 
 use crate::Error;
@@ -25,6 +25,11 @@ pub fn parse(text: &str) -> Result<Duration, Error> {
                 "{text:?} is no duration: write a number and a unit, such as 30s, 10m, 2h or 7d"
             ))
         })
+}
+
+/// The time from `earlier` to `later`, or zero if they are the other way round.
+pub fn between(earlier: Timestamp, later: Timestamp) -> Duration {
+    later.duration_since(earlier).try_into().unwrap_or_default()
 }
 
 /// A duration in its largest whole unit, such as `3m`.

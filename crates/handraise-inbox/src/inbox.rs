@@ -10,10 +10,11 @@ use jiff::Timestamp;
 
 use crate::backend::{Backend, Settlement};
 use crate::guard::{Holder, Holding};
-use crate::local::Local;
+use crate::local::{Local, Tx};
 use crate::options::OnAsk;
 use crate::principal::{Action, Principal};
 use crate::record::{check_length, check_name};
+use crate::store::Access;
 use crate::{
     Asked, Asker, Changes, Credential, Error, Guard, Location, NewRequest, Options, Page, Person,
     Query, Record, Result, Session, Surface, random_hex, session,
@@ -357,6 +358,17 @@ impl Inbox {
     pub(crate) fn owned(&self, operation: &str) -> Result<&Local> {
         self.principal.permit(Action::Administer(operation))?;
         self.local(operation)
+    }
+
+    /// Runs a transaction that only the owner may run.
+    pub(crate) async fn administer<T: Send + 'static>(
+        &self,
+        operation: &str,
+        access: Access,
+        work: impl FnOnce(&mut Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let local = self.owned(operation)?;
+        local.transact(operation, access, work).await
     }
 
     pub(crate) fn local(&self, operation: &str) -> Result<&Local> {

@@ -93,7 +93,7 @@ impl fmt::Debug for Location {
     }
 }
 
-/// By hand, since a URL that no parser takes must lose its password too.
+/// This cuts the text by hand, since a URL that no parser takes must lose its password too.
 pub(crate) fn without_secrets(url: &str) -> String {
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
     let rest = rest

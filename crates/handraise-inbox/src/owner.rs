@@ -1,10 +1,9 @@
 //! Claims and memos, with which programs that work on an inbox share out and record that work.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::guard::Holding;
-use crate::local::{Local, check_exists};
+use crate::local::check_exists;
 use crate::record::check_name;
 use crate::store::{Access, Row, values};
 use crate::{Guard, Inbox, Result};
@@ -14,17 +13,14 @@ use crate::{Guard, Inbox, Result};
 /// A **claim** gives a job to one process at a time. A **memo** is a named text that is kept with a
 /// request, such as which notices were sent. Memos are exported and pruned with their request, and
 /// the empty id stands for the inbox itself.
-#[derive(Clone, Copy)]
-pub struct Owner<'a> {
-    inbox: &'a Inbox,
-    local: &'a Local,
-}
+#[derive(Clone, Copy, Debug)]
+pub struct Owner<'a>(&'a Inbox);
 
 impl Inbox {
     /// Claims and memos. It is [`Error::Forbidden`](crate::Error::Forbidden) with a token's rights.
     pub fn owner(&self) -> Result<Owner<'_>> {
-        let local = self.owned("claim work or keep memos")?;
-        Ok(Owner { inbox: self, local })
+        self.owned("claim work or keep memos")?;
+        Ok(Owner(self))
     }
 }
 
@@ -32,7 +28,7 @@ impl Owner<'_> {
     /// Takes `name` for this process alone, or gives none while a running process has it.
     pub async fn claim(self, name: &str) -> Result<Option<Guard>> {
         check_name("the claim's name", name)?;
-        let backend = Arc::clone(&self.inbox.backend);
+        let backend = Arc::clone(&self.0.backend);
         let guard = Guard::new(backend, Holding::Claim(name.to_owned()));
         Ok(guard.hold().await?.then_some(guard))
     }
@@ -40,7 +36,7 @@ impl Owner<'_> {
     /// The memo `name` of the request `id`.
     pub async fn memo(self, id: &str, name: &str) -> Result<Option<String>> {
         let (id, name) = (id.to_owned(), name.to_owned());
-        let read = self.local.transact("read a memo", Access::Read, move |tx| {
+        let read = self.0.administer("read a memo", Access::Read, move |tx| {
             let sql = "SELECT value FROM memos WHERE request_id = ?1 AND name = ?2";
             let mut row = tx.first(sql, values![id, name])?;
             row.as_mut().map(Row::next).transpose()
@@ -51,7 +47,7 @@ impl Owner<'_> {
     /// The id and the value of every memo of this name.
     pub async fn memos(self, name: &str) -> Result<Vec<(String, String)>> {
         let name = name.to_owned();
-        let read = self.local.transact("read memos", Access::Read, move |tx| {
+        let read = self.0.administer("read memos", Access::Read, move |tx| {
             let sql = "SELECT request_id, value FROM memos WHERE name = ?1";
             let rows = tx.query(sql, values![name])?.into_iter();
             rows.map(|mut row| Ok((row.next()?, row.next()?))).collect()
@@ -63,7 +59,7 @@ impl Owner<'_> {
     pub async fn set_memo(self, id: &str, name: &str, value: Option<&str>) -> Result<()> {
         check_name("the memo's name", name)?;
         let (id, name, value) = (id.to_owned(), name.to_owned(), value.map(str::to_owned));
-        let write = (self.local).transact("store a memo", Access::Write, move |tx| {
+        let write = self.0.administer("store a memo", Access::Write, move |tx| {
             let Some(value) = value else {
                 let remove = "DELETE FROM memos WHERE request_id = ?1 AND name = ?2";
                 return tx.execute(remove, values![id, name]);
@@ -78,11 +74,5 @@ impl Owner<'_> {
             )
         });
         write.await.map(drop)
-    }
-}
-
-impl fmt::Debug for Owner<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Owner").finish_non_exhaustive()
     }
 }

@@ -142,7 +142,7 @@ fn joinable(
             if !(holds_ticket && presence::has_asker_that_never_left(tx, &id)?) {
                 unattended.get_or_insert(id);
             }
-        } else if session.is_some_and(|session| present.iter().all(|name| name == session.name())) {
+        } else if session.is_some_and(|session| present.iter().all(|name| *name == session.name)) {
             return Ok(Some(id));
         }
     }

@@ -4,23 +4,19 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use tokio::sync::Notify;
-use tokio::task::JoinHandle;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
 use super::{Local, Tx, rows, settle};
-use crate::changes::Hub;
+use crate::changes::{Hub, Settled};
 use crate::store::{Access, Row, values};
-use crate::{Change, Error, Record, Result};
+use crate::{Change, Error, Result};
 
 /// Events can be lost: a writer may die before it announces, and some file systems send none.
 const BACKSTOP: Duration = Duration::from_secs(2);
 const WITHOUT_EVENTS: Duration = Duration::from_millis(500);
 /// Past this many changes at once, reading everything again is cheaper.
 const MOST_CHANGES: usize = 1000;
-
-pub(super) struct Feed {
-    task: JoinHandle<()>,
-}
 
 #[derive(Clone, Copy)]
 struct Counters {
@@ -29,48 +25,34 @@ struct Counters {
     prunes: i64,
 }
 
-enum Changed {
-    Request {
-        id: String,
-        agent: String,
-    },
-    /// One that is awaited here. Reading it now saves each of its waiters a transaction.
-    Settled(Box<Record>),
+struct Changed {
+    id: String,
+    agent: String,
+    /// The record, if it is awaited here. Reading it now saves each of its waiters a transaction.
+    settled: Settled,
 }
 
 struct Reader {
-    hub: Arc<Hub>,
     seen: Counters,
     connections_made: u64,
     tidied: Instant,
 }
 
-impl Feed {
-    pub(super) async fn start(local: &Arc<Local>) -> Result<Self> {
-        let hub = Arc::clone(&local.hub);
-        let has_events = local
-            .store
-            .watch(Arc::clone(&local.wake), Arc::clone(&hub))
-            .await;
-        let reader = Reader {
-            hub,
-            seen: local
-                .transact("watch the inbox", Access::Read, counters)
-                .await?,
-            connections_made: local.store.connections_made().max(1),
-            tidied: Instant::now(),
-        };
-        let interval = if has_events { BACKSTOP } else { WITHOUT_EVENTS };
-        let task =
-            tokio::spawn(reader.run(Arc::downgrade(local), Arc::clone(&local.wake), interval));
-        Ok(Self { task })
-    }
-}
-
-impl Drop for Feed {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
+/// Starts the task, which runs until the set is dropped.
+pub(super) async fn start(local: &Arc<Local>) -> Result<JoinSet<()>> {
+    let (wake, hub) = (Arc::clone(&local.wake), Arc::clone(&local.hub));
+    let has_events = local.store.watch(Arc::clone(&wake), hub).await;
+    let reader = Reader {
+        seen: local
+            .transact("watch the inbox", Access::Read, counters)
+            .await?,
+        connections_made: local.store.connections_made().max(1),
+        tidied: Instant::now(),
+    };
+    let interval = if has_events { BACKSTOP } else { WITHOUT_EVENTS };
+    let mut task = JoinSet::new();
+    task.spawn(reader.run(Arc::downgrade(local), wake, interval));
+    Ok(task)
 }
 
 impl Reader {
@@ -80,22 +62,19 @@ impl Reader {
                 tracing::debug!("{error}");
                 // Waiters then meet the fault themselves, and do not hang on a broken store.
                 if !matches!(error, Error::Unavailable(_)) {
-                    self.hub.publish(Change::Unknown, None);
+                    local.hub.publish(Change::Unknown);
                 }
                 None
             });
             drop(local);
-            let _ = timeout(
-                until_deadline.map_or(interval, |left| left.min(interval)),
-                wake.notified(),
-            )
-            .await;
+            let pause = until_deadline.map_or(interval, |left| left.min(interval));
+            let _ = timeout(pause, wake.notified()).await;
         }
     }
 
     /// Publishes what is new, and gives the time until the next deadline.
     async fn look(&mut self, local: &Local) -> Result<Option<Duration>> {
-        let (seen, hub) = (self.seen, Arc::clone(&self.hub));
+        let (seen, hub) = (self.seen, Arc::clone(&local.hub));
         let read = move |tx: &mut Tx| {
             let now = counters(tx)?;
             let changed = if now.revision > seen.revision {
@@ -115,19 +94,15 @@ impl Reader {
             || now.prunes != seen.prunes
             || now.revision < seen.revision
         {
-            self.hub.publish(Change::Unknown, None);
+            local.hub.publish(Change::Unknown);
         } else {
-            for change in changed {
-                match change {
-                    Changed::Request { id, agent } => {
-                        self.hub.publish(Change::Request(id), Some(agent))
-                    }
-                    Changed::Settled(record) => self.hub.publish_settled(*record),
-                }
+            for Changed { id, agent, settled } in changed {
+                let change = Change::Request(id);
+                local.hub.publish_with(change, Some(agent), settled);
             }
         }
         if now.credentials != seen.credentials {
-            self.hub.publish(Change::Credentials, None);
+            local.hub.publish(Change::Credentials);
         }
         self.seen = now;
 
@@ -136,9 +111,9 @@ impl Reader {
             local.restore().await?;
             self.connections_made = connections_made;
             // A crash of the database can take revisions back, and then reuse them.
-            self.hub.publish(Change::Unknown, None);
+            local.hub.publish(Change::Unknown);
         }
-        if self.hub.has_surfaces() && self.tidied.elapsed() >= BACKSTOP {
+        if local.hub.has_surfaces() && self.tidied.elapsed() >= BACKSTOP {
             self.tidied = Instant::now();
             local.tidy().await?;
         }
@@ -153,15 +128,13 @@ fn changed_since(tx: &mut Tx, revision: i64, hub: &Hub) -> Result<Vec<Changed>> 
     let found = tx.query(&sql, values![revision])?;
     let read = |mut row: Row| {
         let (id, agent, status): (String, _, String) = (row.next()?, row.next()?, row.next()?);
+        let is_awaited = status != "pending" && hub.has_waiter(&id);
         // A damaged row is for its own waiter to meet, and must not stop the news of the others.
-        if status != "pending"
-            && hub.has_waiter(&id)
-            && let Ok(record) = rows::get(tx, &id)
-            && record.status().is_settled()
-        {
-            return Ok(Changed::Settled(Box::new(record)));
-        }
-        Ok(Changed::Request { id, agent })
+        let settled = match is_awaited.then(|| rows::get(tx, &id)) {
+            Some(Ok(record)) if record.status().is_settled() => Some(Arc::new(record)),
+            _ => None,
+        };
+        Ok(Changed { id, agent, settled })
     };
     found.into_iter().map(read).collect()
 }

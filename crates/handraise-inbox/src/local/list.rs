@@ -35,15 +35,11 @@ pub(super) fn page(tx: &mut Tx, query: &Query) -> Result<Page> {
     let has_more = found.len() > query.limit;
     found.truncate(query.limit);
     let next_cursor = found.last().filter(|_| has_more).map(|last| {
-        let settled_at = last
-            .record
-            .settled_at
-            .filter(|_| query.order == Order::LastSettled);
-        format!(
-            "{}_{}",
-            settled_at.unwrap_or(last.record.asked_at).as_microsecond(),
-            last.arrival
-        )
+        let at = match (query.order, last.record.settled_at) {
+            (Order::LastSettled, Some(settled_at)) => settled_at,
+            _ => last.record.asked_at,
+        };
+        format!("{}_{}", at.as_microsecond(), last.arrival)
     });
     Ok(Page {
         requests: found.into_iter().map(|stored| stored.record).collect(),

@@ -40,7 +40,7 @@ fn fold(text: &str) -> String {
         .join(" ")
 }
 
-/// It takes the place of what the same agent was told earlier.
+/// Keeps the answer for reuse, in place of what the same agent was told earlier.
 pub(super) fn remember(tx: &mut Tx, record: &Record) -> Result<()> {
     let (hash, revision) = (hash(&record.asker.project, &record.request), tx.revision()?);
     tx.execute(
@@ -125,7 +125,7 @@ pub(super) fn list(tx: &mut Tx) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// Also what other agents were told for the same call, which would otherwise take its place.
+/// This also forgets what other agents were told for the same call, which would take its place.
 pub(super) fn forget(tx: &mut Tx, id: &str) -> Result<()> {
     let revision = tx.revision()?;
     let sql = "UPDATE requests SET memory_hash = NULL, revision = ?2

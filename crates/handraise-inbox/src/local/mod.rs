@@ -17,8 +17,8 @@ use async_trait::async_trait;
 use handraise::Answer;
 use jiff::Timestamp;
 use tokio::sync::{Notify, OnceCell};
+use tokio::task::JoinSet;
 
-use self::feed::Feed;
 use self::presence::Held;
 pub(crate) use self::rows::check_exists;
 pub(crate) use self::transaction::{Tx, after, before};
@@ -36,7 +36,7 @@ pub(crate) struct Local {
     /// Tells the feed to look at the store.
     wake: Arc<Notify>,
     hub: Arc<Hub>,
-    feed: OnceCell<Feed>,
+    feed: OnceCell<JoinSet<()>>,
 }
 
 impl Local {
@@ -66,7 +66,7 @@ impl Backend for Local {
     }
 
     async fn hub(self: Arc<Self>) -> Result<Arc<Hub>> {
-        self.feed.get_or_try_init(|| Feed::start(&self)).await?;
+        self.feed.get_or_try_init(|| feed::start(&self)).await?;
         Ok(Arc::clone(&self.hub))
     }
 

@@ -27,7 +27,7 @@ pub(super) struct Hold {
     id: String,
     process: i64,
     kind: &'static str,
-    name: String,
+    pub(super) name: String,
     requests: Mutex<HashSet<String>>,
     /// A cancelled operation can reach the store after its guard's end, and must then add no row.
     has_left: AtomicBool,
@@ -50,15 +50,13 @@ impl Local {
                 Holding::Surface(surface) => ("surface", json(surface)),
                 Holding::Claim(name) => ("claim", name.clone()),
             };
-            let (id, requests, has_left) =
-                (holder.id.clone(), Mutex::default(), AtomicBool::new(false));
             Arc::new(Hold {
-                id,
+                id: holder.id.clone(),
                 process,
                 kind,
                 name,
-                requests,
-                has_left,
+                requests: Mutex::default(),
+                has_left: AtomicBool::new(false),
             })
         });
         Ok(Arc::clone(hold))
@@ -119,11 +117,8 @@ impl Local {
     /// Turns what time and deaths have changed into changes that surfaces hear of.
     pub(super) async fn tidy(&self) -> Result<()> {
         let is_needed = |tx: &mut Tx| {
-            let lapsed = tx.first(
-                "SELECT 1 FROM requests WHERE left_at <= ?1 LIMIT 1",
-                values![before(tx.now, GAP)],
-            )?;
-            Ok(lapsed.is_some() || !dead_processes(tx)?.is_empty())
+            let lapsed = "SELECT 1 FROM requests WHERE left_at <= ?1 LIMIT 1";
+            Ok(tx.exists(lapsed, values![before(tx.now, GAP)])? || !dead_processes(tx)?.is_empty())
         };
         if !self
             .transact("see who is here", Access::Read, is_needed)
@@ -161,10 +156,6 @@ impl Held {
 }
 
 impl Hold {
-    pub(super) fn name(&self) -> &str {
-        &self.name
-    }
-
     /// Writes the row, unless the hold has ended or is a claim that another has. It says which.
     pub(super) fn store(&self, tx: &mut Tx) -> Result<bool> {
         if self.has_left.load(Ordering::SeqCst) {
@@ -172,16 +163,11 @@ impl Hold {
         }
         if self.kind == "claim" {
             let rivals = "FROM holders WHERE kind = 'claim' AND name = ?1 AND id <> ?2";
-            if !of_the_living(
-                tx,
-                &format!("SELECT process, id {rivals}"),
-                values![&self.name, &self.id],
-            )?
-            .is_empty()
-            {
+            let claim = values![&self.name, &self.id];
+            if !of_the_living(tx, &format!("SELECT process, id {rivals}"), claim)?.is_empty() {
                 return Ok(false);
             }
-            tx.execute(&format!("DELETE {rivals}"), values![&self.name, &self.id])?;
+            tx.execute(&format!("DELETE {rivals}"), claim)?;
         }
         tx.execute(
             "INSERT INTO holders (id, process, kind, name) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
@@ -191,13 +177,8 @@ impl Hold {
     }
 
     pub(super) fn attend(&self, tx: &mut Tx, id: &str, awaits: bool) -> Result<()> {
-        let is_open = tx
-            .first(
-                "SELECT 1 FROM requests WHERE id = ?1 AND collected = 0",
-                values![id],
-            )?
-            .is_some();
-        if !is_open || !self.store(tx)? {
+        let open = "SELECT 1 FROM requests WHERE id = ?1 AND collected = 0";
+        if !tx.exists(open, values![id])? || !self.store(tx)? {
             return Ok(());
         }
         lock(&self.requests).insert(id.to_owned());
@@ -244,21 +225,14 @@ pub(super) fn sessions_of(tx: &mut Tx, id: &str) -> Result<Vec<String>> {
 
 /// Whether a session of the request is there, or was when the process that held it died.
 pub(super) fn has_asker_that_never_left(tx: &mut Tx, id: &str) -> Result<bool> {
-    let sql = "SELECT 1 FROM askers WHERE request_id = ?1";
-    Ok(tx.first(sql, values![id])?.is_some())
+    tx.exists("SELECT 1 FROM askers WHERE request_id = ?1", values![id])
 }
 
 pub(super) fn surfaces(tx: &mut Tx) -> Result<Vec<Surface>> {
-    let mut rows = of_the_living(
-        tx,
-        "SELECT process, name FROM holders WHERE kind = 'surface'",
-        &[],
-    )?;
+    let sql = "SELECT process, name FROM holders WHERE kind = 'surface'";
+    let rows = of_the_living(tx, sql, &[])?.into_iter();
     // A later release may show a kind that this one does not know.
-    Ok(rows
-        .iter_mut()
-        .filter_map(|row| row.next_json().ok())
-        .collect())
+    Ok(rows.filter_map(|mut row| row.next_json().ok()).collect())
 }
 
 pub(super) fn mark_stopped(tx: &mut Tx, id: &str) -> Result<()> {

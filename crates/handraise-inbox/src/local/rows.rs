@@ -98,13 +98,8 @@ fn read(tx: &mut Tx, mut row: Row) -> Result<Stored> {
 
 /// Says whether the row went in, which it does not if its id or its key is taken.
 pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
-    let Stored {
-        record,
-        defaults,
-        key_hash,
-        arrival,
-    } = stored;
-    let (asker, revision) = (&record.asker, tx.revision()?);
+    let (record, asker) = (&stored.record, &stored.record.asker);
+    let revision = tx.revision()?;
     let inserted = tx.execute(
         "INSERT INTO requests (id, arrival, revision, status, asked_at, settled_at, expires_at, defaults,
             collected, awaited, stopped, content_hash, key_hash, memory_hash,
@@ -114,18 +109,18 @@ pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
          ON CONFLICT DO NOTHING",
         values![
             record.id(),
-            *arrival,
+            stored.arrival,
             revision,
             record.status().as_str(),
             record.asked_at,
             record.settled_at,
             record.expires_at,
-            *defaults,
+            stored.defaults,
             record.collected,
             record.request.wait,
             record.presence == Presence::Stopped,
             content_hash(&record.request),
-            key_hash.as_ref(),
+            stored.key_hash.as_ref(),
             record.remember.then(|| memory::hash(&asker.project, &record.request)),
             &asker.agent,
             &asker.project,

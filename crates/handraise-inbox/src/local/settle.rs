@@ -95,15 +95,11 @@ pub(super) fn apply_deadlines(tx: &mut Tx) -> Result<()> {
     let due = "WHERE status = 'pending' AND expires_at <= ?1 LIMIT 1000";
     for stored in rows::select(tx, due, values![tx.now])? {
         let record = &stored.record;
-        let outcome = stored
-            .defaults
-            .then(|| recommended(&record.request))
-            .flatten();
-        let result = AskResult::new(
-            record.id(),
-            &record.to_call(),
-            outcome.unwrap_or(Outcome::Expired),
-        );
+        let outcome = match recommended(&record.request) {
+            Some(defaulted) if stored.defaults => defaulted,
+            _ => Outcome::Expired,
+        };
+        let result = AskResult::new(record.id(), &record.to_call(), outcome);
         // It ended at its deadline, however much later a process came to look.
         store(tx, record, &result, record.expires_at.unwrap_or(tx.now))?;
     }
@@ -114,12 +110,10 @@ fn recommended(request: &Request) -> Option<Outcome> {
     if request.kind != Kind::Question {
         return None;
     }
-    let answer = request
-        .questions
-        .iter()
-        .try_fold(Answer::new(), |answer, question| {
-            Some(answer.select(&question.id, [&question.recommendation()?.label]))
-        })?;
+    let mut answer = Answer::new();
+    for question in &request.questions {
+        answer = answer.select(&question.id, [&question.recommendation()?.label]);
+    }
     Some(Outcome::Defaulted {
         answer: request.check(&answer).ok()?,
     })
@@ -142,11 +136,8 @@ pub(super) fn supersede(tx: &mut Tx, id: &str, answer: &Answer, person: Person) 
             "request {id} is still pending: answer it instead"
         )));
     }
-    let result = AskResult::new(
-        id,
-        &record.to_call(),
-        answered(&record.request, answer, person)?,
-    );
+    let outcome = answered(&record.request, answer, person)?;
+    let result = AskResult::new(id, &record.to_call(), outcome);
     let mark = "UPDATE requests SET superseded = ?2 WHERE id = ?1 AND superseded IS NULL";
     tx.execute(mark, values![id, json(&result)])?;
     collect(tx, id)?;

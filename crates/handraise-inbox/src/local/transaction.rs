@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 pub(crate) struct Tx {
     connection: Box<dyn Connection>,
-    /// The one time of everything in it.
+    /// Everything in the transaction happens at this one time.
     pub(crate) now: Timestamp,
     revision: Option<i64>,
     pub(super) news: News,
@@ -44,7 +44,7 @@ impl Local {
         loop {
             work = match self.attempt(access, true, work).await.map_err(named)? {
                 Attempt::Done(value) => return Ok(value),
-                // In a transaction of their own, so that they hold even if the work then fails.
+                // They get a transaction of their own, so that they hold even if the work fails.
                 Attempt::DeadlinesDue(work) => {
                     let applied = self.attempt(Access::Write, false, settle::apply_deadlines);
                     if let Attempt::Unreachable(_, cause) = applied.await.map_err(named)? {
@@ -124,6 +124,10 @@ impl Tx {
         Ok(self.query(sql, parameters)?.into_iter().next())
     }
 
+    pub(crate) fn exists(&mut self, sql: &str, parameters: &[Value]) -> Result<bool> {
+        Ok(self.first(sql, parameters)?.is_some())
+    }
+
     /// The row of a statement that always gives one.
     pub(crate) fn one(&mut self, sql: &str, parameters: &[Value]) -> Result<Row> {
         self.first(sql, parameters)?.ok_or_else(|| {
@@ -141,7 +145,7 @@ impl Tx {
         self.news.has_changes = true;
         let revision = match self.revision {
             Some(revision) => revision,
-            // Quicker than `RETURNING`, for which SQLite sets up a table.
+            // Two statements are quicker than `RETURNING`, for which SQLite sets up a table.
             None => {
                 self.execute("UPDATE counters SET revision = revision + 1", &[])?;
                 self.one("SELECT revision FROM counters", &[])?.next()?

@@ -1,12 +1,13 @@
 //! A new request as a call to `POST /v1/requests`.
 
 use handraise::{Call, Dialect, Status};
-use reqwest::Method;
 use reqwest::header::HeaderValue;
+use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::{self, Client};
+use crate::backoff::Backoff;
 use crate::guard::Holder;
 use crate::{Error, Join, NewRequest, Result, sha256_hex};
 
@@ -52,12 +53,13 @@ pub(super) async fn ask(
     if let Some(key) = &new.key {
         request = request.header("Idempotency-Key", key_header(key).as_bytes());
     }
-    match client::create(request).await {
+    match client::exchange(request, Backoff::new()).await {
+        Ok((accepted, status)) => Ok((accepted, status == StatusCode::CREATED)),
         Err(Error::KeyReused { id, .. }) => Err(Error::KeyReused {
             key: new.key.clone().unwrap_or_default(),
             id,
         }),
-        other => other,
+        Err(error) => Err(error),
     }
 }
 

@@ -89,7 +89,7 @@ impl Client {
 }
 
 /// Sends until it gets through or `backoff` is spent. Every request here can be repeated safely.
-async fn exchange<T: DeserializeOwned>(
+pub(super) async fn exchange<T: DeserializeOwned>(
     request: RequestBuilder,
     mut backoff: Backoff,
 ) -> Result<(T, StatusCode)> {
@@ -117,12 +117,6 @@ pub(super) async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result
     send_with(request, Backoff::new()).await
 }
 
-/// Sends as [`send`] does, and says whether the server made something new.
-pub(super) async fn create<T: DeserializeOwned>(request: RequestBuilder) -> Result<(T, bool)> {
-    let (reply, status) = exchange(request, Backoff::new()).await?;
-    Ok((reply, status == StatusCode::CREATED))
-}
-
 /// One try, up to the headers of a successful response.
 pub(super) async fn open(request: &RequestBuilder) -> Result<Response> {
     let unfit = || Error::Invalid("the request cannot be put into HTTP".to_owned());
@@ -134,7 +128,7 @@ pub(super) async fn open(request: &RequestBuilder) -> Result<Response> {
     }
     Err(match read_json::<Problem>(response).await {
         Ok(problem) => problem.into_error(status),
-        // A proxy's own page.
+        // Any other body is most likely a proxy's own page.
         Err(_) if is_passing(status) => Error::Unavailable(format!("the server said {status}")),
         Err(_) if status.is_redirection() => Error::Store(format!(
             "the server redirects ({status}): give its final URL"
@@ -161,7 +155,7 @@ fn is_passing(status: StatusCode) -> bool {
 
 pub(super) fn unreachable(error: reqwest::Error) -> Error {
     let cause = with_causes(&error.without_url());
-    // How rustls reports plain text where a handshake should be.
+    // This is how rustls reports plain text where a handshake should be.
     let advice = match cause.contains("InvalidContentType") {
         true => ". It does not speak TLS: does its URL start with http://?",
         false => "",

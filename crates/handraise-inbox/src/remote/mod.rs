@@ -5,7 +5,6 @@ mod client;
 mod held;
 mod streams;
 
-use std::convert::identity;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -58,11 +57,8 @@ impl Remote {
     /// Connects, and gives the role that the server says the token has.
     pub(crate) async fn connect(url: &str, token: &str) -> Result<(Self, Role)> {
         let client = Client::new(url, token)?;
-        let me = send_with(
-            client.route(Method::GET, &["me"]).timeout(FIRST_REPLY),
-            Backoff::lasting(FIRST_PATIENCE),
-        );
-        let role = member!(role: Role, me.await)?;
+        let me = client.route(Method::GET, &["me"]).timeout(FIRST_REPLY);
+        let role = member!(role: Role, send_with(me, Backoff::lasting(FIRST_PATIENCE)).await)?;
         let remote = Self {
             client,
             hub: Arc::new(Hub::new()),
@@ -72,46 +68,26 @@ impl Remote {
         Ok((remote, role))
     }
 
-    /// Calls a route in which `{id}` stands for this id.
-    async fn about<T: DeserializeOwned>(
-        &self,
-        id: &str,
-        method: Method,
-        route: &str,
-        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
-    ) -> Result<T> {
-        // Anything else, such as `..`, would name another route.
-        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            return Err(Error::not_found(id));
-        }
-        let route = route.replace("{id}", id);
-        match send(complete(
-            self.client
-                .route(method, &route.split('/').collect::<Vec<_>>()),
-        ))
-        .await
-        {
-            Err(Error::NotFound { .. }) => Err(Error::not_found(id)),
-            other => other,
-        }
+    /// The route `requests/ID/ACTION`, for [`send_about`].
+    fn action(&self, method: Method, id: &str, action: &str) -> RequestBuilder {
+        self.client.route(method, &["requests", id, action])
     }
 
-    async fn post(&self, id: &str, route: &str, person: &Person, body: &Value) -> Result<()> {
-        let complete = |request: RequestBuilder| request.query(&[("via", person.via)]).json(body);
-        self.about::<IgnoredAny>(id, Method::POST, route, complete)
-            .await
-            .map(drop)
+    async fn post(&self, id: &str, action: &str, person: &Person, body: &Value) -> Result<()> {
+        let request = self.action(Method::POST, id, action);
+        send_about::<IgnoredAny>(id, request.query(&[("via", person.via)]).json(body)).await?;
+        Ok(())
     }
 
     /// Gives the same error as a local inbox for an answer that does not fit.
     async fn post_answer(
         &self,
         id: &str,
-        route: &str,
+        action: &str,
         person: &Person,
         answer: &Answer,
     ) -> Result<()> {
-        let posted = self.post(id, route, person, &json!(answer)).await;
+        let posted = self.post(id, action, person, &json!(answer)).await;
         if let Err(Error::Invalid(_)) = posted {
             self.get(id).await?.request.check(answer)?;
         }
@@ -154,6 +130,18 @@ impl Remote {
             ("search", &query.search),
             ("cursor", &query.cursor),
         ])
+    }
+}
+
+/// Sends a request whose route holds `id`.
+async fn send_about<T: DeserializeOwned>(id: &str, request: RequestBuilder) -> Result<T> {
+    // Anything else, such as `..`, would name another route.
+    if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Err(Error::not_found(id));
+    }
+    match send(request).await {
+        Err(Error::NotFound { .. }) => Err(Error::not_found(id)),
+        other => other,
     }
 }
 
@@ -248,7 +236,7 @@ impl Backend for Remote {
     }
 
     async fn get(&self, id: &str) -> Result<Record> {
-        self.about(id, Method::GET, "requests/{id}", identity).await
+        send_about(id, self.client.route(Method::GET, &["requests", id])).await
     }
 
     async fn ids(&self, prefix: &str, _: Option<&str>) -> Result<Vec<String>> {
@@ -266,35 +254,26 @@ impl Backend for Remote {
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {
         match settlement {
             Settlement::Answer(answer, person) => {
-                self.post_answer(id, "requests/{id}/answer", &person, &answer)
-                    .await?
+                self.post_answer(id, "answer", &person, &answer).await?;
             }
             Settlement::Decline(reason, person) => {
-                self.post(
-                    id,
-                    "requests/{id}/decline",
-                    &person,
-                    &json!({"reason": reason}),
-                )
-                .await?
+                let body = json!({"reason": reason});
+                self.post(id, "decline", &person, &body).await?;
             }
-            Settlement::Withdraw => drop(
-                self.about::<Value>(id, Method::POST, "requests/{id}/withdraw", identity)
-                    .await?,
-            ),
+            Settlement::Withdraw => {
+                send_about::<IgnoredAny>(id, self.action(Method::POST, id, "withdraw")).await?;
+            }
         }
         self.get(id).await
     }
 
     async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
-        self.post_answer(id, "requests/{id}/supersede", person, answer)
-            .await?;
+        self.post_answer(id, "supersede", person, answer).await?;
         self.get(id).await
     }
 
     async fn collect(&self, id: &str) -> Result<()> {
-        self.about::<()>(id, Method::POST, "requests/{id}/collect", identity)
-            .await?;
+        send_about::<()>(id, self.action(Method::POST, id, "collect")).await?;
         // The server leaves a pending request as it is, and that one still needs its asker.
         if self.held.is_attended(id) {
             let read = send_once::<Record>(self.client.route(Method::GET, &["requests", id]));
@@ -306,19 +285,15 @@ impl Backend for Remote {
     }
 
     async fn mark_stopped(&self, id: &str) -> Result<()> {
-        self.about(id, Method::POST, "requests/{id}/stopped", identity)
-            .await
+        send_about(id, self.action(Method::POST, id, "stopped")).await
     }
 
     async fn draft(&self, id: &str, _: &str) -> Result<Option<Answer>> {
-        member!(draft: Option<Answer>, self.about(id, Method::GET, "requests/{id}/draft", identity).await)
+        member!(draft: Option<Answer>, send_about(id, self.action(Method::GET, id, "draft")).await)
     }
 
     async fn save_draft(&self, id: &str, _: &str, draft: &Answer) -> Result<()> {
-        self.about(id, Method::PUT, "requests/{id}/draft", |request| {
-            request.json(draft)
-        })
-        .await
+        send_about(id, self.action(Method::PUT, id, "draft").json(draft)).await
     }
 
     async fn remembered(&self) -> Result<Vec<Record>> {
@@ -326,12 +301,11 @@ impl Backend for Remote {
     }
 
     async fn forget(&self, id: &str) -> Result<()> {
-        self.about(id, Method::DELETE, "remembered/{id}", identity)
-            .await
+        send_about(id, self.client.route(Method::DELETE, &["remembered", id])).await
     }
 
     async fn sign_in_link(&self) -> Result<Option<String>> {
-        member!(secret: String, send(self.client.route(Method::POST, &["sign-in-links"])).await)
-            .map(Some)
+        let request = self.client.route(Method::POST, &["sign-in-links"]);
+        member!(secret: String, send(request).await).map(Some)
     }
 }

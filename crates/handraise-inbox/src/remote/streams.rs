@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder};
 use tokio::sync::watch;
-use tokio::task::JoinHandle;
+use tokio::task::JoinSet;
 
 use super::client::{self, Client};
 use crate::backoff::Backoff;
@@ -19,7 +19,7 @@ const LONGEST_START: Duration = Duration::from_secs(5);
 
 /// A stream that is opened again whenever it ends, until this is dropped.
 pub(super) struct Stream {
-    task: JoinHandle<()>,
+    _task: JoinSet<()>,
     has_tried: watch::Receiver<bool>,
 }
 
@@ -38,7 +38,7 @@ impl Stream {
                     tracing::debug!("no longer following events: {error}");
                 }
                 // Waiters then look for themselves, and so also learn of a revoked token.
-                hub.publish(Change::Unknown, None);
+                hub.publish(Change::Unknown);
                 has_tried.send_replace(true);
                 backoff.pause().await;
             }
@@ -76,8 +76,10 @@ impl Stream {
         run: impl FnOnce(watch::Sender<bool>) -> F,
     ) -> Self {
         let (sender, has_tried) = watch::channel(false);
+        let mut task = JoinSet::new();
+        task.spawn(run(sender));
         Self {
-            task: tokio::spawn(run(sender)),
+            _task: task,
             has_tried,
         }
     }
@@ -92,12 +94,6 @@ impl Stream {
     }
 }
 
-impl Drop for Stream {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
-}
-
 async fn follow_events(
     request: &RequestBuilder,
     hub: &Hub,
@@ -107,7 +103,7 @@ async fn follow_events(
     let mut response = client::open(request).await?;
     *backoff = Backoff::new();
     // The server was subscribed before it responded, so this covers all that was missed.
-    hub.publish(Change::Unknown, None);
+    hub.publish(Change::Unknown);
     has_tried.send_replace(true);
     let mut unread = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(client::unreachable)? {
@@ -121,12 +117,8 @@ async fn follow_events(
             .filter_map(|line| line.strip_prefix(b"data:"))
         {
             let event: serde_json::Value = serde_json::from_slice(data).unwrap_or_default();
-            hub.publish(
-                event["id"]
-                    .as_str()
-                    .map_or(Change::Unknown, |id| Change::Request(id.to_owned())),
-                None,
-            );
+            let id = event["id"].as_str().map(str::to_owned);
+            hub.publish(id.map_or(Change::Unknown, Change::Request));
         }
         unread.drain(..whole);
     }

@@ -3,23 +3,18 @@
 use std::io::{BufWriter, Write};
 
 use super::{FORMAT, Header, Line, VERSION};
-use crate::local::Tx;
-use crate::local::rows::{self, Stored};
+use crate::local::{Tx, rows};
 use crate::store::{json, values};
-use crate::{Error, Presence, Record, Result, credentials};
+use crate::{Error, Presence, Result, credentials};
 
 pub(super) fn export(tx: &mut Tx, output: impl Write) -> Result<u64> {
     let unwritten = |error| Error::Store(format!("the output cannot be written: {error}"));
     let mut output = BufWriter::new(output);
-    writeln!(
-        output,
-        "{}",
-        json(&Header {
-            format: FORMAT.to_owned(),
-            version: VERSION
-        })
-    )
-    .map_err(unwritten)?;
+    let header = Header {
+        format: FORMAT.to_owned(),
+        version: VERSION,
+    };
+    writeln!(output, "{}", json(&header)).map_err(unwritten)?;
     let mut entries = 0;
     let mut write = |line: Line| {
         entries += 1;
@@ -29,46 +24,32 @@ pub(super) fn export(tx: &mut Tx, output: impl Write) -> Result<u64> {
     let (mut requests, mut last) = (0, (i64::MIN, 0));
     let next = "WHERE (asked_at, arrival) > (?1, ?2) ORDER BY asked_at, arrival LIMIT 100";
     while let page @ [_, ..] = &*rows::select(tx, next, values![last.0, last.1])? {
-        for Stored {
-            record,
-            defaults,
-            key_hash,
-            arrival,
-        } in page
-        {
-            (requests, last) = (requests + 1, (record.asked_at.as_microsecond(), *arrival));
+        for stored in page {
+            let mut record = Box::new(stored.record.clone());
+            requests += 1;
+            last = (record.asked_at.as_microsecond(), stored.arrival);
             // Processes do not move with the inbox.
-            let presence = if record.presence == Presence::Stopped {
-                Presence::Stopped
-            } else {
-                Presence::Gone
-            };
-            let record = Box::new(Record {
-                waiting: false,
-                presence,
-                ..record.clone()
-            });
+            record.waiting = false;
+            if record.presence != Presence::Stopped {
+                record.presence = Presence::Gone;
+            }
             write(Line::Request {
                 record,
-                defaults: *defaults,
-                key_hash: key_hash.clone(),
+                defaults: stored.defaults,
+                key_hash: stored.key_hash.clone(),
             })?;
         }
     }
-    for mut row in tx.query(
-        "SELECT request_id, person, answer FROM drafts ORDER BY 1, 2",
-        &[],
-    )? {
+    let drafts = "SELECT request_id, person, answer FROM drafts ORDER BY 1, 2";
+    for mut row in tx.query(drafts, &[])? {
         write(Line::Draft {
             id: row.next()?,
             person: row.next()?,
             answer: row.next_json()?,
         })?;
     }
-    for mut row in tx.query(
-        "SELECT request_id, name, value FROM memos ORDER BY 1, 2",
-        &[],
-    )? {
+    let memos = "SELECT request_id, name, value FROM memos ORDER BY 1, 2";
+    for mut row in tx.query(memos, &[])? {
         write(Line::Memo {
             id: row.next()?,
             name: row.next()?,

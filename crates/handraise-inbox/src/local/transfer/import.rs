@@ -91,10 +91,7 @@ fn import_lines(tx: &mut Tx, lines: &mut Lines<impl BufRead>) -> Result<Imported
             Line::Credential { hash, .. } if credentials::was_ended(tx, &hash)? => {}
             Line::Credential { hash, credential } => {
                 imported.credentials += credentials::insert(tx, &hash, &credential)?;
-                if tx
-                    .first("SELECT 1 FROM credentials WHERE hash = ?1", values![hash])?
-                    .is_none()
-                {
+                if !tx.exists("SELECT 1 FROM credentials WHERE hash = ?1", values![hash])? {
                     return invalid(format!(
                         "this inbox has another token named {:?}: revoke it first",
                         credential.name
@@ -145,19 +142,14 @@ fn add_request(tx: &mut Tx, stored: &Stored, imported: &mut Imported) -> Result<
 
 /// Whether each question has its own id, and can be answered.
 fn is_answerable(request: &Request) -> bool {
-    let ids: HashSet<_> = request
-        .questions
-        .iter()
-        .map(|question| &question.id)
-        .collect();
-    ids.len() == request.questions.len()
-        && request.questions.iter().all(|question| {
-            !question.question.trim().is_empty()
-                && (question.allow_text || !question.options.is_empty())
-                && question
-                    .recommended
-                    .is_none_or(|index| index < question.options.len())
-        })
+    let mut ids = HashSet::new();
+    request.questions.iter().all(|question| {
+        let options = question.options.len();
+        ids.insert(&question.id)
+            && !question.question.trim().is_empty()
+            && (question.allow_text || options > 0)
+            && question.recommended.is_none_or(|index| index < options)
+    })
 }
 
 /// Refuses a record that no inbox would have made.
@@ -183,17 +175,13 @@ fn check(record: &Record) -> Result<()> {
         Status::Expired => (Some(Decider::Policy), false),
         _ => (None, false),
     };
+    let questions = record.request.questions.len();
     let is_sound = result.by.as_ref().map(|by| by.kind) == decider
         && record.settled_at.is_some() == decider.is_some()
         && (!record.collected || decider.is_some())
         && (!record.remember || result.status == Status::Answered)
-        && !record.request.questions.is_empty()
-        && result.answers.len()
-            == if has_answer {
-                record.request.questions.len()
-            } else {
-                0
-            };
+        && questions > 0
+        && result.answers.len() == if has_answer { questions } else { 0 };
     if !is_sound {
         return invalid(format!(
             "the fields of request {id} do not fit its status, {}",
@@ -206,17 +194,11 @@ fn check(record: &Record) -> Result<()> {
     }
 }
 
-/// Only beside a request that this import added, so that a second one brings nothing back.
+/// Adds a draft or a memo, but only to a new request, so that a second import brings nothing back.
 fn add_beside(tx: &mut Tx, table: &str, id: &str, name: &str, value: &str) -> Result<()> {
     let revision = tx.revision()?;
-    if id.is_empty()
-        || tx
-            .first(
-                "SELECT 1 FROM requests WHERE id = ?1 AND revision = ?2",
-                values![id, revision],
-            )?
-            .is_some()
-    {
+    let added = "SELECT 1 FROM requests WHERE id = ?1 AND revision = ?2";
+    if id.is_empty() || tx.exists(added, values![id, revision])? {
         tx.execute(
             &format!("INSERT INTO {table} VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING"),
             values![id, name, value],
@@ -231,7 +213,7 @@ struct Lines<R> {
 }
 
 impl<R: BufRead> Lines<R> {
-    /// The next that is not blank.
+    /// Gives the next line that is not blank.
     fn next(&mut self) -> Result<Option<String>> {
         loop {
             self.number += 1;

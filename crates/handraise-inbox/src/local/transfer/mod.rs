@@ -59,15 +59,13 @@ enum Line {
 impl Inbox {
     /// Writes one snapshot of everything, as versioned JSON Lines, and counts its requests.
     pub async fn export(&self, output: impl Write + Send + 'static) -> Result<u64> {
-        self.owned("export")?
-            .transact("export", Access::Read, |tx| export(tx, output))
+        self.administer("export", Access::Read, |tx| export(tx, output))
             .await
     }
 
     /// Adds what an export holds and this inbox lacks: all of it, or on any error none.
     pub async fn import(&self, input: impl BufRead + Send + 'static) -> Result<Imported> {
-        self.owned("import")?
-            .transact("import", Access::Write, |tx| import(tx, input))
+        self.administer("import", Access::Write, |tx| import(tx, input))
             .await
     }
 }

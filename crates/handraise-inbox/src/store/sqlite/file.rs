@@ -16,8 +16,8 @@ use crate::{Error, Result, lock};
 const FILE: &str = "inbox.db";
 /// "hand", in the file's header.
 const APPLICATION_ID: i64 = 0x6861_6e64;
-/// In pages. The writer that fills the log pays for folding it in, and at SQLite's usual 1,000
-/// that takes about 17 ms.
+/// The pages at which the log is folded in. The writer that fills it pays for that, and at
+/// SQLite's usual 1,000 it takes about 17 ms.
 const LONG_LOG: i64 = 200;
 
 pub(super) fn create_or_upgrade(folder: &Path) -> Result<Connection> {
@@ -35,7 +35,7 @@ pub(super) fn create_or_upgrade(folder: &Path) -> Result<Connection> {
         let upgrade = database
             .transaction_with_behavior(TransactionBehavior::Immediate)
             .map_err(sqlite)?;
-        // Asked again, since another process may have been first.
+        // The steps are looked up again, since another process may have been first.
         for step in missing_steps(&upgrade, folder)? {
             upgrade.execute_batch(step).map_err(sqlite)?;
         }

@@ -19,13 +19,13 @@ use super::{Access, Connection, News, Row, Store, Value, blocking};
 use crate::Result;
 use crate::changes::Hub;
 
-/// Several, so that a search through a long history holds up no waiter and no token check.
+/// There are several, so that a long search holds up no waiter and no token check.
 const READERS: usize = 4;
 
 pub(crate) struct Sqlite {
     folder: Arc<PathBuf>,
     writer: Arc<Pool>,
-    /// Apart from the writer, so that no read waits for a write that waits for another process.
+    /// These are apart, so that no read waits for a write that another process holds up.
     readers: Arc<Pool>,
     running: OnceCell<Running>,
     watcher: OnceLock<Option<notify::RecommendedWatcher>>,
@@ -72,7 +72,7 @@ impl Store for Sqlite {
     async fn process(&self) -> Result<i64> {
         let folder = Arc::clone(&self.folder);
         let start = || blocking(move || Running::start(&folder));
-        Ok(self.running.get_or_try_init(start).await?.number())
+        Ok(self.running.get_or_try_init(start).await?.number)
     }
 }
 
@@ -84,7 +84,7 @@ impl Connection for Borrowed {
             Access::QuickWrite => (Some("NORMAL"), "BEGIN IMMEDIATE"),
         };
         self.writes = sync.is_some();
-        // Not a cached statement, since SQLite applies this one as it is prepared.
+        // This is no cached statement, since SQLite applies this one as it is prepared.
         if let Some(sync) = sync {
             self.run(|database| database.pragma_update(None, "synchronous", sync))?;
         }

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const FOLDER: &str = "running";
 
 pub(super) struct Running {
-    number: i64,
+    pub(super) number: i64,
     path: PathBuf,
     _locked: File,
 }
@@ -38,10 +38,6 @@ impl Running {
             path,
             _locked: file,
         })
-    }
-
-    pub(super) fn number(&self) -> i64 {
-        self.number
     }
 }
 
