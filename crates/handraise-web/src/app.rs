@@ -83,7 +83,7 @@ impl App {
             .route_layer(read_body);
         guarded
             .merge(open)
-            .fallback(async || Problem::no_route())
+            .fallback(no_route)
             .layer(DefaultBodyLimit::disable())
             .layer(from_fn_with_state(state(), access::check_site))
             .layer(from_fn_with_state(state(), metrics::count_response))
@@ -95,6 +95,11 @@ impl App {
     pub fn stop_waiting(&self) {
         self.state.stopping.cancel();
     }
+}
+
+async fn no_route() -> Problem {
+    let detail = "there is no such route: /openapi.json lists them";
+    Problem::new(Code::NoRoute, detail)
 }
 
 async fn wrong_method(method: axum::http::Method) -> Problem {

@@ -32,7 +32,14 @@ mod server;
 mod stall;
 mod tls;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use app::App;
 pub use options::{InvalidUrl, Limits, Options, PublicUrl};
 pub use server::{Activity, Server};
 pub use tls::{Tls, TlsError};
+
+/// Every mutex here guards a plain collection, which a panic cannot leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

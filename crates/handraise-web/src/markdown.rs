@@ -79,41 +79,28 @@ pub(crate) fn render_preview(markdown: &str) -> String {
 }
 
 /// The events that start and end a tag.
-fn replace(tag: Tag<'_>) -> (Event<'_>, Event<'_>) {
-    let tag = match tag {
+fn replace(mut tag: Tag<'_>) -> (Event<'_>, Event<'_>) {
+    match &mut tag {
         // Loading an image would tell its address, which a model chose, to whoever serves it.
-        Tag::Image { dest_url, .. } => return spelled_out("[image: ", "]", &dest_url),
+        Tag::Image { dest_url, .. } => return spelled_out("[image: ", "]", dest_url),
         Tag::Link {
             link_type,
             dest_url,
-            id,
+            title,
             ..
         } => {
-            let is_email = link_type == pulldown_cmark::LinkType::Email;
+            let is_email = *link_type == pulldown_cmark::LinkType::Email;
             let scheme = dest_url.split_once(':').map(|(scheme, _)| scheme);
             if !is_email && !scheme.is_some_and(|scheme| SCHEMES.contains(&scheme)) {
-                return spelled_out("", "", &dest_url);
+                return spelled_out("", "", dest_url);
             }
-            let title = shown(&dest_url);
-            Tag::Link {
-                link_type,
-                dest_url,
-                title,
-                id,
-            }
+            *title = shown(dest_url);
         }
         // The page's own outline has the two levels above.
-        Tag::Heading {
-            id, classes, attrs, ..
-        } => Tag::Heading {
-            level: HeadingLevel::H3,
-            id,
-            classes,
-            attrs,
-        },
-        Tag::HtmlBlock => Tag::CodeBlock(CodeBlockKind::Indented),
-        other => other,
-    };
+        Tag::Heading { level, .. } => *level = HeadingLevel::H3,
+        Tag::HtmlBlock => tag = Tag::CodeBlock(CodeBlockKind::Indented),
+        _ => {}
+    }
     let end = tag.to_end();
     (Event::Start(tag), Event::End(end))
 }

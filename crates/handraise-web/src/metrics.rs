@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write as _};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
 
 use crate::app::AppState;
+use crate::lock;
 
 #[derive(Default)]
 pub(crate) struct Metrics {
@@ -59,21 +60,14 @@ impl Report {
 
 impl Metrics {
     pub(crate) fn report(&self, report: &mut Report) {
-        report.gauge("connections", "Open connections.", self.connections.value());
-        report.gauge(
-            "long_polls",
-            "Long polls that wait.",
-            self.long_polls.value(),
-        );
-        report.gauge(
-            "event_streams",
-            "Open event streams.",
-            self.event_streams.value(),
-        );
-        let responses = self
-            .responses
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        for (name, help, gauge) in [
+            ("connections", "Open connections.", &self.connections),
+            ("long_polls", "Long polls that wait.", &self.long_polls),
+            ("event_streams", "Open event streams.", &self.event_streams),
+        ] {
+            report.gauge(name, help, gauge.value());
+        }
+        let responses = lock(&self.responses);
         let samples = responses.iter().map(|((route, status), count)| {
             (format!("{{route={route:?},status=\"{status}\"}}"), count)
         });
@@ -94,10 +88,7 @@ pub(crate) async fn count_response(
     let route = request.extensions().get::<MatchedPath>().cloned();
     let response = next.run(request).await;
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
-    let mut responses = (state.metrics.responses.lock()).unwrap_or_else(PoisonError::into_inner);
-    *responses
-        .entry((route.to_owned(), response.status().as_u16()))
-        .or_default() += 1;
-    drop(responses);
+    let key = (route.to_owned(), response.status().as_u16());
+    *lock(&state.metrics.responses).entry(key).or_default() += 1;
     response
 }

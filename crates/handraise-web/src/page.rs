@@ -25,15 +25,12 @@ const FILES: &[(&str, &str, &str)] = files! {
 };
 
 pub(crate) fn routes() -> Router<AppState> {
-    let page = Router::new().route("/", get(index));
-    FILES
-        .iter()
-        .fold(page, |router, &(path, media_type, text)| {
-            router.route(
-                path,
-                get(async move || ([(header::CONTENT_TYPE, media_type)], text)),
-            )
-        })
+    let mut router = Router::new().route("/", get(index));
+    for &(path, media_type, text) in FILES {
+        let file = async move || ([(header::CONTENT_TYPE, media_type)], text);
+        router = router.route(path, get(file));
+    }
+    router
 }
 
 /// The page's addresses are relative, so under a prefix it must end in a slash.

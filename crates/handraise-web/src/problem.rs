@@ -107,13 +107,6 @@ impl Problem {
         }))
     }
 
-    pub(crate) fn no_route() -> Self {
-        Self::new(
-            Code::NoRoute,
-            "there is no such route: /openapi.json lists them",
-        )
-    }
-
     /// Logs a failure of the inbox, and keeps its cause from a caller who is not known yet.
     pub(crate) fn unavailable(error: Error) -> Self {
         tracing::error!("{}", with_causes(&error));

@@ -188,7 +188,7 @@ impl Client {
         let Some(Tls(acceptor)) = tls else {
             return self.speak(stream, connection).await;
         };
-        // Boxed, or every plain connection would carry the room for a TLS session.
+        // This is boxed, or every plain connection would carry the room for a TLS session.
         Box::pin(async {
             let stream = timeout(HANDSHAKE_TIME, acceptor.accept(stream)).await??;
             self.speak(stream, connection).await

@@ -35,7 +35,7 @@ pub(crate) struct Caller {
 impl Caller {
     /// Call this after a wait, since news of a revocation and of an answer can come in either order.
     pub(crate) async fn check_again(&self, state: &AppState) -> Result<(), Problem> {
-        let credential = state.inbox.authenticate(self.lease.secret()).await?;
+        let credential = state.inbox.authenticate(&self.lease.secret).await?;
         credential.map(drop).ok_or_else(revoked)
     }
 
@@ -67,7 +67,7 @@ pub(crate) async fn authenticate(
     // The lease comes first, so that no revocation falls between it and the check.
     let lease = state.leases.take(secret.ok_or_else(no_token)?).await;
     let lease = lease.map_err(Problem::unavailable)?;
-    let credential = (state.inbox.authenticate(lease.secret()).await)
+    let credential = (state.inbox.authenticate(&lease.secret).await)
         .map_err(Problem::unavailable)?
         .ok_or_else(revoked)?;
     let inbox = state.inbox.as_holder_of(&credential);
@@ -88,7 +88,7 @@ pub(crate) async fn authenticate(
 
     let response = tokio::select! {
         biased;
-        () = lease.ended() => return Err(revoked()),
+        () = lease.end.cancelled() => return Err(revoked()),
         response = next.run(Request::from_parts(parts, body)) => response,
     };
     if !is_event_stream(&response) {
@@ -100,7 +100,7 @@ pub(crate) async fn authenticate(
             tokio::time::sleep(LAST_WORDS).await;
         };
         tokio::select! {
-            () = lease.ended() => {}
+            () = lease.end.cancelled() => {}
             () = stopped => {}
         }
     };

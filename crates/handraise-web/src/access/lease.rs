@@ -4,13 +4,15 @@
 //! credentials costs one look-up per secret in use, however many long polls are open.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use handraise_inbox::{Change, Changes, Error, Inbox};
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::lock;
 
 /// A cookie expires with no event.
 const CHECK_EVERY: Duration = Duration::from_secs(60);
@@ -24,13 +26,13 @@ pub(crate) struct Leases {
 }
 
 pub(super) struct Lease {
-    secret: String,
-    end: CancellationToken,
+    pub(super) secret: String,
+    /// It is cancelled when the credential has ended.
+    pub(super) end: CancellationToken,
     open: Arc<Open>,
 }
 
-#[derive(Default)]
-struct Open(Mutex<HashMap<String, Weak<Lease>>>);
+type Open = Mutex<HashMap<String, Weak<Lease>>>;
 
 impl Leases {
     pub(crate) fn new(inbox: Inbox) -> Self {
@@ -50,7 +52,7 @@ impl Leases {
             Ok::<_, Error>(stop.drop_guard())
         };
         self.watcher.get_or_try_init(|| Box::pin(start())).await?;
-        let mut open = self.open.lock();
+        let mut open = lock(&self.open);
         Ok(open.get(secret).and_then(Weak::upgrade).unwrap_or_else(|| {
             let lease = Arc::new(Lease {
                 secret: secret.to_owned(),
@@ -63,29 +65,13 @@ impl Leases {
     }
 }
 
-impl Lease {
-    pub(super) fn secret(&self) -> &str {
-        &self.secret
-    }
-
-    pub(super) async fn ended(&self) {
-        self.end.cancelled().await;
-    }
-}
-
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut open = self.open.lock();
+        let mut open = lock(&self.open);
         // A newer lease may have taken this one's place already.
         if (open.get(&self.secret)).is_some_and(|lease| lease.strong_count() == 0) {
             open.remove(&self.secret);
         }
-    }
-}
-
-impl Open {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Weak<Lease>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -96,7 +82,7 @@ async fn watch(inbox: Inbox, mut changes: Changes, open: Arc<Open>) {
             continue;
         }
         due = Instant::now() + CHECK_EVERY;
-        let leases: Vec<_> = open.lock().values().filter_map(Weak::upgrade).collect();
+        let leases: Vec<_> = lock(&open).values().filter_map(Weak::upgrade).collect();
         for lease in leases {
             match inbox.authenticate(&lease.secret).await {
                 Ok(Some(_)) => {}

@@ -24,7 +24,7 @@ const RESPONSE_HEADERS: [(&str, &str); 7] = [
     ("cross-origin-opener-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
     ("cache-control", "no-store"),
-    // Or nginx would hold events back.
+    // Without this, nginx would hold events back.
     ("x-accel-buffering", "no"),
 ];
 

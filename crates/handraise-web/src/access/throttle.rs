@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::lock;
 use crate::problem::{Code, Problem};
 
 const WINDOW: Duration = Duration::from_secs(60);
@@ -55,7 +56,7 @@ impl Throttle {
     }
 
     fn window(&self) -> MutexGuard<'_, Window> {
-        let mut window = self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut window = lock(&self.window);
         if window.start.elapsed() >= WINDOW {
             (window.start, window.failures) = (Instant::now(), HashMap::new());
         }

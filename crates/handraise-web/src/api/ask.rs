@@ -10,9 +10,7 @@ use handraise::{AskResult, Call, Dialect};
 use handraise_inbox::{Asker, Join, NewRequest};
 use serde::Deserialize;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
 use super::call::AnyCall;
 use super::handover::{Handover, long_poll};
 use crate::access::Caller;
@@ -20,14 +18,10 @@ use crate::app::AppState;
 use crate::extract::{self, Id, Params};
 use crate::problem::{Code, Problem};
 
-pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(ask)).routes(routes!(result))
-}
-
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
-struct AskParams {
+pub(super) struct AskParams {
     /// Seconds to wait for an answer before returning `pending`. The default is 0.
     #[serde(deserialize_with = "extract::duration")]
     #[param(value_type = Option<f64>, minimum = 0)]
@@ -70,7 +64,7 @@ struct AskParams {
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct ResultParams {
+pub(super) struct ResultParams {
     /// Seconds to wait for an answer before returning `pending`. The default is 0.
     #[serde(deserialize_with = "extract::duration")]
     #[param(value_type = Option<f64>, minimum = 0)]
@@ -99,7 +93,7 @@ struct ResultParams {
         (status = 429, description = "This token has too many pending requests."),
     ),
 )]
-async fn ask(
+pub(super) async fn ask(
     State(state): State<AppState>,
     caller: Caller,
     Params(params): Params<AskParams>,
@@ -176,7 +170,7 @@ fn new_request(
     params(Id, ResultParams),
     responses((status = 200, description = "The result, which may still be `pending`.", body = AskResult)),
 )]
-async fn result(
+pub(super) async fn result(
     State(state): State<AppState>,
     caller: Caller,
     Id { id }: Id,

@@ -4,7 +4,7 @@
 
 use handraise::{Choice, Kind};
 use utoipa::ToSchema;
-use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, Type};
+use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, SchemaType, Type};
 use utoipa::openapi::{Ref, RefOr, Schema};
 
 /// A call in handraise's own shape.
@@ -45,21 +45,13 @@ pub(super) struct AnyCall;
 
 impl utoipa::PartialSchema for AnyCall {
     fn schema() -> RefOr<Schema> {
+        let any_shape = SchemaType::from_iter([Type::Object, Type::Array, Type::String]);
+        let description = "A call in another dialect, or a near miss, which is repaired.";
         let other = ObjectBuilder::new()
-            .schema_type(utoipa::openapi::schema::SchemaType::from_iter([
-                Type::Object,
-                Type::Array,
-                Type::String,
-            ]))
-            .description(Some(
-                "A call in another dialect, or a near miss, which is repaired.",
-            ));
-        Schema::from(
-            AnyOfBuilder::new()
-                .item(Ref::from_schema_name("Call"))
-                .item(other),
-        )
-        .into()
+            .schema_type(any_shape)
+            .description(Some(description));
+        let own = Ref::from_schema_name("Call");
+        Schema::from(AnyOfBuilder::new().item(own).item(other)).into()
     }
 }
 

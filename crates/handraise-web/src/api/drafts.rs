@@ -6,20 +6,14 @@ use axum::http::StatusCode;
 use handraise::Answer;
 use serde::Serialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::Caller;
 use crate::extract::Id;
 use crate::problem::Problem;
 
-pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(draft, save_draft))
-}
-
 #[derive(Serialize, ToSchema)]
 #[schema(as = Draft)]
-struct SavedDraft {
+pub(super) struct SavedDraft {
     #[schema(required)]
     draft: Option<Answer>,
 }
@@ -29,7 +23,7 @@ struct SavedDraft {
     get, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
     responses((status = 200, description = "The draft, or null.", body = SavedDraft)),
 )]
-async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDraft>, Problem> {
+pub(super) async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDraft>, Problem> {
     let draft = caller.inbox.draft(&id, &caller.name).await?;
     Ok(Json(SavedDraft { draft }))
 }
@@ -43,7 +37,11 @@ async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDraft>, Proble
     request_body = Answer,
     responses((status = 204, description = "The draft is stored.")),
 )]
-async fn save_draft(caller: Caller, Id { id }: Id, body: Bytes) -> Result<StatusCode, Problem> {
+pub(super) async fn save_draft(
+    caller: Caller,
+    Id { id }: Id,
+    body: Bytes,
+) -> Result<StatusCode, Problem> {
     caller.inbox.check_can_answer()?;
     let draft = Answer::read(&body[..])?;
     caller.inbox.save_draft(&id, &caller.name, &draft).await?;

@@ -10,22 +10,16 @@ use handraise_inbox::{Change, Changes, Surface};
 use serde::Deserialize;
 use serde_json::json;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::Params;
 use crate::problem::Problem;
 
-pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(events))
-}
-
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct EventParams {
+pub(super) struct EventParams {
     /// A person token's stream counts as a person who watches the inbox, unless this is false.
     watching: Option<bool>,
 }
@@ -39,7 +33,7 @@ struct EventParams {
     get, path = "/v1/events", tag = "Reading", params(EventParams),
     responses((status = 200, description = "The stream.", content_type = "text/event-stream")),
 )]
-async fn events(
+pub(super) async fn events(
     State(state): State<AppState>,
     caller: Caller,
     Params(params): Params<EventParams>,

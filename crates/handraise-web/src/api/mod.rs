@@ -21,6 +21,7 @@ use std::sync::LazyLock;
 use axum::Json;
 use axum::routing::get;
 use serde_json::Value;
+use utoipa_axum::routes;
 
 use crate::app::AppState;
 
@@ -28,22 +29,40 @@ type Routes = utoipa_axum::router::OpenApiRouter<AppState>;
 
 /// The routes that need a token or the page's cookie.
 pub(crate) fn guarded_routes() -> Routes {
-    ask::routes()
-        .merge(read::routes())
-        .merge(settle::routes())
-        .merge(events::routes())
-        .merge(drafts::routes())
-        .merge(presence::routes())
-        .merge(remembered::routes())
-        .merge(views::routes())
-        .merge(sign_in::routes())
-        .merge(operations::routes())
+    Routes::new()
+        .routes(routes!(ask::ask))
+        .routes(routes!(ask::result))
+        .routes(routes!(read::list))
+        .routes(routes!(read::count))
+        .routes(routes!(read::record))
+        .routes(routes!(settle::answer))
+        .routes(routes!(settle::decline))
+        .routes(routes!(settle::withdraw))
+        .routes(routes!(events::events))
+        .routes(routes!(drafts::draft, drafts::save_draft))
+        .routes(routes!(presence::arrive, presence::leave))
+        .routes(routes!(presence::attend))
+        .routes(routes!(presence::collect))
+        .routes(routes!(presence::stopped))
+        .routes(routes!(presence::supersede))
+        .routes(routes!(presence::surfaces))
+        .routes(routes!(presence::ids))
+        .routes(routes!(remembered::remembered))
+        .routes(routes!(remembered::forget))
+        .routes(routes!(views::summaries))
+        .routes(routes!(views::view))
+        .routes(routes!(sign_in::me))
+        .routes(routes!(sign_in::create_sign_in))
+        .routes(routes!(operations::metrics))
 }
 
 /// The routes that anyone who reaches the server may use.
 pub(crate) fn open_routes() -> Routes {
     static SPEC: LazyLock<Value> =
         LazyLock::new(|| spec::complete(guarded_routes().merge(open_routes()).into_openapi()));
-    let routes = sign_in::open_routes().merge(operations::open_routes());
-    routes.route("/openapi.json", get(async || Json(&*SPEC)))
+    Routes::new()
+        .routes(routes!(sign_in::sign_in))
+        .routes(routes!(sign_in::sign_out))
+        .routes(routes!(operations::health))
+        .route("/openapi.json", get(async || Json(&*SPEC)))
 }

@@ -1,31 +1,21 @@
-//! For operators and tools: health, metrics and the spec.
+//! For operators and tools: health and metrics.
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
 use handraise::Status;
-use handraise_inbox::{Query, StatusFilter};
+use handraise_inbox::{Query, StatusFilter, duration};
 use serde::Serialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::metrics::Report;
 use crate::problem::Problem;
 
-pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(metrics))
-}
-
-pub(super) fn open_routes() -> Routes {
-    Routes::new().routes(routes!(health))
-}
-
 #[derive(Serialize, ToSchema)]
-struct Health {
+pub(super) struct Health {
     /// Always `ok`.
     status: &'static str,
 }
@@ -35,7 +25,7 @@ struct Health {
     get, path = "/healthz", tag = "Operations", security(()),
     responses((status = 200, description = "The server can read its inbox.", body = Health)),
 )]
-async fn health(State(state): State<AppState>) -> Result<Json<Health>, Problem> {
+pub(super) async fn health(State(state): State<AppState>) -> Result<Json<Health>, Problem> {
     state
         .inbox
         .list(&oldest_pending())
@@ -51,7 +41,7 @@ async fn health(State(state): State<AppState>) -> Result<Json<Health>, Problem> 
     get, path = "/metrics", tag = "Operations",
     responses((status = 200, description = "Prometheus's text format.", body = String, content_type = "text/plain")),
 )]
-async fn metrics(
+pub(super) async fn metrics(
     State(state): State<AppState>,
     caller: Caller,
 ) -> Result<impl IntoResponse, Problem> {
@@ -66,7 +56,7 @@ async fn metrics(
     }
     let oldest = caller.inbox.list(&oldest_pending()).await?.requests.pop();
     let age = oldest.map_or(0, |record| {
-        caller.inbox.now().duration_since(record.asked_at).as_secs()
+        duration::between(record.asked_at, caller.inbox.now()).as_secs()
     });
 
     let mut report = Report::default();
@@ -74,7 +64,7 @@ async fn metrics(
     report.gauge(
         "oldest_pending_seconds",
         "The age of the oldest pending request.",
-        age.max(0),
+        age,
     );
     state.metrics.report(&mut report);
     let media_type = "text/plain; version=0.0.4; charset=utf-8";

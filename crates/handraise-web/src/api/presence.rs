@@ -13,30 +13,17 @@ use handraise::Answer;
 use handraise_inbox::{Error, Surface};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::routes;
 
-use super::Routes;
 use super::settle::WayIn;
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{Id, Params};
 use crate::problem::Problem;
 
-pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(arrive, leave))
-        .routes(routes!(attend))
-        .routes(routes!(collect))
-        .routes(routes!(stopped))
-        .routes(routes!(supersede))
-        .routes(routes!(surfaces))
-        .routes(routes!(ids))
-}
-
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Arrival {
+pub(super) struct Arrival {
     /// An asker, by a random name of its own.
     session: Option<String>,
     /// A person's live inbox.
@@ -48,7 +35,7 @@ struct Arrival {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Departure {
+pub(super) struct Departure {
     /// The asker's name.
     #[param(min_length = 1)]
     session: String,
@@ -57,7 +44,7 @@ struct Departure {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Attendance {
+pub(super) struct Attendance {
     /// The asker's name.
     #[param(min_length = 1)]
     session: String,
@@ -68,21 +55,21 @@ struct Attendance {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Prefix {
+pub(super) struct Prefix {
     /// The start of an id.
     #[param(min_length = 1)]
     prefix: String,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Surfaces {
+pub(super) struct Surfaces {
     /// Each is `"inbox"`, `{"server": URL}` or `{"form": ID}`.
     #[schema(value_type = Vec<serde_json::Value>)]
     surfaces: Vec<Surface>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Ids {
+pub(super) struct Ids {
     ids: Vec<String>,
 }
 
@@ -94,7 +81,7 @@ struct Ids {
     get, path = "/v1/presence", tag = "Presence", params(Arrival),
     responses((status = 200, description = "The stream.", content_type = "text/event-stream")),
 )]
-async fn arrive(
+pub(super) async fn arrive(
     State(state): State<AppState>,
     caller: Caller,
     Params(arrival): Params<Arrival>,
@@ -127,7 +114,7 @@ async fn arrive(
     delete, path = "/v1/presence", tag = "Presence", params(Departure),
     responses((status = 204, description = "The asker is no longer there.")),
 )]
-async fn leave(
+pub(super) async fn leave(
     caller: Caller,
     Params(departure): Params<Departure>,
 ) -> Result<StatusCode, Problem> {
@@ -140,7 +127,7 @@ async fn leave(
     post, path = "/v1/requests/{id}/attend", tag = "Presence", params(Id, Attendance),
     responses((status = 204, description = "The request is `waiting` while that asker is there.")),
 )]
-async fn attend(
+pub(super) async fn attend(
     caller: Caller,
     Id { id }: Id,
     Params(attendance): Params<Attendance>,
@@ -160,7 +147,7 @@ async fn attend(
     post, path = "/v1/requests/{id}/collect", tag = "Presence", params(Id),
     responses((status = 204, description = "Done.")),
 )]
-async fn collect(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
+pub(super) async fn collect(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
     caller.inbox.collect(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -170,7 +157,7 @@ async fn collect(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
     post, path = "/v1/requests/{id}/stopped", tag = "Presence", params(Id),
     responses((status = 204, description = "People are told that the agent must be prompted to collect the answer.")),
 )]
-async fn stopped(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
+pub(super) async fn stopped(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
     caller.inbox.mark_stopped(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -183,17 +170,15 @@ async fn stopped(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
     request_body = Answer,
     responses((status = 204, description = "Done.")),
 )]
-async fn supersede(
+pub(super) async fn supersede(
     caller: Caller,
     Id { id }: Id,
     Params(way_in): Params<WayIn>,
     body: Bytes,
 ) -> Result<StatusCode, Problem> {
     let person = way_in.person(&caller)?;
-    caller
-        .inbox
-        .supersede(&id, &Answer::read(&body[..])?, &person)
-        .await?;
+    let answer = Answer::read(&body[..])?;
+    caller.inbox.supersede(&id, &answer, &person).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -202,10 +187,9 @@ async fn supersede(
     get, path = "/v1/surfaces", tag = "Presence",
     responses((status = 200, description = "An agent token gets none.", body = Surfaces)),
 )]
-async fn surfaces(caller: Caller) -> Result<Json<Surfaces>, Problem> {
-    Ok(Json(Surfaces {
-        surfaces: caller.inbox.surfaces().await?,
-    }))
+pub(super) async fn surfaces(caller: Caller) -> Result<Json<Surfaces>, Problem> {
+    let surfaces = caller.inbox.surfaces().await?;
+    Ok(Json(Surfaces { surfaces }))
 }
 
 /// Complete an id
@@ -213,7 +197,7 @@ async fn surfaces(caller: Caller) -> Result<Json<Surfaces>, Problem> {
     get, path = "/v1/ids", tag = "Reading", params(Prefix),
     responses((status = 200, description = "Up to five ids that start that way.", body = Ids)),
 )]
-async fn ids(
+pub(super) async fn ids(
     caller: Caller,
     Params(Prefix { prefix }): Params<Prefix>,
 ) -> Result<Json<Ids>, Problem> {

@@ -9,19 +9,10 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::Caller;
 use crate::extract::{Id, Params};
 use crate::problem::Problem;
-
-pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list))
-        .routes(routes!(count))
-        .routes(routes!(record))
-}
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
@@ -73,7 +64,7 @@ impl ToSchema for StatusWord {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Count {
+pub(super) struct Count {
     count: u64,
 }
 
@@ -84,7 +75,10 @@ struct Count {
     get, path = "/v1/requests", tag = "Reading", params(Filter),
     responses((status = 200, description = "One page of records.", body = Page)),
 )]
-async fn list(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Page>, Problem> {
+pub(super) async fn list(
+    caller: Caller,
+    Params(filter): Params<Filter>,
+) -> Result<Json<Page>, Problem> {
     Ok(Json(caller.inbox.list(&filter.into()).await?))
 }
 
@@ -93,7 +87,10 @@ async fn list(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Pag
     get, path = "/v1/count", tag = "Reading", params(Filter),
     responses((status = 200, description = "How many requests the list has, on all its pages.", body = Count)),
 )]
-async fn count(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Count>, Problem> {
+pub(super) async fn count(
+    caller: Caller,
+    Params(filter): Params<Filter>,
+) -> Result<Json<Count>, Problem> {
     let count = caller.inbox.count(&filter.into()).await?;
     Ok(Json(Count { count }))
 }
@@ -103,7 +100,7 @@ async fn count(caller: Caller, Params(filter): Params<Filter>) -> Result<Json<Co
     get, path = "/v1/requests/{id}", tag = "Reading", params(Id),
     responses((status = 200, description = "The record.", body = Record)),
 )]
-async fn record(caller: Caller, Id { id }: Id) -> Result<Json<Record>, Problem> {
+pub(super) async fn record(caller: Caller, Id { id }: Id) -> Result<Json<Record>, Problem> {
     Ok(Json(caller.inbox.get(&id).await?))
 }
 

@@ -3,25 +3,17 @@
 use axum::Json;
 use axum::http::StatusCode;
 use handraise_inbox::Page;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::Caller;
 use crate::extract::Id;
 use crate::problem::Problem;
-
-pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(remembered))
-        .routes(routes!(forget))
-}
 
 /// List remembered answers
 #[utoipa::path(
     get, path = "/v1/remembered", tag = "Answering",
     responses((status = 200, description = "The requests whose answers are reused, on one page.", body = Page)),
 )]
-async fn remembered(caller: Caller) -> Result<Json<Page>, Problem> {
+pub(super) async fn remembered(caller: Caller) -> Result<Json<Page>, Problem> {
     let mut page = Page::default();
     page.requests = caller.inbox.remembered().await?;
     Ok(Json(page))
@@ -35,7 +27,7 @@ async fn remembered(caller: Caller) -> Result<Json<Page>, Problem> {
         (status = 400, description = "The request holds no remembered answer."),
     ),
 )]
-async fn forget(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
+pub(super) async fn forget(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
     caller.inbox.forget(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

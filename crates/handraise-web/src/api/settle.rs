@@ -6,19 +6,10 @@ use handraise::{Answer, AskResult, Via};
 use handraise_inbox::Person;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::Caller;
 use crate::extract::{self, Id, Params};
 use crate::problem::Problem;
-
-pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(answer))
-        .routes(routes!(decline))
-        .routes(routes!(withdraw))
-}
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -47,7 +38,7 @@ struct Decline {
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]
-async fn answer(
+pub(super) async fn answer(
     caller: Caller,
     Id { id }: Id,
     Params(way_in): Params<WayIn>,
@@ -55,9 +46,8 @@ async fn answer(
 ) -> Result<Json<AskResult>, Problem> {
     let person = way_in.person(&caller)?;
     let answer = Answer::read(&body[..])?;
-    Ok(Json(
-        caller.inbox.answer(&id, &answer, &person).await?.result,
-    ))
+    let record = caller.inbox.answer(&id, &answer, &person).await?;
+    Ok(Json(record.result))
 }
 
 /// Decline
@@ -69,7 +59,7 @@ async fn answer(
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]
-async fn decline(
+pub(super) async fn decline(
     caller: Caller,
     Id { id }: Id,
     Params(way_in): Params<WayIn>,
@@ -77,13 +67,8 @@ async fn decline(
 ) -> Result<Json<AskResult>, Problem> {
     let person = way_in.person(&caller)?;
     let Decline { reason } = extract::json(&body, r#"{"reason":"Ask me tomorrow"}"#)?;
-    Ok(Json(
-        caller
-            .inbox
-            .decline(&id, reason.as_deref(), &person)
-            .await?
-            .result,
-    ))
+    let declined = caller.inbox.decline(&id, reason.as_deref(), &person);
+    Ok(Json(declined.await?.result))
 }
 
 /// Withdraw
@@ -96,7 +81,7 @@ async fn decline(
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]
-async fn withdraw(caller: Caller, Id { id }: Id) -> Result<Json<AskResult>, Problem> {
+pub(super) async fn withdraw(caller: Caller, Id { id }: Id) -> Result<Json<AskResult>, Problem> {
     Ok(Json(caller.inbox.withdraw(&id).await?.result))
 }
 

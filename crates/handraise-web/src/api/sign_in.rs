@@ -12,28 +12,14 @@ use axum::response::IntoResponse;
 use handraise_inbox::{Error, Role};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::access::{Caller, cookie};
 use crate::app::AppState;
 use crate::problem::{Code, Problem};
 use crate::{extract, link};
 
-pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(me))
-        .routes(routes!(create_sign_in))
-}
-
-pub(super) fn open_routes() -> Routes {
-    Routes::new()
-        .routes(routes!(sign_in))
-        .routes(routes!(sign_out))
-}
-
 #[derive(Serialize, ToSchema)]
-struct Me {
+pub(super) struct Me {
     /// The asker's `agent`, or the person's `by.name`.
     name: String,
     role: Role,
@@ -41,7 +27,7 @@ struct Me {
 
 #[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct SignIn {
+pub(super) struct SignIn {
     /// What follows `#sign-in=` in a link.
     secret: String,
 }
@@ -51,7 +37,7 @@ struct SignIn {
     get, path = "/v1/me", tag = "Access",
     responses((status = 200, description = "The token's name and role.", body = Me)),
 )]
-async fn me(caller: Caller) -> Json<Me> {
+pub(super) async fn me(caller: Caller) -> Json<Me> {
     Json(Me {
         name: caller.name,
         role: caller.role,
@@ -66,7 +52,7 @@ async fn me(caller: Caller) -> Json<Me> {
     post, path = "/v1/sign-in-links", tag = "Access",
     responses((status = 201, description = "The link's secret.", body = SignIn)),
 )]
-async fn create_sign_in(caller: Caller) -> Result<(StatusCode, Json<SignIn>), Problem> {
+pub(super) async fn create_sign_in(caller: Caller) -> Result<(StatusCode, Json<SignIn>), Problem> {
     let secret = caller
         .inbox
         .create_sign_in(&caller.name, link::SIGN_IN_TIME)
@@ -85,7 +71,7 @@ async fn create_sign_in(caller: Caller) -> Result<(StatusCode, Json<SignIn>), Pr
         (status = 429, description = "Too many sign-ins from this address have failed."),
     ),
 )]
-async fn sign_in(
+pub(super) async fn sign_in(
     State(state): State<AppState>,
     request: Parts,
     body: Bytes,
@@ -102,12 +88,8 @@ async fn sign_in(
         Problem::new(Code::Unauthorized, detail)
     })?;
     state.throttle.succeeded(address);
-    Ok(set_cookie(
-        &state,
-        &request,
-        &cookie,
-        state.options.limits.signed_in_for,
-    ))
+    let life = state.options.limits.signed_in_for;
+    Ok(set_cookie(&state, &request, &cookie, life))
 }
 
 async fn redeem(state: &AppState, secret: &str) -> Result<Option<String>, Error> {
@@ -130,7 +112,7 @@ async fn redeem(state: &AppState, secret: &str) -> Result<Option<String>, Error>
     post, path = "/sign-out", tag = "Access", security(()),
     responses((status = 204, description = "The cookie, if there was one, no longer works.")),
 )]
-async fn sign_out(
+pub(super) async fn sign_out(
     State(state): State<AppState>,
     request: Parts,
 ) -> Result<impl IntoResponse, Problem> {

@@ -39,26 +39,20 @@ pub(super) fn complete(routes: openapi::OpenApi) -> Value {
         ];
         for operation in operations.into_iter().flatten() {
             add_problems(path, operation);
-            take_an_id.extend(
-                operation
-                    .operation_id
-                    .clone()
-                    .filter(|_| path.contains("{id}")),
-            );
+            if path.contains("{id}") {
+                take_an_id.extend(operation.operation_id.clone());
+            }
         }
     }
-    let ask = spec
-        .paths
-        .paths
-        .get_mut("/v1/requests")
-        .and_then(|item| item.post.as_mut());
+    let requests = spec.paths.paths.get_mut("/v1/requests");
+    let ask = requests.and_then(|item| item.post.as_mut());
     add_links(ask.expect("asking is a route"), take_an_id);
     let mut spec = serde_json::to_value(spec).expect("a spec has string keys alone");
     allow_empty_parameters(&mut spec["paths"]);
     spec
 }
 
-/// In JSON, since utoipa has no field for it.
+/// This works on the JSON, since utoipa has no field for `allowEmptyValue`.
 fn allow_empty_parameters(value: &mut Value) {
     // A plain string may be empty as it is.
     if value["in"] == "query" && value["required"] == false && value["schema"]["type"] != "string" {
@@ -85,10 +79,8 @@ fn add_links(ask: &mut Operation, operations: Vec<String>) {
 
 /// A route lists only the errors that are its own, and not their bodies.
 fn add_problems(path: &str, operation: &mut Operation) {
-    let (is_guarded, has_body) = (
-        operation.security.is_none(),
-        operation.request_body.is_some(),
-    );
+    let is_guarded = operation.security.is_none();
+    let has_body = operation.request_body.is_some();
     let shared = [
         ("400", true, "A parameter or the body cannot be read."),
         ("401", is_guarded, "The token is missing, wrong or revoked."),

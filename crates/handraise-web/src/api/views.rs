@@ -7,9 +7,7 @@ use handraise_inbox::{Asker, Presence, Query, Record};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
-use super::Routes;
 use super::read::Filter;
 use crate::access::Caller;
 use crate::extract::{Id, Params};
@@ -18,15 +16,9 @@ use crate::problem::{Code, Problem};
 
 const EXCERPT_CHARS: usize = 200;
 
-pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(summaries))
-        .routes(routes!(view))
-}
-
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct SummaryPage {
+pub(super) struct SummaryPage {
     requests: Vec<Summary>,
     /// Null on the last page.
     #[schema(required)]
@@ -66,7 +58,7 @@ struct Summary {
 }
 
 #[derive(Serialize, ToSchema)]
-struct View {
+pub(super) struct View {
     record: Record,
     html: Html,
     /// The caller's draft.
@@ -90,7 +82,7 @@ struct Html {
     get, path = "/v1/summaries", tag = "Front ends", params(Filter),
     responses((status = 200, description = "One page of summaries.", body = SummaryPage)),
 )]
-async fn summaries(
+pub(super) async fn summaries(
     caller: Caller,
     Params(filter): Params<Filter>,
 ) -> Result<Json<SummaryPage>, Problem> {
@@ -108,7 +100,7 @@ async fn summaries(
     get, path = "/v1/requests/{id}/view", tag = "Front ends", params(Id),
     responses((status = 200, description = "The record, with all that a form needs.", body = View)),
 )]
-async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Problem> {
+pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Problem> {
     let record = caller.inbox.get(&id).await?;
     let draft = match caller.inbox.can_answer() {
         true => caller.inbox.draft(&id, &caller.name).await?,
