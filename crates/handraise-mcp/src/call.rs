@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use handraise::{AskResult, Call};
-use handraise_inbox::{Asker, Error, Inbox, Join, NewRequest, Record, Surface};
-use jiff::Timestamp;
+use handraise_inbox::{Asker, Error, Join, NewRequest, Record, Surface, duration};
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResponse, ElicitResult, ProgressNotificationParam};
 use rmcp::service::RequestContext;
@@ -69,7 +68,7 @@ impl ToolCall<'_> {
         reply: Option<ElicitResult>,
     ) -> Result<Handover, Error> {
         let Connection { inbox, person, .. } = self.connection;
-        let (id, open_for) = (&shown.id, since(inbox, shown.at));
+        let (id, open_for) = (&shown.id, duration::between(shown.at, inbox.now()));
         self.connection.track(id, |open| {
             open.had_dialog = true;
             open.dialog = None;
@@ -149,7 +148,8 @@ impl ToolCall<'_> {
             return Ok(self.reply(&latest, &latest.result).await);
         }
         let place = self.place(latest.id()).await;
-        let result = if since(inbox, waiting_since) < PATIENCE || self.context.ct.is_cancelled() {
+        let waited = duration::between(waiting_since, inbox.now());
+        let result = if waited < PATIENCE || self.context.ct.is_cancelled() {
             reply::still_pending(&latest, &place)
         } else {
             briefly(inbox.mark_stopped(latest.id())).await;
@@ -175,7 +175,7 @@ impl ToolCall<'_> {
         }
     }
 
-    /// Goes on from "answer".
+    /// Says where a person can answer, in words that follow "answer".
     async fn place(&self, id: &str) -> String {
         let inbox = &self.connection.inbox;
         let server = match self.connection.server_url.clone() {
@@ -241,16 +241,7 @@ impl ToolCall<'_> {
     }
 }
 
-/// The time since `start`, by the inbox's clock.
-pub(crate) fn since(inbox: &Inbox, start: Timestamp) -> Duration {
-    inbox
-        .now()
-        .duration_since(start)
-        .try_into()
-        .unwrap_or_default()
-}
-
-/// For what a result can do without. An inbox that has gone away must not hold the result up
+/// Runs work that a result can do without. An inbox that has gone away must not hold the result up
 /// until the host gives up on it.
 async fn briefly<T>(work: impl Future<Output = Result<T, Error>>) -> Option<T> {
     tokio::time::timeout(Duration::from_secs(3), work)

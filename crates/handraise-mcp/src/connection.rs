@@ -1,7 +1,7 @@
 //! One asker: a host's connection over streams, or a single call over HTTP.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use handraise_inbox::{Asker, Error, Inbox, Query, Record, Session};
 use jiff::Timestamp;
@@ -10,7 +10,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::host::Host;
-use crate::{DescribeAsker, Workplace};
+use crate::{DescribeAsker, Workplace, lock};
 
 /// Keeps one result small enough for a model to read. The rest ride on the next.
 const MOST_UPDATES: usize = 20;
@@ -73,7 +73,7 @@ impl Connection {
     }
 
     pub(crate) fn track<T>(&self, id: &str, change: impl FnOnce(&mut Open) -> T) -> T {
-        change(self.open().entry(id.to_owned()).or_default())
+        change(lock(&self.open).entry(id.to_owned()).or_default())
     }
 
     /// Claims the one dialog that a request gets. The token ends with the next call for it.
@@ -104,7 +104,7 @@ impl Connection {
     }
 
     pub(crate) fn forget(&self, id: &str) {
-        self.open().remove(id);
+        lock(&self.open).remove(id);
     }
 
     /// The settled, uncollected results that this conversation or connection asked for with
@@ -120,7 +120,7 @@ impl Connection {
             query.uncollected = true;
             found = self.inbox.list_all(&query).await?;
         }
-        let own: Vec<String> = (self.open().iter())
+        let own: Vec<String> = (lock(&self.open).iter())
             .filter(|(id, open)| open.went_ahead && found.iter().all(|seen| seen.id() != *id))
             .map(|(id, _)| id.clone())
             .collect();
@@ -138,10 +138,6 @@ impl Connection {
         found.sort_by_key(|record| record.asked_at);
         found.truncate(MOST_UPDATES);
         Ok(found)
-    }
-
-    fn open(&self) -> std::sync::MutexGuard<'_, HashMap<String, Open>> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

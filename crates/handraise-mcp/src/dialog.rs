@@ -4,7 +4,7 @@
 //! when another surface wins. From 2026-07-28 it is a result, and the host calls again with the
 //! reply.
 
-use handraise_inbox::{Inbox, Record, Surface};
+use handraise_inbox::{Inbox, Record, Surface, duration};
 use jiff::Timestamp;
 use rmcp::model::{
     CallToolRequestParams, ClientResult, ElicitRequest, ElicitResult, InputRequest,
@@ -14,7 +14,6 @@ use rmcp::service::PeerRequestOptions;
 use rmcp::{Peer, RoleServer};
 use tokio_util::sync::CancellationToken;
 
-use crate::call::since;
 use crate::connection::Connection;
 use crate::decision::Decision;
 use crate::form;
@@ -46,8 +45,9 @@ pub(crate) async fn open(
         tokio::select! {
             biased;
             reply = &mut dialog.rx => {
+                let open_for = duration::between(shown.at, inbox.now());
                 if let Ok(Ok(ClientResult::ElicitResult(reply))) = reply
-                    && let Some(decision) = Decision::read(reply, since(&inbox, shown.at))
+                    && let Some(decision) = Decision::read(reply, open_for)
                     && let Err(error) = decision.store(&inbox, &shown.id, &person).await
                 {
                     tracing::warn!("the reply in the host's dialog was not stored: {error}");

@@ -1,6 +1,6 @@
 //! Stateless streamable HTTP. Each call stands alone, so any server can take the next.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::Extension;
 use axum::Router;
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::{Connection, Receipt};
 use crate::handler::{Handler, Link};
-use crate::{Server, Workplace};
+use crate::{Server, Workplace, lock};
 
 type Service = StreamableHttpService<Handler<Http>, NeverSessionManager>;
 
@@ -93,10 +93,7 @@ async fn respond(
     // A body is read only while its client is there, and the result is the last thing in it.
     response.map(|body| {
         let chunks = body.into_data_stream().map_ok(move |chunk| {
-            let receipt = receipt
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .take_if(|_| holds_a_result(&chunk));
+            let receipt = lock(&receipt).take_if(|_| holds_a_result(&chunk));
             hand_over(chunk, receipt).map(Ok::<_, axum::Error>)
         });
         Body::from_stream(chunks.try_flatten())
@@ -121,7 +118,7 @@ fn hand_over(mut chunk: Bytes, receipt: Option<Receipt>) -> impl Stream<Item = B
     let end = chunk.len().saturating_sub(1);
     let rest = receipt.map(|receipt| (receipt, chunk.split_off(end)));
     let rest = stream::iter(rest).then(|(receipt, last_byte)| async move {
-        // A task of its own, since a client may leave as soon as it has read the JSON.
+        // It gets a task of its own, since a client may leave as soon as it has read the JSON.
         let _ = tokio::spawn(receipt.collect()).await;
         last_byte
     });
@@ -141,10 +138,7 @@ impl Link for Http {
 
     fn collect_when_sent(&self, context: &RequestContext<RoleServer>, receipt: Receipt) {
         if let Some(exchange) = exchange(context) {
-            *exchange
-                .receipt
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = Some(receipt);
+            *lock(&exchange.receipt) = Some(receipt);
         }
     }
 }

@@ -31,7 +31,7 @@ mod tools;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use handraise::Dialect;
@@ -163,4 +163,9 @@ impl fmt::Debug for Workplace {
             .field("person", &self.person)
             .finish_non_exhaustive()
     }
+}
+
+/// Every mutex here guards plain data, which a panic cannot leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use handraise::text::with_causes;
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::{Connection, Receipt};
 use crate::handler::{Handler, Link};
-use crate::{ServeError, Server, Workplace};
+use crate::{ServeError, Server, Workplace, lock};
 
 /// Covers a server's restart, and leaves no process behind for good.
 const LINGER: Duration = Duration::from_secs(10 * 60);
@@ -105,12 +105,6 @@ struct Outbox {
     handing_over: RwLock<()>,
 }
 
-impl Outbox {
-    fn receipts(&self) -> MutexGuard<'_, HashMap<RequestId, Receipt>> {
-        self.receipts.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl<Open, Opening> Link for Streams<Open>
 where
     Open: Fn() -> Opening + Send + Sync + 'static,
@@ -130,7 +124,7 @@ where
     }
 
     fn collect_when_sent(&self, context: &RequestContext<RoleServer>, receipt: Receipt) {
-        self.outbox.receipts().insert(context.id.clone(), receipt);
+        lock(&self.outbox.receipts).insert(context.id.clone(), receipt);
     }
 }
 
@@ -149,7 +143,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Collecting<T> {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
         let receipt = match &message {
-            JsonRpcMessage::Response(response) => self.outbox.receipts().remove(&response.id),
+            JsonRpcMessage::Response(response) => lock(&self.outbox.receipts).remove(&response.id),
             _ => None,
         };
         // A host that has closed our input may never read our output.
@@ -175,7 +169,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Collecting<T> {
                 if let ClientNotification::CancelledNotification(cancel) = &sent.notification
                     && let Some(id) = &cancel.params.request_id
                 {
-                    self.outbox.receipts().remove(id);
+                    lock(&self.outbox.receipts).remove(id);
                 }
             }
             Some(_) => {}

@@ -58,7 +58,7 @@ fn tool(name: &str, description: &str, schema: &Value, annotations: &Value) -> T
         "description": description,
         "inputSchema": schema,
         "annotations": annotations,
-        // Or Claude Code hides the tool behind its tool search.
+        // Without this, Claude Code hides the tool behind its tool search.
         "_meta": {"anthropic/alwaysLoad": true},
     }))
     .expect("this is the shape of a tool")
