@@ -22,7 +22,7 @@ const LATER_LOOKS: Duration = Duration::from_secs(5);
 const CONFIG_LOOKS: Duration = Duration::from_secs(1);
 const LOG_BYTES: u64 = 1 << 20;
 
-/// Set in a process that runs the channels itself, and so starts no other for them.
+/// This is set in a process that runs the channels itself, and so starts no other for them.
 static ANNOUNCES: AtomicBool = AtomicBool::new(false);
 
 /// Starts a notifier for a request that this process has just asked.
@@ -86,7 +86,7 @@ pub(crate) async fn follow_config(
 ) -> Result<()> {
     ANNOUNCES.store(true, Ordering::Relaxed);
     let (path, machine) = (context.config_path()?, machine(context)?);
-    // Read before it is parsed, so that no change falls between the two.
+    // The file is read before it is parsed, so that no change falls between the two.
     let mut text = fs::read(&path).ok();
     let mut settings = Config::load(&path)?.notify;
     loop {
@@ -139,7 +139,7 @@ pub(crate) fn machine(context: &Context) -> Result<Machine> {
     machine.user_home = std::env::home_dir();
     machine.display = has_display();
     if let Location::Postgres(_) = context.location()? {
-        machine.name = context.asker("notify", None).machine;
+        machine.name = crate::asker::machine();
     }
     let context = context.clone();
     Ok(machine.with_page(move |id| {
@@ -156,7 +156,7 @@ fn delegated_channels(context: &Context) -> Result<Vec<Channel>> {
     if ANNOUNCES.load(Ordering::Relaxed) || matches!(context.location()?, Location::Server { .. }) {
         return Ok(Vec::new());
     }
-    // Read again, since a host's MCP server may be older than the settings.
+    // The config is read again, since a host's MCP server may be older than the settings.
     let config = Config::load(&context.config_path()?)?;
     Ok(config.notify.channels(&machine(context)?))
 }
@@ -164,17 +164,11 @@ fn delegated_channels(context: &Context) -> Result<Vec<Channel>> {
 /// Starts a notifier in a process group of its own, since a host may kill the asker's whole.
 fn start(context: &Context) -> Result<()> {
     let home = context.home()?;
-    let mut command = own_command(
-        &["notify", "run"],
-        &home,
-        open_log(&home.join("notify.log")),
-    )?;
+    let log = open_log(&home.join("notify.log"));
+    let mut command = own_command(&["notify", "run"], &home, log)?;
     // It may outlive the project's folder, and must not keep that busy.
-    command.current_dir(
-        home.ancestors()
-            .find(|folder| folder.is_dir())
-            .unwrap_or(&home),
-    );
+    let near_home = home.ancestors().find(|folder| folder.is_dir());
+    command.current_dir(near_home.unwrap_or(&home));
     #[cfg(unix)]
     command.process_group(0);
     #[cfg(windows)]

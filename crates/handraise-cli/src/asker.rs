@@ -99,16 +99,12 @@ fn normalised(remote: &str) -> Option<String> {
 }
 
 #[cfg(unix)]
-fn machine() -> Option<String> {
-    Some(
-        rustix::system::uname()
-            .nodename()
-            .to_string_lossy()
-            .into_owned(),
-    )
+pub(crate) fn machine() -> Option<String> {
+    let system = rustix::system::uname();
+    Some(system.nodename().to_string_lossy().into_owned())
 }
 
 #[cfg(not(unix))]
-fn machine() -> Option<String> {
+pub(crate) fn machine() -> Option<String> {
     crate::environment::variable("COMPUTERNAME")
 }

@@ -13,12 +13,8 @@ pub(crate) fn confirm(record: &Record, json: bool) -> Result<Exit> {
     if json {
         output::print_json(&record.result)?;
     } else {
-        let heading = format!("Request {} was {}.", record.id(), record.result.outcome());
-        output::print(
-            &[vec![heading], answer_lines(&record.result)]
-                .concat()
-                .join("\n"),
-        )?;
+        let opening = format!("Request {} was", record.id());
+        output::print(&settlement(&opening, &record.result))?;
         let is_words_alone =
             |entry: &QuestionResult| entry.selected.is_empty() && entry.text.is_some();
         if record.request.kind == Kind::Approval && record.result.answers.iter().any(is_words_alone)
@@ -29,10 +25,10 @@ pub(crate) fn confirm(record: &Record, json: bool) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// The values and notes of a result, indented.
-pub(crate) fn answer_lines(result: &AskResult) -> Vec<String> {
+/// A sentence that goes on from `opening` with the outcome, and under it the values and notes.
+pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
     let line = |name: &str, text: &str| format!("  {name}: {text}").replace('\n', "\n      ");
-    let mut lines = Vec::new();
+    let mut lines = vec![format!("{opening} {}.", result.outcome())];
     for entry in &result.answers {
         lines.push(line(&entry.id, &value(entry)));
         lines.extend(entry.note.iter().map(|note| line("  note", note)));
@@ -43,7 +39,7 @@ pub(crate) fn answer_lines(result: &AskResult) -> Vec<String> {
         "note"
     };
     lines.extend(result.note.iter().map(|note| line(what, note)));
-    lines
+    lines.join("\n")
 }
 
 pub(crate) fn value(answer: &QuestionResult) -> String {

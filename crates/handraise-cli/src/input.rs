@@ -26,7 +26,8 @@ pub(crate) fn open_input(path: &Path) -> Result<Box<dyn Read + Send>> {
     Ok(Box::new(file))
 }
 
-/// The text of a file, unless some of it is neither UTF-8 nor UTF-16.
-pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
-    io::read_to_string(to_utf8(bytes)).ok()
+/// The text in the bytes of the file at `path`, which may be UTF-8 or UTF-16.
+pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
+    let text = io::read_to_string(to_utf8(bytes));
+    text.map_err(|_| bad_input(format!("{} is not UTF-8: save it as that", path.display())))
 }

@@ -172,21 +172,17 @@ fn checked(verdict: &Verdict) -> String {
 }
 
 fn questions(request: &Request) -> Vec<String> {
-    let lines = request.questions.iter().flat_map(|question| {
-        let options = question
-            .options
-            .iter()
-            .map(|option| format!("  - {}", option.label));
-        let assumed = question
-            .assume
-            .iter()
-            .map(|assumed| format!("  assuming: {assumed}"));
-        [format!("? {}", question.question)]
-            .into_iter()
-            .chain(options)
-            .chain(assumed)
-    });
-    lines.collect()
+    let mut lines = Vec::new();
+    for question in &request.questions {
+        lines.push(format!("? {}", question.question));
+        for option in &question.options {
+            lines.push(format!("  - {}", option.label));
+        }
+        if let Some(assumed) = &question.assume {
+            lines.push(format!("  assuming: {assumed}"));
+        }
+    }
+    lines
 }
 
 fn settled(result: &AskResult) -> String {

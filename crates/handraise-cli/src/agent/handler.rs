@@ -10,18 +10,11 @@ use crate::surface::{self, Preference};
 use crate::{asking, output};
 
 pub(super) struct InboxAndTerminal {
-    context: Context,
-    asker: Asker,
+    pub(super) context: Context,
+    pub(super) asker: Asker,
 }
 
 impl InboxAndTerminal {
-    pub(super) fn new(context: &Context, asker: Asker) -> Self {
-        Self {
-            context: context.clone(),
-            asker,
-        }
-    }
-
     async fn ask(&self, ask: Ask) -> Result<AskResult> {
         let context = &self.context;
         let inbox = context.inbox().await?;

@@ -40,9 +40,12 @@ pub(crate) async fn work(
     args: WorkArgs,
 ) -> Result<Exit> {
     settings.max_steps = args.max_steps.unwrap_or(settings.max_steps);
-    let asker = asker::in_folder(folder, Agent::NAME, Some(run.id()));
+    let handler = InboxAndTerminal {
+        context: context.clone(),
+        asker: asker::in_folder(folder, Agent::NAME, Some(run.id())),
+    };
     let display = Display::new(run.id(), args.json);
-    let agent = Agent::new(folder, model, InboxAndTerminal::new(context, asker))?
+    let agent = Agent::new(folder, model, handler)?
         .protect(context.home()?)?
         .settings(settings)
         .environment(std::env::vars_os())

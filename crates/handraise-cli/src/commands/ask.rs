@@ -130,7 +130,7 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
         });
     }
 
-    // From before the question can be seen, so that no Ctrl-C leaves it behind.
+    // This listens from before the question can be seen, so that no Ctrl-C leaves it behind.
     let mut interrupts = interrupts().context("could not listen for Ctrl-C")?;
     let session = inbox.session();
     let record = session.ask(new).await?.record;

@@ -18,7 +18,7 @@ pub(crate) struct CompletionsArgs {
 }
 
 pub(super) fn run(args: &CompletionsArgs) -> Result<Exit> {
-    // Into memory first, since `generate` panics on a closed pipe.
+    // It goes into memory first, since `generate` panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "handraise", &mut script);
     output::print(String::from_utf8_lossy(&script).trim_end())?;

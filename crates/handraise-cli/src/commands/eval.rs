@@ -174,9 +174,7 @@ fn read_tasks(path: &Path) -> Result<Vec<Labelled>> {
     let place = path.display();
     let bytes = std::fs::read(path)
         .map_err(|error| bad_input(format!("could not read {place}: {error}")))?;
-    let text = input::decode(&bytes)
-        .ok_or_else(|| bad_input(format!("{place} is not UTF-8: save it as that")))?;
-    let text = text.replace("\r\n", "\n");
+    let text = input::decode(path, &bytes)?.replace("\r\n", "\n");
     let lines = text
         .split(['\n', '\r'])
         .zip(1..)

@@ -88,14 +88,9 @@ fn table(records: &[Record], now: jiff::Timestamp) -> String {
         if questions.len() > 1 {
             question += &format!(" (+{} more)", questions.len() - 1);
         }
-        let age = duration::format(
-            now.duration_since(record.asked_at)
-                .try_into()
-                .unwrap_or_default(),
-        );
         [
             record.id().to_owned(),
-            age,
+            duration::format(duration::between(record.asked_at, now)),
             standing(record),
             printable_line(&record.asker.agent),
             question,

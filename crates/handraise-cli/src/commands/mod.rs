@@ -72,7 +72,8 @@ enum Command {
     Hook(hook::HookArgs),
     Serve(serve::ServeArgs),
     Open(open::OpenArgs),
-    Token(token::TokenArgs),
+    #[command(subcommand)]
+    Token(token::TokenCommand),
     Run(run::RunArgs),
     Resume(resume::ResumeArgs),
     Eval(eval::EvalArgs),

@@ -15,11 +15,7 @@ pub(crate) struct PromptArgs {
 }
 
 pub(super) fn run(args: &PromptArgs) -> Result<Exit> {
-    output::print(
-        args.dialect
-            .unwrap_or_default()
-            .ambiguity_prompt()
-            .trim_end(),
-    )?;
+    let dialect = args.dialect.unwrap_or_default();
+    output::print(dialect.ambiguity_prompt().trim_end())?;
     Ok(Exit::Success)
 }

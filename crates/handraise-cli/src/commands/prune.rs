@@ -6,6 +6,7 @@ use anyhow::Result;
 use handraise_inbox::duration;
 
 use crate::context::Context;
+use crate::describe::count;
 use crate::exit::Exit;
 use crate::output;
 
@@ -20,8 +21,8 @@ pub(crate) struct PruneArgs {
 }
 
 pub(super) async fn run(args: PruneArgs, context: &Context) -> Result<Exit> {
-    let count = context.inbox().await?.prune(args.older_than).await?;
-    let plural = if count == 1 { "" } else { "s" };
-    output::print(&format!("Removed {count} request{plural}."))?;
+    let pruned = context.inbox().await?.prune(args.older_than).await?;
+    let requests = count(pruned, "request", "requests");
+    output::print(&format!("Removed {requests}."))?;
     Ok(Exit::Success)
 }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use handraise::text::printable_line;
-use handraise::{AskResult, Kind, Status};
+use handraise::{Kind, Status};
 use handraise_inbox::Record;
 
 use crate::context::Context;
-use crate::describe::{answer_lines, standing};
+use crate::describe::{settlement, standing};
 use crate::exit::Exit;
 use crate::output;
 
@@ -33,29 +33,18 @@ pub(super) async fn run(args: ShowArgs, context: &Context) -> Result<Exit> {
 
 fn describe(record: &Record) -> String {
     let mut parts = vec![facts(record)];
-    parts.extend(
-        record
-            .request
-            .context
-            .iter()
-            .map(|context| context.trim_end().to_owned()),
-    );
-    parts.extend(
-        record
-            .request
-            .questions
-            .iter()
-            .map(|question| question.to_plain_text().trim_end().to_owned()),
-    );
-    let mut add = |heading: &str, result: &AskResult| {
-        let heading = format!("{heading} {}.", result.outcome());
-        parts.push([vec![heading], answer_lines(result)].concat().join("\n"));
-    };
+    if let Some(context) = &record.request.context {
+        parts.push(context.trim_end().to_owned());
+    }
+    for question in &record.request.questions {
+        parts.push(question.to_plain_text().trim_end().to_owned());
+    }
     if record.status().is_settled() {
-        add("It was", &record.result);
+        parts.push(settlement("It was", &record.result));
     }
     if let Some(winner) = &record.superseded_by {
-        add("That came too late. What the agent got was", winner);
+        let opening = "That came too late. What the agent got was";
+        parts.push(settlement(opening, winner));
     }
     parts.join("\n\n")
 }
@@ -63,15 +52,14 @@ fn describe(record: &Record) -> String {
 fn facts(record: &Record) -> String {
     let asker = &record.asker;
     let time = |time: jiff::Timestamp| format!("{time:.0}");
-    let facts = [
-        (
-            if record.request.kind == Kind::Approval {
-                "Approval"
-            } else {
-                "Request"
-            },
-            Some(record.id().to_owned()),
-        ),
+    let kind = match record.request.kind {
+        Kind::Approval => "Approval",
+        _ => "Request",
+    };
+    let is_pending = record.status() == Status::Pending;
+    let remembered = record.remember.then(|| "for this project".to_owned());
+    let mut facts = vec![
+        (kind, Some(record.id().to_owned())),
         ("Status", Some(standing(record))),
         ("Agent", Some(asker.agent.clone())),
         ("Project", Some(asker.project.clone())),
@@ -82,30 +70,17 @@ fn facts(record: &Record) -> String {
         ("Asked", Some(time(record.asked_at))),
         (
             "Deadline",
-            record
-                .expires_at
-                .filter(|_| record.status() == Status::Pending)
-                .map(time),
+            record.expires_at.filter(|_| is_pending).map(time),
         ),
         ("Settled", record.settled_at.map(time)),
-        (
-            "Remembered",
-            record.remember.then(|| "for this project".to_owned()),
-        ),
+        ("Remembered", remembered),
     ];
-    let repairs = record
-        .result
-        .repairs
-        .iter()
-        .map(|repair| ("Repaired", Some(repair.clone())));
-    let lines = facts
-        .into_iter()
-        .chain(repairs)
-        .filter_map(|(name, value)| {
-            Some(format!(
-                "{name:13}{}",
-                printable_line(&value.filter(|value| !value.is_empty())?)
-            ))
-        });
+    for repair in &record.result.repairs {
+        facts.push(("Repaired", Some(repair.clone())));
+    }
+    let lines = facts.into_iter().filter_map(|(name, value)| {
+        let value = value.filter(|value| !value.is_empty())?;
+        Some(format!("{name:13}{}", printable_line(&value)))
+    });
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -9,14 +9,8 @@ use crate::exit::Exit;
 use crate::output;
 
 /// Make, list and revoke the server's tokens
-#[derive(Debug, clap::Args)]
-pub(crate) struct TokenArgs {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+pub(crate) enum TokenCommand {
     /// Make a token and print it, for the only time
     Create {
         /// What it may do
@@ -40,29 +34,29 @@ enum Action {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum RoleName {
+pub(crate) enum RoleName {
     /// Ask, and read and withdraw its own requests
     Agent,
     /// Read, answer and decline all requests, and ask
     Person,
 }
 
-pub(super) async fn run(args: TokenArgs, context: &Context) -> Result<Exit> {
+pub(super) async fn run(command: TokenCommand, context: &Context) -> Result<Exit> {
     let inbox = context.inbox().await?;
-    match args.action {
-        Action::Create { role, name } => {
+    match command {
+        TokenCommand::Create { role, name } => {
             let role = match role {
                 RoleName::Agent => Role::Agent,
                 RoleName::Person => Role::Person,
             };
             output::print(&inbox.create_token(&name, role).await?)?;
         }
-        Action::List { json: true } => output::print_json(&inbox.credentials().await?)?,
-        Action::List { json: false } => match &inbox.credentials().await?[..] {
+        TokenCommand::List { json: true } => output::print_json(&inbox.credentials().await?)?,
+        TokenCommand::List { json: false } => match &inbox.credentials().await?[..] {
             [] => output::tell("No tokens. `handraise token create` makes one."),
             credentials => output::print(&table(credentials))?,
         },
-        Action::Revoke { name } => {
+        TokenCommand::Revoke { name } => {
             inbox.revoke(&name).await?;
             output::tell(&format!("Revoked {name}."));
         }
@@ -71,27 +65,17 @@ pub(super) async fn run(args: TokenArgs, context: &Context) -> Result<Exit> {
 }
 
 fn table(credentials: &[Credential]) -> String {
-    let names: Vec<_> = credentials
-        .iter()
-        .map(|each| printable_line(&each.name))
-        .collect();
-    let width = names
-        .iter()
-        .map(|name| name.chars().count())
-        .fold("NAME".len(), usize::max);
-    let rows = credentials.iter().zip(&names).map(|(credential, name)| {
+    let name = |credential: &Credential| printable_line(&credential.name);
+    let widths = credentials.iter().map(|each| name(each).chars().count());
+    let width = widths.fold("NAME".len(), usize::max);
+    let mut table = format!("{:width$}  ROLE    KIND     CREATED", "NAME");
+    for credential in credentials {
         let kind = match credential.kind {
             CredentialKind::Token => "token",
             _ => "browser",
         };
-        let Credential {
-            role, created_at, ..
-        } = credential;
-        format!("\n{name:width$}  {role:6}  {kind:7}  {created_at:.0}")
-    });
-    format!(
-        "{:width$}  ROLE    KIND     CREATED{}",
-        "NAME",
-        rows.collect::<String>()
-    )
+        let (name, role, created) = (name(credential), credential.role, credential.created_at);
+        table += &format!("\n{name:width$}  {role:6}  {kind:7}  {created:.0}");
+    }
+    table
 }

@@ -19,12 +19,9 @@ pub(crate) struct Settings {
     max_steps: Option<u32>,
     max_questions: Option<u32>,
     max_searches: Option<u32>,
-    command_timeout: Option<Timeout>,
+    #[serde(deserialize_with = "duration::deserialize")]
+    command_timeout: Option<Duration>,
 }
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(transparent)]
-struct Timeout(#[serde(deserialize_with = "duration::deserialize")] Duration);
 
 impl Settings {
     pub(crate) fn for_run(&self) -> handraise_agent::Settings {
@@ -35,9 +32,7 @@ impl Settings {
         settings.max_steps = self.max_steps.unwrap_or(settings.max_steps);
         settings.max_questions = self.max_questions.unwrap_or(settings.max_questions);
         settings.max_searches = self.max_searches.unwrap_or(settings.max_searches);
-        settings.command_timeout = self
-            .command_timeout
-            .map_or(settings.command_timeout, |limit| limit.0);
+        settings.command_timeout = self.command_timeout.unwrap_or(settings.command_timeout);
         settings
     }
 }

@@ -3,11 +3,8 @@
 /// Names the line but never shows it, since it may hold a token.
 pub(super) fn explain(text: &str, error: &toml::de::Error) -> String {
     let start = error.span().map_or(0, |span| span.start.min(text.len()));
-    let line = text.as_bytes()[..start]
-        .iter()
-        .filter(|&&byte| byte == b'\n')
-        .count()
-        + 1;
+    let before = &text.as_bytes()[..start];
+    let line = before.split(|&byte| byte == b'\n').count();
     let message = error.message().trim();
     // serde writes "unknown field `a`, expected one of `b`, `c`".
     let mut names = message.split('`').skip(1).step_by(2);
@@ -29,12 +26,8 @@ pub(super) fn explain(text: &str, error: &toml::de::Error) -> String {
         let is_a_word = unknown_words.split(['_', '-']).any(|word| word == *name);
         ((strsim::jaro_winkler(&unknown_words, name) * 100.0) as u32).max(80 * u32::from(is_a_word))
     };
-    let advice = match known
-        .iter()
-        .copied()
-        .max_by_key(likeness)
-        .filter(|name| likeness(name) >= 75)
-    {
+    let likeliest = known.iter().copied().max_by_key(likeness);
+    let advice = match likeliest.filter(|name| likeness(name) >= 75) {
         Some(likely) => format!("did you mean `{likely}`?"),
         None => format!("choose from `{}`", known.join("`, `")),
     };

@@ -73,8 +73,7 @@ impl Config {
             read => read.with_context(|| format!("could not read {}", path.display()))?,
         };
         let place = path.display();
-        let text = decode(&bytes)
-            .ok_or_else(|| bad_input(format!("{place} is not UTF-8: save it as that")))?;
+        let text = decode(path, &bytes)?;
         toml::from_str(&text)
             .map_err(|error| bad_input(format!("{place}, {}", mistakes::explain(&text, &error))))
     }

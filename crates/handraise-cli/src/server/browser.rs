@@ -31,11 +31,9 @@ fn start(choice: &Path, link: &str) -> Option<()> {
     };
     let (program, arguments) = words.split_first()?;
     let mut command = Command::new(program);
-    command.args(
-        arguments
-            .iter()
-            .map(|argument| argument.replace("%s", link)),
-    );
+    for argument in arguments {
+        command.arg(argument.replace("%s", link));
+    }
     if !arguments.iter().any(|argument| argument.contains("%s")) {
         command.arg(link);
     }

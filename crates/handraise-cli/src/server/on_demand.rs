@@ -82,21 +82,18 @@ pub(super) fn is_loopback(url: &str) -> bool {
 
 fn start(context: &Context) -> Result<Child> {
     let home = context.home()?;
-    own_command(
-        &["serve", "--on-demand"],
-        &home,
-        File::create(home.join(LOG)),
-    )?
-    .current_dir(std::env::temp_dir())
-    .spawn()
-    .context("could not start a server for the page")
+    let log = File::create(home.join(LOG));
+    own_command(&["serve", "--on-demand"], &home, log)?
+        .current_dir(std::env::temp_dir())
+        .spawn()
+        .context("could not start a server for the page")
 }
 
 pub(crate) async fn serve(context: &Context, inbox: Inbox) -> Result<Exit> {
     // It leaves its starter's process group and terminal, so that it outlives both.
     #[cfg(unix)]
     let _ = rustix::process::setsid();
-    let machine = context.asker("serve", None).machine.unwrap_or_default();
+    let machine = crate::asker::machine().unwrap_or_default();
     let Some(claim) = inbox
         .owner()?
         .claim(&format!("on-demand server on {machine}"))

@@ -26,14 +26,12 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         Kind::Approval => format!("approval asked by {}", inline(&asker.agent)),
         _ => format!("asked by {}", inline(&asker.agent)),
     };
-    let project = project.filter(|name| !name.is_empty());
-    asked.extend(project.map(|project| format!(" in {}", inline(project))));
-    asked.extend(
-        asker
-            .branch
-            .iter()
-            .map(|branch| format!(" on {}", inline(branch))),
-    );
+    if let Some(project) = project.filter(|name| !name.is_empty()) {
+        asked += &format!(" in {}", inline(project));
+    }
+    if let Some(branch) = &asker.branch {
+        asked += &format!(" on {}", inline(branch));
+    }
     let when = record
         .settled_at
         .unwrap_or(record.asked_at)
@@ -44,12 +42,9 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         heading(record),
         record.id()
     );
-    text.extend(
-        request
-            .context
-            .iter()
-            .map(|context| item(0, "Context", context)),
-    );
+    if let Some(context) = &request.context {
+        text += &item(0, "Context", context);
+    }
     for (index, question) in request.questions.iter().enumerate() {
         text += &asked_and_answered(question, result.answers.get(index));
     }
@@ -70,13 +65,8 @@ fn heading(record: &Record) -> String {
         .iter()
         .map(|question| question.header.as_deref())
         .collect();
-    let first = || {
-        questions
-            .first()
-            .map(|first| first.question.clone())
-            .unwrap_or_default()
-    };
-    let heading = headers.map_or_else(first, |headers| headers.join(", "));
+    let first = questions.first().map_or("", |first| &first.question);
+    let heading = headers.map_or_else(|| first.to_owned(), |headers| headers.join(", "));
     inline(&summary(&heading, HEADING_CHARS))
 }
 
@@ -86,31 +76,21 @@ fn asked_and_answered(question: &Question, answer: Option<&QuestionResult>) -> S
         let is_chosen = answer.is_some_and(|answer| answer.selected.contains(&option.label));
         let name = if is_chosen { "**Chosen**" } else { "Option" };
         let mut words = option.label.clone();
-        words.extend(
-            option
-                .description
-                .iter()
-                .map(|description| format!(" - {description}")),
-        );
+        if let Some(description) = &option.description {
+            words += &format!(" - {description}");
+        }
         if question.recommended == Some(index) {
             words += " (recommended)";
         }
         text += &item(1, name, &words);
-        text.extend(
-            option
-                .preview
-                .iter()
-                .filter(|_| is_chosen)
-                .map(|preview| item(2, "Preview", preview)),
-        );
+        if is_chosen && let Some(preview) = &option.preview {
+            text += &item(2, "Preview", preview);
+        }
     }
     if let Some(answer) = answer {
-        text.extend(
-            answer
-                .text
-                .iter()
-                .map(|words| item(1, "**Own words**", words)),
-        );
+        if let Some(words) = &answer.text {
+            text += &item(1, "**Own words**", words);
+        }
         if answer.skipped {
             text += "  - **Skipped**\n";
         }
@@ -126,16 +106,11 @@ fn asked_and_answered(question: &Question, answer: Option<&QuestionResult>) -> S
 }
 
 fn note(result: &AskResult, depth: usize) -> String {
-    let name = if result.status == Status::Declined {
-        "**Reason**"
-    } else {
-        "**Note**"
-    };
-    result
-        .note
-        .iter()
-        .map(|note| item(depth, name, note))
-        .collect()
+    match &result.note {
+        Some(reason) if result.status == Status::Declined => item(depth, "**Reason**", reason),
+        Some(note) => item(depth, "**Note**", note),
+        None => String::new(),
+    }
 }
 
 /// A list item. Text of several lines goes in a fence that it cannot close.
@@ -146,21 +121,15 @@ fn item(depth: usize, name: &str, text: &str) -> String {
     }
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    let lines = [&*fence]
-        .into_iter()
-        .chain(text.trim_end().lines())
-        .chain([&*fence]);
     let indented = |line: &str| match line {
         "" => "\n".to_owned(),
         line => format!("{indent}  {line}\n"),
     };
-    format!(
-        "{indent}- {name}:\n{}",
-        lines.map(indented).collect::<String>()
-    )
+    let body: String = text.trim_end().lines().map(indented).collect();
+    format!("{indent}- {name}:\n{indent}  {fence}\n{body}{indent}  {fence}\n")
 }
 
-/// For text that does not start its line, where only these characters are markup.
+/// Escapes text that does not start its line, where only these characters are markup.
 fn inline(text: &str) -> String {
     let mut escaped = String::new();
     for c in printable_line(text).chars() {

@@ -36,13 +36,10 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
     let project = (!args.all).then(|| context.project(args.project.as_deref().unwrap_or(".")));
     let render = |record: &Record| match args.json {
         true => printable_json(&line(record).to_string()).into_owned(),
-        false => format!(
-            "\n{}",
-            markdown::entry(
-                record,
-                args.all.then(|| project_name(&record.asker.project))
-            )
-        ),
+        false => {
+            let project = args.all.then(|| project_name(&record.asker.project));
+            format!("\n{}", markdown::entry(record, project))
+        }
     };
     let start = args
         .since
