@@ -43,7 +43,9 @@ pub(crate) fn build(id: &str, request: &Request, host: &Host) -> ElicitRequestPa
         }
         if question.allow_text {
             let title = match request.kind {
-                Kind::Approval => format!("{title}, in your own words, which take back an Allow"),
+                Kind::Approval => {
+                    format!("{title}, in your own words, which replace any choice but Deny")
+                }
                 _ => format!("{title}, in your own words"),
             };
             fields.insert(words, json!({"type": "string", "title": title}));

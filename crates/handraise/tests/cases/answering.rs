@@ -34,13 +34,15 @@ pub(crate) fn cases(surface: &str) -> Vec<Case> {
     let table: Value = serde_json::from_str(include_str!("answering.json")).unwrap();
     let lacks = list(&table["lacks"][surface]);
     let is_possible = |act: &Value| !lacks.iter().any(|name| name == split(act).0);
+    let has_words_in_place = list(&table["wordsInPlace"]).contains(&surface.into());
     let read = |case: &Value| {
+        let own = case.get("wordsInPlace").filter(|_| has_words_in_place);
         let call = table["calls"][case["call"].as_str().unwrap()].clone();
         let request = Call::from_value(call.clone()).unwrap().request;
         Case {
             name: case["name"].as_str().unwrap().to_owned(),
             acts: (list(&case["acts"]).iter().map(|it| act(it, &request))).collect(),
-            sends: serde_json::from_value(case["sends"].clone()).unwrap(),
+            sends: serde_json::from_value(own.unwrap_or(&case["sends"]).clone()).unwrap(),
             call,
             request,
         }
