@@ -68,7 +68,7 @@ pub(crate) async fn wait_here(
     };
     let record = match ending {
         Ending::Sent(record) | Ending::SettledElsewhere(record) => *record,
-        Ending::Interrupted | Ending::Stopped => return withdraw_or_take(&inbox, id).await,
+        Ending::Interrupted | Ending::Stopped => return withdraw_or_take(session, id).await,
         _ => inbox.get(id).await?,
     };
     match session.confirm(record).await? {
@@ -87,8 +87,8 @@ pub(crate) async fn wait_here(
 }
 
 /// Withdraws, unless an answer came first.
-pub(crate) async fn withdraw_or_take(inbox: &Inbox, id: &str) -> Result<Record> {
-    match inbox.withdraw(id).await {
+pub(crate) async fn withdraw_or_take(session: &Session, id: &str) -> Result<Record> {
+    match session.withdraw(id).await {
         Err(Error::Settled(record)) => Ok(*record),
         withdrawn => Ok(withdrawn?),
     }

@@ -120,6 +120,22 @@ impl Session {
         Ok(self.replacement(&record).await?.unwrap_or(record))
     }
 
+    /// As [`Inbox::withdraw`], for a request of this asker. If another asker has taken that over,
+    /// it is left alone, and its answer is never given as this asker's.
+    pub async fn withdraw(&self, id: &str) -> Result<Record> {
+        let again = self.inbox.backend.ask_again(&self.guard.holder, id).await?;
+        let mut id = again.map_or_else(|| id.to_owned(), |own| own.result.id);
+        loop {
+            match self.inbox.withdraw(&id).await {
+                Err(Error::Settled(first)) => match self.replacement(&first).await? {
+                    Some(own) => id = own.result.id,
+                    None => return Err(Error::Settled(first)),
+                },
+                withdrawn => return withdrawn,
+            }
+        }
+    }
+
     async fn replacement(&self, record: &Record) -> Result<Option<Record>> {
         if !matches!(record.status(), Status::Answered | Status::Declined) {
             return Ok(None);

@@ -51,7 +51,7 @@ impl ToolCall<'_> {
                     .await
             }
             Order::Withdraw(id) => {
-                let record = match inbox.withdraw(&id).await {
+                let record = match session.withdraw(&id).await {
                     // The model must learn of an answer that came first.
                     Err(Error::Settled(record)) => *record,
                     other => other?,

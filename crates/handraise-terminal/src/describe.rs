@@ -16,13 +16,9 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-fn between(earlier: Timestamp, later: Timestamp) -> Duration {
-    later.duration_since(earlier).try_into().unwrap_or_default()
-}
-
 /// How long ago it was settled, or else asked.
 pub(crate) fn age(record: &Record, now: Timestamp) -> String {
-    match between(record.settled_at.unwrap_or(record.asked_at), now) {
+    match duration::between(record.settled_at.unwrap_or(record.asked_at), now) {
         age if age.as_secs() < 60 => "just now".to_owned(),
         age => format!("{} ago", duration::format(age)),
     }
@@ -30,7 +26,7 @@ pub(crate) fn age(record: &Record, now: Timestamp) -> String {
 
 fn left(record: &Record, now: Timestamp) -> Option<Duration> {
     let deadline = record.expires_at.filter(|_| !record.status().is_settled());
-    Some(between(now, deadline?))
+    Some(duration::between(now, deadline?))
 }
 
 pub(crate) fn time_left(record: &Record, now: Timestamp) -> Option<String> {

@@ -142,11 +142,11 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
     let mut record = tokio::select! {
         record = asking::wait_here(context, &session, record, preference, args.timeout) => record?,
         _ = interrupts.recv() => tokio::select! {
-            record = asking::withdraw_or_take(&inbox, &id) => record?,
+            record = asking::withdraw_or_take(&session, &id) => record?,
             _ = interrupts.recv() => anyhow::bail!("interrupted again, so request {id} may still be pending"),
         },
     };
-    if !record.status().is_settled() {
+    if !record.status().is_settled() && record.id() == id {
         // The stored result speaks to the call that this one joined, which may have gone ahead.
         record.result = while_pending;
     }

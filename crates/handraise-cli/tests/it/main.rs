@@ -14,6 +14,7 @@ mod formats;
 mod hosts;
 mod projects;
 mod reference;
+mod relay;
 mod structure;
 mod teams;
 #[cfg(unix)]

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::clients::Served;
 use crate::crowds::{check_own_answers, own_answer, start_askers};
 use crate::harness::{Running, User, eventually};
+use crate::relay::Relay;
 
 fn with_variables(variables: &[(&str, &str)]) -> User {
     let mut user = User::new();
@@ -157,25 +158,35 @@ fn two_live_askers_share_no_answer_across_a_restart() {
 
 #[test]
 fn an_asker_whose_answer_went_to_its_twin_asks_again() {
-    let operator = User::new();
-    let server = Served::restartable(&operator);
-    let ci = server.client(&operator.token("agent", "ci"));
-    let ask = ["ask", "Name?", "--conversation", "job-1"];
-    let first = ci.start(&ask);
-    let id = &operator.pending(1)[0];
-    first.signal(Signal::STOP);
-    // A server that stops in good order ends its sessions, as if their askers had been killed.
-    let address = server.address().to_string();
-    server.running.signal(Signal::TERM);
-    server.running.finish().succeeds();
-    let _server = Served::at(&operator, &address);
-    operator.run(&["answer", id, "atlas"]).succeeds();
-    assert_eq!(ci.run(&ask).succeeds().stdout, "atlas\n");
+    for is_interrupted in [false, true] {
+        let operator = User::new();
+        let (server, relay) = (Served::by(&operator), Relay::start());
+        relay.lead_to(Some(server.address()));
+        let token = operator.token("agent", "ci");
+        let mut ci =
+            with_variables(&[("HANDRAISE_INBOX", &relay.url), ("HANDRAISE_TOKEN", &token)]);
+        let ask = ["ask", "Name?", "--conversation", "job-1"];
+        let first = ci.start(&ask);
+        let id = &operator.pending(1)[0];
+        relay.cut();
+        eventually("it is missed", || {
+            (operator.record(id)["waiting"] == false).then_some(())
+        });
+        operator.run(&["answer", id, "atlas"]).succeeds();
+        ci.variables = server.variables(&token);
+        assert_eq!(ci.run(&ask).succeeds().stdout, "atlas\n");
 
-    first.signal(Signal::CONT);
-    let again = &operator.pending(1)[0];
-    operator.run(&["answer", again, "borealis"]).succeeds();
-    assert_eq!(first.finish().succeeds().stdout, "borealis\n");
+        relay.lead_to(Some(server.address()));
+        let again = &operator.pending(1)[0];
+        if is_interrupted {
+            first.signal(Signal::INT);
+            assert_eq!(first.finish().exits(5).stdout, "");
+            assert_eq!(operator.record(again)["status"], "withdrawn");
+        } else {
+            operator.run(&["answer", again, "borealis"]).succeeds();
+            assert_eq!(first.finish().succeeds().stdout, "borealis\n");
+        }
+    }
 }
 
 #[test]

@@ -22,7 +22,7 @@ impl<P: HookProcess> Engine<'_, P> {
     /// does that once, so a model that does not listen can still stop.
     pub(super) async fn hold_turn(&self) -> Result<()> {
         let ending = self.process.ending()?;
-        let hold = Hold {
+        let hold = TurnHold {
             conversation: &self.conversation,
             is_taken: Cell::new(false),
         };
@@ -44,7 +44,7 @@ impl<P: HookProcess> Engine<'_, P> {
         self.remind().await
     }
 
-    async fn wake_on_news(&self, hold: &Hold<'_>) -> Result<()> {
+    async fn wake_on_news(&self, hold: &TurnHold<'_>) -> Result<()> {
         loop {
             let mut open = self.left_open(hold).await?;
             if hold.is_lost() {
@@ -68,7 +68,7 @@ impl<P: HookProcess> Engine<'_, P> {
 
     /// The requests that the turn leaves uncollected. This outlasts an outage only if one was
     /// pending when last seen.
-    async fn left_open(&self, hold: &Hold<'_>) -> Result<Vec<Record>> {
+    async fn left_open(&self, hold: &TurnHold<'_>) -> Result<Vec<Record>> {
         let look = async || {
             // A dialog does not outlive its turn.
             for dialog in self.conversation.read().dialogs {
@@ -97,12 +97,12 @@ impl<P: HookProcess> Engine<'_, P> {
 }
 
 /// This process's claim to hold the turn. It is lost when the person types, or a later hook takes it.
-struct Hold<'a> {
+struct TurnHold<'a> {
     conversation: &'a ConversationFile,
     is_taken: Cell<bool>,
 }
 
-impl Hold<'_> {
+impl TurnHold<'_> {
     /// Only the first call takes it, so that a release is seen whenever it comes.
     fn take(&self) -> Result<()> {
         match self.is_taken.replace(true) {
@@ -116,7 +116,7 @@ impl Hold<'_> {
     }
 }
 
-impl Drop for Hold<'_> {
+impl Drop for TurnHold<'_> {
     fn drop(&mut self) {
         // A claim that stays behind is taken over by the next hook.
         let _ = (self.conversation).update(|now| now.held_by.take_if(|id| *id == process::id()));

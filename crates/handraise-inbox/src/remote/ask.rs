@@ -54,7 +54,7 @@ pub(super) async fn ask(
         request = request.header("Idempotency-Key", key_header(key).as_bytes());
     }
     match client::exchange(request, Backoff::new()).await {
-        Ok((accepted, status)) => Ok((accepted, status == StatusCode::CREATED)),
+        Ok((accepted, status, _)) => Ok((accepted, status == StatusCode::CREATED)),
         Err(Error::KeyReused { id, .. }) => Err(Error::KeyReused {
             key: new.key.clone().unwrap_or_default(),
             id,

@@ -92,11 +92,11 @@ impl Client {
 pub(super) async fn exchange<T: DeserializeOwned>(
     request: RequestBuilder,
     mut backoff: Backoff,
-) -> Result<(T, StatusCode)> {
+) -> Result<(T, StatusCode, HeaderMap)> {
     let once = async || {
         let response = open(&request).await?;
-        let status = response.status();
-        Ok((read_json(response).await?, status))
+        let (status, headers) = (response.status(), response.headers().clone());
+        Ok((read_json(response).await?, status, headers))
     };
     loop {
         match once().await {

@@ -8,10 +8,10 @@ use crate::{NewRequest, lock};
 
 #[derive(Default)]
 pub(super) struct Held {
-    holds: Mutex<HashMap<String, Hold>>,
+    connections: Mutex<HashMap<String, Connection>>,
 }
 
-struct Hold {
+struct Connection {
     stream: Stream,
     attended: Attended,
     /// By request id, the calls to send again before an answer is used. See [`crate::ticket`].
@@ -23,13 +23,13 @@ impl Held {
     pub(super) async fn enter(&self, holder: &str, open: impl FnOnce(Attended) -> Stream) {
         let new = || {
             let attended = Attended::default();
-            Hold {
+            Connection {
                 stream: open(attended.clone()),
                 attended,
                 calls: HashMap::new(),
             }
         };
-        let started = (lock(&self.holds).entry(holder.to_owned()))
+        let started = (lock(&self.connections).entry(holder.to_owned()))
             .or_insert_with(new)
             .stream
             .started();
@@ -38,32 +38,34 @@ impl Held {
 
     /// Ends the holder's stream, and says whether it had one.
     pub(super) fn leave(&self, holder: &str) -> bool {
-        lock(&self.holds).remove(holder).is_some()
+        lock(&self.connections).remove(holder).is_some()
     }
 
     pub(super) fn contains(&self, holder: &str) -> bool {
-        lock(&self.holds).contains_key(holder)
+        lock(&self.connections).contains_key(holder)
     }
 
     pub(super) fn attend(&self, session: &str, id: &str, call: Option<NewRequest>) {
-        if let Some(hold) = lock(&self.holds).get_mut(session) {
-            lock(&hold.attended).insert(id.to_owned());
-            hold.calls.extend(call.map(|call| (id.to_owned(), call)));
+        if let Some(connection) = lock(&self.connections).get_mut(session) {
+            lock(&connection.attended).insert(id.to_owned());
+            connection
+                .calls
+                .extend(call.map(|call| (id.to_owned(), call)));
         }
     }
 
     pub(super) fn call(&self, session: &str, id: &str) -> Option<NewRequest> {
-        lock(&self.holds).get(session)?.calls.get(id).cloned()
+        lock(&self.connections).get(session)?.calls.get(id).cloned()
     }
 
     pub(super) fn is_attended(&self, id: &str) -> bool {
-        (lock(&self.holds).values()).any(|hold| lock(&hold.attended).contains(id))
+        (lock(&self.connections).values()).any(|connection| lock(&connection.attended).contains(id))
     }
 
     pub(super) fn release(&self, id: &str) {
-        for hold in lock(&self.holds).values_mut() {
-            lock(&hold.attended).remove(id);
-            hold.calls.remove(id);
+        for connection in lock(&self.connections).values_mut() {
+            lock(&connection.attended).remove(id);
+            connection.calls.remove(id);
         }
     }
 }

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use self::client::{Client, send, send_with};
+use self::client::{Client, exchange, send, send_with};
 use self::held::Held;
 use self::streams::Stream;
 use crate::backend::{Backend, Memory, Settlement};
@@ -25,8 +25,8 @@ use crate::changes::Hub;
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
 use crate::{
-    Asked, Error, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter, Surface,
-    ticket,
+    Asked, Error, Join, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter,
+    Surface, ticket,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -39,6 +39,13 @@ pub(crate) struct Remote {
     hub: Arc<Hub>,
     events: OnceLock<Stream>,
     held: Held,
+    /// False for a server of the first release, which takes a ticket for an ordinary retry key.
+    knows_tickets: bool,
+}
+
+#[derive(Deserialize)]
+struct Me {
+    role: Role,
 }
 
 /// Reads one member of a response.
@@ -58,12 +65,13 @@ impl Remote {
     pub(crate) async fn connect(url: &str, token: &str) -> Result<(Self, Role)> {
         let client = Client::new(url, token)?;
         let me = client.route(Method::GET, &["me"]).timeout(FIRST_REPLY);
-        let role = member!(role: Role, send_with(me, Backoff::lasting(FIRST_PATIENCE)).await)?;
+        let (Me { role }, _, headers) = exchange(me, Backoff::lasting(FIRST_PATIENCE)).await?;
         let remote = Self {
             client,
             hub: Arc::new(Hub::new()),
             events: OnceLock::new(),
             held: Held::default(),
+            knows_tickets: headers.contains_key("handraise-tickets"),
         };
         Ok((remote, role))
     }
@@ -171,6 +179,10 @@ impl Backend for Remote {
     async fn ask(&self, mut new: NewRequest, session: Option<&Holder>, _: Memory) -> Result<Asked> {
         if let Some(session) = session {
             self.hold(session).await?;
+        }
+        // Such a server would not tell an asker that was cut off that its request is taken.
+        if !self.knows_tickets && new.join == Join::Unattended {
+            new.join = Join::Own;
         }
         new.retry_key = Some(ticket::for_call(new.retry_key.as_deref()));
         self.send_call(new, session).await

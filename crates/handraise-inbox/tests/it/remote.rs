@@ -24,6 +24,8 @@ struct Wire {
     /// That reply comes after all, once the wire is up again.
     only_delays: Arc<AtomicBool>,
     is_up: watch::Sender<bool>,
+    /// The server seems to be of the first release.
+    hides_tickets: Arc<AtomicBool>,
 }
 
 impl Wire {
@@ -35,6 +37,7 @@ impl Wire {
             stays_down: Arc::default(),
             only_delays: Arc::default(),
             is_up: watch::Sender::new(true),
+            hides_tickets: Arc::default(),
         };
         let (server, shared) = (world.server.unwrap(), wire.clone());
         tokio::spawn(async move {
@@ -102,6 +105,10 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
                         tokio::spawn(deliver_late(bytes.to_vec(), client, server, wire.clone()));
                     }
                     return Ok(());
+                }
+                bytes if wire.hides_tickets.load(Ordering::SeqCst) => {
+                    let text = String::from_utf8_lossy(bytes).replace("handraise-tickets", "other");
+                    client.write_all(text.as_bytes()).await?;
                 }
                 bytes => client.write_all(bytes).await?,
             },
@@ -184,6 +191,44 @@ async fn cut_off(world: &World, wire: &Wire) -> (Session, String) {
 async fn cut(world: &World, wire: &Wire, id: &str) {
     wire.is_up.send_replace(false);
     soon(world.until(id, |record| !record.waiting)).await;
+}
+
+#[tokio::test]
+async fn a_withdrawal_neither_ends_nor_takes_what_a_twin_has_taken_over() {
+    for is_answered in [false, true] {
+        let world = World::new(Kind::Remote).await;
+        let wire = Wire::to(&world).await;
+        let (asker, id) = cut_off(&world, &wire).await;
+        let twin = world.agent("bot").await.session();
+        assert_eq!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
+        if is_answered {
+            world.choose(&id, "Postgres").await;
+        }
+        wire.is_up.send_replace(true);
+        let withdrawn = asker.withdraw(&id).await.unwrap();
+        assert_eq!(withdrawn.status(), Status::Withdrawn);
+        assert_eq!(answered_for(&world, &twin, &id).await, id);
+    }
+}
+
+#[tokio::test]
+async fn a_withdrawal_that_comes_too_late_gives_the_askers_own_answer() {
+    let world = World::new(Kind::Remote).await;
+    let asker = world.agent("bot").await.session();
+    let id = asker.ask(new(STORE)).await.unwrap().record.result.id;
+    world.choose(&id, "Postgres").await;
+    let late = asker.withdraw(&id).await;
+    assert!(matches!(late, Err(Error::Settled(first)) if first.id() == id));
+}
+
+#[tokio::test]
+async fn no_request_is_taken_over_on_a_server_that_knows_no_tickets() {
+    let world = World::new(Kind::Remote).await;
+    let (wire, other_wire) = (Wire::to(&world).await, Wire::to(&world).await);
+    let (_asker, id) = cut_off(&world, &wire).await;
+    other_wire.hides_tickets.store(true, Ordering::SeqCst);
+    let twin = world.through(other_wire.address, "bot", Role::Agent).await;
+    assert_ne!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
 }
 
 #[tokio::test]

@@ -132,10 +132,7 @@ impl View<'_> {
             .expires_at
             .filter(|_| self.is_last(index))
         {
-            let left = end
-                .duration_since(self.sent_at)
-                .try_into()
-                .unwrap_or_default();
+            let left = duration::between(self.sent_at, end);
             lines.push(format!(
                 "⏳ Deadline: {} after this was sent.",
                 duration::format_closely(left)

@@ -35,13 +35,13 @@ pub(super) struct SignIn {
 /// Who am I
 #[utoipa::path(
     get, path = "/v1/me", tag = "Access",
-    responses((status = 200, description = "The token's name and role.", body = Me)),
+    responses((status = 200, description = "The token's name and role.", body = Me, headers(
+        ("Handraise-Tickets" = bool, description = "Says that a `retryKey` can be a ticket."),
+    ))),
 )]
-pub(super) async fn me(caller: Caller) -> Json<Me> {
-    Json(Me {
-        name: caller.name,
-        role: caller.role,
-    })
+pub(super) async fn me(caller: Caller) -> impl IntoResponse {
+    let Caller { name, role, .. } = caller;
+    ([("handraise-tickets", "true")], Json(Me { name, role }))
 }
 
 /// Make a sign-in link

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::history::{Attempt, History, Job, Told};
 use super::killer::Killer;
-use super::relay::Relay;
 use crate::clients::{Mcp, SERVE, Served};
 use crate::harness::{Output, Running, User};
+use crate::relay::Relay;
 
 /// Every asker's, so that only the conversation tells their requests apart.
 const QUESTION: &str = "What now?";

@@ -6,7 +6,6 @@
 mod actors;
 mod history;
 mod killer;
-mod relay;
 
 use std::process::Command;
 use std::sync::Mutex;
@@ -17,8 +16,8 @@ use serde_json::Value;
 
 use self::actors::Stage;
 use self::killer::Killer;
-use self::relay::Relay;
 use crate::harness::User;
+use crate::relay::Relay;
 
 const ASKERS: usize = 4;
 const ANSWERERS: usize = 3;
