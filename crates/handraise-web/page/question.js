@@ -34,7 +34,9 @@ export class QuestionField {
     for (const { input, choice } of options) input.checked = draft?.selected.includes(choice.label) ?? false;
 
     const label = options.length > 0 ? "In your own words" : "Your answer";
-    const hint = isApproval ? "Words do not approve it. They replace any choice but Deny." : question.placeholder;
+    const hint = isApproval
+      ? "Words do not approve it. They replace any choice but Deny."
+      : question.placeholder;
     this.#words = question.allowText ? textField(label, draft?.text, hint) : null;
     if (options.length === 0) this.#words?.input.classList.add("roomy");
     // A person who picks "Allow" and then writes "no, wait" does not mean both.
