@@ -4,7 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handraise::{Call, Status};
+use handraise::Call;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::backoff::Backoff;
@@ -105,14 +105,15 @@ impl Session {
         let mut id = id.to_owned();
         loop {
             let record = Box::new(wait(&self.inbox, Some(&self.guard.holder), &id, end).await?);
-            match patiently(end, || self.replacement(&record)).await? {
-                Some(own) => id = own.result.id,
-                None => return Ok(*record),
-            }
+            let Some(own) = patiently(end, || self.replacement(&record)).await? else {
+                return Ok(*record);
+            };
+            let lost = std::mem::replace(&mut id, own.result.id);
+            tracing::warn!("another asker took request {lost} over; asked again as request {id}");
         }
     }
 
-    /// Makes sure that the answer in a record that was read some other way is this asker's to use.
+    /// Makes sure that the result in a record that was read some other way is this asker's to use.
     ///
     /// While an asker is cut off from a server, the same call from another asker can take its
     /// request over. This then asks again, and gives the new request. Otherwise it gives `record`.
@@ -137,7 +138,7 @@ impl Session {
     }
 
     async fn replacement(&self, record: &Record) -> Result<Option<Record>> {
-        if !matches!(record.status(), Status::Answered | Status::Declined) {
+        if !record.status().is_settled() {
             return Ok(None);
         }
         let again = (self.inbox.backend).ask_again(&self.guard.holder, record.id());

@@ -3,9 +3,9 @@
 //! A server cannot tell an asker that was killed from one that is cut off, so it lets the same call
 //! from another asker take the request over. To make that safe, each call of a remote inbox carries
 //! a retry key of a special form, its ticket, and a request holds the ticket of the last call that
-//! got it. Before an asker uses an answer, it sends its call again:
+//! got it. Before an asker uses a result, it sends its call again, which then joins nothing:
 //!
-//! - If the request still holds its ticket, the answer is its own. The ticket then becomes an
+//! - If the request still holds its ticket, the result is its own. The ticket then becomes an
 //!   ordinary key, and no call with a ticket joins a request that has a key.
 //! - Otherwise the call finds nothing, and so asks anew.
 

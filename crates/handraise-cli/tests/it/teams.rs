@@ -184,7 +184,9 @@ fn an_asker_whose_answer_went_to_its_twin_asks_again() {
             assert_eq!(operator.record(again)["status"], "withdrawn");
         } else {
             operator.run(&["answer", again, "borealis"]).succeeds();
-            assert_eq!(first.finish().succeeds().stdout, "borealis\n");
+            let asked_again = format!("asked again as request {again}");
+            let finished = first.finish().succeeds().says(&asked_again);
+            assert_eq!(finished.stdout, "borealis\n");
         }
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Held {
 struct Connection {
     stream: Stream,
     attended: Attended,
-    /// By request id, the calls to send again before an answer is used. See [`crate::ticket`].
+    /// By request id, the calls to send again before a result is used. See [`crate::ticket`].
     calls: HashMap<String, NewRequest>,
 }
 

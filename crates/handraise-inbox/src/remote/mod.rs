@@ -103,8 +103,10 @@ impl Remote {
     }
 
     /// Sends a call that has its ticket, and reads the request that it gets.
-    async fn send_call(&self, new: NewRequest, session: Option<&Holder>) -> Result<Asked> {
+    async fn send_call(&self, mut new: NewRequest, session: Option<&Holder>) -> Result<Asked> {
         let (mut accepted, is_new) = ask::ask(&self.client, &new, session).await?;
+        // A repeat that could join would take the request back from an asker who was given its id.
+        new.join = Join::Never;
         let mut record = self.get(&accepted.id).await?;
         // The server has not said that an answer which came between the two is this call's own.
         while record.status().is_settled() && !accepted.status.is_settled() {

@@ -261,6 +261,43 @@ async fn an_asker_whose_request_was_taken_over_asks_again() {
 }
 
 #[tokio::test]
+async fn an_asker_does_not_take_back_the_request_of_a_twin_that_left() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    let (asker, id) = cut_off(&world, &wire).await;
+    // A twin that went ahead, or whose wait timed out, comes back for the answer by its id.
+    let twin = world.agent("bot").await.session();
+    assert_eq!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
+    twin.close().await;
+    world.choose(&id, "Postgres").await;
+
+    wire.is_up.send_replace(true);
+    assert_ne!(answered_for(&world, &asker, &id).await, id);
+}
+
+#[tokio::test]
+async fn a_twin_that_withdraws_or_expires_ends_only_its_own_question() {
+    for ending in [Status::Withdrawn, Status::Expired] {
+        let world = World::new(Kind::Remote).await;
+        let wire = Wire::to(&world).await;
+        let (asker, id) = cut_off(&world, &wire).await;
+        let twin = world.agent("bot").await.session();
+        let mut call = new(STORE);
+        call.expire_after = Some(Duration::from_secs(60));
+        assert_eq!(twin.ask(call).await.unwrap().record.id(), id);
+        match ending {
+            Status::Withdrawn => drop(twin.withdraw(&id).await.unwrap()),
+            _ => world.skip(61),
+        }
+        let ended = soon(twin.wait(&id, None)).await.unwrap();
+        assert_eq!((ended.id(), ended.status()), (id.as_str(), ending));
+
+        wire.is_up.send_replace(true);
+        assert_ne!(answered_for(&world, &asker, &id).await, id, "{ending:?}");
+    }
+}
+
+#[tokio::test]
 async fn an_answer_that_was_given_out_goes_to_no_other_asker() {
     let world = World::new(Kind::Remote).await;
     let wire = Wire::to(&world).await;
