@@ -126,7 +126,7 @@ scenario(
       await desk.ask({ ...APPROVAL, questions: [{ ...APPROVAL.questions[0], allowText: false }] }),
     );
     await sees(page, "asks for approval");
-    assert.equal(await page.getByRole("radio").count(), 2);
+    assert.equal(await page.getByRole("button", { name: /^(Allow|Deny)$/ }).count(), 2);
     assert.equal(await page.getByRole("textbox").count(), 0);
     assert.equal(await page.getByRole("checkbox").count(), 0);
   },

@@ -77,7 +77,8 @@ See [the style guide](https://example.com/money).`,
 
 export const APPROVAL = {
   kind: "approval",
-  context: "```sh\nterraform apply -target=module.database\n```",
+  context: "The plan replaces one read replica.",
+  action: { tool: "Bash", input: { command: "terraform apply -target=module.database" }, editable: true },
   questions: [{ question: "Run this command?", options: ["Allow", "Deny"] }],
 };
 

@@ -48,6 +48,9 @@ function said({ answers, note = null, remember = false }) {
   };
 }
 
+// With one question an approval has buttons that send, which approvals.test.js covers. With two it has the form.
+calls.approval.questions.push({ question: "Tell the team?" });
+
 for (const { name, call, acts, sends } of cases) {
   scenario(name, async (desk, page) => {
     const id = await desk.ask(calls[call]);
@@ -64,7 +67,7 @@ for (const { name, call, acts, sends } of cases) {
       await sees(page, "Nothing is answered yet");
       assert.deepEqual(attempts, []);
     } else {
-      await sees(page, "Answered by");
+      await sees(page, /(Answered|Denied) by/);
       assert.deepEqual(said(await desk.record(id)), said(sends));
     }
   });

@@ -86,10 +86,14 @@ scenario(
     await page.getByRole("button", { name: "Add a note", exact: true }).first().click();
     await inspect(page, "several-questions");
     await visit(desk, ids.approval, "Run this command?");
+    await inspect(page, "approval");
+    await page.getByRole("button", { name: "Change the input" }).click();
+    await page.getByLabel("Reason to deny").fill("Not on a Friday");
+    await inspect(page, "approval-edited");
+    await visit(desk, ids.ahead, "going on with");
     await send(page);
     await sees(page, "Nothing is answered yet");
-    await inspect(page, "approval");
-    await visit(desk, ids.ahead, "going on with");
+    await inspect(page, "nothing-answered");
     await page.getByLabel("In your own words").fill("--plan");
     await desk.stop("SIGKILL");
     await sees(page, "Trying to reach the server");
@@ -121,7 +125,7 @@ scenario("receipts and the history", async (desk, page) => {
   await page.getByRole("link", { name: "History" }).click();
   await sees(page, "Expired");
   await inspect(page, "history");
-  await page.getByRole("link", { name: "Run this command?" }).click();
+  await page.getByRole("link", { name: "Bash: terraform apply" }).click();
   await sees(page, "Declined by owner");
   await inspect(page, "declined");
 });

@@ -24,6 +24,8 @@ pub(crate) struct State {
     pub(crate) questions: Questions,
     /// Commands that a person allowed for the whole run.
     pub(crate) allowed: Vec<String>,
+    /// False while the calls in hand are from release 0.1.0, whose approvals had no action.
+    pub(crate) has_actions: bool,
     /// What the harness read of the project before the first step.
     pub(crate) survey: Option<Survey>,
     pub(crate) verdict: Option<Verdict>,
@@ -154,6 +156,7 @@ impl State {
 
     pub(crate) fn take_reply(&mut self, reply: Reply) {
         self.steps += 1;
+        self.has_actions = true;
         let thread = self.thread_mut();
         thread.slots = reply.calls.iter().cloned().map(Slot::Due).collect();
         // A question that cannot be read holds the others back too: it is about to be mended.

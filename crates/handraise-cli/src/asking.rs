@@ -3,15 +3,18 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use anyhow::Result;
-use handraise::{Assumption, Dialect, Kind, QuestionResult, Status};
+use anyhow::{Result, bail};
+use handraise::{Assumption, Choice, Dialect, Kind, QuestionResult, Status};
 use handraise_inbox::{Error, Inbox, Record, Session};
 use handraise_terminal::Ending;
+use handraise_web::link;
 use tokio::sync::Notify;
 
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output;
+use crate::server::on_demand;
+use crate::signals::Cancels;
 use crate::surface::{self, Preference};
 
 /// How to print a result.
@@ -23,6 +26,13 @@ pub(crate) struct ResultFormat {
     /// Print the result as JSON
     #[arg(long)]
     pub(crate) json: bool,
+}
+
+impl ResultFormat {
+    /// Whether standard output carries bare values, and standard error the rest.
+    pub(crate) fn is_bare(self) -> bool {
+        !self.json && self.dialect.is_none()
+    }
 }
 
 /// Waits as the request's asker, and shows it on this terminal where a person can answer there.
@@ -42,9 +52,12 @@ pub(crate) async fn wait_here(
     if !(preference.can_show() && inbox.can_answer()) {
         output::tell(&format!(
             "Waiting for an answer to request {id}. {}",
-            where_to_answer(context, &inbox, id)?
+            where_to_answer(context, &record).await?
         ));
         return Ok(waited.await?);
+    }
+    if let Some(link) = link_to_approval(context, &record).await? {
+        output::tell(&format!("It can also be answered at {link}"));
     }
     let time_up = Notify::new();
     let shown = surface::show_until(context, &inbox, &record, preference, time_up.notified());
@@ -94,11 +107,42 @@ pub(crate) async fn withdraw_or_take(session: &Session, id: &str) -> Result<Reco
     }
 }
 
-pub(crate) fn where_to_answer(context: &Context, inbox: &Inbox, id: &str) -> Result<String> {
-    Ok(match inbox.is_remote() {
+/// As [`withdraw_or_take`], but another Ctrl-C gives up on it.
+pub(crate) async fn withdraw_unless_cancelled(
+    session: &Session,
+    id: &str,
+    cancels: &mut Cancels,
+) -> Result<Record> {
+    tokio::select! {
+        record = withdraw_or_take(session, id) => record,
+        () = cancels.again() => bail!("interrupted again, so request {id} may still be pending"),
+    }
+}
+
+pub(crate) async fn where_to_answer(context: &Context, record: &Record) -> Result<String> {
+    match link_to_approval(context, record).await? {
+        Some(link) => Ok(format!("A person can answer it at {link}")),
+        None => how_to_answer(context, record.id()).await,
+    }
+}
+
+pub(crate) async fn how_to_answer(context: &Context, id: &str) -> Result<String> {
+    Ok(match context.inbox().await?.is_remote() {
         true => format!("A person can answer it at {}", context.location()?),
         false => format!("To answer it, run: handraise answer {id}"),
     })
+}
+
+/// The approval's own page, if a server runs. The link signs nobody in, so a job's log may hold it.
+async fn link_to_approval(context: &Context, record: &Record) -> Result<Option<String>> {
+    let inbox = context.inbox().await?;
+    let base = match record.request.kind {
+        Kind::Approval if inbox.is_remote() => Some(context.location()?.to_string()),
+        // The request is stored, so a failed look must not end the wait.
+        Kind::Approval => on_demand::running(&inbox).await.unwrap_or_default(),
+        _ => None,
+    };
+    Ok(base.map(|base| link::request(&base, record.id())))
 }
 
 /// Prints the result, and marks it collected only if that worked.
@@ -107,21 +151,26 @@ pub(crate) async fn deliver(
     record: &Record,
     format: ResultFormat,
 ) -> Result<Exit> {
-    let inbox = context.inbox().await?;
     let result = record.result_in(format.dialect);
     let text = match format.dialect {
         _ if format.json => output::json(&result)?,
         Some(dialect) => dialect.render(&record.to_call(), &record.result),
         None => {
-            tell_the_rest(context, &inbox, record)?;
+            tell_the_rest(context, record).await?;
             values(record)
         }
     };
-    let is_delivered = text.is_empty() || output::hand_over(&text)?;
-    if is_delivered && result.status.is_settled() {
-        collect(&inbox, record).await;
-    }
+    hand_over(context, record, &text).await?;
     Ok(result.status.into())
+}
+
+/// Prints `text` as the record's result, and marks that collected only if it worked.
+pub(crate) async fn hand_over(context: &Context, record: &Record, text: &str) -> Result<()> {
+    let is_delivered = text.is_empty() || output::hand_over(text)?;
+    if is_delivered && record.status().is_settled() {
+        collect(&context.inbox().await?, record).await;
+    }
+    Ok(())
 }
 
 /// Marks a result collected. It has been handed over, so a failure is only worth a warning.
@@ -139,18 +188,40 @@ pub(crate) async fn deliver_and_leave(
     format: ResultFormat,
 ) -> Result<Exit> {
     let exit = deliver(context, record, format).await;
+    leave(session, record).await;
+    exit
+}
+
+/// Says that nobody waits for a pending request any longer.
+pub(crate) async fn leave(session: &Session, record: &Record) {
     if !record.status().is_settled() {
         // The end of this process says so too, and a store that is down must not hold it up.
         let _ = tokio::time::timeout(Duration::from_secs(3), session.close()).await;
     }
-    exit
 }
 
 fn values(record: &Record) -> String {
-    // Own words must not pass for an option of an approval, whatever they say.
-    let values = |entry: &QuestionResult| match record.request.kind {
-        Kind::Approval => entry.selected.clone(),
-        _ => entry.values().map(str::to_owned).collect(),
+    // Own words must not pass for an option of an approval, and a grant that did not count must
+    // not be printed.
+    let (request, result) = (&record.request, &record.result);
+    let counts = |entry: &QuestionResult, label: &str| {
+        let options = request
+            .question(&entry.id)
+            .into_iter()
+            .flat_map(|it| &it.options);
+        let grants = options
+            .filter(|it| it.label == label)
+            .any(Choice::is_granting);
+        result.person_chose(&entry.id, label) && (result.is_approved() || !grants)
+    };
+    let values = |entry: &QuestionResult| match request.kind {
+        Kind::Approval => (entry
+            .selected
+            .iter()
+            .filter(|label| counts(entry, label))
+            .cloned())
+        .collect(),
+        _ => entry.values().map(str::to_owned).collect::<Vec<_>>(),
     };
     let lines: Vec<_> = match &record.result.answers[..] {
         [only] => values(only),
@@ -165,16 +236,22 @@ fn values(record: &Record) -> String {
 }
 
 /// What bare values cannot say goes to standard error.
-fn tell_the_rest(context: &Context, inbox: &Inbox, record: &Record) -> Result<()> {
+async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
     let result = &record.result;
     match result.status {
-        Status::Answered => {}
+        Status::Answered if !result.is_denied() => {}
         Status::Pending => output::tell(&format!(
             "Request {id} is still pending: `handraise wait {id}` collects its answer. {}",
-            where_to_answer(context, inbox, record.id())?,
+            where_to_answer(context, record).await?,
             id = record.id(),
         )),
         _ => output::tell(&format!("Request {} was {}.", result.id, result.outcome())),
+    }
+    if let Some(action) = result.action().filter(|action| action.edited) {
+        output::tell(&format!(
+            "Only this input was approved: {}",
+            output::json(&action.input)?
+        ));
     }
     for entry in &result.answers {
         if entry.skipped {

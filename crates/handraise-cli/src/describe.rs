@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handraise::text::{printable_line, shorten};
-use handraise::{AskResult, Kind, QuestionResult, Status};
+use handraise::{AskResult, QuestionResult, Status};
 use handraise_inbox::{Presence, Record};
 
 use crate::exit::Exit;
@@ -15,9 +15,9 @@ pub(crate) fn confirm(record: &Record, json: bool) -> Result<Exit> {
     } else {
         let opening = format!("Request {} was", record.id());
         output::print(&settlement(&opening, &record.result))?;
-        let is_words_alone =
-            |entry: &QuestionResult| entry.selected.is_empty() && entry.text.is_some();
-        if record.request.kind == Kind::Approval && record.result.answers.iter().any(is_words_alone)
+        let mut answers = record.result.answers.iter();
+        if record.result.is_denied()
+            && answers.any(|it| it.text.is_some() && it.selected != ["Deny"])
         {
             output::tell("Own words grant no approval: only a chosen option does.");
         }
@@ -39,6 +39,8 @@ pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
         "note"
     };
     lines.extend(result.note.iter().map(|note| line(what, note)));
+    let edited = result.action().filter(|action| action.edited);
+    lines.extend(edited.map(|action| line("changed to", &action.to_action().to_plain_text())));
     lines.join("\n")
 }
 
@@ -59,7 +61,7 @@ pub(crate) fn standing(record: &Record) -> String {
         (Status::Answered | Status::Declined, _) if !record.collected => ", uncollected",
         _ => "",
     };
-    format!("{}{detail}", record.status())
+    format!("{}{detail}", record.result.standing())
 }
 
 pub(crate) fn count(number: u64, one: &str, several: &str) -> String {

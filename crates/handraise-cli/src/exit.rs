@@ -17,6 +17,8 @@ pub(crate) enum Exit {
     Declined = 4,
     Ended = 5,
     Defaulted = 6,
+    /// Only `approve` gives this. To `ask` and `wait`, a denial is an answer like any other.
+    Denied = 7,
 }
 
 /// A mistake in what the user gave. Anywhere in an error's chain, it makes the exit code 2.

@@ -4,6 +4,7 @@ mod addresses;
 mod agent;
 mod announce;
 mod asker;
+mod asker_flags;
 mod asking;
 mod commands;
 mod config;

@@ -5,7 +5,16 @@ use anyhow::{Context as _, Result};
 use futures_util::FutureExt as _;
 use handraise_hosts::Ending;
 #[cfg(unix)]
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal as Listener, SignalKind, signal};
+#[cfg(not(unix))]
+use tokio::signal::windows::CtrlC as Listener;
+
+#[cfg(unix)]
+const DEADLY: [SignalKind; 3] = [
+    SignalKind::terminate(),
+    SignalKind::hangup(),
+    SignalKind::quit(),
+];
 
 /// Waits for the order to stop, in a command that has work to finish first.
 #[cfg(unix)]
@@ -19,16 +28,45 @@ pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
     Ok(async move { interrupt.recv().await }.map(drop))
 }
 
+/// The signals on which an asker takes its request back.
+pub(crate) struct Cancels(Vec<Listener>);
+
+impl Cancels {
+    /// Listens for Ctrl-C, and with `job_ends` for the signals that end a job as well.
+    #[cfg(unix)]
+    pub(crate) fn listen(job_ends: bool) -> Result<Self> {
+        let endings = DEADLY.into_iter().filter(|_| job_ends);
+        let listeners = endings.chain([SignalKind::interrupt()]).map(signal);
+        let listeners: std::io::Result<_> = listeners.collect();
+        Ok(Self(listeners.context("could not listen for signals")?))
+    }
+
+    #[cfg(not(unix))]
+    pub(crate) fn listen(_job_ends: bool) -> Result<Self> {
+        let interrupt = tokio::signal::windows::ctrl_c().context("could not listen for Ctrl-C")?;
+        Ok(Self(vec![interrupt]))
+    }
+
+    pub(crate) async fn next(&mut self) {
+        let arrivals = self.0.iter_mut().map(|listener| Box::pin(listener.recv()));
+        futures_util::future::select_all(arrivals).await;
+    }
+
+    /// Waits for Ctrl-C alone. A job is often sent several signals at once, and only a person who
+    /// presses again means to give up.
+    pub(crate) async fn again(&mut self) {
+        if let Some(interrupts) = self.0.last_mut() {
+            interrupts.recv().await;
+        }
+    }
+}
+
 /// Waits for a signal that should end the process, and gives its number.
 pub(crate) fn deadly_signal() -> Result<impl Future<Output = i32>> {
     #[cfg(not(unix))]
     return Ok(std::future::pending());
     #[cfg(unix)]
-    first_of([
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-        SignalKind::quit(),
-    ])
+    first_of(DEADLY)
 }
 
 /// Waits for a host to end its hook. Esc arrives as SIGTERM.

@@ -23,6 +23,9 @@ const GRACE: Duration = Duration::from_secs(8);
 /// Held while a screen shows, so that screens take turns and a signal waits for the terminal.
 static SCREEN: Mutex<()> = Mutex::const_new(());
 
+/// Turns true once a signal is about to end the process.
+static DEATHS: OnceLock<watch::Receiver<bool>> = OnceLock::new();
+
 /// What the command line says about showing a request.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Preference {
@@ -125,9 +128,13 @@ pub(crate) async fn on_screen<F: Future>(
     outcome
 }
 
+/// Keeps screens from ending the process on a signal, for a caller that has something to do first.
+pub(crate) fn leave_signals_to_caller() {
+    DEATHS.get_or_init(|| watch::channel(false).1);
+}
+
 /// A handler cannot be removed, so from the first screen on it is this that ends the process.
 fn deaths() -> watch::Receiver<bool> {
-    static DEATHS: OnceLock<watch::Receiver<bool>> = OnceLock::new();
     let listen = || {
         let (sender, receiver) = watch::channel(false);
         let signal = deadly_signal();

@@ -7,6 +7,10 @@ use crate::{Inbox, NewRequest};
 /// Stores the request and waits for any surface to settle it. Each ask is an asker of its own,
 /// named by [`Inbox::asking_as`].
 impl<C> Handler<C> for Inbox {
+    fn shows_actions(&self) -> bool {
+        true
+    }
+
     fn handle(&self, ask: Ask<C>) -> HandlerFuture<'_> {
         let mut new = NewRequest::new(ask.call, (*self.asker).clone());
         new.key = ask.key;

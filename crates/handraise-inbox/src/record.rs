@@ -118,6 +118,17 @@ impl Record {
             .map(|dialect| dialect.render(&self.to_call(), &self.result));
         result
     }
+
+    /// Works out what a stored record says of an approval, of which release 0.1.0 stored nothing.
+    pub(crate) fn reconsider(&mut self) {
+        self.request.mark_grants();
+        for result in [&mut self.result]
+            .into_iter()
+            .chain(&mut self.superseded_by)
+        {
+            result.reconsider(&self.request);
+        }
+    }
 }
 
 impl Asker {

@@ -117,7 +117,8 @@ impl ToolCall<'_> {
         }
         self.connection
             .track(record.id(), |open| open.dialog = None);
-        if self.dialog_wanted().await
+        if self.host.can_show(&record.request)
+            && self.dialog_wanted().await
             && let Some(closed) = self.connection.claim_dialog(record.id())
         {
             if self.host.retries_with_input() {

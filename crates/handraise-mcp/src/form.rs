@@ -7,7 +7,7 @@
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{Draft, Field, Kind, Question, Request};
+use handraise::{Action, Draft, Field, Kind, Question, Request};
 use rmcp::model::ElicitRequestParams;
 use serde_json::{Map, Value, json};
 
@@ -139,7 +139,11 @@ fn shown_labels(question: &Question) -> Vec<String> {
 /// All that there is to read, since fields have little room.
 fn message(id: &str, request: &Request, host: &Host) -> String {
     let questions = request.questions.iter().map(describe);
-    let parts: Vec<_> = request.context.iter().cloned().chain(questions).collect();
+    let action = request.action.iter().map(Action::to_plain_text);
+    let parts: Vec<_> = action
+        .chain(request.context_beside_action().map(str::to_owned))
+        .chain(questions)
+        .collect();
     let elsewhere = match host.retries_with_input() {
         true => format!("cancel this and run `handraise answer {id}`"),
         false => format!("run `handraise answer {id}`"),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use handraise::Request;
 use handraise_hosts::{Host as KnownHost, McpClient};
 use rmcp::RoleServer;
 use rmcp::model::ProtocolVersion;
@@ -60,6 +61,11 @@ impl Host {
     /// Whether its dialog shows only the first few lines of a message.
     pub(crate) fn cuts_messages(&self) -> bool {
         self.client().cuts_messages
+    }
+
+    /// Nobody must be asked to approve an action of which the dialog shows only a part.
+    pub(crate) fn can_show(&self, request: &Request) -> bool {
+        request.action.is_none() || !self.cuts_messages()
     }
 
     fn client(&self) -> &'static McpClient {

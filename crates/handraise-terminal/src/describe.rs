@@ -5,6 +5,9 @@ use std::time::Duration;
 use handraise::{Answer, Assumption, Question, QuestionAnswer, Request, Status};
 use handraise_inbox::{Presence, Record, duration};
 use jiff::Timestamp;
+use ratatui::style::Style;
+
+use crate::ui::theme;
 
 /// Under this, the time left is counted in seconds and shown as urgent.
 const LAST_MOMENTS: Duration = Duration::from_secs(120);
@@ -91,12 +94,9 @@ pub(crate) fn asker(record: &Record) -> String {
     }
 }
 
-/// The start of the first question, for a list.
+/// The start of the first question and the gist of an action, for a list.
 pub(crate) fn subject(request: &Request) -> String {
-    let first = request
-        .questions
-        .first()
-        .map_or("", |first| &first.question);
+    let first = request.subject();
     let first = &first[..first.floor_char_boundary(600)];
     match request.questions.len() {
         0 | 1 => first.to_owned(),
@@ -116,6 +116,15 @@ pub(crate) fn delivery(record: &Record) -> Option<&'static str> {
         Status::Pending | Status::Withdrawn => None,
         _ if record.collected => Some("collected"),
         _ => Some("saved, not collected yet"),
+    }
+}
+
+/// The sign and the colour of an approval that was granted, or that ended without a grant.
+pub(crate) fn verdict(record: &Record) -> Option<(&'static str, Style)> {
+    match record.result.approved() {
+        Some(true) => Some(("✓ ", theme::CHOSEN)),
+        None if !record.result.is_denied() => None,
+        _ => Some(("✗ ", theme::ALERT)),
     }
 }
 
@@ -165,7 +174,9 @@ pub(crate) fn words(entry: &QuestionAnswer) -> Option<&String> {
 pub(crate) fn is_unsent(draft: &Answer, record: &Record) -> bool {
     let result = &record.result;
     let differs = |mine: Option<&String>, theirs: Option<&String>| mine.is_some() && mine != theirs;
-    differs(draft.note.as_ref(), result.note.as_ref())
+    let has_lost_edits = !draft.edits.is_empty() && result.action().is_none_or(|it| !it.edited);
+    has_lost_edits
+        || differs(draft.note.as_ref(), result.note.as_ref())
         || draft.answers.iter().any(|mine| {
             let theirs = result.answers.iter().find(|theirs| theirs.id == mine.id);
             let has_label = |label| theirs.is_some_and(|theirs| theirs.selected.contains(label));
@@ -183,7 +194,11 @@ pub(crate) fn draft(draft: &Answer) -> String {
     let entries = draft.answers.iter();
     let parts =
         entries.flat_map(|entry| entry.selected.iter().chain(words(entry)).chain(&entry.note));
-    let parts: Vec<_> = parts.chain(&draft.note).map(String::as_str).collect();
+    let parts: Vec<_> = parts
+        .chain(&draft.note)
+        .chain(draft.edits.values())
+        .map(String::as_str)
+        .collect();
     parts.join("\n")
 }
 

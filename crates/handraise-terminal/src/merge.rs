@@ -21,6 +21,7 @@ pub(crate) fn merge_drafts(mut stored: Answer, typed: &Answer) -> Answer {
         join(&mut part.note, typed.note.as_ref());
     }
     join(&mut stored.note, typed.note.as_ref());
+    stored.edits.extend(typed.edits.clone());
     stored.remember |= typed.remember;
     stored
 }

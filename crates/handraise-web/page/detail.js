@@ -1,5 +1,6 @@
 // The pane that shows one request: a form while it is pending, and a receipt after.
 
+import { actionCard } from "./action.js";
 import { asProblem, call, coalesced, requestPath } from "./api.js";
 import { closeDialogs } from "./dialog.js";
 import { blank, failed, fill, h, icon, markdown, redraw } from "./dom.js";
@@ -7,7 +8,7 @@ import { Draft, draftReason, isEmpty, says } from "./draft.js";
 import { Form } from "./form.js";
 import { facts, headline } from "./heading.js";
 import { link, place } from "./place.js";
-import { decision, unsent, verdict } from "./receipt.js";
+import { decision, tone, unsent, verdict } from "./receipt.js";
 import { setClock } from "./words.js";
 
 /** @import { Result, View } from "./types.d.ts" */
@@ -21,6 +22,7 @@ export class Detail {
   #words = h("div", { class: "stack tight", role: "status" });
   #onward = h("div");
   #unsent = h("div");
+  #action = h("div", { class: "stack", hidden: true });
   #body = h("div", { class: "stack" });
   /** @type {{ view: View, draft: Draft } | null} */
   #loaded = null;
@@ -92,6 +94,12 @@ export class Detail {
     const { status, presence, expiresAt, collected, remember } = record;
     redraw(this.#title, status, () => headline(record));
     redraw(this.#facts, [status, presence, expiresAt, collected, remember], () => facts(record));
+    const { proposed, edited } = view.action ?? {};
+    this.#action.hidden = !proposed;
+    redraw(this.#action, Boolean(edited), () => [
+      edited && actionCard("Approved with changes", edited),
+      proposed && actionCard(edited ? "As it was proposed" : "Action", proposed),
+    ]);
     if (!isPending) this.#showReceipt(view, draft);
     else if (!this.#form) {
       this.#form = new Form(view, draft, (result) => this.#sent(result));
@@ -112,6 +120,7 @@ export class Detail {
       h("div", { class: "stack tight" }, this.#title, this.#facts, source),
       this.#unsent,
       this.#verdict,
+      this.#action,
       html.context && h("div", { class: "card" }, markdown(html.context)),
       this.#body,
     );
@@ -140,6 +149,7 @@ export class Detail {
       this.#verdict.focus();
     };
     this.#verdict.hidden = false;
+    this.#verdict.className = `verdict card ${tone(record)}`;
     redraw(this.#words, [record.settledAt, record.collected, record.supersededBy], () => verdict(record));
     redraw(this.#unsent, [draft.answer, reason.get()], () => [
       (!isEmpty(draft.answer) || reason.get() !== null) &&

@@ -132,8 +132,8 @@ export function isEmpty(answer) {
  * All that an answer says, in a form that can be compared.
  * @param {Answer} answer
  */
-export function says({ answers, note }) {
+export function says({ answers, note, edits = {} }) {
   const entries = answers.filter((entry) => isAnswered(entry) || written(entry.note));
   const parts = entries.map((entry) => [entry.id, entry.selected, written(entry.text), written(entry.note)]);
-  return JSON.stringify([parts, written(note)]);
+  return JSON.stringify([parts, written(note), edits]);
 }

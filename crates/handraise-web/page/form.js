@@ -1,10 +1,12 @@
-// The form for a pending request. Choosing is never sending: only the button and Ctrl+Enter send.
+// The form for a pending request. Choosing is never sending: only a button and Ctrl+Enter send.
 
+import { ActionEditor } from "./action.js";
 import { asProblem, call, requestPath } from "./api.js";
+import { DecisionField, isDecision } from "./decision.js";
 import { showDialog } from "./dialog.js";
 import { button, fill, foldedField, h, redraw, textField } from "./dom.js";
 import { draftReason, isAnswered, written } from "./draft.js";
-import { QuestionField } from "./question.js";
+import { DENY, QuestionField } from "./question.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Answer, Result, View } from "./types.d.ts" */
@@ -23,6 +25,9 @@ export class Form {
   #done;
   #fields;
   #note;
+  #editor;
+  /** Whether each option is a button that sends it. */
+  #isDecision;
   #remember = h("input", { type: "checkbox" });
   #review = h("dl", { class: "review" });
   #problem = h("p", { class: "notice bad", role: "alert", hidden: true });
@@ -34,14 +39,21 @@ export class Form {
    * @param {Draft} draft
    * @param {(result: Result | null) => void} done Null when the request may have been settled otherwise.
    */
-  constructor({ record, html }, draft, done) {
+  constructor({ record, html, action }, draft, done) {
     this.#id = record.id;
     this.#done = done;
     const { questions, kind } = record.request;
     const isApproval = kind === "approval";
+    this.#isDecision = isDecision(record.request);
+    this.#editor = action?.editable.length
+      ? new ActionEditor(action.editable, draft.answer.edits ?? {})
+      : null;
     this.#fields = questions.map((question, index) => {
       const entry = draft.answer.answers.find(({ id }) => id === question.id);
-      return new QuestionField(question, html.previews[index] ?? [], entry, isApproval);
+      const previews = html.previews[index] ?? [];
+      return this.#isDecision
+        ? new DecisionField(question, previews, entry, (label) => this.#send(label))
+        : new QuestionField(question, previews, entry, isApproval);
     });
     const isSet = questions.length > 1;
     this.#note = foldedField("Add a note on the whole", "Note on the whole", draft.answer.note);
@@ -63,6 +75,7 @@ export class Form {
     this.element = h(
       "form",
       { class: "stack", "aria-label": "Answer", autocomplete: "off" },
+      this.#editor?.element,
       isSet && questions.some((question) => question.recommended !== undefined) && this.#recommender,
       ...this.#fields.map((field) => field.element),
       isSet && h("div", { class: "card" }, h("h3", { class: "eyebrow" }, "Review"), this.#review),
@@ -76,8 +89,8 @@ export class Form {
         this.#problem,
         button("", () => this.#askToDecline(), "Decline…"),
         draftState,
-        h("kbd", {}, SEND_KEYS),
-        this.#sender,
+        !this.#isDecision && h("kbd", {}, SEND_KEYS),
+        !this.#isDecision && this.#sender,
       ),
     );
     this.element.addEventListener("submit", (event) => event.preventDefault());
@@ -97,10 +110,14 @@ export class Form {
       answers: entries.filter((entry) => isAnswered(entry) || entry.note || entry.skippedText !== undefined),
       note: written(this.#note.input.value),
       remember: this.#remember.checked,
+      ...(this.#editor?.isEdited() && { edits: this.#editor.edits() }),
     };
   }
 
   #update() {
+    for (const field of this.#fields) {
+      if (field instanceof DecisionField) field.update(this.#editor?.isEdited() ?? false);
+    }
     const entries = this.#fields.map((field) => field.entry());
     const count = entries.filter(isAnswered).length;
     const isPartial = count > 0 && count < entries.length;
@@ -112,7 +129,7 @@ export class Form {
   }
 
   #recommend() {
-    for (const field of this.#fields) field.chooseRecommended();
+    for (const field of this.#fields) if (field instanceof QuestionField) field.chooseRecommended();
   }
 
   /** @param {KeyboardEvent} event */
@@ -120,12 +137,17 @@ export class Form {
     if (event.key !== "Enter" || event.isComposing || event.keyCode === COMPOSING) return;
     if (!(event.ctrlKey || event.metaKey) || event.repeat) return;
     event.preventDefault();
-    this.#send();
+    // The keys send a reason as a denial. Only a button allows.
+    if (!this.#isDecision) this.#send();
+    else if (this.#answer().answers.some(isAnswered)) this.#send(DENY);
   }
 
-  async #send() {
+  /** @param {string} [pressed] The label of the option whose own button was pressed. */
+  async #send(pressed) {
     if (this.isSending || performance.now() - this.#shownAt < SETTLING_TIME) return;
     const answer = this.#answer();
+    if (pressed !== undefined)
+      answer.answers = this.#fields.map((field) => ({ ...field.entry(), selected: [pressed] }));
     if (!answer.answers.some(isAnswered)) {
       this.#refuse("Nothing is answered yet. Choose an option or write an answer, or decline.");
       this.#fields[0]?.focus();
@@ -173,10 +195,11 @@ export class Form {
   #refuse(why) {
     fill(this.#problem, why);
     this.#problem.hidden = false;
+    this.#problem.scrollIntoView({ block: "nearest" });
   }
 }
 
-/** @param {QuestionField} field */
+/** @param {QuestionField | DecisionField} field */
 function reviewLine(field) {
   const { header, question } = field.question;
   const entry = field.entry();

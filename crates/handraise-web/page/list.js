@@ -171,7 +171,9 @@ function rowContent(request) {
       "span",
       { class: "badges" },
       standing(request),
-      request.kind === "approval" && badge("Approval", "warn"),
+      request.kind === "approval" &&
+        !(status === "answered" && request.approved !== null) &&
+        badge("Approval", "warn"),
       isPending && expiresAt && timeLeft(expiresAt),
       request.remember && badge("Remembered", "accent"),
       request.superseded && badge("Came second", "warn"),

@@ -6,8 +6,8 @@ import { badge, counted } from "./words.js";
 
 /** @import { Choice, QuestionAnswer, Question } from "./types.d.ts" */
 
-/** The one option of an approval that is known to grant nothing. */
-const DENY = "Deny";
+/** The one option of an approval that own words may stand beside. */
+export const DENY = "Deny";
 const FILTER_FROM = 10;
 /** A longer preview starts folded, so that the options stay near each other. */
 const OPEN_PREVIEW_LINES = 14;
@@ -34,16 +34,19 @@ export class QuestionField {
     for (const { input, choice } of options) input.checked = draft?.selected.includes(choice.label) ?? false;
 
     const label = options.length > 0 ? "In your own words" : "Your answer";
-    const hint = isApproval
-      ? "Words do not approve it. They replace any choice but Deny."
-      : question.placeholder;
+    const hint = isApproval ? "Words do not approve it. Only Deny can go with them." : question.placeholder;
     this.#words = question.allowText ? textField(label, draft?.text, hint) : null;
     if (options.length === 0) this.#words?.input.classList.add("roomy");
     // A person who picks "Allow" and then writes "no, wait" does not mean both.
-    this.#words?.input.addEventListener("input", () => {
-      if (!isApproval || !this.entry().text) return;
-      for (const { input, choice } of options) input.checked &&= choice.label === DENY;
-    });
+    const letWordsWin = () => {
+      const hasWords = isApproval && written(this.#words?.input.value ?? null) !== null;
+      for (const { input, choice } of options) {
+        input.disabled = hasWords && choice.label !== DENY;
+        input.checked &&= !input.disabled;
+      }
+    };
+    this.#words?.input.addEventListener("input", letWordsWin);
+    letWordsWin();
     this.#note = foldedField("Add a note", "Note on this question", draft?.note);
 
     const list = h("div", { class: "options" }, ...options.map(({ element }) => element));

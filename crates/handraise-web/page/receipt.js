@@ -5,20 +5,28 @@ import { showDialog } from "./dialog.js";
 import { button, copyable, h, icon } from "./dom.js";
 import { isAnswered } from "./draft.js";
 import { previewOf, title } from "./question.js";
-import { badge, ticking, who } from "./words.js";
+import { badge, ticking, verdictWord, who } from "./words.js";
 
 /** @import { Answer, QuestionAnswer, Question, RequestRecord, View } from "./types.d.ts" */
+
+/**
+ * Whether an approval was granted, or ended without a grant.
+ * @param {RequestRecord} record
+ */
+export function tone({ approved }) {
+  return typeof approved === "boolean" ? (approved ? "granted" : "withheld") : "";
+}
 
 /**
  * "Saved" and then "Collected", or whatever else became of the request.
  * @param {RequestRecord} record
  */
 export function verdict(record) {
-  const { status, by, collected, settledAt, supersededBy } = record;
+  const { status, approved, by, collected, settledAt, supersededBy } = record;
   const name = by ? who(by) : "";
   const sentence = {
     pending: "",
-    answered: `Answered by ${name}`,
+    answered: `${verdictWord(approved)} by ${name}`,
     remembered: `Nobody was asked: the remembered answer of ${by?.name} was reused`,
     defaulted: "Nobody answered: the deadline took the recommended options",
     declined: `Declined by ${name}`,
@@ -29,7 +37,16 @@ export function verdict(record) {
   const step = (/** @type {boolean} */ isDone, /** @type {string} */ label) =>
     h("li", { class: isDone ? "done" : "" }, icon(isDone ? "check" : "clock"), label);
   return [
-    h("p", { class: "sentence" }, sentence, settledAt && ", ", settledAt && ticking("ago", settledAt), "."),
+    h(
+      "p",
+      { class: "sentence" },
+      typeof approved === "boolean" && icon(approved ? "check" : "cross"),
+      approved === false && status !== "answered" && "Not approved. ",
+      sentence,
+      settledAt && ", ",
+      settledAt && ticking("ago", settledAt),
+      ".",
+    ),
     isByPerson &&
       h(
         "ol",
@@ -63,7 +80,7 @@ export function decision({ record, html }, changed) {
       ),
     ...questions.map((question, index) => {
       const entry = record.answers.find(({ id }) => id === question.id);
-      return answered(question, entry, html.previews[index] ?? []);
+      return answered(question, entry, html.previews[index] ?? [], record.request.kind === "approval");
     }),
     record.note && h("div", { class: "card" }, said(noteName, record.note)),
     record.remember && remembered(record, changed),
@@ -92,8 +109,9 @@ export function unsent(questions, draft, reason, discard) {
  * @param {Question} question
  * @param {QuestionAnswer | undefined} entry
  * @param {(string | null)[]} previews
+ * @param {boolean} isApproval
  */
-function answered(question, entry, previews) {
+function answered(question, entry, previews, isApproval) {
   const options = question.options.map((choice, index) => {
     const isChosen = entry?.selected.includes(choice.label) ?? false;
     const preview = previews[index];
@@ -123,7 +141,7 @@ function answered(question, entry, previews) {
     { class: "question card" },
     h("h3", {}, ...title(question)),
     chosen,
-    entry?.text && said("Own words", entry.text),
+    entry?.text && said(isApproval ? "Reason" : "Own words", entry.text),
     entry && !isAnswered(entry) && h("p", {}, badge("Skipped")),
     entry?.note && said("Note", entry.note),
     question.assume !== undefined &&
@@ -181,5 +199,6 @@ function asText(questions, answer) {
     ];
     return lines.filter(Boolean).join("\n");
   });
-  return [...parts, answer.note && `Note: ${answer.note}`].filter(Boolean).join("\n\n");
+  const edits = Object.entries(answer.edits ?? {}).map(([key, text]) => `Changed ${key}: ${text}`);
+  return [...parts, ...edits, answer.note && `Note: ${answer.note}`].filter(Boolean).join("\n\n");
 }

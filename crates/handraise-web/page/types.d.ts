@@ -9,6 +9,7 @@ export interface Choice {
   label: string;
   description?: string;
   preview?: string;
+  grants?: boolean;
 }
 
 export interface Question {
@@ -36,6 +37,18 @@ export interface Answer {
   answers: QuestionAnswer[];
   note: string | null;
   remember?: boolean;
+  edits?: Record<string, string>;
+}
+
+export interface ActionLine {
+  kind: "heading" | "command" | "added" | "removed" | "kept" | "json" | "warning";
+  text: string;
+}
+
+export interface EditableValue {
+  key: string;
+  text: string;
+  isJson: boolean;
 }
 
 export interface By {
@@ -49,6 +62,7 @@ export interface Result extends Answer {
   id: string;
   status: Status;
   by: By | null;
+  action?: { edited: boolean } | null;
 }
 
 export interface Asker {
@@ -64,6 +78,7 @@ export interface Standing {
   id: string;
   status: Status;
   by: By | null;
+  approved?: boolean | null;
   asker: Asker;
   presence: Presence;
   collected: boolean;
@@ -97,6 +112,7 @@ export interface SummaryPage {
 export interface View {
   record: RequestRecord;
   html: { context: string | null; previews: (string | null)[][] };
+  action: { proposed: ActionLine[]; edited: ActionLine[] | null; editable: EditableValue[] } | null;
   draft: Answer | null;
   now: string;
 }

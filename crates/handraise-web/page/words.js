@@ -54,9 +54,17 @@ export function badge(label, tone = "") {
  * Whether the asker of a pending request is there, or how a request was settled.
  * @param {Standing} request
  */
-export function standing({ status, presence }) {
+export function standing({ status, presence, approved }) {
+  if (status === "answered" && typeof approved === "boolean") {
+    return badge(verdictWord(approved), approved ? "good" : "bad");
+  }
   const [label, tone] = (status === "pending" ? PRESENCES[presence] : STATUSES[status]) ?? [status];
   return badge(label, tone);
+}
+
+/** @param {boolean | null | undefined} approved Of a request that a person answered. */
+export function verdictWord(approved) {
+  return typeof approved === "boolean" ? (approved ? "Approved" : "Denied") : "Answered";
 }
 
 /** @param {By} by */

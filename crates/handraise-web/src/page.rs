@@ -15,11 +15,11 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str, &str)] = files! {
-    "text/css; charset=utf-8": "base.css", "controls.css", "frame.css", "list.css", "markdown.css", "request.css";
+    "text/css; charset=utf-8": "approval.css", "base.css", "controls.css", "frame.css", "list.css", "markdown.css", "request.css";
     "text/javascript; charset=utf-8":
-        "api.js", "detail.js", "dialog.js", "dom.js", "draft.js", "filters.js", "form.js",
-        "heading.js", "list.js", "live.js", "main.js", "notices.js", "place.js", "question.js",
-        "receipt.js", "sign-in.js", "words.js", "worker.js";
+        "action.js", "api.js", "decision.js", "detail.js", "dialog.js", "dom.js", "draft.js",
+        "filters.js", "form.js", "heading.js", "list.js", "live.js", "main.js", "notices.js",
+        "place.js", "question.js", "receipt.js", "sign-in.js", "words.js", "worker.js";
     "image/svg+xml": "icon.svg";
     "application/manifest+json": "manifest.json";
 };

@@ -1,9 +1,11 @@
 //! What a person gives, and the one place where it is checked against its request.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::reader::encoding::{self, DecodeError};
 use crate::text::{excerpt, is_blank, printable, quoted_list};
@@ -24,6 +26,14 @@ pub struct Answer {
     /// Whether to give this answer again when the same call comes from the same project.
     #[serde(default)]
     pub remember: bool,
+    /// On an approval with an editable action: the whole input, with the person's changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    pub input: Option<Value>,
+    /// Changes to single values of that input, by key, as a person typed them: text as it stands,
+    /// and anything else as JSON. A draft keeps half-typed ones here.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub edits: BTreeMap<String, String>,
 }
 
 /// The part of an answer that is about one question.
@@ -87,6 +97,11 @@ pub enum AnswerError {
     TooLarge,
     #[error("the answer cannot be read: {0}. An answer is JSON, and looks like {EXAMPLE}")]
     Unreadable(String),
+    #[error("this request has no action that can be edited: answer it as it stands")]
+    NotEditable,
+    #[error("the edit does not fit the action: `{field}` {problem}")]
+    #[non_exhaustive]
+    BadEdit { field: String, problem: String },
 }
 
 const EXAMPLE: &str = r#"{"answers":[{"id":"q1","selected":["A label"],"text":null,"note":null}]}"#;
@@ -96,7 +111,8 @@ impl Request {
     ///
     /// # Errors
     ///
-    /// If it answers nothing, names an unknown question or label, or breaks a question's limits.
+    /// If it answers nothing, names an unknown question or label, breaks a question's limits, or
+    /// grants an edit that does not fit the action.
     pub fn check(&self, answer: &Answer) -> Result<CheckedAnswer, AnswerError> {
         if answer.size() > limits::ANSWER_BYTES {
             return Err(AnswerError::TooLarge);
@@ -130,10 +146,19 @@ impl Request {
             return Err(AnswerError::Empty);
         }
         let remember = answer.remember && self.kind == crate::Kind::Question;
+        let edited = match &self.action {
+            // A half-made edit must not stand in the way of a "no".
+            Some(action) if action.editable && !self.is_granted_by(answer) => None,
+            Some(action) => action.edited_by(answer)?,
+            None if answer.input.is_none() && answer.edits.is_empty() => None,
+            None => return Err(AnswerError::NotEditable),
+        };
         Ok(CheckedAnswer(Answer {
             answers,
             note: written(answer.note.as_deref()),
             remember,
+            input: edited.map(Value::Object),
+            edits: BTreeMap::new(),
         }))
     }
 }
@@ -215,7 +240,7 @@ impl Answer {
     /// If the source fails, is too large or holds no answer.
     pub fn read(source: impl Read) -> Result<Self, AnswerError> {
         let text = encoding::read(source, limits::ANSWER_BYTES).map_err(|error| match error {
-            DecodeError::TooLarge => AnswerError::TooLarge,
+            DecodeError::TooLarge(_) => AnswerError::TooLarge,
             DecodeError::Unreadable(why) => AnswerError::Unreadable(why),
         })?;
         serde_json::from_str(&text).map_err(|error| unreadable(&error))
@@ -246,6 +271,13 @@ impl Answer {
     #[must_use]
     pub fn with_note(mut self, note: impl Into<String>) -> Self {
         self.note = Some(note.into());
+        self
+    }
+
+    /// Approves an editable action with this input in place of the one proposed.
+    #[must_use]
+    pub fn with_input(mut self, input: Value) -> Self {
+        self.input = Some(input);
         self
     }
 
@@ -285,7 +317,13 @@ impl Answer {
                 .chain(&entry.note)
                 .chain(&entry.skipped_text)
         });
-        entries.chain(&self.note).map(String::len).sum()
+        let input = self
+            .input
+            .as_ref()
+            .map_or(0, |input| input.to_string().len());
+        let edits = self.edits.iter().flat_map(|(key, text)| [key, text]);
+        let texts = entries.chain(&self.note).chain(edits);
+        input + texts.map(String::len).sum::<usize>()
     }
 }
 
@@ -305,7 +343,7 @@ impl QuestionAnswer {
 }
 
 impl CheckedAnswer {
-    /// The answer, with one entry per question and labels in option order.
+    /// The answer, with one entry per question, labels in option order, and any edits in `input`.
     pub fn as_answer(&self) -> &Answer {
         &self.0
     }

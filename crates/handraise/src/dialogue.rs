@@ -3,8 +3,8 @@
 use std::fmt::Write as _;
 
 use crate::answer::written;
-use crate::text::{printable, printable_line};
-use crate::{Answer, AnswerError, Draft, Field, Progress, Reply, Request};
+use crate::text::{printable, printable_line, visible, visible_line};
+use crate::{Answer, AnswerError, Draft, Field, Kind, Progress, Reply, Request};
 
 const HELP: &str = "\
 /note TEXT       adds a note on this question
@@ -14,6 +14,8 @@ const HELP: &str = "\
 /remember        has the answer reused in this project, or no longer
 /decline REASON  answers nothing; the reason is optional
 A line that ends in \" \\\" goes on in the next. Quotes send anything as text.";
+
+const EDITING: &str = "/set KEY VALUE changes a value before you allow it, and /set lists them.";
 
 /// The plain console's state: show [`prompt`](Self::prompt), [`feed`](Self::feed) it a line, and
 /// repeat. All text that it returns is safe for a terminal.
@@ -66,12 +68,66 @@ impl Dialogue {
         self.draft.as_answer()
     }
 
-    /// The request's context, to show once before the first prompt. Empty if it has none.
+    /// The request's context and action, to show once before the first prompt. Empty if it has neither.
     pub fn introduction(&self) -> String {
-        let context = self.draft.request().context.as_deref().map(printable);
-        context
-            .map(|context| format!("{}\n\n", context.trim_end()))
-            .unwrap_or_default()
+        let request = self.draft.request();
+        let context = request.context_beside_action().map(printable);
+        let mut parts = Vec::from_iter(context.map(|context| context.trim_end().to_owned()));
+        parts.extend(request.action.iter().map(crate::Action::to_plain_text));
+        if self.draft.is_edited() {
+            parts.push(self.changes());
+        }
+        if !self.draft.editable().is_empty() {
+            parts.push(EDITING.to_owned());
+        }
+        parts.iter().map(|part| format!("{part}\n\n")).collect()
+    }
+
+    /// What would be approved now.
+    fn changes(&self) -> String {
+        match self.draft.edited_action() {
+            Ok(Some(action)) => format!("With your changes:\n{}", action.to_plain_text()),
+            Ok(None) => "It stands as it was proposed.".to_owned(),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    /// Takes what follows `/set`. A value that does not fit changes nothing.
+    fn set(&mut self, setting: &str) -> String {
+        let values = self.draft.editable().iter().enumerate();
+        if values.len() == 0 {
+            return AnswerError::NotEditable.to_string();
+        }
+        let named = values.clone().filter_map(|(index, value)| {
+            let text = setting
+                .strip_prefix(&value.key)?
+                .strip_prefix([' ', '=', '\n'])?;
+            Some((index, text))
+        });
+        let Some((index, text)) = named.min_by_key(|(_, text)| text.len()) else {
+            let line = |(index, value): (usize, &crate::EditableValue)| {
+                let text = visible(self.draft.text(Field::Input(index)));
+                format!(
+                    "/set {} {}",
+                    visible_line(&value.key),
+                    text.replace('\n', " \\\n")
+                )
+            };
+            let lines: Vec<_> = values.map(line).collect();
+            return format!(
+                "Type one of these lines with another value:\n{}",
+                lines.join("\n")
+            );
+        };
+        let before = self.draft.text(Field::Input(index)).to_owned();
+        let was_sound = self.draft.edited_action().is_ok();
+        self.draft.write(Field::Input(index), text);
+        let outcome = self.changes();
+        if was_sound && self.draft.edited_action().is_err() {
+            self.draft.write(Field::Input(index), before);
+            return format!("{outcome}, so nothing was changed");
+        }
+        outcome
     }
 
     /// The question that is up, its options and a hint, as whole lines.
@@ -123,7 +179,13 @@ impl Dialogue {
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let text = written(Some(rest.trim()));
         let message = match (word, text) {
+            ("/help", None) if !self.draft.editable().is_empty() => {
+                return Some(Step::Stayed(format!("{HELP}\n{EDITING}")));
+            }
             ("/help", None) => HELP,
+            ("/set", _) if self.draft.request().action.is_some() => {
+                return Some(Step::Stayed(self.set(rest.trim_start())));
+            }
             ("/decline", reason) => return Some(Step::Declined(reason)),
             ("/back", None) if self.position == 0 => "This is the first question.",
             ("/back", None) => {
@@ -150,6 +212,10 @@ impl Dialogue {
             }
             ("/also", _) if !question.allow_text => {
                 "This question takes only its options, but /note adds a note."
+            }
+            ("/also", text) if self.draft.request().kind == Kind::Approval => {
+                self.also = text;
+                "Kept. Own words approve nothing, so only Deny can go with them. /note adds a remark."
             }
             ("/also", text) => {
                 self.also = text;

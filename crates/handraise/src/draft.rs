@@ -1,12 +1,13 @@
 //! An answer while a person fills it in. The rules of answering are here, and surfaces only draw
 //! a draft and feed it.
 
+use crate::action::as_text;
 use crate::answer::written;
+use crate::approval::DENY;
 use crate::text::is_blank;
-use crate::{Answer, AnswerError, Kind, Question, QuestionAnswer, Reply, Request};
-
-/// The one option of an approval that is known to grant nothing.
-pub(crate) const DENY: &str = "Deny";
+use crate::{
+    Action, Answer, AnswerError, EditableValue, Kind, Question, QuestionAnswer, Reply, Request,
+};
 
 /// What a person has chosen and written so far.
 ///
@@ -27,6 +28,7 @@ pub struct Draft {
     request: Request,
     /// Blank text is kept here, since it may be the start of more.
     answer: Answer,
+    editable: Vec<EditableValue>,
 }
 
 /// A place for typed text.
@@ -39,6 +41,8 @@ pub enum Field {
     Note(usize),
     /// The note on the whole.
     Whole,
+    /// The value with this index among the draft's [`editable`](Draft::editable) ones.
+    Input(usize),
 }
 
 /// How far a person has come with one question.
@@ -56,6 +60,11 @@ impl Draft {
     /// A draft with nothing in it. A recommendation is not chosen.
     pub fn new(request: Request) -> Self {
         Self {
+            editable: request
+                .action
+                .iter()
+                .flat_map(Action::editable_values)
+                .collect(),
             request,
             answer: Answer::new(),
         }
@@ -70,6 +79,16 @@ impl Draft {
             .collect();
         draft.answer.note.clone_from(&stored.note);
         draft.remember(stored.remember);
+        for index in 0..draft.request.questions.len() {
+            draft.let_words_win(index);
+        }
+        for index in 0..draft.editable.len() {
+            let key = &draft.editable[index].key;
+            let in_input = || Some(as_text(stored.input.as_ref()?.get(key)?));
+            if let Some(text) = stored.edits.get(key).cloned().or_else(in_input) {
+                draft.write(Field::Input(index), text);
+            }
+        }
         draft
     }
 
@@ -78,8 +97,45 @@ impl Draft {
         &self.request
     }
 
+    /// The values of the action that the person may change, as they were proposed.
+    pub fn editable(&self) -> &[EditableValue] {
+        &self.editable
+    }
+
+    /// Whether the person has changed any of them.
+    pub fn is_edited(&self) -> bool {
+        !self.answer.edits.is_empty()
+    }
+
+    /// The action with the person's changes, to show before they allow it.
+    ///
+    /// # Errors
+    ///
+    /// If a change does not fit the action.
+    pub fn edited_action(&self) -> Result<Option<Action>, AnswerError> {
+        let Some(action) = &self.request.action else {
+            return Ok(None);
+        };
+        Ok((action.edited_by(&self.answer)?).map(|input| action.with_input(input)))
+    }
+
+    /// Whether sending it now would grant an approval.
+    pub fn grants(&self) -> bool {
+        self.request.is_granted_by(&self.answer)
+    }
+
+    /// False for an option of an approval that own words stand against, which is any but `Deny`.
+    /// Choosing it does nothing, so a surface says why.
+    pub fn can_choose(&self, question: usize, option: usize) -> bool {
+        let label = &self.request.questions[question].options[option].label;
+        self.request.kind == Kind::Question || !self.has_words(question) || label == DENY
+    }
+
     /// Chooses an option, in place of another where the question takes one.
     pub fn choose(&mut self, question: usize, option: usize) {
+        if !self.can_choose(question, option) {
+            return;
+        }
         let asked = &self.request.questions[question];
         let mut labels = match asked.multi_select {
             true => self.chosen(question).to_vec(),
@@ -105,6 +161,7 @@ impl Draft {
         let part = self.part_mut(question);
         (part.skipped_text).take_if(|words| words.is_empty() && !labels.is_empty());
         part.selected = labels;
+        self.let_words_win(question);
     }
 
     /// Replaces a field's text. Own words go beside a choice, but on an approval they take back
@@ -115,13 +172,23 @@ impl Draft {
             Field::Whole => self.answer.note = text,
             Field::Note(question) => self.part_mut(question).note = text,
             Field::Words(question) => {
-                let is_approval = self.request.kind == Kind::Approval;
                 let part = self.part_mut(question);
-                if is_approval && !text.as_deref().is_none_or(is_blank) {
-                    part.selected.retain(|label| label == DENY);
-                }
                 (part.text, part.skipped_text) = (text, None);
+                self.let_words_win(question);
             }
+            Field::Input(index) => {
+                let (proposed, text) = (&self.editable[index], text.unwrap_or_default());
+                match text == proposed.text {
+                    true => self.answer.edits.remove(&proposed.key),
+                    false => self.answer.edits.insert(proposed.key.clone(), text),
+                };
+            }
+        }
+    }
+
+    fn let_words_win(&mut self, question: usize) {
+        if self.request.kind == Kind::Approval && self.has_words(question) {
+            (self.part_mut(question).selected).retain(|label| label == DENY);
         }
     }
 
@@ -195,6 +262,10 @@ impl Draft {
             Field::Note(question) => self.part(question).and_then(|part| part.note.as_ref()),
             Field::Words(question) => (self.part(question))
                 .and_then(|part| part.text.as_ref().or(part.skipped_text.as_ref())),
+            Field::Input(index) => {
+                let proposed = &self.editable[index];
+                (self.answer.edits.get(&proposed.key)).or(Some(&proposed.text))
+            }
         };
         text.map_or("", |text| text)
     }
@@ -260,6 +331,8 @@ impl Draft {
                 .collect(),
             note: written(self.answer.note.as_deref()),
             remember: self.answer.remember,
+            input: None,
+            edits: self.answer.edits.clone(),
         }
     }
 

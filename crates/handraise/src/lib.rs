@@ -15,7 +15,9 @@
 //! This crate needs no async runtime and stores nothing. The `handraise-inbox` crate adds a
 //! handler whose questions outlive the process.
 
+mod action;
 mod answer;
+mod approval;
 mod by;
 mod dialect;
 mod dialogue;
@@ -32,6 +34,7 @@ mod schema;
 pub mod text;
 mod wording;
 
+pub use action::{Action, ActionLine, ApprovedAction, EditableValue, LineKind};
 pub use answer::{Answer, AnswerError, CheckedAnswer, QuestionAnswer};
 pub use by::{By, Decider, Via};
 pub use dialect::{Dialect, UnknownName};

@@ -1,6 +1,7 @@
 //! The `next` of a result. In a dialect it is all that a model gets for any status but
 //! `answered`, so it names the status, the id and the values.
 
+use crate::text::to_json;
 use crate::{AskResult, Assumption, Kind, QuestionResult, Request, Status};
 
 pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
@@ -14,7 +15,14 @@ pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
     };
     match result.status {
         Status::Pending => pending(request, id),
-        Status::Answered => answered(request, result),
+        Status::Answered if request.kind == Kind::Approval => verdict(result),
+        Status::Answered => answered(result),
+        Status::Remembered | Status::Defaulted if request.kind == Kind::Approval => {
+            format!(
+                "Request {id} is {}, and no person answered it. {without_answer}",
+                result.status
+            )
+        }
         Status::Remembered => {
             let at = result
                 .by
@@ -23,12 +31,12 @@ pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
                 .unwrap_or("an earlier time");
             format!(
                 "Request {id} is remembered: {name} gave this answer at {at} and chose to have it reused, so nobody was asked now. Go on with it: {}",
-                values(result)
+                values(result, QuestionResult::value)
             )
         }
         Status::Defaulted => format!(
             "Request {id} is defaulted: nobody answered, and the user's deadline took the recommended options. Go on with them, and say that no person chose them: {}",
-            values(result)
+            values(result, QuestionResult::value)
         ),
         Status::Declined => {
             let reason = result
@@ -64,22 +72,64 @@ fn pending(request: &Request, id: &str) -> String {
             assumed.join("; ")
         )
     };
-    format!("Request {id} is pending: nobody has answered yet. {advice}")
+    let hold = match request.kind {
+        Kind::Approval => " Nothing is approved yet.",
+        Kind::Question => "",
+    };
+    format!("Request {id} is pending: nobody has answered yet.{hold} {advice}")
 }
 
-fn answered(request: &Request, result: &AskResult) -> String {
+/// What a person made of an approval.
+fn verdict(result: &AskResult) -> String {
     let id = &result.id;
-    if request.kind == Kind::Approval
-        && result.answers.iter().any(|entry| entry.selected.is_empty())
-    {
-        return format!(
-            "Request {id} was answered, but not every question has a chosen option, and own words grant no approval. Do not go ahead without one, and heed what the person wrote: {}",
-            listed(result, |entry| match entry.selected.is_empty() {
+    let reason = match (result.reason(), result.answers.len()) {
+        (None, 1) => String::new(),
+        (Some(words), 1) => format!(" Heed what the person wrote: {}", to_json(&words)),
+        _ => format!(
+            " Heed what the person said: {}",
+            values(result, |entry| match entry.selected.is_empty() {
                 true => format!("no option, only own words: {:?}", entry.value()),
                 false => entry.value(),
             })
+        ),
+    };
+    let chosen = result.answers.iter().flat_map(|entry| &entry.selected);
+    let chosen: Vec<_> = chosen.map(to_json).collect();
+    let chosen = chosen.join(", ");
+    if result.is_denied() {
+        let why = match &result.answers[..] {
+            all if all.iter().any(|entry| entry.text.is_some()) => {
+                ", and own words grant no approval".to_owned()
+            }
+            // Among several labels there may be an "Allow", which would mislead.
+            [only] if only.selected.len() == 1 => format!(", and chose {chosen}"),
+            _ => String::new(),
+        };
+        return format!(
+            "Request {id} is not approved: the person did not grant it{why}. Do not go ahead, and do not try to get the same effect in another way.{reason}"
         );
     }
+    if !result.is_approved() {
+        return format!(
+            "Request {id} was answered by a person, who chose {chosen}. No option is marked as granting, so go ahead only if that choice allows it.{reason}"
+        );
+    }
+    let what = match result.action() {
+        Some(action) => {
+            let change = match action.edited {
+                true => "The person changed the input, so do not use your own. ",
+                false => "",
+            };
+            let (tool, input) = (to_json(&action.tool), to_json(&action.input));
+            format!("{change}Go ahead with exactly this: {tool} with the input {input}.")
+        }
+        None => "Go ahead with exactly what you asked for.".to_owned(),
+    };
+    format!("Request {id} was approved by a person, who chose {chosen}. {what}{reason}")
+}
+
+fn answered(result: &AskResult) -> String {
+    let id = &result.id;
     let mut advice = "Go on with exactly these answers".to_owned();
     if result.note.is_some() || result.answers.iter().any(|entry| entry.note.is_some()) {
         advice.push_str(", and heed the notes");
@@ -106,11 +156,7 @@ fn answered(request: &Request, result: &AskResult) -> String {
     format!("Request {id} was answered by a person. {advice}.")
 }
 
-fn values(result: &AskResult) -> String {
-    listed(result, QuestionResult::value)
-}
-
-fn listed(result: &AskResult, value: fn(&QuestionResult) -> String) -> String {
+fn values(result: &AskResult, value: fn(&QuestionResult) -> String) -> String {
     let note = |note: &Option<String>| {
         note.as_ref()
             .map(|note| format!(" (note: {note})"))

@@ -35,7 +35,7 @@ enum Item {
 
 impl Question {
     /// Reads a typed line. Numbers or labels choose, other words are text, quotes force text, and
-    /// `-` skips. A whole label is matched first.
+    /// `-` skips. A whole label is matched first. On an approval, `y` and `n` allow and deny.
     ///
     /// # Errors
     ///
@@ -51,6 +51,14 @@ impl Question {
         let labels = Labels::of(self);
         let typed = fold(line);
         if let Some(index) = self.position(line).or_else(|| labels.whole(&typed)) {
+            return Ok(self.selection(&[index]));
+        }
+        let yes_or_no = match typed.trim_end_matches(['.', '!']) {
+            "y" | "yes" => self.first_granting(),
+            "n" | "no" => self.denying(),
+            _ => None,
+        };
+        if let Some(index) = yes_or_no {
             return Ok(self.selection(&[index]));
         }
         if typed == "-" {
@@ -117,6 +125,10 @@ impl Question {
         } else {
             ""
         };
+        if self.denying().is_some() {
+            let reason = if self.allow_text { ", or why not" } else { "" };
+            return format!("type y, n or {keys} ({}){reason}", self.key_range());
+        }
         format!("type {keys} ({}){own_words}; - skips", self.key_range())
     }
 

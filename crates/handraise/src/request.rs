@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Action;
+
 /// The questions of one call, in the one shape that every dialect is read into.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -14,6 +16,9 @@ pub struct Request {
     /// Markdown to show with the questions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
+    /// What an approval would let the asker do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
     /// At least one question.
     pub questions: Vec<Question>,
     /// False when the asker goes on meanwhile.
@@ -63,6 +68,9 @@ pub struct Choice {
     /// Markdown that shows it, such as code or a layout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preview: Option<String>,
+    /// Whether choosing it grants an approval. Left out, only the label `Allow` does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grants: Option<bool>,
 }
 
 /// The two forms of a call.
@@ -99,6 +107,7 @@ impl Request {
             mode: Mode::default(),
             kind: Kind::default(),
             context: None,
+            action: None,
             questions: questions.into_iter().collect(),
             wait: true,
         }
@@ -116,6 +125,13 @@ impl Request {
     pub fn with_kind(mut self, kind: Kind) -> Self {
         self.kind = kind;
         self
+    }
+
+    /// Makes it an approval of this action.
+    #[must_use]
+    pub fn with_action(mut self, action: Action) -> Self {
+        self.action = Some(action);
+        self.with_kind(Kind::Approval)
     }
 
     /// The question with this id.
@@ -172,6 +188,7 @@ impl Choice {
             label: label.into(),
             description: None,
             preview: None,
+            grants: None,
         }
     }
 
@@ -179,6 +196,13 @@ impl Choice {
     #[must_use]
     pub fn with_description(mut self, description: impl Into<String>) -> Self {
         self.description = Some(description.into());
+        self
+    }
+
+    /// Makes choosing it grant an approval.
+    #[must_use]
+    pub fn granting(mut self) -> Self {
+        self.grants = Some(true);
         self
     }
 }

@@ -2,10 +2,14 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::answer::written;
-use crate::{Answer, By, Call, CheckedAnswer, Decider, Mode, Question, QuestionAnswer, Via, next};
+use crate::approval::DENY;
+use crate::{
+    Answer, ApprovedAction, By, Call, CheckedAnswer, Decider, Kind, Mode, Question, QuestionAnswer,
+    Via, next,
+};
 
 /// The result of a call: what was decided, and by whom.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +20,31 @@ pub struct AskResult {
     pub id: String,
     /// How the request stands.
     pub status: Status,
+    /// On approvals only. True when a person chose a granting option with no own words beside it.
+    /// Null while pending, and where no option grants. Otherwise false.
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<bool>))]
+    pub(crate) approved: OnApprovals<bool>,
+    /// On approvals only: what the person wrote, wherever they wrote it.
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+    pub(crate) reason: OnApprovals<String>,
+    /// On approvals only: just what was approved. Null unless an action was.
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<ApprovedAction>))]
+    pub(crate) action: OnApprovals<Box<ApprovedAction>>,
     /// One entry per question, in order, or none.
     pub answers: Vec<QuestionResult>,
     /// The text that answers a simple call.
@@ -34,6 +63,15 @@ pub struct AskResult {
     /// This result in the asker's dialect, when one was named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dialect: Option<String>,
+}
+
+/// A field that the result of a question lacks, and that may be null in that of an approval.
+type OnApprovals<T> = Option<Option<T>>;
+
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    field: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
 }
 
 /// The part of a result that is about one question.
@@ -197,6 +235,9 @@ impl AskResult {
         let mut result = Self {
             id: id.into(),
             status,
+            approved: None,
+            reason: None,
+            action: None,
             answer: simple.and_then(|entry| entry.text.clone()),
             answers,
             note,
@@ -205,15 +246,24 @@ impl AskResult {
             next: String::new(),
             dialect: None,
         };
+        if call.request.kind == Kind::Approval {
+            let edited = answer.and_then(|answer| answer.input.as_ref()?.as_object());
+            result.decide(&call.request, edited.cloned());
+        }
         result.next = next::sentence(&call.request, &result);
         result
     }
 
-    /// Whether a person, just now, chose `label` on the question `id`. This is the test for an
-    /// approval: own words, a memory and a deadline never pass it.
+    /// Whether a person, just now, chose `label` on the question `id`. A memory and a deadline never
+    /// pass it, and on an approval neither does a choice that own words took back. To gate an
+    /// action, use [`is_approved`](Self::is_approved).
     pub fn person_chose(&self, id: &str, label: &str) -> bool {
-        let chosen =
-            |entry: &QuestionResult| entry.id == id && entry.selected.iter().any(|l| l == label);
+        let is_taken_back = |entry: &QuestionResult| {
+            self.approved.is_some() && entry.text.is_some() && label != DENY
+        };
+        let chosen = |entry: &QuestionResult| {
+            entry.id == id && entry.selected.iter().any(|l| l == label) && !is_taken_back(entry)
+        };
         self.status == Status::Answered && self.answers.iter().any(chosen)
     }
 
@@ -229,7 +279,8 @@ impl AskResult {
         Answer {
             answers: self.answers.iter().map(entry).collect(),
             note: self.note.clone(),
-            remember: false,
+            input: self.edited_input().cloned().map(Into::into),
+            ..Answer::new()
         }
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 
 use serde::Serialize;
+use serde_json::Value;
 
 pub use crate::reader::encoding::to_utf8;
 
@@ -34,19 +35,60 @@ pub fn printable_line(text: &str) -> String {
 
 /// Escapes in JSON text what JSON lets stand but a terminal acts on. The value is unchanged.
 pub fn printable_json(json: &str) -> Cow<'_, str> {
-    let needs_escape = |c: char| c >= '\u{7f}' && is_hazard(c);
+    escape_in_json(json, is_hazard)
+}
+
+/// As [`printable`], for text that is approved to the byte: every character that shows as nothing
+/// or passes for a space becomes an escape, a carriage return too.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// As [`visible`], on one line. A line end shows, since in a command it starts another.
+pub fn visible_line(text: &str) -> String {
+    visible(text).replace('\n', " ↵ ").replace('\t', "\\t")
+}
+
+/// As [`visible`], for JSON text. The value is unchanged.
+pub(crate) fn visible_json(json: &str) -> String {
+    escape_in_json(json, is_hidden).into_owned()
+}
+
+fn escape_in_json(json: &str, is_unwanted: fn(char) -> bool) -> Cow<'_, str> {
+    let needs_escape = |c: char| c >= '\u{7f}' && is_unwanted(c);
     if !json.chars().any(needs_escape) {
         return Cow::Borrowed(json);
     }
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
         if needs_escape(c) {
-            let _ = write!(safe, "\\u{:04x}", u32::from(c));
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(safe, "\\u{unit:04x}");
+            }
         } else {
             safe.push(c);
         }
     }
     Cow::Owned(safe)
+}
+
+/// Whether a person could miss it: a hazard, an unusual space, or what Unicode lets a font ignore.
+pub(crate) fn is_hidden(c: char) -> bool {
+    let is_ignorable = matches!(c,
+        '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+        | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{206f}'
+        | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}'
+        | '\u{fff0}'..='\u{fffc}' | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}'
+        | '\u{e0000}'..='\u{e0fff}');
+    is_hazard(c) || is_ignorable || (c.is_whitespace() && !c.is_ascii())
 }
 
 fn is_hazard(c: char) -> bool {
@@ -60,6 +102,13 @@ pub fn shorten(text: &str, limit: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// Text as a Markdown code block that it cannot close.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
 }
 
 /// An error followed by its causes, since the outermost message seldom names the fault.
@@ -93,6 +142,18 @@ pub(crate) fn quoted_list<'a>(names: impl ExactSizeIterator<Item = &'a String>) 
     match hidden {
         0 => shown.join(", "),
         _ => format!("{} and {hidden} more", shown.join(", ")),
+    }
+}
+
+/// The type of a JSON value, for a message.
+pub(crate) fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "true or false",
+        Value::Number(_) => "a number",
+        Value::String(_) => "text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
     }
 }
 

@@ -1,6 +1,44 @@
-//! A result in words for a person, the same on every surface. Models get `next` instead.
+//! A request and its result in words for a person, the same on every surface. Models get `next` instead.
 
-use crate::{AskResult, Status};
+use crate::text::{fenced, shorten};
+use crate::{Action, AskResult, Request, Status};
+
+/// Beside an action's gist, a question gets this much room.
+const QUESTION_CHARS: usize = 60;
+
+impl Request {
+    /// What names it in a list: its first question, and the gist of its action. It is not yet safe
+    /// for a terminal.
+    pub fn subject(&self) -> String {
+        let question = self.questions.first().map_or("", |first| &first.question);
+        match &self.action {
+            None => question.to_owned(),
+            Some(action) if question == action.question() => action.gist(),
+            Some(action) => format!("{} · {}", shorten(question, QUESTION_CHARS), action.gist()),
+        }
+    }
+
+    /// Ends the context with a copy of the action, for front ends that know of no actions.
+    #[must_use]
+    pub fn with_action_in_context(mut self) -> Self {
+        if let Some(action) = &self.action {
+            let parts = self.context.take().into_iter();
+            let parts: Vec<_> = parts.chain([fenced(&action.to_plain_text())]).collect();
+            self.context = Some(parts.join("\n\n"));
+        }
+        self
+    }
+
+    /// The context for a surface that shows the action itself, and so without such a copy.
+    pub fn context_beside_action(&self) -> Option<&str> {
+        let context = self.context.as_deref()?;
+        let without_copy = |action: &Action| context.strip_suffix(&fenced(&action.to_plain_text()));
+        match self.action.as_ref().and_then(without_copy) {
+            Some(rest) => Some(rest.trim_end()).filter(|rest| !rest.is_empty()),
+            None => Some(context),
+        }
+    }
+}
 
 impl AskResult {
     /// What became of the request, to follow "it was": `declined by owner via web`.
@@ -13,8 +51,18 @@ impl AskResult {
                 let at = by.at.as_deref().unwrap_or("an earlier time");
                 format!("remembered from the answer of {by} at {at}")
             }
-            (status, Some(by)) => format!("{status} by {by}"),
-            (status, None) => status.to_string(),
+            (_, Some(by)) => format!("{} by {by}", self.standing()),
+            (_, None) => self.standing().to_owned(),
+        }
+    }
+
+    /// The status, or for an answered approval the verdict: `approved` or `denied`.
+    pub fn standing(&self) -> &'static str {
+        match self.edited_input() {
+            Some(_) => "approved with changes",
+            None if self.is_approved() => "approved",
+            None if self.is_denied() => "denied",
+            None => self.status.as_str(),
         }
     }
 

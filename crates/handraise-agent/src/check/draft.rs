@@ -1,11 +1,11 @@
 //! A question from a model that will not call the tool: one flat object, under a JSON schema.
 
+use handraise::text::fenced;
 use handraise::text::shorten;
 use handraise::{Call, Question, Request};
 use serde_json::{Map, Value, json};
 
 use crate::state::State;
-use crate::text::fenced;
 use crate::{Context, Error, Message, Reply};
 
 const MAX_FINDINGS: usize = 3;

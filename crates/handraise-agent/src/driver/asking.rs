@@ -21,6 +21,10 @@ impl Context<'_> {
         Ok(self.put(call, true).await?.result)
     }
 
+    pub(crate) fn handler_shows_actions(&self) -> bool {
+        self.agent.handler.shows_actions()
+    }
+
     /// The `askUser` tool.
     pub(super) async fn ask_user(
         &mut self,
@@ -177,7 +181,9 @@ impl Context<'_> {
 /// Tells apart the requests that hooks make about one call. FNV-1a, since it must not change
 /// between releases; a store that finds other content under a key refuses it.
 fn fingerprint(request: &Request) -> u64 {
-    let bytes = serde_json::to_vec(request).unwrap_or_default().into_iter();
+    let bytes = serde_json::to_vec(&request.canonical())
+        .unwrap_or_default()
+        .into_iter();
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
     })

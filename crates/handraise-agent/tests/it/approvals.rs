@@ -216,3 +216,34 @@ async fn a_read_only_command_never_runs_a_program_of_the_folder() {
     assert_has(&world.results()[0], "README.md");
     assert_eq!(world.file("made"), None);
 }
+
+#[tokio::test]
+async fn allow_beside_own_words_runs_nothing() {
+    let world = World::new([bash("touch made"), done()]);
+    let answer = Answer::new()
+        .select("q1", ["Allow once"])
+        .text("q1", "no, wait");
+    world.person([answer.into()]);
+    world.run(EXACT_TASK).await.unwrap();
+    assert_eq!(world.file("made"), None);
+    assert_has(&world.results()[0], "no, wait");
+}
+
+#[tokio::test]
+async fn what_runs_and_stays_allowed_is_the_command_as_the_person_changed_it() {
+    let world = World::new([bash("touch a"), bash("touch b"), bash("touch a"), done()]);
+    let edit = Answer::new().select("q1", ["Allow for this run"]);
+    let edit = edit.with_input(serde_json::json!({"command": "touch b"}));
+    world.person([edit.into(), choose("Deny")]);
+    world.run(EXACT_TASK).await.unwrap();
+    assert_eq!(
+        ["a", "b"].map(|name| world.path(name).exists()),
+        [false, true]
+    );
+    assert_has(&world.results()[0], r#"It ran with: {"command":"touch b"}"#);
+    let actions = world
+        .asks()
+        .into_iter()
+        .map(|ask| ask.call.request.action.unwrap().gist());
+    assert_eq!(actions.collect::<Vec<_>>(), ["bash: touch a"; 2]);
+}

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use handraise::text::{printable, printable_json};
-use handraise::{AskResult, QuestionResult, Request};
+use handraise::{Action, AskResult, QuestionResult, Request};
 use handraise_agent::{Event, Outcome, ToolCall, ToolResult, Verdict};
 use serde::Serialize;
 
@@ -172,7 +172,7 @@ fn checked(verdict: &Verdict) -> String {
 }
 
 fn questions(request: &Request) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(request.action.iter().map(Action::to_plain_text));
     for question in &request.questions {
         lines.push(format!("? {}", question.question));
         for option in &question.options {

@@ -35,7 +35,7 @@ impl InboxAndTerminal {
             record
         } else if !ask.wait {
             if !asked.joined {
-                let place = asking::where_to_answer(context, &inbox, record.id())?;
+                let place = asking::where_to_answer(context, &record).await?;
                 output::tell(&format!(
                     "Going ahead while request {} is open. {place}",
                     record.id()
@@ -67,6 +67,10 @@ fn signed(call: Call, subagent: &str) -> Result<Call> {
 }
 
 impl Handler for InboxAndTerminal {
+    fn shows_actions(&self) -> bool {
+        true
+    }
+
     fn handle(&self, ask: Ask) -> HandlerFuture<'_> {
         Box::pin(async {
             match self.ask(ask).await {

@@ -51,7 +51,7 @@ pub(crate) async fn work(
         .environment(std::env::vars_os())
         .subscribe(move |event| display.show(event));
     // An inbox that cannot be opened should fail now, not at the first question.
-    let inbox = context.inbox().await?;
+    context.inbox().await?;
 
     let stopped = stop_signal()?;
     // Dropping the run's future ends its command, which has a process group of its own.
@@ -72,7 +72,7 @@ pub(crate) async fn work(
     let resume = format!("`handraise resume {}` goes on from here", run.id());
     match error.downcast_ref() {
         Some(Error::Unanswered(id)) => {
-            let place = asking::where_to_answer(context, &inbox, id)?;
+            let place = asking::how_to_answer(context, id).await?;
             output::tell(&format!(
                 "Request {id} is still pending. {place}\nThen {resume}."
             ));

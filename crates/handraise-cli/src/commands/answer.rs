@@ -17,7 +17,7 @@ use crate::surface::{self, Preference};
 /// Answer a request
 ///
 /// Give one reply per question. Numbers or labels choose (1,2 for several), other words are text,
-/// inner quotes force text ('"7"'), and - skips. With no replies and no file, it opens the form.
+/// inner quotes force text ('"7"'), and - skips. On an approval, y allows and n denies. With no replies and no file, it opens the form.
 #[derive(Debug, clap::Args)]
 pub(crate) struct AnswerArgs {
     /// The request's id, or its start
@@ -31,6 +31,9 @@ pub(crate) struct AnswerArgs {
     /// A note on the whole
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
+    /// Change a value of an editable action: text as it stands, anything else as JSON
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = read_setting)]
+    edits: Vec<(String, String)>,
     /// Give this answer again when the same call comes from the same project
     #[arg(long)]
     remember: bool,
@@ -72,7 +75,13 @@ fn with_flags(mut answer: Answer, args: &AnswerArgs) -> Answer {
         (first, second) => first.or(second),
     };
     answer.remember |= args.remember;
+    answer.edits.extend(args.edits.clone());
     answer
+}
+
+fn read_setting(setting: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = setting.split_once('=').ok_or("write it as in cents=500")?;
+    Ok((key.to_owned(), value.to_owned()))
 }
 
 fn read_replies(request: &Request, replies: &[String]) -> Result<Answer> {
@@ -116,7 +125,7 @@ async fn in_a_form(
             "nothing was answered, and there is no terminal for the form: give one reply per question (`handraise show {id}` lists them), --file or --plain"
         )));
     }
-    if args.note.is_some() || args.remember {
+    if args.note.is_some() || args.remember || !args.edits.is_empty() {
         inbox
             .save_draft(id, &person.name, &with_flags(draft, args))
             .await?;

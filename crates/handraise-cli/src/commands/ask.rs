@@ -1,19 +1,18 @@
 //! `handraise ask`
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use handraise::{Call, Dialect};
-use handraise_inbox::{NewRequest, duration};
 use serde_json::{Value, json};
 
-use crate::asking::{self, ResultFormat};
+use crate::asker_flags::AskerFlags;
+use crate::asking;
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::input::{is_standard_stream, open_input};
 use crate::output;
-use crate::surface::Preference;
+use crate::signals::Cancels;
 
 /// Ask a question, and wait for the answer
 ///
@@ -22,7 +21,8 @@ use crate::surface::Preference;
 /// question; any other end of this process leaves it pending.
 ///
 /// Exit codes: 0 answered or remembered, 1 failure, 2 bad input, 3 still pending, 4 declined,
-/// 5 withdrawn or expired, 6 defaulted by your deadline.
+/// 5 withdrawn or expired, 6 defaulted by your deadline. "No" is an answer too, so gate a script
+/// with `approve`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct AskArgs {
     /// The question
@@ -65,53 +65,28 @@ pub(crate) struct AskArgs {
     /// Repair nothing in the call, and enforce the limits of --dialect
     #[arg(long, conflicts_with = "question")]
     strict: bool,
-    /// Print the request's id and return at once
-    #[arg(long)]
-    no_wait: bool,
-    /// Stop waiting after this long (30s, 10m, 2h); the question stays pending
-    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
-    timeout: Option<Duration>,
-    /// End the request as expired after this long
-    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
-    expire_after: Option<Duration>,
-    /// Get the same request back whenever this agent and project give this key
-    #[arg(long)]
-    key: Option<String>,
-    /// Who asks
-    #[arg(long, value_name = "NAME", default_value = "cli")]
-    agent: String,
-    /// The conversation that the question belongs to
-    #[arg(long, value_name = "ID")]
-    conversation: Option<String>,
-    /// Ask in numbered lines, and read replies from standard input
-    #[arg(long)]
-    plain: bool,
     #[command(flatten)]
-    format: ResultFormat,
+    asker: AskerFlags,
 }
 
 pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
-    let mut call = read_call(&args)?;
-    if args.no_wait {
+    let (mut call, flags) = (read_call(&args)?, &args.asker);
+    if flags.no_wait {
         call = call.without_waiting();
     }
-    if !args.format.json {
+    if !flags.format.json {
         call.repairs
             .iter()
             .for_each(|repair| output::tell(&format!("repaired: {repair}")));
     }
     let waits = call.request.wait;
-    let mut new = NewRequest::new(
-        call,
-        context.asker(&args.agent, args.conversation.as_deref()),
-    );
-    (new.key, new.expire_after) = (args.key, args.expire_after);
+    let new = flags.request(call, context);
     let inbox = context.inbox().await?;
 
     if !waits {
         let record = inbox.ask(new).await?.record;
-        if args.format.json || args.format.dialect.is_some() {
-            asking::deliver(context, &record, args.format).await?;
+        if !flags.format.is_bare() {
+            asking::deliver(context, &record, flags.format).await?;
         } else {
             output::print(record.id())?;
             output::tell(&match record.status().is_settled() {
@@ -120,7 +95,7 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
                     record.result.outcome(),
                     record.id()
                 ),
-                false => asking::where_to_answer(context, &inbox, record.id())?,
+                false => asking::where_to_answer(context, &record).await?,
             });
         }
         return Ok(if record.status().is_settled() {
@@ -131,38 +106,24 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
     }
 
     // This listens from before the question can be seen, so that no Ctrl-C leaves it behind.
-    let mut interrupts = interrupts().context("could not listen for Ctrl-C")?;
+    let mut cancels = Cancels::listen(false)?;
     let session = inbox.session();
     let record = session.ask(new).await?.record;
     let (id, while_pending) = (record.id().to_owned(), record.result.clone());
-    let preference = Preference {
-        plain: args.plain,
-        stdin_is_spent: args.file.as_deref().is_some_and(is_standard_stream),
-    };
+    let preference = flags.preference(args.file.as_deref().is_some_and(is_standard_stream));
     let mut record = tokio::select! {
-        record = asking::wait_here(context, &session, record, preference, args.timeout) => record?,
-        _ = interrupts.recv() => tokio::select! {
-            record = asking::withdraw_or_take(&session, &id) => record?,
-            _ = interrupts.recv() => anyhow::bail!("interrupted again, so request {id} may still be pending"),
-        },
+        record = asking::wait_here(context, &session, record, preference, flags.timeout) => record?,
+        () = cancels.next() => asking::withdraw_unless_cancelled(&session, &id, &mut cancels).await?,
     };
     if !record.status().is_settled() && record.id() == id {
         // The stored result speaks to the call that this one joined, which may have gone ahead.
         record.result = while_pending;
     }
-    asking::deliver_and_leave(context, &session, &record, args.format).await
+    asking::deliver_and_leave(context, &session, &record, flags.format).await
 }
-
-#[cfg(unix)]
-fn interrupts() -> std::io::Result<tokio::signal::unix::Signal> {
-    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())
-}
-
-#[cfg(windows)]
-use tokio::signal::windows::ctrl_c as interrupts;
 
 fn read_call(args: &AskArgs) -> Result<Call> {
-    let dialect = args.format.dialect.unwrap_or_default();
+    let dialect = args.asker.format.dialect.unwrap_or_default();
     let call = match &args.file {
         Some(path) if args.strict => Call::read_strict(open_input(path)?, dialect),
         Some(path) => Call::read_from(open_input(path)?),

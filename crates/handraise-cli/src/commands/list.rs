@@ -30,7 +30,7 @@ pub(crate) struct ListArgs {
     /// Only those asked on this machine
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
-    /// Only those with all these words in their questions, answers or names
+    /// Only those with all these words in their questions, actions, answers or names
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
     /// Print an array of records
@@ -84,7 +84,14 @@ async fn first(inbox: &Inbox, mut query: Query, limit: usize) -> Result<Vec<Reco
 fn table(records: &[Record], now: jiff::Timestamp) -> String {
     let row = |record: &Record| {
         let questions = &record.request.questions;
-        let mut question = summary(questions.first().map_or("", |first| &first.question), 120);
+        let mut question = summary(
+            &record.request.subject(),
+            if record.request.action.is_some() {
+                200
+            } else {
+                120
+            },
+        );
         if questions.len() > 1 {
             question += &format!(" (+{} more)", questions.len() - 1);
         }

@@ -1,6 +1,7 @@
 //! The command line, with a file for each command. Only `main` imports from here.
 
 mod answer;
+mod approve;
 mod ask;
 mod completions;
 mod decline;
@@ -53,6 +54,7 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Ask(Box<ask::AskArgs>),
+    Approve(Box<approve::ApproveArgs>),
     Wait(wait::WaitArgs),
     List(list::ListArgs),
     Show(show::ShowArgs),
@@ -103,6 +105,7 @@ impl Cli {
         };
         match command {
             Command::Ask(args) => ask::run(*args, context).await,
+            Command::Approve(args) => approve::run(*args, context).await,
             Command::Wait(args) => wait::run(args, context).await,
             Command::List(args) => list::run(args, context).await,
             Command::Show(args) => show::run(args, context).await,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handraise::text::printable_line;
-use handraise::{Kind, Status};
+use handraise::{Action, Kind, Status};
 use handraise_inbox::Record;
 
 use crate::context::Context;
@@ -33,9 +33,10 @@ pub(super) async fn run(args: ShowArgs, context: &Context) -> Result<Exit> {
 
 fn describe(record: &Record) -> String {
     let mut parts = vec![facts(record)];
-    if let Some(context) = &record.request.context {
+    if let Some(context) = record.request.context_beside_action() {
         parts.push(context.trim_end().to_owned());
     }
+    parts.extend(record.request.action.iter().map(Action::to_plain_text));
     for question in &record.request.questions {
         parts.push(question.to_plain_text().trim_end().to_owned());
     }

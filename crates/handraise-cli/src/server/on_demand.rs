@@ -55,7 +55,7 @@ pub(crate) async fn ensure_server(context: &Context) -> Result<String> {
 }
 
 /// The address of a running server. One that a phone can reach is preferred.
-async fn running(inbox: &Inbox) -> Result<Option<String>> {
+pub(crate) async fn running(inbox: &Inbox) -> Result<Option<String>> {
     let mut loopback = Vec::new();
     for surface in inbox.surfaces().await? {
         match surface {

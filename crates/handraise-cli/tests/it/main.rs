@@ -11,6 +11,7 @@ mod bad_input;
 mod crowds;
 mod faults;
 mod formats;
+mod gates;
 mod hosts;
 mod projects;
 mod reference;

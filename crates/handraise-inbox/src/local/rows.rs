@@ -1,11 +1,15 @@
 //! A request's row, and the record that is read from it.
 
-use handraise::{AskResult, Request};
+use handraise::text::shorten;
+use handraise::{ApprovedAction, AskResult, Request};
 
 use super::presence::GAP;
 use super::{Tx, before, memory};
 use crate::store::{Row, Value, json, values};
 use crate::{Asker, Error, Presence, Record, Result, sha256_hex};
+
+/// A search reads every row, so it looks only in the start of an action's input.
+const SEARCHED_INPUT_CHARS: usize = 2000;
 
 /// A record, with what only the store needs of it.
 pub(super) struct Stored {
@@ -68,6 +72,7 @@ fn read(tx: &mut Tx, mut row: Row) -> Result<Stored> {
         waiting: false,
         presence: Presence::Gone,
     };
+    record.reconsider();
     let (awaited, stopped): (bool, bool) = (row.next()?, row.next()?);
     let just_left = row.next::<Option<_>>()? > Some(before(tx.now, GAP));
     let processes = row.next::<Option<String>>()?.unwrap_or_default();
@@ -140,12 +145,20 @@ pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
 
 /// What makes two calls the same question. Whether the asker waits is no part of that.
 pub(super) fn content_hash(request: &Request) -> String {
-    sha256_hex(json(&(
-        request.mode,
-        request.kind,
-        &request.context,
-        &request.questions,
-    )))
+    let Request {
+        mode,
+        kind,
+        context,
+        questions,
+        action,
+        ..
+    } = request.canonical();
+    let asked = (mode, kind, context, questions);
+    // Stored hashes must stay right, and those of release 0.1.0 have no place for an action.
+    sha256_hex(match action {
+        Some(action) => json(&(asked, action)),
+        None => json(&asked),
+    })
 }
 
 /// What a search looks in.
@@ -164,10 +177,24 @@ pub(super) fn words(record: &Record, result: &AskResult) -> String {
     for entry in &result.answers {
         texts.extend(entry.selected.iter().chain(&entry.text).chain(&entry.note));
     }
+    let approved = result.action().filter(|action| action.edited);
+    let approved = approved.map(ApprovedAction::to_action);
+    let actions = record.request.action.iter().chain(&approved);
+    let actions: Vec<_> = actions
+        .flat_map(|action| {
+            [
+                action.gist(),
+                shorten(&json(&action.input), SEARCHED_INPUT_CHARS),
+            ]
+        })
+        .collect();
+    let verdict = Some(result.standing()).filter(|word| *word != result.status.as_str());
     let texts: Vec<_> = texts
         .into_iter()
+        .chain(&actions)
         .map(String::as_str)
         .chain([result.status.as_str()])
+        .chain(verdict)
         .collect();
     searchable(&texts.join(" "))
 }

@@ -32,6 +32,7 @@ pub(super) async fn ask(
         Join::Unattended => true,
     };
     let expire_after = new.expire_after.map(|after| after.as_secs_f64());
+    let needs = needs_verdicts(&new.call).then_some("approvals");
     let mut request = (server.route(Method::POST, &["requests"]))
         .query(&[
             ("strict", Some(is_exact)),
@@ -49,6 +50,7 @@ pub(super) async fn ask(
             ("retryKey", new.retry_key.as_ref()),
         ])
         .query(&[("expireAfter", expire_after)])
+        .query(&[("needs", needs)])
         .body(body);
     if let Some(key) = &new.key {
         request = request.header("Idempotency-Key", key_header(key).as_bytes());
@@ -59,8 +61,19 @@ pub(super) async fn ask(
             key: new.key.clone().unwrap_or_default(),
             id,
         }),
+        Err(Error::Invalid(why)) if needs.is_some() && why.contains("`needs`") => {
+            Err(Error::Store(
+                "the server is too old for this approval, and would not show its action or say whether it was granted: upgrade it".to_owned(),
+            ))
+        }
         Err(error) => Err(error),
     }
+}
+
+/// Whether the call says what a server of release 0.1.0 would repair away.
+fn needs_verdicts(call: &Call) -> bool {
+    call.request.action.is_some()
+        || (call.request.can_be_granted() && call.sent.to_string().contains("grants"))
 }
 
 /// A key that a header would change or refuse goes as its hash.

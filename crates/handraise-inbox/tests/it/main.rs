@@ -5,6 +5,7 @@ mod world;
 
 mod access;
 mod answering;
+mod approvals;
 mod deadlines;
 mod joining;
 mod listing;

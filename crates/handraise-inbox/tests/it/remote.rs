@@ -25,7 +25,7 @@ struct Wire {
     only_delays: Arc<AtomicBool>,
     is_up: watch::Sender<bool>,
     /// The server seems to be of the first release.
-    hides_tickets: Arc<AtomicBool>,
+    seems_old: Arc<AtomicBool>,
 }
 
 impl Wire {
@@ -37,7 +37,7 @@ impl Wire {
             stays_down: Arc::default(),
             only_delays: Arc::default(),
             is_up: watch::Sender::new(true),
-            hides_tickets: Arc::default(),
+            seems_old: Arc::default(),
         };
         let (server, shared) = (world.server.unwrap(), wire.clone());
         tokio::spawn(async move {
@@ -94,7 +94,11 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
                 [] => return Ok(()),
                 bytes => {
                     is_doomed |= bytes.starts_with(b"POST") && wire.lose_a_reply.swap(false, Ordering::SeqCst);
-                    server.write_all(bytes).await?;
+                    match wire.seems_old.load(Ordering::SeqCst) {
+                        // A server refuses any parameter that it does not know, by its name.
+                        true => server.write_all(String::from_utf8_lossy(bytes).replace("needs=", "NEEDS=").as_bytes()).await?,
+                        false => server.write_all(bytes).await?,
+                    }
                 }
             },
             read = server.read(&mut down) => match &down[..read?] {
@@ -106,8 +110,8 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
                     }
                     return Ok(());
                 }
-                bytes if wire.hides_tickets.load(Ordering::SeqCst) => {
-                    let text = String::from_utf8_lossy(bytes).replace("handraise-tickets", "other");
+                bytes if wire.seems_old.load(Ordering::SeqCst) => {
+                    let text = String::from_utf8_lossy(bytes).replace("handraise-tickets", "other").replace("NEEDS", "needs");
                     client.write_all(text.as_bytes()).await?;
                 }
                 bytes => client.write_all(bytes).await?,
@@ -226,7 +230,7 @@ async fn no_request_is_taken_over_on_a_server_that_knows_no_tickets() {
     let world = World::new(Kind::Remote).await;
     let (wire, other_wire) = (Wire::to(&world).await, Wire::to(&world).await);
     let (_asker, id) = cut_off(&world, &wire).await;
-    other_wire.hides_tickets.store(true, Ordering::SeqCst);
+    other_wire.seems_old.store(true, Ordering::SeqCst);
     let twin = world.through(other_wire.address, "bot", Role::Agent).await;
     assert_ne!(twin.ask(new(STORE)).await.unwrap().record.id(), id);
 }
@@ -452,4 +456,19 @@ async fn a_wrong_address_or_token_names_its_cause() {
             "{message}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_server_that_would_drop_an_action_stores_no_such_request() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    wire.seems_old.store(true, Ordering::SeqCst);
+    let bot = world.through(wire.address, "bot", Role::Agent).await;
+    let error = bot
+        .ask(new(r#"{"action": {"tool": "deploy"}}"#))
+        .await
+        .unwrap_err();
+    assert!(error.to_string().contains("too old"), "{error}");
+    ask(&bot, r#"{"kind": "approval", "question": "Deploy?"}"#).await;
+    assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 1);
 }

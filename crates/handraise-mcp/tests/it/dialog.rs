@@ -400,3 +400,31 @@ async fn shows_dialog(mut host: Host, call: Value) -> bool {
         .any(|sent| sent["method"] == "elicitation/create");
     requested || result["resultType"] == "input_required"
 }
+
+#[tokio::test]
+async fn a_dialog_shows_the_action_and_grants_only_a_bare_allow() {
+    let call = json!({"action": {"tool": "Bash", "input": {"command": "rm *.tmp\u{200b} *.log"}}});
+    for (form, approved) in [
+        (json!({"q1": "Allow"}), true),
+        (json!({"q1": "Allow", "q1_text": "no, wait"}), false),
+        (json!({"q1": "Deny"}), false),
+    ] {
+        let desk = Desk::new().await;
+        let mut open = Open::new(&desk, patient(), LEGACY, call.clone()).await;
+        let message = open.form()["message"].as_str().unwrap();
+        assert!(message.contains(r"$ rm *.tmp\u{200b} *.log"), "{message}");
+        desk.pass(2);
+        open.reply(accept(form)).await;
+        assert_eq!(open.result().await["approved"], approved);
+    }
+}
+
+#[tokio::test]
+async fn a_dialog_that_cuts_its_message_is_not_used_for_an_action() {
+    let (desk, can) = (Desk::new().await, json!({"elicitation": {}}));
+    let mut host = Host::start(hasty(), desk.workplace(), MODERN, "claude-code", can).await;
+    let call = host
+        .begin_call("ask", json!({"action": {"tool": "deploy"}}))
+        .await;
+    assert_eq!(host.result(call).await["status"], "pending");
+}

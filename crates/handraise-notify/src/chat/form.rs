@@ -136,6 +136,9 @@ impl Form {
                 return unknown_button();
             }
             Action::Pick { option, on: false } => draft.unchoose(index, option),
+            Action::Pick { option, on: true } if !draft.can_choose(index, option) => {
+                return words_stand_against_it();
+            }
             Action::Pick { option, on: true } => {
                 draft.choose(index, option);
                 if one_tap && can_send_at_a_tap(draft.request()) {
@@ -208,7 +211,14 @@ impl Form {
     fn answer_with(&mut self, draft: &mut Draft, index: usize, reply: Reply, text: &str) -> Effect {
         let was_open = draft.progress(index) != Progress::Answered;
         let (is_words, chosen) = (matches!(reply, Reply::Text(_)), draft.chosen(index).len());
+        let is_blocked = |label: &String| {
+            let option = draft.request().questions[index].position(label);
+            option.is_some_and(|option| !draft.can_choose(index, option))
+        };
         match reply {
+            Reply::Selected(labels) if labels.iter().any(is_blocked) => {
+                return words_stand_against_it();
+            }
             // A chat does not show words that are set aside, so `-` removes them.
             Reply::Skip => draft.clear(index),
             reply => draft.take(index, reply),
@@ -285,4 +295,10 @@ pub(super) fn can_send_at_a_tap(request: &Request) -> bool {
 
 fn unknown_button() -> Effect {
     Effect::Refused("That is not part of this request.".to_owned())
+}
+
+fn words_stand_against_it() -> Effect {
+    Effect::Refused(
+        "Your own words approve nothing. To choose this, first reply - to clear them.".to_owned(),
+    )
 }

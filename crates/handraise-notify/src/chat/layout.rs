@@ -3,13 +3,13 @@
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{Draft, Question, Status};
+use handraise::{ActionLine, Draft, LineKind, Question, Status};
 use handraise_inbox::{Record, duration};
 use jiff::Timestamp;
 
 use super::action::Action;
 use super::form::{Confirming, Form, can_send_at_a_tap};
-use super::transport::{Button, Content, Room};
+use super::transport::{Button, Code, Content, Room};
 use crate::notice::{Notice, shorten};
 
 /// A transport must take messages of 4096 characters. Counting UTF-16 units is safe however it
@@ -51,9 +51,7 @@ impl View<'_> {
         }
         let mut parts = Vec::new();
         for (index, question) in record.request.questions.iter().enumerate() {
-            let mut contents: Vec<_> = split(&self.body(index, question))
-                .map(Content::plain)
-                .collect();
+            let mut contents: Vec<_> = split(&self.body(index, question)).collect();
             if let Some(last) = contents.last_mut() {
                 let footer = if record.status().is_settled() {
                     settled_footer(record, index)
@@ -71,22 +69,35 @@ impl View<'_> {
         parts
     }
 
-    fn body(&self, index: usize, question: &Question) -> String {
+    fn body(&self, index: usize, question: &Question) -> Content {
         let Record { request, asker, .. } = self.notice.record;
-        let mut body = String::new();
+        let (mut body, mut code) = (String::new(), None);
         if index == 0 {
             let place = [&asker.branch, &asker.machine].into_iter().flatten();
             let place: Vec<_> = place.map(|name| printable_line(name) + " · ").collect();
             let (title, id) = (self.notice.title(), self.notice.record.id());
             let _ = write!(body, "✋ {title}\n{}{id}\n\n", place.concat());
-            if let Some(context) = &request.context {
+            if let Some(context) = request.context_beside_action() {
                 let _ = write!(body, "{}\n\n", printable(context).trim_end());
+            }
+            // It stands last, so that as much of it as can is in the message with the buttons.
+            if let Some(action) = &request.action {
+                let start = body.len();
+                body.push_str(&action.to_plain_text());
+                code = Some(Code {
+                    bytes: start..body.len(),
+                    language: language(action),
+                });
+                body.push_str("\n\n");
             }
         }
         if request.questions.len() > 1 {
             let _ = write!(body, "[{} of {}] ", index + 1, request.questions.len());
         }
-        body + question.to_plain_text().trim_end()
+        Content {
+            code,
+            ..Content::plain(body + question.to_plain_text().trim_end())
+        }
     }
 
     fn is_last(&self, index: usize) -> bool {
@@ -120,12 +131,18 @@ impl View<'_> {
             question.multi_select,
         ) {
             (true, ..) => "Reply to this message with your answer.",
+            (_, true, _) if question.denying().is_some() => {
+                "Choose and Send, or reply yes, no or why not."
+            }
             (_, true, true) => "Choose any, or reply in your own words.",
             (_, true, false) => "Choose one, or reply in your own words.",
             (_, false, true) => "Choose any.",
             (_, false, false) => "Choose one.",
         };
         lines.push(format!("{hint} For notes: /help"));
+        if self.is_last(index) && !self.draft.editable().is_empty() {
+            lines.push("To change its values, answer on the page or in a terminal.".to_owned());
+        }
         if let Some(end) = self
             .notice
             .record
@@ -224,6 +241,8 @@ fn settled_footer(record: &Record, index: usize) -> Vec<String> {
             _ => "Note on the whole",
         };
         lines.extend(record.result.note.iter().map(|note| echo(name, note)));
+        let edited = record.result.action().filter(|action| action.edited);
+        lines.extend(edited.map(|action| echo("Changed to", &action.to_action().gist())));
     }
     lines
 }
@@ -231,6 +250,7 @@ fn settled_footer(record: &Record, index: usize) -> Vec<String> {
 /// How a request ended, and who decided.
 pub(super) fn outcome(record: &Record) -> String {
     let sign = match record.status() {
+        _ if record.result.is_denied() => "⛔",
         Status::Answered | Status::Remembered => "✅",
         Status::Declined => "🚫",
         Status::Withdrawn => "↩",
@@ -239,14 +259,23 @@ pub(super) fn outcome(record: &Record) -> String {
     format!("{sign} {}", shorten(&record.result.headline(), ECHO_BYTES))
 }
 
+fn language(action: &handraise::Action) -> &'static str {
+    let named = |line: &ActionLine| match line.kind {
+        LineKind::Command => Some("bash"),
+        LineKind::Added | LineKind::Removed | LineKind::Kept => Some("diff"),
+        _ => None,
+    };
+    action.lines().iter().find_map(named).unwrap_or("json")
+}
+
 fn echo(name: &str, text: &str) -> String {
     format!("{name}: {}", shorten(&printable_line(text), ECHO_BYTES))
 }
 
 /// Breaks a text at a line's end or a space where it can. A service may trim a message and refuse an
 /// empty one, so later pieces start with a mark, which also keeps their indentation.
-fn split(mut text: &str) -> impl Iterator<Item = String> {
-    let mut mark = "";
+fn split(whole: &Content) -> impl Iterator<Item = Content> {
+    let (mut text, mut mark) = (&*whole.text, "");
     std::iter::from_fn(move || {
         if text.is_empty() {
             return None;
@@ -265,7 +294,16 @@ fn split(mut text: &str) -> impl Iterator<Item = String> {
             };
             after('\n').or_else(|| after(' ')).unwrap_or(limit)
         });
-        let piece = format!("{mark}{}", &text[..end]);
+        let start = whole.text.len() - text.len();
+        let place = |at: usize| mark.len() + at.clamp(start, start + end) - start;
+        let code = whole.code.as_ref().map(|code| Code {
+            bytes: place(code.bytes.start)..place(code.bytes.end),
+            language: code.language,
+        });
+        let piece = Content {
+            code: code.filter(|code| !code.bytes.is_empty()),
+            ..Content::plain(format!("{mark}{}", &text[..end]))
+        };
         (text, mark) = (&text[end..], "…\n");
         Some(piece)
     })

@@ -228,9 +228,13 @@ impl<'a> Poller<'a> {
         form.answer = draft.to_stored();
         let settles = matches!(effect, Effect::Answer | Effect::Decline(_));
         let stored = match effect {
-            Effect::Answer => {
-                (inbox.answer(id, &draft.to_answer(), &person).await).map(|_| Said("✅ Sent."))
-            }
+            Effect::Answer => (inbox.answer(id, &draft.to_answer(), &person).await).map(|sent| {
+                Said(if sent.result.is_denied() {
+                    "⛔ Denied."
+                } else {
+                    "✅ Sent."
+                })
+            }),
             Effect::Decline(reason) => {
                 (inbox.decline(id, reason.as_deref(), &person).await).map(|_| Said("Declined."))
             }

@@ -1,5 +1,7 @@
 //! What the chat form needs of a chat service.
 
+use std::ops::Range;
+
 use async_trait::async_trait;
 use handraise::Via;
 use serde::Serialize;
@@ -53,6 +55,16 @@ pub(crate) struct Room {
 pub(crate) struct Content {
     pub(crate) text: String,
     pub(crate) buttons: Vec<Vec<Button>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) code: Option<Code>,
+}
+
+/// A part of a message's text to show in a fixed width, where nothing in it becomes a link.
+#[derive(Clone, Serialize)]
+pub(crate) struct Code {
+    pub(crate) bytes: Range<usize>,
+    /// What a service that colours code should take it for.
+    pub(crate) language: &'static str,
 }
 
 #[derive(Serialize)]
@@ -96,6 +108,7 @@ impl Content {
         Self {
             text: text.into(),
             buttons: Vec::new(),
+            code: None,
         }
     }
 }

@@ -481,3 +481,28 @@ fn a_tap_holds_the_deadline_off_and_is_never_an_answer() {
     assert_eq!(world.get(&id).result.answers, []);
     telegram.showing("⌛ Expired");
 }
+
+#[test]
+fn an_action_is_shown_whole_as_code_across_messages() {
+    let content: String = (0..400).map(|line| format!("🙂 line {line}\n")).collect();
+    let input = json!({"path": "notes.md", "content": content});
+    let call = json!({"context": "Für 🙂", "action": {"tool": "Write", "input": input}});
+    let scene = Scene::new(&call);
+    scene.telegram.with_button("Allow");
+    let messages = scene.telegram.chat().messages.clone();
+    let (pieces, languages): (Vec<_>, Vec<_>) =
+        messages.into_iter().map(|it| it.code.unwrap()).unzip();
+    let action = scene.world.get(&scene.id).request.action.unwrap();
+    assert_eq!(
+        (pieces.concat(), languages),
+        (action.to_plain_text(), vec!["diff".to_owned(); 2])
+    );
+    assert_eq!(
+        scene.reply("Make this change?", "not that file"),
+        "⛔ Denied."
+    );
+    assert_eq!(
+        scene.world.settled(&scene.id).result.reason(),
+        Some("not that file")
+    );
+}

@@ -141,17 +141,18 @@ fn state(record: &Record, width: u16) -> Span<'static> {
     }
     let name = record.result.by.as_ref().map_or("", |by| &by.name);
     let what = match record.status() {
-        Status::Answered if width < 60 => name.to_owned(),
+        Status::Answered if width < 60 && record.request.kind == Kind::Question => name.to_owned(),
         Status::Answered | Status::Declined if width >= 60 => {
-            format!("{} by {name}", record.status())
+            format!("{} by {name}", record.result.standing())
         }
         Status::Remembered => "reused".to_owned(),
-        status => status.to_string(),
+        _ => record.result.standing().to_owned(),
     };
     let delivery = match describe::delivery(record) {
         Some(_) if record.collected => " · collected",
         Some(_) => " · saved",
         None => "",
     };
-    text::span(&format!("{what}{delivery}"), theme::QUIET)
+    let (sign, style) = describe::verdict(record).unwrap_or(("", theme::QUIET));
+    text::span(&format!("{sign}{what}{delivery}"), style)
 }

@@ -83,7 +83,7 @@ impl Drafts {
 
     /// Reads come first, so that a stored draft is never overwritten unseen.
     async fn catch_up(&self, updates: Option<&Updates>) -> Result<(), Error> {
-        let send = |update| _ = updates.map(|updates| updates.send(update));
+        let send = |update| _ = updates.map(|updates| updates.send(update).is_ok());
         let unread = self.work().unread.clone();
         for id in unread {
             let draft = match self.inbox.draft(&id, &self.person).await {

@@ -1,13 +1,16 @@
 //! Where the parts of the form go, at any size.
 
-use handraise::{Field, Kind, Progress};
+use std::collections::BTreeMap;
+
+use handraise::{Draft, Field, Kind, Progress};
 use handraise_inbox::Presence;
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Form, Message, Mode, OnEnter, pages};
+use super::{Form, Message, Mode, OnEnter, Purpose, pages};
 use crate::describe;
+use crate::ui::pane::Cached;
 use crate::ui::text::{self, Page};
 use crate::ui::{Canvas, Cut, theme};
 
@@ -147,12 +150,12 @@ impl Form {
         self.has_tabs() && self.is_asking()
     }
 
-    /// The context goes with every question. The review has the screen to itself.
-    fn context(&self) -> Option<&str> {
-        self.request()
-            .context
-            .as_deref()
-            .filter(|_| self.is_asking() && self.current().is_some())
+    /// The action and the context go with every question. The review has the screen to itself.
+    fn shows_context(&self) -> bool {
+        let request = self.request();
+        (request.context.is_some() || request.action.is_some())
+            && self.is_asking()
+            && self.current().is_some()
     }
 
     fn previews(&self) -> impl Iterator<Item = &str> {
@@ -164,10 +167,8 @@ impl Form {
     /// Whether a short pane would push the question or its options out of sight.
     fn is_too_long_to_stack(&mut self, area: Rect) -> bool {
         // A long context is not laid out at a second width on every frame.
-        if self
-            .context()
-            .is_some_and(|context| context.len() > area.area() as usize)
-        {
+        let context = self.request().context.as_deref().unwrap_or_default();
+        if self.shows_context() && context.len() > area.area() as usize {
             return true;
         }
         let main = self.body(area.width, true).page.lines.len();
@@ -176,7 +177,7 @@ impl Form {
     }
 
     fn columns(&self, mut area: Rect, split_from: u16) -> (Rect, Option<Rect>) {
-        let has_reading = self.context().is_some() || self.previews().next().is_some();
+        let has_reading = self.shows_context() || self.previews().next().is_some();
         if !has_reading || area.width < split_from {
             return (area, None);
         }
@@ -187,11 +188,9 @@ impl Form {
 
     fn wanted(&mut self, main: usize, left: Rect, right: Option<Rect>) -> Heights {
         let width = right.unwrap_or(left).width;
-        let context = match (self.context().is_some(), &self.record.request.context) {
-            (true, Some(context)) => {
-                self.screen.context_lines.markdown((), width, context).len() + 1
-            }
-            _ => 0,
+        let context = match self.shows_context() {
+            true => context_lines(&mut self.screen.context_lines, &self.draft, width).len() + 1,
+            false => 0,
         };
         let input = match &self.mode {
             Mode::Writing { editor, .. } => 1 + editor.rows(left.width, EDITOR_ROWS).max(2),
@@ -276,7 +275,13 @@ impl Form {
                 );
             }
             None if is_choosing && self.on_enter() == OnEnter::Send => {
-                let summary = vec![text::span(&self.summary(), theme::CHOSEN)];
+                let withholds = self.request().can_be_granted() && !self.draft.grants();
+                let style = if withholds {
+                    theme::ALERT
+                } else {
+                    theme::CHOSEN
+                };
+                let summary = vec![text::span(&self.summary(), style)];
                 page.lines.push(text::clip(summary, width.into()).into());
             }
             None if is_choosing && self.record.presence == Presence::Stopped => {
@@ -292,14 +297,23 @@ impl Form {
     }
 
     fn summary(&self) -> String {
+        let verdict = match (self.request().can_be_granted(), self.draft.grants()) {
+            (false, _) => "",
+            (true, false) => " (does not approve it)",
+            (true, true) if self.draft.is_edited() => " (approves it with your changes)",
+            (true, true) => " (approves it)",
+        };
         if self.current().is_none() {
             let missing = self.draft.missing();
             let answered = self.request().questions.len() - missing;
             return match (answered, missing) {
                 (0, _) => "Nothing is answered yet.".to_owned(),
-                (_, 0) => format!("Ready to send {}.", describe::count(answered, "answer")),
+                (_, 0) => format!(
+                    "Ready to send {}{verdict}.",
+                    describe::count(answered, "answer")
+                ),
                 (_, skipped) => format!(
-                    "Ready to send {}, with {skipped} skipped.",
+                    "Ready to send {}, with {skipped} skipped{verdict}.",
                     describe::count(answered, "answer")
                 ),
             };
@@ -310,7 +324,7 @@ impl Form {
         }
         let words = self.draft.has_words(self.tab).then_some("your words");
         let parts: Vec<_> = chosen.iter().map(String::as_str).chain(words).collect();
-        format!("Ready to send: {}", parts.join(" + "))
+        format!("Ready to send: {}{verdict}", parts.join(" + "))
     }
 
     /// Draws the tabs from the first that leaves room for the open one.
@@ -374,15 +388,29 @@ impl Form {
             Mode::Writing {
                 field,
                 editor,
-                to_decline,
+                purpose,
             } => {
-                let title = match field {
-                    Field::Words(_) => "Your words",
-                    Field::Note(_) => "Note on this question",
-                    _ if *to_decline => "Why do you decline? (optional)",
+                let title = match (*field, *purpose) {
+                    (Field::Input(index), _) => {
+                        let (values, place) = (self.draft.editable(), index + 1);
+                        let form = if values[index].is_json {
+                            ", as JSON"
+                        } else {
+                            ""
+                        };
+                        &format!(
+                            "Change {} ({place} of {}{form})",
+                            values[index].key,
+                            values.len()
+                        )
+                    }
+                    (_, Purpose::Deny) => "Why do you deny it? (optional)",
+                    (_, Purpose::Decline) => "Why do you decline? (optional)",
+                    (Field::Words(_), _) => "Your words",
+                    (Field::Note(_), _) => "Note on this question",
                     _ => "Note on the whole",
                 };
-                let rule = text::rule(Span::styled(title, theme::STRONG), "", area.width.into());
+                let rule = text::rule(text::span(title, theme::STRONG), "", area.width.into());
                 canvas.lines(area.cut_top((area.height > 1).into()), &[rule]);
                 editor.draw(canvas, area);
             }
@@ -393,11 +421,14 @@ impl Form {
 
     /// Beside the options it has a title. Above them, a rule parts it from the question.
     fn draw_context(&mut self, canvas: &mut Canvas, mut area: Rect, is_beside: bool) {
-        let source = self.record.request.context.as_deref().unwrap_or_default();
-        let lines = self.screen.context_lines.markdown((), area.width, source);
+        let lines = context_lines(&mut self.screen.context_lines, &self.draft, area.width);
         let rule = |title| text::rule(Span::styled(title, theme::QUIET), "", area.width.into());
         if is_beside {
-            let rule = rule("Context");
+            let rule = rule(if self.record.request.action.is_some() {
+                "Action"
+            } else {
+                "Context"
+            });
             canvas.lines(area.cut_top(1), &[rule]);
         } else if lines.len() < area.height.into() {
             let rule = rule("");
@@ -426,6 +457,16 @@ impl Form {
             .markdown((self.tab, self.row), area.width, preview);
         self.screen.preview.draw(canvas, area, lines, None);
     }
+}
+
+fn context_lines<'a>(
+    cache: &'a mut Cached<BTreeMap<String, String>>,
+    draft: &Draft,
+    width: u16,
+) -> &'a [Line<'static>] {
+    cache.get(draft.to_stored().edits, width, |page| {
+        pages::write_context(page, draft)
+    })
 }
 
 /// Deals out rows to parts that each want so many, a part's weight at a time.

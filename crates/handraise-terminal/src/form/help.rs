@@ -1,8 +1,8 @@
 //! What the form says about its keys.
 
-use handraise::Field;
+use handraise::{Field, Question};
 
-use super::{Form, Mode, OnEnter};
+use super::{Form, Mode, OnEnter, Purpose};
 use crate::describe;
 use crate::ui::hints::{Hint, those_that_apply, write_help};
 use crate::ui::input::Key;
@@ -33,6 +33,12 @@ pub(crate) fn write_form_help(page: &mut Page) {
         ("Esc q", "go back, quit; the draft is kept"),
     ];
     write_help(page, "Answering", &answering);
+    let approving = [
+        ("y", "choose Allow, which Enter then sends"),
+        ("n", "deny, with a reason if you like"),
+        ("i", "change the input, where the asker lets you"),
+    ];
+    write_help(page, "Approving", &approving);
     let writing = [
         ("Enter Esc", "stop writing; the text is kept"),
         ("Ctrl-J", "new line, as Alt-Enter is"),
@@ -57,13 +63,25 @@ impl Form {
         match &self.mode {
             _ if self.is_sending() => Vec::new(),
             Mode::Writing {
-                field, to_decline, ..
-            } => {
+                field: Field::Input(_),
+                ..
+            } => those_that_apply([
+                (true, Key::Enter, "done"),
+                (self.draft.editable().len() > 1, Key::Tab, "next value"),
+                (true, Key::NewLine, "new line"),
+                (true, Key::Ctrl('g'), "$EDITOR"),
+            ]),
+            Mode::Writing { field, purpose, .. } => {
                 let moves_on =
                     matches!(field, Field::Words(_)) && self.has_tabs() && !self.is_settled();
-                let is_next = moves_on || *to_decline;
+                let enter = match purpose {
+                    Purpose::Deny if !self.has_tabs() => "deny",
+                    Purpose::Deny | Purpose::Decline => "next",
+                    _ if moves_on => "next",
+                    _ => "done",
+                };
                 vec![
-                    (Key::Enter, if is_next { "next" } else { "done" }),
+                    (Key::Enter, enter),
                     (Key::NewLine, "new line"),
                     (Key::Ctrl('g'), "$EDITOR"),
                     (Key::Esc, "more keys"),
@@ -92,7 +110,7 @@ impl Form {
 
     fn choosing_hints(&self, leave: Hint) -> Vec<Hint> {
         let enter = match self.on_enter() {
-            OnEnter::Choose => "choose",
+            OnEnter::Nothing | OnEnter::Choose => "choose",
             OnEnter::Write => "write",
             OnEnter::Advance => "next",
             OnEnter::Send => "send",
@@ -105,13 +123,18 @@ impl Form {
         let is_multiple = question.is_some_and(|it| it.multi_select);
         let is_long = question.is_some_and(|it| it.options.len() >= LONG_LIST);
         let takes_words = question.is_some_and(|it| it.allow_text);
+        let can_allow = question.and_then(Question::first_granting).is_some();
+        let can_deny = question.and_then(Question::denying).is_some();
         let can_skip = self.has_tabs() && question.is_some();
         those_that_apply([
-            (true, Key::Enter, enter),
+            (self.on_enter() != OnEnter::Nothing, Key::Enter, enter),
+            (can_allow && enter != "send", Key::Char('y'), "allow"),
+            (can_deny, Key::Char('n'), "deny"),
+            (!self.draft.editable().is_empty(), Key::Char('i'), "edit"),
             (is_multiple, Key::Char(' '), "tick"),
             (is_long, Key::Char('/'), "filter"),
             (takes_words, Key::Char('e'), "own words"),
-            (true, Key::Char('n'), "note"),
+            (true, Key::Char(self.note_key()), "note"),
             (self.draft.can_recommend(), Key::Char('r'), "recommended"),
             (can_remember, Key::Char('R'), "remember"),
             (can_skip, Key::Char('s'), "skip"),

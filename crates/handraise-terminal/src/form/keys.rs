@@ -6,7 +6,7 @@ use handraise::{AnswerError, Draft, Field};
 use ratatui::layout::Position;
 
 use super::digits::first_word;
-use super::{Delivery, Exit, Form, Message, Mode, OnEnter, Target};
+use super::{Delivery, Exit, Form, Message, Mode, OnEnter, Purpose, Target};
 use crate::describe;
 use crate::ui::input::{Input, Key};
 use crate::ui::pane::Pane;
@@ -23,7 +23,9 @@ impl Form {
             _ if self.is_sending() => {}
             Input::Key(key) => {
                 self.message = None;
-                return self.press(key, at);
+                let exit = self.press(key, at);
+                self.last_key = Some(key);
+                return exit;
             }
             Input::Paste(text) => self.paste(&text),
             Input::Click(position) => self.click(position),
@@ -34,7 +36,7 @@ impl Form {
 
     fn press(&mut self, key: Key, at: Instant) -> Option<Exit> {
         match &self.mode {
-            Mode::Writing { .. } => self.press_writing(key),
+            Mode::Writing { .. } => self.press_writing(key, at),
             Mode::Filtering(_) => self.press_filtering(key),
             Mode::Reading | Mode::Help => {
                 let closes = matches!(key, Key::Esc | Key::Enter | Key::Char('q' | 'v' | '?'));
@@ -49,7 +51,7 @@ impl Form {
                     );
                 }
                 Key::Enter => self.deliver(Verdict::Decline(self.stored_draft().note)),
-                Key::Char('e' | 'd') => self.write(Field::Whole, true),
+                Key::Char('e' | 'd') => self.write(Field::Whole, Purpose::Decline),
                 Key::Esc => self.show(Mode::Choosing),
                 Key::Char('q') => return self.quit(at),
                 _ if self.screen.main.read_with(key) => {}
@@ -96,7 +98,7 @@ impl Form {
             }
             Key::Char(digit @ '0'..='9') => toggled = self.press_digit(digit, at),
             Key::Char('q') => return self.quit(at),
-            _ if self.navigate(key) => {}
+            _ if self.navigate(key) || self.press_approving(key) => {}
             _ if self.command(key) => {
                 // A small letter that was refused is as likely part of some word.
                 let is_refused = matches!(self.message, Some(Message::Problem(_)));
@@ -153,7 +155,7 @@ impl Form {
             Key::Down | Key::Ctrl('n') => {
                 self.step(1);
                 if self.is_on_words() {
-                    self.write(Field::Words(self.tab), false);
+                    self.write(Field::Words(self.tab), Purpose::Keep);
                 }
             }
             Key::Home | Key::Char('g') => self.step(isize::MIN),
@@ -172,9 +174,9 @@ impl Form {
                     self.edit_outside();
                 }
             }
-            (Key::Char('n'), Some(_)) => self.write(Field::Note(self.tab), false),
-            (Key::Char('n' | 'N'), _) => self.write(Field::Whole, false),
-            (Key::Char('d'), _) => self.write(Field::Whole, true),
+            (Key::Char('n'), Some(_)) => self.write(Field::Note(self.tab), Purpose::Keep),
+            (Key::Char('n' | 'N'), _) => self.write(Field::Whole, Purpose::Keep),
+            (Key::Char('d'), _) => self.write(Field::Whole, Purpose::Decline),
             (Key::Char('s'), Some(_)) => self.skip(),
             (Key::Char('r'), _) => self.recommend(),
             (Key::Char('R'), _) if !self.draft.can_remember() => {
@@ -194,10 +196,13 @@ impl Form {
         true
     }
 
-    fn enter(&mut self, at: Instant) {
+    pub(super) fn enter(&mut self, at: Instant) {
         match self.on_enter() {
+            OnEnter::Nothing => {
+                self.tell("Enter alone approves nothing: choose with y or a number.")
+            }
             OnEnter::Choose => _ = self.pick(self.row, false),
-            OnEnter::Write => self.write(Field::Words(self.tab), false),
+            OnEnter::Write => self.write(Field::Words(self.tab), Purpose::Keep),
             OnEnter::Advance => self.open_tab(self.tab + 1),
             OnEnter::Send if self.strays.holds_back(Key::Enter, at) => {
                 self.warn("That looked like typing, so nothing was sent. Enter again sends.");
@@ -221,6 +226,12 @@ impl Form {
     /// Chooses an option. With `stays`, a second pick takes it back and the form does not move
     /// on. Returns whether that was a tick in a multiple choice.
     pub(super) fn pick(&mut self, option: usize, stays: bool) -> bool {
+        if self.current().is_some() && !self.draft.can_choose(self.tab, option) {
+            self.warn(
+                "Your own words approve nothing. To choose this, delete them: e, then Ctrl-U.",
+            );
+            return false;
+        }
         let is_multiple = self.mark(option, stays);
         if !stays && !is_multiple && self.has_tabs() {
             self.open_tab(self.tab + 1);
@@ -247,6 +258,7 @@ impl Form {
     pub(super) fn highlight(&mut self, row: usize) {
         if std::mem::replace(&mut self.row, row) != row {
             self.screen.preview = Pane::default();
+            self.has_moved = true;
         }
         self.screen.follows_row = true;
     }

@@ -1,8 +1,10 @@
 //! The form of one request, from its first key to its outcome.
 //!
 //! Highlighting is not choosing, and choosing is not sending: only Enter sends, and only while
-//! [`Form::on_enter`] says so, which is also what the hints show.
+//! [`Form::on_enter`] says so, which is also what the hints show. Enter alone never grants an
+//! approval, however often it is pressed.
 
+mod approving;
 mod digits;
 mod draw;
 mod help;
@@ -10,6 +12,8 @@ mod keys;
 mod pages;
 mod solo;
 mod writing;
+
+use std::collections::BTreeMap;
 
 use handraise::{Answer, Draft, Field, Progress, Question, Request};
 use handraise_inbox::Record;
@@ -22,6 +26,7 @@ use crate::describe;
 use crate::merge::merge_drafts;
 use crate::ui::editor::Editor;
 use crate::ui::guard::Strays;
+use crate::ui::input::Key;
 use crate::ui::pane::{Cached, Pane};
 use crate::view::{Effect, Update};
 
@@ -40,6 +45,9 @@ pub(crate) struct Form {
     shows_result: bool,
     /// Whether the last key ticked or unticked an option, so that Enter means "done".
     has_just_toggled: bool,
+    /// Whether the person has moved the highlight on this question.
+    has_moved: bool,
+    last_key: Option<Key>,
     /// The digits so far, while another may follow them.
     number: Option<Number>,
     strays: Strays,
@@ -54,13 +62,23 @@ enum Mode {
     Writing {
         field: Field,
         editor: Box<Editor>,
-        to_decline: bool,
+        purpose: Purpose,
     },
     Filtering(String),
     /// One Enter away from declining.
     Declining,
     Reading,
     Help,
+}
+
+/// What Enter does with the text that is being written.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Keep,
+    Decline,
+    Deny,
+    /// The box was opened by an `e` just after a `y`, so this may be the end of a "yes".
+    Yes,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +96,8 @@ enum Message {
 /// What Enter does while choosing.
 #[derive(Clone, Copy, PartialEq)]
 enum OnEnter {
+    /// The highlight is on a granting option only because it started there.
+    Nothing,
     Choose,
     Write,
     Advance,
@@ -97,7 +117,8 @@ struct Screen {
     context: Pane,
     main: Pane,
     preview: Pane,
-    context_lines: Cached<()>,
+    /// They are keyed by the draft's edits.
+    context_lines: Cached<BTreeMap<String, String>>,
     preview_lines: Cached<(usize, usize)>,
     reading_lines: Cached<()>,
     /// Whether the highlight must be scrolled into view.
@@ -136,6 +157,8 @@ impl Form {
             delivery: Delivery::Unsent,
             shows_result,
             has_just_toggled: false,
+            has_moved: false,
+            last_key: None,
             number: None,
             strays: Strays::default(),
             message: None,
@@ -323,6 +346,11 @@ impl Form {
             .is_some_and(|question| self.row == question.options.len())
     }
 
+    fn is_on_granting(&self) -> bool {
+        let option = self.current().and_then(|it| it.options.get(self.row));
+        option.is_some_and(|option| option.grants == Some(true))
+    }
+
     fn on_enter(&self) -> OnEnter {
         if self.current().is_none() {
             return OnEnter::Send;
@@ -336,6 +364,7 @@ impl Form {
             true if self.has_tabs() => OnEnter::Advance,
             true => OnEnter::Send,
             false if self.is_on_words() => OnEnter::Write,
+            false if !self.has_moved && self.is_on_granting() => OnEnter::Nothing,
             false => OnEnter::Choose,
         }
     }
@@ -349,6 +378,7 @@ impl Form {
     fn open_tab(&mut self, tab: usize) {
         self.tab = tab;
         self.row = self.first_row();
+        self.has_moved = false;
         self.show(Mode::Choosing);
         self.screen.preview = Pane::default();
         self.screen.follows_row = self.row > 0;
@@ -356,11 +386,11 @@ impl Form {
             .current()
             .is_some_and(|question| question.options.is_empty());
         if is_text && !self.is_settled() {
-            self.write(Field::Words(tab), false);
+            self.write(Field::Words(tab), Purpose::Keep);
         }
     }
 
-    fn write(&mut self, field: Field, to_decline: bool) {
+    fn write(&mut self, field: Field, purpose: Purpose) {
         let mut placeholder = "";
         if let Field::Words(index) = field {
             let question = &self.record.request.questions[index];
@@ -372,7 +402,7 @@ impl Form {
         self.mode = Mode::Writing {
             field,
             editor,
-            to_decline,
+            purpose,
         };
     }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use handraise::{Answer, Choice, Field, Question, QuestionAnswer, Status};
+use handraise::{Answer, ApprovedAction, Choice, Draft, Field, Question, QuestionAnswer, Status};
 use ratatui::text::Span;
 
 use super::{Form, Mode, Target, has_numeric_labels};
 use crate::describe;
 use crate::ui::text::{self, Break, Margin, Page};
-use crate::ui::{markdown, theme};
+use crate::ui::{action, markdown, theme};
 
 /// A page with what its lines stand for.
 pub(super) struct Body {
@@ -152,6 +152,9 @@ impl Form {
             });
         }
         self.write_whole(&mut body.page);
+        body.page.gap();
+        write_action(&mut body.page, &self.draft);
+        body.page.lines.pop_if(|line| line.spans.is_empty());
     }
 
     fn write_declining(&self, page: &mut Page) {
@@ -167,7 +170,8 @@ impl Form {
 
     fn write_outcome(&self, page: &mut Page) {
         let record = &self.record;
-        page.text(&describe::headline(record), theme::STRONG);
+        let (sign, style) = describe::verdict(record).unwrap_or(("", theme::STRONG));
+        page.text(&format!("{sign}{}", describe::headline(record)), style);
         if let Some(warning) = describe::lost_race(record) {
             page.text(&warning, theme::ALERT);
         }
@@ -177,6 +181,11 @@ impl Form {
             page.text(&line, theme::STRONG);
         }
         page.gap();
+        let approved = record.result.action().map(ApprovedAction::to_action);
+        if let Some(shown) = approved.as_ref().or(record.request.action.as_ref()) {
+            action::render(page, shown);
+            page.gap();
+        }
         let answer = record.result.to_answer();
         for (index, question) in self.request().questions.iter().enumerate() {
             let Some(result) = record.result.answers.get(index) else {
@@ -229,14 +238,42 @@ impl Form {
             "  Note on the whole: ",
             draft.note.as_deref().unwrap_or_default(),
         );
+        for (key, text) in &draft.edits {
+            write_note(page, "  Changed: ", &format!("{key} = {text}"));
+        }
+    }
+}
+
+/// The action comes first, so that no context can push it out of sight.
+pub(super) fn write_context(page: &mut Page, draft: &Draft) {
+    write_action(page, draft);
+    if let Some(context) = draft.request().context_beside_action() {
+        page.gap();
+        markdown::render(page, context);
+    }
+}
+
+/// The action as it would be approved now.
+fn write_action(page: &mut Page, draft: &Draft) {
+    let edited = draft.edited_action();
+    match &edited {
+        Ok(None) => {}
+        Ok(Some(_)) => page.text("With your changes:", theme::SUGGESTED),
+        Err(_) => page.text("As proposed, since your change does not fit:", theme::ALERT),
+    }
+    if let Some(shown) = edited
+        .ok()
+        .flatten()
+        .as_ref()
+        .or(draft.request().action.as_ref())
+    {
+        action::render(page, shown);
     }
 }
 
 /// Everything that the asker sent and that is known of it, with nothing shortened.
 pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
-    if let Some(context) = &record.request.context {
-        markdown::render(page, context);
-    }
+    write_context(page, &Draft::new(record.request.clone()));
     for question in &record.request.questions {
         page.gap();
         write_heading(page, question, true);

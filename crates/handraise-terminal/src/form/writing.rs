@@ -1,20 +1,37 @@
 //! What each input does while the editor is open.
 
-use handraise::{Field, limits};
+use std::time::Instant;
 
-use super::{Form, Mode};
+use handraise::{Field, Question, limits};
+
+use super::{Form, Mode, Purpose};
 use crate::ui::editor::Editor;
 use crate::ui::input::Key;
 use crate::view::Effect;
 
 impl Form {
     pub(super) fn write_words(&mut self) {
+        let purpose = match self.last_key {
+            Some(Key::Char('y' | 'Y')) if self.draft.grants() => Purpose::Yes,
+            _ => Purpose::Keep,
+        };
         match self.current() {
-            Some(question) if question.allow_text => self.write(Field::Words(self.tab), false),
-            Some(_) => self.warn("This question takes only its options, but n adds a note."),
+            Some(question) if question.allow_text => self.write(Field::Words(self.tab), purpose),
+            Some(_) => self.warn(format!(
+                "This question takes only its options, but {} adds a note.",
+                self.note_key()
+            )),
             None => {
                 self.warn("Open a question to write in it, or press n for a note on the whole.")
             }
+        }
+    }
+
+    /// On an approval `n` denies, which leaves the note on the whole.
+    pub(super) fn note_key(&self) -> char {
+        match self.current().and_then(Question::denying) {
+            Some(_) => 'N',
+            None => 'n',
         }
     }
 
@@ -31,9 +48,17 @@ impl Form {
         if text == self.draft.text(field) {
             return;
         }
+        let is_reason = matches!(
+            self.mode,
+            Mode::Writing {
+                purpose: Purpose::Deny,
+                ..
+            }
+        );
         self.change(|draft| {
             // Own words are drawn as one more radio button, so to start them is to pick that one.
             if let Field::Words(question) = field
+                && !is_reason
                 && draft.text(field).is_empty()
                 && !draft.request().questions[question].multi_select
             {
@@ -77,11 +102,11 @@ impl Form {
         self.edit(|editor| editor.paste(text));
     }
 
-    pub(super) fn press_writing(&mut self, key: Key) {
+    pub(super) fn press_writing(&mut self, key: Key, at: Instant) {
         let Mode::Writing {
             field,
             editor,
-            to_decline,
+            purpose,
         } = &self.mode
         else {
             return;
@@ -92,7 +117,14 @@ impl Form {
             Key::Enter | Key::Esc | Key::Tab | Key::BackTab if self.is_settled() => {
                 self.show(Mode::Choosing)
             }
-            Key::Enter if *to_decline => self.show(Mode::Declining),
+            Key::Enter if *purpose == Purpose::Decline => self.show(Mode::Declining),
+            Key::Enter if *purpose == Purpose::Deny => self.finish_denying(*field, at),
+            Key::Enter if *purpose == Purpose::Yes && !editor.is_empty() => {
+                self.finish_yes(*field, at)
+            }
+            Key::Tab if let Field::Input(value) = *field => self.turn_value(value, 1),
+            Key::BackTab if let Field::Input(value) = *field => self.turn_value(value, -1),
+            Key::Enter | Key::Esc if matches!(field, Field::Input(_)) => self.finish_editing(),
             Key::Enter | Key::Tab if moves_tab => self.turn_tab(1),
             Key::BackTab if moves_tab => self.turn_tab(-1),
             Key::Right if moves_tab && editor.is_empty() => self.turn_tab(1),

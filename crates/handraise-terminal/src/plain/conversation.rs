@@ -276,6 +276,9 @@ pub(super) fn read_back(request: &Request, answer: &Answer) -> String {
             .as_ref()
             .map(|note| part("Note on the whole", note)),
     );
+    for (key, text) in &answer.edits {
+        lines.push_str(&part(&format!("Changed {}", printable_line(key)), text));
+    }
     if answer.remember {
         lines.push_str("  To be remembered for this project\n");
     }

@@ -1,6 +1,7 @@
 //! The screens as state machines. Tests on a real terminal are with the `handraise` command.
 
 mod answering;
+mod approving;
 mod board;
 mod form;
 mod random;

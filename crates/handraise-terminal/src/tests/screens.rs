@@ -72,6 +72,13 @@ fn forms() {
         Stage::form(layout()).keys("dAsk the デザイン team\r"),
     );
     check("approval", Stage::form_of(requests().remove(2)).keys("2"));
+    let edit = json!({"context": "The limit is too low for **checkout**.", "action": {"tool": "Edit", "editable": true, "input": {
+        "file_path": "src/limits.rs", "old_string": "fn limit() {\n\t10\n}\n", "new_string": "fn limit() {\n\t1\u{200b}000\n}\n"}}});
+    check("action", &mut Stage::form(edit));
+    check(
+        "editing",
+        Stage::form(super::approving::refund()).keys("i\t0"),
+    );
     check("help", Stage::form(database()).keys("?"));
 }
 

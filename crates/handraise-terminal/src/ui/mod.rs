@@ -1,5 +1,6 @@
 //! What the screens are made of. Nothing here touches a terminal or an inbox.
 
+pub(crate) mod action;
 pub(crate) mod editor;
 pub(crate) mod guard;
 pub(crate) mod held;

@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use handraise::{AskResult, Call, Dialect};
 use handraise_inbox::{Asker, Join, NewRequest};
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 
 use super::call::AnyCall;
 use super::handover::{Handover, long_poll};
@@ -59,6 +59,16 @@ pub(super) struct AskParams {
     session: Option<String>,
     /// False leaves a settled result uncollected, until `/collect` is called.
     collect: Option<bool>,
+    /// What the call relies on. A server that is too old for it refuses this parameter, where it
+    /// would otherwise ignore those fields of the call.
+    #[param(inline)]
+    needs: Option<Feature>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Feature {
+    Approvals,
 }
 
 #[derive(Default, Deserialize, IntoParams)]

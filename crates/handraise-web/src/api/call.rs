@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "these types are described, and never built")]
 
-use handraise::{Choice, Kind};
+use handraise::{Action, Choice, Kind};
 use utoipa::ToSchema;
 use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, SchemaType, Type};
 use utoipa::openapi::{Ref, RefOr, Schema};
@@ -13,9 +13,12 @@ use utoipa::openapi::{Ref, RefOr, Schema};
 struct Call {
     /// Markdown, shown with the questions.
     context: Option<String>,
+    /// Only a call with an `action` may leave them out.
     #[schema(min_items = 1, max_items = 50)]
-    questions: Vec<CallQuestion>,
+    questions: Option<Vec<CallQuestion>>,
     kind: Option<Kind>,
+    /// What would be done. It makes the call an approval.
+    action: Option<Action>,
     /// False returns `pending` at once.
     wait: Option<bool>,
 }

@@ -2,7 +2,10 @@
 
 use axum::Json;
 use handraise::text::shorten;
-use handraise::{Answer, By, Kind, QuestionResult, Request, Status};
+use handraise::{
+    Action, ActionLine, Answer, ApprovedAction, By, EditableValue, Kind, QuestionResult, Request,
+    Status,
+};
 use handraise_inbox::{Asker, Presence, Query, Record};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -36,7 +39,10 @@ struct Summary {
     id: String,
     status: Status,
     kind: Kind,
-    /// The start of the first question.
+    /// As in a result, and null for a question.
+    #[schema(required)]
+    approved: Option<bool>,
+    /// The start of the first question, and the gist of an action.
     title: String,
     /// How many questions there are.
     questions: usize,
@@ -61,6 +67,9 @@ struct Summary {
 pub(super) struct View {
     record: Record,
     html: Html,
+    /// Null unless the request has an action.
+    #[schema(required)]
+    action: Option<ShownAction>,
     /// The caller's draft.
     #[schema(required)]
     draft: Option<Answer>,
@@ -68,9 +77,21 @@ pub(super) struct View {
     now: Timestamp,
 }
 
+/// An action as text to show as it stands. A browser would round the large numbers in its JSON.
+#[derive(Serialize, ToSchema)]
+struct ShownAction {
+    proposed: Vec<ActionLine>,
+    /// What was approved in its place, if the person changed it.
+    #[schema(required)]
+    edited: Option<Vec<ActionLine>>,
+    /// The values that an answer's `edits` may change.
+    editable: Vec<EditableValue>,
+}
+
 /// A request's Markdown, as sanitised HTML that loads nothing.
 #[derive(Serialize, ToSchema)]
 struct Html {
+    /// Without a closing copy of the action.
     #[schema(required)]
     context: Option<String>,
     /// For each question, for each option.
@@ -106,15 +127,31 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
         true => caller.inbox.draft(&id, &caller.name).await?,
         false => None,
     };
-    let request = record.request.clone();
-    let html = (tokio::task::spawn_blocking(move || Html::of(&request)).await)
+    let render = move || (Html::of(&record.request), ShownAction::of(&record), record);
+    let (html, action, record) = (tokio::task::spawn_blocking(render).await)
         .map_err(|error| Problem::new(Code::Unavailable, format!("cannot render it: {error}")))?;
     Ok(Json(View {
         record,
         html,
+        action,
         draft,
         now: caller.inbox.now(),
     }))
+}
+
+impl ShownAction {
+    fn of(record: &Record) -> Option<Self> {
+        let proposed = record.request.action.as_ref()?;
+        let edited = record.result.action().filter(|action| action.edited);
+        Some(Self {
+            proposed: proposed.lines(),
+            edited: edited
+                .map(ApprovedAction::to_action)
+                .as_ref()
+                .map(Action::lines),
+            editable: proposed.editable_values(),
+        })
+    }
 }
 
 impl Html {
@@ -129,7 +166,7 @@ impl Html {
                 .collect()
         });
         Self {
-            context: request.context.as_deref().map(markdown::render),
+            context: request.context_beside_action().map(markdown::render),
             previews: previews.collect(),
         }
     }
@@ -145,13 +182,15 @@ impl From<Record> for Summary {
             .map(QuestionResult::value)
             .collect::<Vec<_>>()
             .join(" · ");
+        let approved = result.approved();
         let outcome = result.note.filter(|_| values.is_empty()).unwrap_or(values);
-        let title = request.questions.first().map_or("", |it| &it.question);
+        let title = request.subject();
         Self {
             id: result.id,
             status: result.status,
             kind: request.kind,
-            title: shorten(title, EXCERPT_CHARS),
+            approved,
+            title: shorten(&title, EXCERPT_CHARS),
             questions: request.questions.len(),
             outcome: shorten(&outcome, EXCERPT_CHARS),
             by: result.by,

@@ -13,6 +13,7 @@ mod opencode;
 mod shared;
 mod spring;
 mod vercel;
+mod verdict;
 mod vscode;
 
 use std::fmt;
@@ -113,16 +114,15 @@ impl Dialect {
     }
 
     /// The result in the form that this harness takes. Those forms cannot say who decided, so any
-    /// status but `answered` gives the result's `next`.
+    /// status but `answered` gives the result's `next`. That of an approval also gets its verdict.
     pub fn render(self, call: &Call, result: &AskResult) -> String {
-        // Nor can they tell own words from a label, and own words must not grant an approval.
-        let ungranted = call.request.kind == Kind::Approval
-            && result.answers.iter().any(|entry| entry.selected.is_empty());
+        let form = || (self.format().answered)(&Answered::new(call, result));
         match result.status {
             _ if self == Self::Native => to_json(result),
-            Status::Answered if !ungranted => {
-                (self.format().answered)(&Answered::new(call, result))
+            Status::Answered if call.request.kind == Kind::Approval => {
+                verdict::add(form(), &call.request, result)
             }
+            Status::Answered => form(),
             Status::Pending if self == Self::Vercel => vercel::pending(call, result),
             _ => result.next.clone(),
         }

@@ -65,6 +65,10 @@ impl std::fmt::Debug for ConsoleHandler {
 }
 
 impl<C> Handler<C> for ConsoleHandler {
+    fn shows_actions(&self) -> bool {
+        true
+    }
+
     fn handle(&self, ask: Ask<C>) -> HandlerFuture<'_> {
         let console = Arc::clone(&self.console);
         let request = ask.call.request;

@@ -31,6 +31,12 @@ use crate::{Answer, AnswerError, AskResult, Call, Outcome, Request, Status, Via,
 pub trait Handler<C = ()>: Send + Sync {
     /// Gets a person's response. An error means that nobody could be asked.
     fn handle(&self, ask: Ask<C>) -> HandlerFuture<'_>;
+
+    /// Whether the person is shown a request's [`action`](Request::action). Unless they are, the
+    /// built-in agent tells it in the request's question and context.
+    fn shows_actions(&self) -> bool {
+        false
+    }
 }
 
 /// What a [`Handler`] returns.
@@ -160,10 +166,11 @@ impl Response {
                 );
                 return Ok(result);
             }
-            Reaction::Stored(result) => {
+            Reaction::Stored(mut result) => {
                 if result.status == Status::Answered || !result.answers.is_empty() {
                     call.request.check(&result.to_answer())?;
                 }
+                result.reconsider(&call.request);
                 return Ok(*result);
             }
         };
@@ -257,5 +264,9 @@ where
 impl<C, H: Handler<C> + ?Sized> Handler<C> for Arc<H> {
     fn handle(&self, ask: Ask<C>) -> HandlerFuture<'_> {
         (**self).handle(ask)
+    }
+
+    fn shows_actions(&self) -> bool {
+        (**self).shows_actions()
     }
 }

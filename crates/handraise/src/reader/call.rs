@@ -5,14 +5,15 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::fields::{Fields, Names, same_word};
+use super::approval::Found;
+use super::fields::{Fields, Names, is_absent, same_word};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
-use super::{Refusal, Spelling, child, json, list};
+use super::{Refusal, Spelling, approval, child, json, list};
 use crate::text::{excerpt, is_blank};
-use crate::{Choice, Kind, Mode, Request, limits};
+use crate::{Kind, Mode, Request, limits};
 
-const QUESTIONS: Names = Names(&["questions"], &["items"]);
+pub(super) const QUESTIONS: Names = Names(&["questions"], &["items"]);
 const CONTEXT: Names = Names(&["context"], &["background"]);
 const MODE: Names = Names(&["mode"], &[]);
 const KIND: Names = Names(&["kind"], &[]);
@@ -76,6 +77,12 @@ fn unpack<'a>(
             Some((key, inner)) => {
                 let fault = format!("is inside `{}`", excerpt(key));
                 repairs.add("", fault, "it was taken out")?;
+                for (beside, _) in object.iter().filter(|(_, value)| !is_absent(value)) {
+                    // A chat message that wraps a call has a `role`, which restricts nothing.
+                    if beside != key && beside != "role" {
+                        repairs.note_dropped(&excerpt(beside), beside);
+                    }
+                }
                 unpack(inner, wrappers - 1, repairs)
             }
             None => Ok(Cow::Borrowed(object)),
@@ -87,21 +94,27 @@ fn unpack<'a>(
     }
 }
 
-fn asks(object: &Map<String, Value>) -> bool {
+pub(super) fn asks(object: &Map<String, Value>) -> bool {
     let fields = Fields::new("", object);
     fields.has(&QUESTIONS) || fields.has(&question::TEXT)
 }
 
 /// Whether this is a call with its own `questions` or envelope, rather than one question.
 fn is_whole_call(value: &Value) -> bool {
-    value
-        .as_object()
-        .is_some_and(|object| Fields::new("", object).has(&QUESTIONS) || envelope(object).is_some())
+    value.as_object().is_some_and(|object| {
+        Fields::new("", object).has(&QUESTIONS)
+            || approval::has_action(object)
+            || envelope(object).is_some()
+    })
 }
 
 fn envelope(object: &Map<String, Value>) -> Option<(&str, &Value)> {
     // Opening an envelope drops what stands beside it, which must never be an approval's mark.
-    if asks(object) || object.get("kind").is_some_and(|kind| kind == "approval") {
+    let kind = object.get("kind").and_then(Value::as_str);
+    if asks(object)
+        || approval::has_action(object)
+        || kind.is_some_and(|kind| same_word(kind, "approval"))
+    {
         return None;
     }
     let known = ENVELOPES.iter().find_map(|key| {
@@ -112,7 +125,8 @@ fn envelope(object: &Map<String, Value>) -> Option<(&str, &Value)> {
     // As in `{"AskUserQuestion": {…}}`.
     known.or_else(|| {
         let (key, inner) = object.iter().next().filter(|_| object.len() == 1)?;
-        asks(inner.as_object()?).then_some((key, inner))
+        let fields = inner.as_object()?;
+        (asks(fields) || approval::has_action(fields)).then_some((key, inner))
     })
 }
 
@@ -131,6 +145,8 @@ fn read_object(
     };
     let wait = wait.or(fields.flag(&WAIT, repairs)?).unwrap_or(true);
     let mut context = Vec::from_iter(fields.prose(&CONTEXT, repairs)?);
+    let mut found = Vec::from_iter(approval::read_action(&mut fields, repairs)?);
+    let asked_for = found.first().and_then(Found::action);
 
     let listed = match fields.take(&QUESTIONS, repairs)? {
         None if object.get("question").is_some_and(holds_questions) => {
@@ -141,20 +157,28 @@ fn read_object(
     };
     let (mut questions, is_lone) = match listed {
         Some(listed) => (list::read(&listed, fields, &mut context, repairs)?, false),
-        None if fields.has(&question::TEXT) || fields.has(&question::TITLE) => {
-            (vec![question::read(fields, repairs)?], true)
+        None if asked_for.is_some()
+            || fields.has(&question::TEXT)
+            || fields.has(&question::TITLE) =>
+        {
+            (vec![question::read(fields, asked_for, repairs)?], true)
         }
         None => return Err(nothing_asked(object, mode)),
     };
 
-    let is_approval = questions.iter().any(|read| read.is_approval);
+    found.extend(questions.iter_mut().filter_map(|read| read.action.take()));
+    let is_approval = kind == Some(Kind::Approval)
+        || questions.iter().any(|read| read.is_approval)
+        || found.iter().any(|found| found.action().is_some());
+    let action = approval::only_action(found, is_approval, &mut context, repairs)?;
     let mut request = Request {
         kind: if is_approval {
             Kind::Approval
         } else {
-            kind.unwrap_or_default()
+            Kind::Question
         },
         wait,
+        action,
         ..Request::new([])
     };
     for read in &mut questions {
@@ -188,6 +212,9 @@ fn read_object(
         .into_iter()
         .map(|read| (read.question, read.spelling))
         .unzip();
+    if request.kind == Kind::Approval {
+        approval::finish(&mut request, repairs)?;
+    }
     Ok((request, spellings))
 }
 
@@ -249,23 +276,18 @@ fn fit_to_request(
     request: &Request,
     repairs: &mut Repairs,
 ) -> Result<(), Refusal> {
-    let question = &mut read.question;
     if request.kind == Kind::Approval {
-        if question.assume.is_some() {
-            return Err(Refusal::new(
-                child(&read.path, "assume"),
-                "is set, but an approval is never assumed: leave it out",
-            ));
-        }
-        if question.options.is_empty() {
-            let fault = "is missing, and own words never grant an approval";
-            repairs.add(
-                &child(&read.path, "options"),
-                fault,
-                "\"Allow\" and \"Deny\" were added",
-            )?;
-            read.spelling.labels = vec!["Allow".to_owned(), crate::draft::DENY.to_owned()];
-            question.options = read.spelling.labels.iter().map(Choice::new).collect();
+        approval::fit_question(read)?;
+    }
+    let question = &mut read.question;
+    let options = question
+        .options
+        .iter_mut()
+        .filter(|_| request.kind == Kind::Question);
+    for (index, option) in options.enumerate() {
+        if option.grants.take().is_some() {
+            let path = child(&read.path, &format!("options[{index}].grants"));
+            repairs.add(&path, "needs `kind` to be \"approval\"", "it was ignored")?;
         }
     }
     if request.wait && question.assume.take().is_some() {

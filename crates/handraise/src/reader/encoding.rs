@@ -6,7 +6,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_rw::DecodingReader;
 
 pub(crate) enum DecodeError {
-    TooLarge,
+    /// It holds the part that was within the limit.
+    TooLarge(String),
     Unreadable(String),
 }
 
@@ -17,8 +18,10 @@ pub(crate) fn read(source: impl Read, limit: usize) -> Result<String, DecodeErro
     let mut bytes = Vec::new();
     let read = source.take(most as u64 + 1).read_to_end(&mut bytes);
     read.map_err(|error| DecodeError::Unreadable(error.to_string()))?;
+    let too_large =
+        |text: &[u8]| DecodeError::TooLarge(String::from_utf8_lossy(&text[..limit]).into());
     if bytes.len() > most {
-        return Err(DecodeError::TooLarge);
+        return Err(too_large(&bytes));
     }
     let damaged = |_| DecodeError::Unreadable("it is not valid UTF-16, or was cut off".to_owned());
     let utf16 = |order| io::read_to_string(decoder(&bytes[..], order)).map_err(damaged);
@@ -26,7 +29,7 @@ pub(crate) fn read(source: impl Read, limit: usize) -> Result<String, DecodeErro
     let mut text = match bytes[..] {
         [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(UTF_16LE)?,
         [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(UTF_16BE)?,
-        _ if bytes.len() > limit + 3 => return Err(DecodeError::TooLarge),
+        _ if bytes.len() > limit + 3 => return Err(too_large(&bytes)),
         _ => String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
@@ -38,7 +41,7 @@ pub(crate) fn read(source: impl Read, limit: usize) -> Result<String, DecodeErro
     let marks = text.len() - text.trim_start_matches('\u{feff}').len();
     text.drain(..marks);
     if text.len() > limit {
-        return Err(DecodeError::TooLarge);
+        return Err(too_large(text.as_bytes()));
     }
     Ok(text)
 }

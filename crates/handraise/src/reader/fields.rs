@@ -112,10 +112,19 @@ impl<'a> Fields<'a> {
         self.left.retain(|(key, value)| !unwanted(key, value));
     }
 
+    /// Refuses what nobody took.
+    pub(super) fn refuse_rest(self, problem: &str) -> Result<(), Refusal> {
+        match self.left.first() {
+            Some((key, _)) => Err(Refusal::new(child(&self.path, &excerpt(key)), problem)),
+            None => Ok(()),
+        }
+    }
+
     /// Reports what nobody took.
     pub(super) fn finish(self, repairs: &mut Repairs) -> Result<(), Refusal> {
         for (key, _) in self.left {
             let path = child(&self.path, &excerpt(key));
+            repairs.note_dropped(&path, key);
             if key.to_lowercase().contains("timeout") {
                 repairs.add(
                     &path,

@@ -30,14 +30,14 @@ pub(super) fn parse(text: &str, field: &str, repairs: &mut Repairs) -> Result<Va
             "has fields outside any braces: send one JSON object".to_owned(),
         ));
     }
-    let mut rewriter = Rewriter {
-        input: text[start..].chars().peekable(),
-        // The skipped line ends are kept, so that an error's line is the line of the input.
-        output: text[..start].matches('\n').collect(),
-        open: Vec::new(),
-        faults: Vec::new(),
-    };
-    rewriter.rewrite().map_err(refuse)?;
+    let mut rewriter = Rewriter::new(text, start, field);
+    if let Err(problem) = rewriter.rewrite() {
+        let is_in_own_action = field.is_empty() && rewriter.action_from.is_some();
+        return Err(Refusal::new(
+            if is_in_own_action { "action" } else { field },
+            problem,
+        ));
+    }
     let rest: String = rewriter.input.collect();
     let value = serde_json::from_str(&rewriter.output)
         .map_err(|error| refuse(format!("is not valid JSON ({error})")))?;
@@ -75,25 +75,28 @@ pub(super) fn looks_like_json(text: &str) -> bool {
     text.starts_with(['{', '[']) || text.starts_with("```")
 }
 
+/// Whether the start of a call breaks off inside its `action`.
+pub(super) fn ends_in_action(text: &str) -> bool {
+    let mut rewriter = Rewriter::new(text, start_of_value(text), "");
+    rewriter.rewrite().is_err() && rewriter.action_from.is_some()
+}
+
 /// Applies the limits to a value that did not come through [`parse`].
 pub(super) fn check_size(value: &Value) -> Result<(), Refusal> {
-    fn fits(value: &Value, levels: usize) -> bool {
-        match value {
-            Value::Array(items) => levels > 0 && items.iter().all(|item| fits(item, levels - 1)),
-            Value::Object(fields) => {
-                levels > 0 && fields.values().all(|item| fits(item, levels - 1))
-            }
-            _ => true,
-        }
+    let action = &value["action"];
+    if !limits::is_within(action, limits::NESTING - 1) {
+        return Err(Refusal::new("action", too_deep()));
     }
-    if !fits(value, limits::NESTING) {
+    if !limits::is_within(value, limits::NESTING) {
         return Err(Refusal::new("", too_deep()));
     }
     match value {
         // Raw text that was kept as a string is measured as it came, without escapes.
         Value::String(text) if text.len() <= limits::CALL_BYTES => Ok(()),
         _ if to_json(value).len() <= limits::CALL_BYTES => Ok(()),
-        _ => Err(Refusal::too_large()),
+        _ => Err(Refusal::too_large(
+            to_json(action).len() > limits::CALL_BYTES / 2,
+        )),
     }
 }
 
@@ -114,9 +117,22 @@ struct Rewriter<'a> {
     /// The keys seen so far in each open object. An open list has none.
     open: Vec<Option<HashSet<String>>>,
     faults: Vec<&'static str>,
+    /// Inside an `action`: how many lists and objects are open around it.
+    action_from: Option<usize>,
 }
 
-impl Rewriter<'_> {
+impl<'a> Rewriter<'a> {
+    fn new(text: &'a str, start: usize, field: &str) -> Self {
+        Self {
+            input: text[start..].chars().peekable(),
+            // The skipped line ends are kept, so that an error's line is the line of the input.
+            output: text[..start].matches('\n').collect(),
+            open: Vec::new(),
+            faults: Vec::new(),
+            action_from: field.split('.').any(|key| key == "action").then_some(0),
+        }
+    }
+
     /// Rewrites one value, and leaves what follows it in `input`.
     fn rewrite(&mut self) -> Result<(), String> {
         let mut previous = ' ';
@@ -143,6 +159,10 @@ impl Rewriter<'_> {
                 }
                 '{' | '[' if self.open.len() == limits::NESTING => return Err(too_deep()),
                 '{' | '[' => {
+                    let key = self.output.trim_end().trim_end_matches(':').trim_end();
+                    if previous == ':' && key.ends_with("\"action\"") {
+                        self.action_from.get_or_insert(self.open.len());
+                    }
                     self.open.push((c == '{').then(HashSet::new));
                     self.output.push(c);
                 }
@@ -152,13 +172,14 @@ impl Rewriter<'_> {
                         self.output.remove(self.output.trim_end().len() - 1);
                     }
                     self.open.pop();
+                    self.action_from.take_if(|from| *from == self.open.len());
                     self.output.push(c);
                 }
                 ',' | ':' => self.output.push(c),
                 _ => {
                     match c {
                         '"' | '\'' | '“' | '‘' => self.string(c)?,
-                        _ => self.word(c, is_key),
+                        _ => self.word(c, is_key)?,
                     }
                     if is_key {
                         self.check_key(token_start)?;
@@ -216,7 +237,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn word(&mut self, first: char, is_key: bool) {
+    fn word(&mut self, first: char, is_key: bool) -> Result<(), String> {
         let mut word = String::from(first);
         while let Some(c) = self
             .input
@@ -240,11 +261,18 @@ impl Rewriter<'_> {
         } else if let Some(literal) = literal {
             self.note("Python's True, False or None");
             self.output.push_str(literal);
-        } else if loses_digits {
+        } else if loses_digits && self.action_from.is_none() {
             self.output.extend(["\"", &word, "\""]);
+        } else if loses_digits && word != "-0" && !word.contains(['.', 'e', 'E']) {
+            // A tool needs its number as a number. 19.90 may become 19.9, but not another value.
+            let number = excerpt(&word);
+            return Err(format!(
+                "holds {number}, which has too many digits to keep exactly: send it as text"
+            ));
         } else {
             self.output.push_str(&word);
         }
+        Ok(())
     }
 
     fn string(&mut self, opening: char) -> Result<(), String> {

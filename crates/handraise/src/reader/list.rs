@@ -79,7 +79,7 @@ pub(super) fn read(
     }
 
     if has_own_question {
-        let own = question::read(top, repairs)?;
+        let own = question::read(top, None, repairs)?;
         let same = |read: &ReadQuestion| {
             read.question.question == own.question.question
                 && read.question.options == own.question.options
@@ -142,7 +142,7 @@ fn read_item(
         };
         repairs.add(&stray.path, fault, remedy)?;
     }
-    question::read(Fields::new(&item.path, &object), repairs)
+    question::read(Fields::new(&item.path, &object), None, repairs)
 }
 
 /// The questions of `{"db": {"question": …}, "port": {"question": …}}`, each with its key as id.

@@ -1,8 +1,9 @@
 //! The lenient reader: a call in any dialect in, a request and its repairs out.
 //!
 //! `encoding` turns bytes into text and `json` turns text into a value. `call`, `list`,
-//! `question` and `options` read that value, from the outside in.
+//! `question` and `options` read that value, from the outside in, and `approval` adds its rules.
 
+mod approval;
 mod call;
 pub(crate) mod encoding;
 mod fields;
@@ -20,7 +21,7 @@ use serde_json::Value;
 
 use self::encoding::DecodeError;
 use self::repairs::Repairs;
-use crate::text::{printable, to_json};
+use crate::text::{printable, to_json, type_of};
 use crate::{Dialect, Question, Request, limits};
 
 /// A call that was read.
@@ -38,7 +39,7 @@ pub struct Call {
 /// Why a call was refused. Its message names the field and shows a valid call, so that a model
 /// can mend the call in one try.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}. A valid call: {}", self.problem(), self.dialect.example())]
+#[error("{}. A valid call: {}", self.problem(), self.example())]
 pub struct Refusal {
     field: String,
     problem: String,
@@ -158,7 +159,7 @@ impl Call {
 
 fn read_text(source: impl Read, mut repairs: Repairs, dialect: Dialect) -> Result<Call, Refusal> {
     let text = encoding::read(source, limits::CALL_BYTES).map_err(|error| match error {
-        DecodeError::TooLarge => Refusal::too_large(),
+        DecodeError::TooLarge(start) => Refusal::too_large(json::ends_in_action(&start)),
         DecodeError::Unreadable(why) => Refusal::new("", format!("cannot be read: {why}")),
     })?;
     let value = json::parse(&text, "", &mut repairs)?;
@@ -182,21 +183,25 @@ impl Refusal {
     }
 
     pub(crate) fn wrong_type(field: &str, value: &Value, wanted: &str) -> Self {
-        let found = match value {
-            Value::Null => "null",
-            Value::Bool(_) => "true or false",
-            Value::Number(_) => "a number",
-            Value::String(_) => "text",
-            Value::Array(_) => "a list",
-            Value::Object(_) => "an object",
-        };
+        let found = type_of(value);
         Self::new(field, format!("is {found}, but must be {wanted}"))
     }
 
-    fn too_large() -> Self {
+    fn too_large(is_actions_fault: bool) -> Self {
+        let refusal = match is_actions_fault {
+            true => Self::new("action", "makes the call larger than the limit of 1 MiB"),
+            false => Self::new("", "is larger than the limit of 1 MiB"),
+        };
         Self {
             too_large: true,
-            ..Self::new("", "is larger than the limit of 1 MiB")
+            ..refusal
+        }
+    }
+
+    fn example(&self) -> &'static str {
+        match self.field.starts_with("action") {
+            true => r#"{"action":{"tool":"refund","input":{"cents":500}}}"#,
+            false => self.dialect.example(),
         }
     }
 

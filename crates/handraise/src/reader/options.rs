@@ -51,6 +51,7 @@ const REASONS: Names = Names(
     &[],
 );
 const PREVIEW: Names = Names(&["preview"], &["markdown"]);
+const GRANTS: Names = Names(&["grants"], &["grant"]);
 const MARK: Names = Names(&["recommended"], &["isRecommended", "default"]);
 
 #[derive(Default)]
@@ -204,6 +205,7 @@ fn read_item(item: &Field, repairs: &mut Repairs) -> Result<Option<(Choice, bool
         label,
         description: fields.prose(&DESCRIPTION, repairs)?,
         preview: fields.prose(&PREVIEW, repairs)?,
+        grants: read_grants(&mut fields, repairs)?,
     };
     for _ in REASONS.0 {
         let Some(field) = fields.take(&REASONS, repairs)? else {
@@ -226,6 +228,18 @@ fn read_item(item: &Field, repairs: &mut Repairs) -> Result<Option<(Choice, bool
     fields.discard(|key, _| matches!(key, "id" | "value" | "mode"));
     fields.finish(repairs)?;
     Ok(Some((choice, marked)))
+}
+
+/// In a plain question, `grants` may as well list the rights that an option stands for.
+fn read_grants(fields: &mut Fields, repairs: &mut Repairs) -> Result<Option<bool>, Refusal> {
+    let Some(field) = fields.take_unless_null(&GRANTS, repairs)? else {
+        return Ok(None);
+    };
+    field.flag(repairs).map(Some).or_else(|refusal| {
+        repairs.refuse_on_approval(refusal);
+        repairs.add(&field.path, "has no meaning here", "it was ignored")?;
+        Ok(None)
+    })
 }
 
 impl Options {
@@ -352,6 +366,7 @@ impl Options {
                 |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
             if differ(&kept.description, &repeat.description)
                 || differ(&kept.preview, &repeat.preview)
+                || kept.is_granting() != repeat.is_granting()
             {
                 let is_free =
                     |name: &String| self.0.iter().all(|option| option.choice.label != *name);

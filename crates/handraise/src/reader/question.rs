@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::fields::{Field, Fields, Names, same_word, scalar};
 use super::options::{self, Options};
 use super::repairs::Repairs;
-use super::{Refusal, Spelling, child};
+use super::{Refusal, Spelling, approval, child};
 use crate::text::{excerpt, is_blank};
-use crate::{Question, limits};
+use crate::{Action, Question, limits};
 
 pub(super) const TEXT: Names = Names(
     &["question", "prompt", "text", "message"],
@@ -76,6 +76,8 @@ pub(super) struct ReadQuestion {
     pub(super) details: Vec<String>,
     /// Whether the call's `kind` was written on this question.
     pub(super) is_approval: bool,
+    /// The call's `action`, if it was written on this question.
+    pub(super) action: Option<approval::Found>,
 }
 
 pub(super) fn is_type(word: &str) -> bool {
@@ -88,8 +90,14 @@ fn is_one_of(word: &str, words: &[&str]) -> bool {
     words.iter().any(|known| same_word(known, word))
 }
 
-pub(super) fn read(mut fields: Fields, repairs: &mut Repairs) -> Result<ReadQuestion, Refusal> {
+/// Reads one question. With the call's action as `asked_for`, it needs no text.
+pub(super) fn read(
+    mut fields: Fields,
+    asked_for: Option<&Action>,
+    repairs: &mut Repairs,
+) -> Result<ReadQuestion, Refusal> {
     let path = fields.path.clone();
+    let action = approval::read_action(&mut fields, repairs)?;
     let text_names = if fields.has(&TEXT) { &TEXT } else { &TITLE };
     let text = match fields.take(text_names, repairs)? {
         Some(field) if field.value.is_number() || field.value.is_boolean() => {
@@ -97,7 +105,9 @@ pub(super) fn read(mut fields: Fields, repairs: &mut Repairs) -> Result<ReadQues
         }
         field => field.map(|field| field.text(repairs)).transpose()?,
     };
-    let Some(text) = text.filter(|text| !is_blank(text)) else {
+    let text = text.filter(|text| !is_blank(text));
+    let asked_for = asked_for.or(action.as_ref().and_then(approval::Found::action));
+    let Some(text) = text.or_else(|| asked_for.map(Action::question)) else {
         return Err(Refusal::new(
             child(&path, "question"),
             "is missing or blank: write the question",
@@ -181,6 +191,7 @@ pub(super) fn read(mut fields: Fields, repairs: &mut Repairs) -> Result<ReadQues
         },
         details,
         is_approval,
+        action,
     })
 }
 

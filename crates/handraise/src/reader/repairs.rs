@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Refusal, name_of};
+use super::{Refusal, approval, name_of};
 use crate::text::printable;
 
 /// How many repairs are listed. A model pays for every line, and learns from the first few.
@@ -12,6 +12,8 @@ pub(super) struct Repairs {
     allowed: bool,
     listed: Vec<String>,
     unlisted: usize,
+    /// The first thing that was let pass, but that must not pass if the call is an approval.
+    on_approval: Option<Refusal>,
 }
 
 impl Repairs {
@@ -20,6 +22,7 @@ impl Repairs {
             allowed: true,
             listed: Vec::new(),
             unlisted: 0,
+            on_approval: None,
         }
     }
 
@@ -59,6 +62,23 @@ impl Repairs {
             self.unlisted += 1;
         }
         Ok(())
+    }
+
+    /// Notes that a field is dropped, which refuses an approval that it would have restricted.
+    pub(super) fn note_dropped(&mut self, path: &str, key: &str) {
+        if approval::restricts(key) {
+            let problem = "would restrict this approval, but is not understood, so anybody who can answer could grant it: leave it out if that will do";
+            self.refuse_on_approval(Refusal::new(path, problem));
+        }
+    }
+
+    /// Whether a call is an approval is known only once all of it is read.
+    pub(super) fn refuse_on_approval(&mut self, refusal: Refusal) {
+        self.on_approval.get_or_insert(refusal);
+    }
+
+    pub(super) fn check_for_approval(&mut self) -> Result<(), Refusal> {
+        self.on_approval.take().map_or(Ok(()), Err)
     }
 
     pub(super) fn into_list(mut self) -> Vec<String> {

@@ -1,7 +1,9 @@
 //! The library, through its public API.
 
+mod actions;
 mod answering;
 mod answers;
+mod approvals;
 mod cases;
 mod console;
 mod dialects;

@@ -42,11 +42,21 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         heading(record),
         record.id()
     );
-    if let Some(context) = &request.context {
+    if let Some(context) = request.context_beside_action() {
         text += &item(0, "Context", context);
+    }
+    if let Some(action) = &request.action {
+        text += &item(0, "Action", &action.to_plain_text());
     }
     for (index, question) in request.questions.iter().enumerate() {
         text += &asked_and_answered(question, result.answers.get(index));
+    }
+    if let Some(action) = result.action().filter(|action| action.edited) {
+        text += &item(
+            0,
+            "**Approved in its place**",
+            &action.to_action().to_plain_text(),
+        );
     }
     text += &note(result, 0);
     if let Some(result) = &record.superseded_by {
@@ -65,8 +75,8 @@ fn heading(record: &Record) -> String {
         .iter()
         .map(|question| question.header.as_deref())
         .collect();
-    let first = questions.first().map_or("", |first| &first.question);
-    let heading = headers.map_or_else(|| first.to_owned(), |headers| headers.join(", "));
+    let headers = headers.filter(|_| record.request.action.is_none());
+    let heading = headers.map_or_else(|| record.request.subject(), |headers| headers.join(", "));
     inline(&summary(&heading, HEADING_CHARS))
 }
 

@@ -98,3 +98,20 @@ fn a_choice_on_telegram_is_kept_and_its_buttons_still_work() {
     let messages = telegram.chat().messages.clone();
     assert_eq!((messages.len(), messages[0].labels()), (1, vec![]));
 }
+
+#[test]
+fn a_stored_approval_gains_its_verdict() {
+    // No fixture holds an Allow or a Deny, so the released grant is given those labels.
+    for (label, approved, next) in [("Allow", true, "Go on"), ("Deny", false, "Do not go ahead")] {
+        let (user, id) = (with_released_home(), request("Run `echo x >> log`?"));
+        let database = rusqlite::Connection::open(user.state().join("inbox.db")).unwrap();
+        let relabel = "UPDATE requests SET request = replace(request, ?1, 'Allow'),
+            result = replace(result, ?1, ?2) WHERE id = ?3";
+        database
+            .execute(relabel, ["Allow for this run", label, &id])
+            .unwrap();
+        let result = user.run(&["wait", &id, "--json"]).succeeds().json();
+        assert_eq!(result["approved"], approved);
+        assert!(result["next"].as_str().unwrap().contains(next), "{result}");
+    }
+}

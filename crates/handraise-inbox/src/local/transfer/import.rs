@@ -72,10 +72,11 @@ fn import_lines(tx: &mut Tx, lines: &mut Lines<impl BufRead>) -> Result<Imported
             }
             Line::End { .. } => return Ok(imported),
             Line::Request {
-                record,
+                mut record,
                 defaults,
                 key_hash,
             } => {
+                record.reconsider();
                 let stored = Stored {
                     record: *record,
                     defaults,

@@ -247,13 +247,24 @@ fn body_of(content: &Content, chat: i64) -> Value {
         .buttons
         .iter()
         .map(|row| Value::from_iter(row.iter().map(button)));
-    json!({
+    let mut body = json!({
         "chat_id": chat,
         "text": content.text,
         // To make a preview, Telegram would fetch a URL that a model wrote.
         "link_preview_options": {"is_disabled": true},
         "reply_markup": {"inline_keyboard": Value::from_iter(rows)},
-    })
+    });
+    if let Some(code) = &content.code {
+        // Telegram counts UTF-16 units.
+        let units = |text: &str| text.encode_utf16().count();
+        body["entities"] = json!([{
+            "type": "pre",
+            "language": code.language,
+            "offset": units(&content.text[..code.bytes.start]),
+            "length": units(&content.text[code.bytes.clone()]),
+        }]);
+    }
+    body
 }
 
 impl User {

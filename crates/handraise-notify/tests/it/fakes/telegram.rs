@@ -51,6 +51,8 @@ pub(crate) struct Message {
     pub(crate) id: i64,
     pub(crate) text: String,
     pub(crate) reply_to: Option<i64>,
+    /// The part of the text that is shown as code, and its language.
+    pub(crate) code: Option<(String, String)>,
     markup: Value,
 }
 
@@ -262,6 +264,8 @@ impl Chat {
             400,
             "Bad Request: message is too long",
         )?;
+        let has_sound_entities = body.get("entities").is_some() == code(body).is_some();
+        self.require(has_sound_entities, 400, "Bad Request: can't parse entities")?;
         self.require(is_small, 400, "Bad Request: reply markup is too long")?;
         self.require(has_data, 400, "Bad Request: BUTTON_DATA_INVALID")?;
         self.require(
@@ -283,6 +287,7 @@ impl Chat {
             id: self.last_message,
             text: text(body, "text").trim().to_owned(),
             reply_to: body["reply_parameters"]["message_id"].as_i64(),
+            code: code(body),
             markup: body["reply_markup"].clone(),
         };
         self.messages.push(message.clone());
@@ -298,7 +303,7 @@ impl Chat {
         let message = message.ok_or((400, "Bad Request: message to edit not found"))?;
         let before = message.clone();
         message.text = text(body, "text").trim().to_owned();
-        message.markup = body["reply_markup"].clone();
+        (message.markup, message.code) = (body["reply_markup"].clone(), code(body));
         if *message == before {
             return Err((400, "Bad Request: message is not modified"));
         }
@@ -411,4 +416,17 @@ fn buttons(markup: &Value) -> impl Iterator<Item = &Value> {
 
 fn text<'a>(object: &'a Value, field: &str) -> &'a str {
     object[field].as_str().unwrap_or_default()
+}
+
+/// None unless there is a `pre` entity that covers whole characters of the text, in UTF-16 units.
+fn code(body: &Value) -> Option<(String, String)> {
+    let entity = body["entities"].get(0).filter(|it| it["type"] == "pre")?;
+    let [offset, length] = ["offset", "length"].map(|name| entity[name].as_u64());
+    let (start, length) = (
+        offset? as usize,
+        length.filter(|length| *length > 0)? as usize,
+    );
+    let units: Vec<_> = text(body, "text").encode_utf16().collect();
+    let shown = String::from_utf16(units.get(start..start + length)?).ok()?;
+    Some((shown, text(entity, "language").to_owned()))
 }

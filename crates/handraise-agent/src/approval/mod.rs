@@ -1,16 +1,17 @@
 //! The hook that holds back commands, and edits that steer git, until a person allows them.
 
-use handraise::text::printable;
-use handraise::{AskResult, Choice, Kind, Question, Request, Status};
+mod in_words;
+
+use handraise::{AskResult, Choice, Question, Request, Status};
 use serde_json::Value;
 
-use crate::text::fenced;
 use crate::tools::{Action, FileAction};
 use crate::{Approval, Context, Decision, Error, Hook, HookFuture, ToolCall, git, shell};
 
 const ONCE: &str = "Allow once";
 const FOR_RUN: &str = "Allow for this run";
 const DENY: &str = "Deny";
+const WHY_GIT: &str = "Git's settings, its hooks and the programs that they name can run commands.";
 
 pub(crate) struct Approvals;
 
@@ -47,15 +48,15 @@ async fn command(line: String, context: &mut Context<'_>) -> Result<Decision<Val
         Choice::new(FOR_RUN)
             .with_description("Run exactly this command whenever it comes up in this run"),
     ];
-    // Lists and notices show only the question, so a short command stands there too.
-    let question = match line.len() <= 200 && !line.contains(['\n', '`']) {
-        true => format!("Run `{}`?", printable(&line)),
-        false => "Run this command?".to_owned(),
-    };
-    let shown = format!("The agent wants to run:\n\n{}", fenced(&printable(&line)));
-    let result = context.ask(&request(question, grants, shown)).await?;
-    if result.person_chose("q1", FOR_RUN) {
-        context.state_mut().allowed.push(line);
+    let action = handraise::Action::new("bash").with("command", &*line);
+    let request = request("Run this command?", grants, action);
+    let result = ask(&request, |it| in_words::command(it, &line), context).await?;
+    if let Some(approved) = result
+        .action()
+        .filter(|_| result.person_chose("q1", FOR_RUN))
+    {
+        let line = approved.input["command"].as_str().map(str::to_owned);
+        context.state_mut().allowed.extend(line);
     }
     Ok(decide(&result, context))
 }
@@ -73,55 +74,75 @@ async fn git_edit(file: &FileAction, context: &mut Context<'_>) -> Result<Decisi
                 .to_owned(),
         ));
     }
-    let block = |text: &str| fenced(&printable(text));
-    let change = match file {
-        FileAction::Edit(edit) => {
-            let which = if edit.replace_all {
-                "every match of"
-            } else {
-                "this text"
-            };
-            format!(
-                "replace {which}:\n\n{}\n\nwith:\n\n{}",
-                block(&edit.old),
-                block(&edit.new)
-            )
-        }
-        FileAction::Write(write) => format!("write:\n\n{}", block(&write.content)),
+    let action = match file {
+        FileAction::Edit(edit) => handraise::Action::new("edit")
+            .with("path", path)
+            .with("old", &*edit.old)
+            .with("new", &*edit.new)
+            .with("replaceAll", edit.replace_all),
+        FileAction::Write(write) => handraise::Action::new("write")
+            .with("path", path)
+            .with("content", &*write.content),
         FileAction::Read(_) | FileAction::Grep(_) => return Ok(Decision::Pass),
     };
-    let shown = format!(
-        "Git's settings, its hooks and the programs that they name can run commands. In\n\n{}\n\nthe agent wants to {change}",
-        block(path)
-    );
     let grants = [Choice::new(ONCE).with_description("Make this change")];
-    let question = "Change a file that git obeys?".to_owned();
-    let result = context.ask(&request(question, grants, shown)).await?;
+    let request = request("Change a file that git obeys?", grants, action).with_context(WHY_GIT);
+    let result = ask(&request, |it| in_words::git_edit(it, file), context).await?;
     Ok(decide(&result, context))
 }
 
 /// An approval that offers these ways to grant it, and one to deny it.
-fn request(question: String, grants: impl IntoIterator<Item = Choice>, shown: String) -> Request {
+fn request(
+    question: &str,
+    grants: impl IntoIterator<Item = Choice>,
+    action: handraise::Action,
+) -> Request {
+    let grants = grants.into_iter().map(Choice::granting);
     let deny = Choice::new(DENY).with_description("Add a note to tell the agent why");
-    let question = Question::new(question)
+    let mut question = Question::new(question)
         .with_header("Approval")
-        .with_options(grants.into_iter().chain([deny]));
-    Request::new([question])
-        .with_kind(Kind::Approval)
-        .with_context(shown)
+        .with_options(grants.chain([deny]));
+    "q1".clone_into(&mut question.id);
+    Request::new([question]).with_action(action.editable())
+}
+
+async fn ask(
+    request: &Request,
+    put_in_words: impl FnOnce(&mut Request),
+    context: &mut Context<'_>,
+) -> Result<AskResult, Error> {
+    let (mut asked, is_from_first_release) = (request.clone(), !context.state().has_actions);
+    if is_from_first_release || !context.handler_shows_actions() {
+        put_in_words(&mut asked);
+    } else {
+        asked = asked.with_action_in_context();
+    }
+    if is_from_first_release {
+        asked.action = None;
+        for option in &mut asked.questions[0].options {
+            option.grants = None;
+        }
+    }
+    let mut result = context.ask(&asked).await?;
+    // The labels are the same either way, so the answer can be read as one to `request`.
+    result.reconsider(request);
+    Ok(result)
 }
 
 fn decide(result: &AskResult, context: &mut Context<'_>) -> Decision<Value> {
-    let answers = result.answers.iter();
-    let words = answers
-        .flat_map(|answer| [&answer.text, &answer.note])
-        .chain([&result.note]);
-    let words: Vec<&str> = words.filter_map(Option::as_deref).collect();
-    if !words.is_empty() {
-        context.quote_person(format!("The user wrote: {}", words.join("; ")));
+    if let Some(reason) = result.reason() {
+        context.quote_person(format!("The user wrote: {reason}"));
     }
-    if result.person_chose("q1", ONCE) || result.person_chose("q1", FOR_RUN) {
-        return Decision::Pass;
+    match result.action() {
+        Some(action) if action.edited => {
+            let arguments = Value::Object(action.input.clone());
+            context.quote_person(format!(
+                "The user changed this call before allowing it. It ran with: {arguments}"
+            ));
+            return Decision::Change(arguments);
+        }
+        Some(_) => return Decision::Pass,
+        None => {}
     }
     let why = match result.status {
         Status::Answered | Status::Declined => "the user denied it".to_owned(),

@@ -1,0 +1,81 @@
+// What an approval would let the agent do, and the fields in which a person may change it.
+
+import { button, h, textField } from "./dom.js";
+
+/** @import { ActionLine, EditableValue } from "./types.d.ts" */
+
+/**
+ * The server has made the lines, so that every surface shows the same.
+ * @param {string} name
+ * @param {ActionLine[]} lines
+ */
+export function actionCard(name, lines) {
+  const code = h("pre", { dir: "ltr" });
+  const card = h(
+    "section",
+    { class: "action card", "aria-label": name },
+    h("h3", { class: "eyebrow" }, name),
+  );
+  // One by one, since a file may have more lines than a call can have arguments.
+  for (const { kind, text } of lines) {
+    if (kind === "heading") card.append(h("p", { class: "tool", dir: "ltr" }, text));
+    else if (kind === "warning") card.append(h("p", { class: "notice warn" }, text.replace(/^! /, "")));
+    else code.append(h("span", { class: kind }, `${text}\n`));
+  }
+  if (code.hasChildNodes()) card.append(code);
+  return card;
+}
+
+export class ActionEditor {
+  #fields;
+  #list;
+  #opener = button("", () => this.#open(), "Change the input…");
+
+  /**
+   * @param {EditableValue[]} values
+   * @param {Record<string, string>} stored The edits of the person's draft.
+   */
+  constructor(values, stored) {
+    this.#fields = values.map(({ key, text, isJson }) => {
+      const field = textField(
+        key,
+        Object.hasOwn(stored, key) ? stored[key] : text,
+        isJson ? "As JSON" : undefined,
+      );
+      const asTyped = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", dir: "ltr" };
+      for (const [name, value] of Object.entries(asTyped)) field.input.setAttribute(name, value);
+      return { ...field, key, proposed: text };
+    });
+    const undo = button("quiet", () => this.#undo(), "Undo the changes");
+    this.#list = h("div", { class: "edits card stack" }, ...this.#fields.map(({ element }) => element), undo);
+    this.element = h("div", { class: "editor" }, this.#opener, this.#list);
+    this.#show(this.isEdited());
+  }
+
+  /** The values that differ from what was proposed, as they were typed. The server reads them. */
+  edits() {
+    const changed = this.#fields.filter(({ input, proposed }) => input.value !== proposed);
+    return Object.fromEntries(changed.map(({ key, input }) => [key, input.value]));
+  }
+
+  isEdited() {
+    return Object.keys(this.edits()).length > 0;
+  }
+
+  #open() {
+    this.#show(true);
+    this.#fields[0]?.input.focus();
+  }
+
+  #undo() {
+    for (const { input, proposed } of this.#fields) input.value = proposed;
+    this.#show(false);
+    this.#opener.focus();
+    this.element.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  /** @param {boolean} isOpen */
+  #show(isOpen) {
+    [this.#opener.hidden, this.#list.hidden] = [isOpen, !isOpen];
+  }
+}

@@ -1,0 +1,84 @@
+// The usual approval: one question, and a button for each option that sends it.
+
+import { button, fill, foldedField, h, newId, textField } from "./dom.js";
+import { written } from "./draft.js";
+import { DENY, previewOf, title } from "./question.js";
+
+/** @import { Question, QuestionAnswer, RequestRecord } from "./types.d.ts" */
+
+/**
+ * Any other approval needs the form with a Send button, to answer all its questions or to send
+ * words alone.
+ * @param {RequestRecord["request"]} request
+ */
+export function isDecision({ kind, questions: [first, ...more] }) {
+  if (kind !== "approval" || !first || more.length > 0 || first.multiSelect) return false;
+  return first.options.some(({ grants }) => grants) && first.options.some(({ label }) => label === DENY);
+}
+
+export class DecisionField {
+  #words;
+  #note;
+  #buttons;
+  #why = h("p", { class: "hint", role: "status" });
+
+  /**
+   * @param {Question} question
+   * @param {(string | null)[]} previews
+   * @param {QuestionAnswer | undefined} draft
+   * @param {(label: string) => void} send
+   */
+  constructor(question, previews, draft, send) {
+    this.question = question;
+    this.#words = question.allowText ? textField("Reason to deny (optional)", draft?.text) : null;
+    this.#note = foldedField("Add a note", "Note, which goes with any choice", draft?.note);
+    this.#buttons = question.options.map((choice) => {
+      const tone = choice.grants ? "primary" : choice.label === DENY ? "deny" : "";
+      return { choice, element: button(tone, () => send(choice.label)) };
+    });
+    const options = this.#buttons.map(({ choice, element }, index) => {
+      const description =
+        choice.description && h("p", { id: newId(), class: "hint written" }, choice.description);
+      if (description) element.setAttribute("aria-describedby", description.id);
+      const preview = previews[index];
+      return h("div", { class: "stack tight" }, element, description, preview && previewOf(choice, preview));
+    });
+    this.element = h(
+      "fieldset",
+      { class: "question card" },
+      h("legend", {}, ...title(question)),
+      this.#words?.element,
+      this.#note.element,
+      h("div", { class: "decision" }, ...options),
+      this.#why,
+      h("div", { class: "extras" }, this.#note.opener),
+    );
+  }
+
+  /** @param {boolean} isEdited Whether the person has changed the action. */
+  update(isEdited) {
+    const hasWords = this.entry().text !== null;
+    for (const { choice, element } of this.#buttons) {
+      element.disabled = hasWords && choice.label !== DENY;
+      const changes = isEdited && choice.grants && " with changes";
+      const label = `${choice.label}${changes || ""}`;
+      if (element.textContent !== label) fill(element, label);
+    }
+    const why = hasWords ? "A reason approves nothing. To allow with a remark, clear it and add a note." : "";
+    if (this.#why.textContent !== why) fill(this.#why, why);
+  }
+
+  /** @returns {QuestionAnswer} Nothing is chosen until a button sends it. */
+  entry() {
+    return {
+      id: this.question.id,
+      selected: [],
+      text: written(this.#words?.input.value ?? null),
+      note: written(this.#note.input.value),
+    };
+  }
+
+  focus() {
+    (this.#words?.input ?? this.#note.opener).focus();
+  }
+}
