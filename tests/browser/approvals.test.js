@@ -60,7 +60,8 @@ scenario("an edit starts from the proposal, outlives a reload, and must fit", as
   assert.equal(await cents.inputValue(), "990000");
   await cents.fill("5 dollars");
   await press(page, "Allow with changes");
-  await sees(page, "`input.cents` must be a number");
+  await sees(page, "input.cents must be a number");
+  await sees(page, "Draft kept");
   await page.reload();
   assert.equal(await cents.inputValue(), "5 dollars");
   await cents.fill("500");

@@ -1,6 +1,9 @@
 //! The ways in which this process is told to end. Each function listens from the moment that it is
 //! called, and not only once its future is polled.
 
+#[cfg(unix)]
+use std::io::IsTerminal as _;
+
 use anyhow::{Context as _, Result};
 use futures_util::FutureExt as _;
 use handraise_hosts::Ending;
@@ -35,7 +38,10 @@ impl Cancels {
     /// Listens for Ctrl-C, and with `job_ends` for the signals that end a job as well.
     #[cfg(unix)]
     pub(crate) fn listen(job_ends: bool) -> Result<Self> {
-        let endings = DEADLY.into_iter().filter(|_| job_ends);
+        // A listener would undo `nohup`, which also takes the terminal away from standard error.
+        let counts =
+            |kind: &SignalKind| *kind != SignalKind::hangup() || std::io::stderr().is_terminal();
+        let endings = DEADLY.into_iter().filter(|kind| job_ends && counts(kind));
         let listeners = endings.chain([SignalKind::interrupt()]).map(signal);
         let listeners: std::io::Result<_> = listeners.collect();
         Ok(Self(listeners.context("could not listen for signals")?))

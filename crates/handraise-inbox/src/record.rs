@@ -101,6 +101,14 @@ impl Record {
         self.result.status
     }
 
+    /// The request's [`subject`](Request::subject), but of the action as it was approved.
+    pub fn subject(&self) -> String {
+        match self.result.action().filter(|action| action.edited) {
+            Some(action) => (self.request.clone().with_action(action.to_action())).subject(),
+            None => self.request.subject(),
+        }
+    }
+
     /// The call that made it.
     pub fn to_call(&self) -> Call {
         Call::from_parts(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, Assumption, Question, QuestionAnswer, Request, Status};
+use handraise::{Answer, Assumption, Question, QuestionAnswer, Status};
 use handraise_inbox::{Presence, Record, duration};
 use jiff::Timestamp;
 use ratatui::style::Style;
@@ -95,10 +95,10 @@ pub(crate) fn asker(record: &Record) -> String {
 }
 
 /// The start of the first question and the gist of an action, for a list.
-pub(crate) fn subject(request: &Request) -> String {
-    let first = request.subject();
+pub(crate) fn subject(record: &Record) -> String {
+    let first = record.subject();
     let first = &first[..first.floor_char_boundary(600)];
-    match request.questions.len() {
+    match record.request.questions.len() {
         0 | 1 => first.to_owned(),
         all => format!("{first} (+{} more)", all - 1),
     }

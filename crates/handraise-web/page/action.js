@@ -1,6 +1,6 @@
 // What an approval would let the agent do, and the fields in which a person may change it.
 
-import { button, h, textField } from "./dom.js";
+import { button, fill, h, textField } from "./dom.js";
 
 /** @import { ActionLine, EditableValue } from "./types.d.ts" */
 
@@ -29,6 +29,7 @@ export function actionCard(name, lines) {
 export class ActionEditor {
   #fields;
   #list;
+  #problem = h("p", { class: "notice bad", role: "alert" });
   #opener = button("", () => this.#open(), "Change the input…");
 
   /**
@@ -49,6 +50,7 @@ export class ActionEditor {
     const undo = button("quiet", () => this.#undo(), "Undo the changes");
     this.#list = h("div", { class: "edits card stack" }, ...this.#fields.map(({ element }) => element), undo);
     this.element = h("div", { class: "editor" }, this.#opener, this.#list);
+    this.element.addEventListener("input", () => this.#problem.remove());
     this.#show(this.isEdited());
   }
 
@@ -60,6 +62,21 @@ export class ActionEditor {
 
   isEdited() {
     return Object.keys(this.edits()).length > 0;
+  }
+
+  /**
+   * Shows a refusal under the field that it names, and says whether it names one.
+   * @param {string} message
+   */
+  blame(message) {
+    const names = (/** @type {string} */ key) =>
+      ["`", ".", "["].some((end) => message.includes(`\`input.${key}${end}`));
+    const field = this.#fields.find(({ key }) => names(key));
+    if (!field) return false;
+    fill(this.#problem, `Not sent: ${message.replaceAll("`", "")}.`);
+    field.element.append(this.#problem);
+    field.input.focus();
+    return true;
   }
 
   #open() {

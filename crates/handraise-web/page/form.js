@@ -157,6 +157,7 @@ export class Form {
       await this.#settle("answer", answer);
     } catch (error) {
       const { code, message } = asProblem(error);
+      if (code === "bad_answer" && this.#editor?.blame(message)) return;
       // With no response, it may have arrived. Sending it again is harmless.
       const verdict = code === "offline" ? "Not confirmed" : "Not sent";
       this.#refuse(`${verdict}: ${message}. Your answer is kept here, to send again.`);

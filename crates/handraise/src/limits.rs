@@ -1,6 +1,6 @@
 //! The sizes past which a call or an answer is refused.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 /// The most bytes of UTF-8 in a call.
 pub const CALL_BYTES: usize = 1 << 20;
@@ -21,4 +21,19 @@ pub(crate) fn is_within(value: &Value, levels: usize) -> bool {
         Value::Object(fields) => levels > 0 && fields.values().all(fits),
         _ => true,
     }
+}
+
+/// Whether this JSON number would come back with another value. 19.90 does not, though it loses a
+/// zero.
+pub(crate) fn is_rounded(number: &str) -> bool {
+    /// So many digits name any 64-bit float.
+    const FLOAT_DIGITS: usize = 17;
+    let is_float = number.parse::<Number>().is_ok_and(|number| number.is_f64());
+    let digits = number
+        .split(['e', 'E'])
+        .next()
+        .unwrap_or_default()
+        .replace(['-', '.'], "");
+    let is_whole = !number.contains(['.', 'e', 'E']) && number != "-0";
+    is_float && (is_whole || digits.trim_matches('0').len() > FLOAT_DIGITS)
 }

@@ -19,7 +19,7 @@ use crate::{asking, output, signals, surface};
 ///
 /// `handraise approve "Deploy?" && deploy` deploys on Allow and on nothing else. With --tool,
 /// standard output carries the input that was approved, as JSON. Ctrl-C withdraws the request, and
-/// so does the end of a job (SIGTERM or SIGHUP), unless it has a --key.
+/// so does the end of a job (SIGTERM), unless it has a --key.
 ///
 /// Exit codes: 0 approved, 1 failure, 2 bad input, 3 still pending, 4 declined, 5 withdrawn or
 /// expired, 7 denied.

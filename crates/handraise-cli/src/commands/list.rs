@@ -85,7 +85,7 @@ fn table(records: &[Record], now: jiff::Timestamp) -> String {
     let row = |record: &Record| {
         let questions = &record.request.questions;
         let mut question = summary(
-            &record.request.subject(),
+            &record.subject(),
             if record.request.action.is_some() {
                 200
             } else {

@@ -181,9 +181,8 @@ fn a_cancelled_job_leaves_nothing_to_approve_unless_it_has_a_key() {
     for job in [&owner, &server.client(&owner.token("agent", "ci"))] {
         for signals in [
             &[Signal::TERM][..],
-            &[Signal::HUP],
             &[Signal::INT],
-            &[Signal::TERM, Signal::HUP],
+            &[Signal::TERM, Signal::QUIT],
         ] {
             let running = job.start(&["approve", "Deploy?"]);
             let id = owner.pending(1).remove(0);
@@ -203,6 +202,16 @@ fn a_cancelled_job_leaves_nothing_to_approve_unless_it_has_a_key() {
         owner.run(&["answer", &id, "y"]).succeeds();
         job.run(&keyed).succeeds();
     }
+}
+
+#[test]
+fn under_nohup_it_outlives_a_hangup() {
+    let user = User::new();
+    let running = Running::start(user.program("nohup").args([BINARY, "approve", "Deploy?"]));
+    let id = user.pending(1).remove(0);
+    running.signal(Signal::HUP);
+    user.run(&["answer", &id, "y"]).succeeds();
+    running.finish().succeeds();
 }
 
 #[test]
@@ -232,6 +241,7 @@ fn it_prints_the_input_that_was_approved_and_a_bad_edit_leaves_it_pending() {
         .succeeds()
         .says("approved with changes by owner");
     assert_eq!(output.json(), json!({"order": "A1", "cents": 500}));
+    assert!(user.run(&["list", "--all"]).stdout.contains("cents=500"));
     assert!(
         user.run(&["log"])
             .stdout

@@ -24,6 +24,8 @@ pub(super) fn save_draft(tx: &mut Tx, id: &str, person: &str, draft: &Answer) ->
     rows::check_exists(tx, id)?;
     let is_empty = !draft.remember
         && draft.note.is_none()
+        && draft.input.is_none()
+        && draft.edits.is_empty()
         && draft.answers.iter().all(|entry| {
             entry.is_skipped() && entry.note.is_none() && entry.skipped_text.is_none()
         });

@@ -10,6 +10,7 @@ use crate::world::{World, ask, choice, new, person};
 
 on_every_store!(
     the_asker_gets_just_the_edit_that_was_approved,
+    a_draft_of_edits_alone_is_kept,
     a_key_holds_for_one_action,
     a_search_finds_an_action_and_a_verdict,
     neither_memory_nor_a_deadline_grants,
@@ -47,6 +48,19 @@ async fn the_asker_gets_just_the_edit_that_was_approved(world: World) {
         json!(result.action()),
         json!({"tool": "refund", "input": input, "edited": true})
     );
+}
+
+async fn a_draft_of_edits_alone_is_kept(world: World) {
+    let (id, ada) = (
+        ask(&world.agent("bot").await, &refund(5)).await,
+        world.person("ada").await,
+    );
+    let mut typed = with_cents("4.");
+    typed.answers.clear();
+    for draft in [typed, Answer::new().with_input(json!({"cents": 4}))] {
+        ada.save_draft(&id, "ada", &draft).await.unwrap();
+        assert_eq!(ada.draft(&id, "ada").await.unwrap(), Some(draft));
+    }
 }
 
 async fn a_key_holds_for_one_action(world: World) {

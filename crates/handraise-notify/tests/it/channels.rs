@@ -66,6 +66,23 @@ fn a_failure_names_its_cause_and_not_the_url() {
 }
 
 #[test]
+fn a_notice_opens_with_the_gist_of_an_action_unless_text_is_off() {
+    for (settings, opening) in [
+        ("", "Bash: git push --force\n"),
+        ("text = false", "Answer with"),
+    ] {
+        let (world, receiver) = (World::new(), Receiver::start());
+        world.ask(&json!({"action": {"tool": "Bash", "input": {"command": "git push --force"}}}));
+        world.send_due(&(ntfy(&receiver) + settings));
+        let post = receiver.posts()[0].json();
+        assert!(
+            post["message"].as_str().unwrap().starts_with(opening),
+            "{post}"
+        );
+    }
+}
+
+#[test]
 fn ntfy_gets_json_with_a_link() {
     let (world, receiver) = (World::new(), Receiver::start());
     let id = world.ask(

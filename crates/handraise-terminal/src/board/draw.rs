@@ -186,11 +186,7 @@ impl Board {
             .iter()
             .filter(|record| ids.iter().any(|id| id == record.id()))
         {
-            let line = format!(
-                "{}: {}",
-                describe::asker(record),
-                describe::subject(&record.request)
-            );
+            let line = format!("{}: {}", describe::asker(record), describe::subject(record));
             page.lines
                 .push(text::clip(vec![text::span(&line, theme::PLAIN)], page.width).into());
         }

@@ -103,10 +103,7 @@ fn row(
     if record.request.kind == Kind::Approval {
         subject.push(Span::styled("Approval: ", theme::ALERT));
     }
-    subject.push(text::span(
-        &describe::subject(&record.request),
-        theme::PLAIN,
-    ));
+    subject.push(text::span(&describe::subject(record), theme::PLAIN));
     let state = state(record, width);
     if List::row_height(width) == 2 {
         let width = width.into();

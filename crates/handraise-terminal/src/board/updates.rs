@@ -119,7 +119,7 @@ impl Board {
         if let Some(warning) =
             describe::lost_race(record).filter(|_| self.warned.insert(id.to_owned()))
         {
-            let subject = describe::subject(&record.request);
+            let subject = describe::subject(record);
             self.notice = Some(Notice::Warning(format!(
                 "{warning} The question was: {subject}"
             )));

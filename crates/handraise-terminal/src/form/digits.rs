@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::{Form, has_numeric_labels};
 
-/// Digits closer together than this are one number, in a list that is long enough for it.
-const DIGIT_PAUSE: Duration = Duration::from_secs(1);
+/// Keys closer together than this are one word, or one number in a list that is long enough for it.
+pub(super) const TYPING_PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct Number {
     value: usize,
@@ -47,7 +47,7 @@ impl Form {
         if let Some(begun) = self
             .number
             .take()
-            .filter(|begun| at < begun.at + DIGIT_PAUSE)
+            .filter(|begun| at < begun.at + TYPING_PAUSE)
         {
             value += begun.value * 10;
             self.change(|draft| draft.select(tab, begun.chosen));

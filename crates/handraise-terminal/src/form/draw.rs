@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use handraise::{Draft, Field, Kind, Progress};
-use handraise_inbox::Presence;
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Form, Message, Mode, OnEnter, Purpose, pages};
+use super::{Form, Mode, Purpose, pages};
 use crate::describe;
 use crate::ui::pane::Cached;
-use crate::ui::text::{self, Page};
+use crate::ui::text;
 use crate::ui::{Canvas, Cut, theme};
 
 /// From this width, context and previews stand beside the options.
@@ -23,7 +22,6 @@ const EDITOR_ROWS: usize = 10;
 /// A preview's pane is sized for the longest, up to this, so that nothing moves with the highlight.
 const PREVIEW_ROWS: usize = 30;
 const TAB_WIDTH: usize = 20;
-const MESSAGE_ROWS: usize = 3;
 
 /// The rows of each part, its title included.
 #[derive(Clone, Copy)]
@@ -260,73 +258,6 @@ impl Form {
         vec![text::spread(who, state, width)]
     }
 
-    /// The message, or else what Enter is about to send. Always a row, so that nothing jumps.
-    fn status(&self, width: u16) -> Vec<Line<'static>> {
-        let mut page = Page::new(width);
-        let is_choosing = matches!(self.mode, Mode::Choosing) && !self.is_settled();
-        match &self.message {
-            _ if self.is_sending() => page.text("Sending…", theme::PLAIN),
-            Some(Message::Problem(problem)) => page.text(problem, theme::ALERT),
-            Some(Message::Info(info)) => page.text(info, theme::PLAIN),
-            None if self.is_settled() && self.is_typing() => {
-                page.text(
-                    "Settled while you wrote. Your text is kept as a draft.",
-                    theme::ALERT,
-                );
-            }
-            None if is_choosing && self.on_enter() == OnEnter::Send => {
-                let withholds = self.request().can_be_granted() && !self.draft.grants();
-                let style = if withholds {
-                    theme::ALERT
-                } else {
-                    theme::CHOSEN
-                };
-                let summary = vec![text::span(&self.summary(), style)];
-                page.lines.push(text::clip(summary, width.into()).into());
-            }
-            None if is_choosing && self.record.presence == Presence::Stopped => {
-                page.text(
-                    "The agent has stopped. After you answer, you get a line to paste to it.",
-                    theme::SUGGESTED,
-                );
-            }
-            None => page.lines.push(Line::default()),
-        }
-        page.lines.truncate(MESSAGE_ROWS);
-        page.lines
-    }
-
-    fn summary(&self) -> String {
-        let verdict = match (self.request().can_be_granted(), self.draft.grants()) {
-            (false, _) => "",
-            (true, false) => " (does not approve it)",
-            (true, true) if self.draft.is_edited() => " (approves it with your changes)",
-            (true, true) => " (approves it)",
-        };
-        if self.current().is_none() {
-            let missing = self.draft.missing();
-            let answered = self.request().questions.len() - missing;
-            return match (answered, missing) {
-                (0, _) => "Nothing is answered yet.".to_owned(),
-                (_, 0) => format!(
-                    "Ready to send {}{verdict}.",
-                    describe::count(answered, "answer")
-                ),
-                (_, skipped) => format!(
-                    "Ready to send {}, with {skipped} skipped{verdict}.",
-                    describe::count(answered, "answer")
-                ),
-            };
-        }
-        let chosen = self.draft.chosen(self.tab);
-        if self.request().kind == Kind::Approval && chosen.is_empty() {
-            return "Ready to send your words, which approve nothing.".to_owned();
-        }
-        let words = self.draft.has_words(self.tab).then_some("your words");
-        let parts: Vec<_> = chosen.iter().map(String::as_str).chain(words).collect();
-        format!("Ready to send: {}{verdict}", parts.join(" + "))
-    }
-
     /// Draws the tabs from the first that leaves room for the open one.
     fn draw_tabs(&mut self, canvas: &mut Canvas, mut area: Rect) {
         let questions = self.request().questions.iter();
@@ -404,7 +335,7 @@ impl Form {
                             values.len()
                         )
                     }
-                    (_, Purpose::Deny) => "Why do you deny it? (optional)",
+                    (_, Purpose::Deny(_)) => "Why do you deny it? (optional)",
                     (_, Purpose::Decline) => "Why do you decline? (optional)",
                     (Field::Words(_), _) => "Your words",
                     (Field::Note(_), _) => "Note on this question",

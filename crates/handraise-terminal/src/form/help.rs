@@ -36,6 +36,7 @@ pub(crate) fn write_form_help(page: &mut Page) {
     let approving = [
         ("y", "choose Allow, which Enter then sends"),
         ("n", "deny, with a reason if you like"),
+        ("+", "add a note"),
         ("i", "change the input, where the asker lets you"),
     ];
     write_help(page, "Approving", &approving);
@@ -75,8 +76,8 @@ impl Form {
                 let moves_on =
                     matches!(field, Field::Words(_)) && self.has_tabs() && !self.is_settled();
                 let enter = match purpose {
-                    Purpose::Deny if !self.has_tabs() => "deny",
-                    Purpose::Deny | Purpose::Decline => "next",
+                    Purpose::Deny(_) if !self.has_tabs() => "deny",
+                    Purpose::Deny(_) | Purpose::Decline => "next",
                     _ if moves_on => "next",
                     _ => "done",
                 };

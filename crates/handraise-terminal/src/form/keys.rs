@@ -17,15 +17,16 @@ impl Form {
         if !matches!(input, Input::Key(Key::Char('0'..='9'))) {
             self.number = None;
         }
+        if !matches!(input, Input::Key(Key::Char(_))) {
+            self.y_at = None;
+        }
         match input {
             Input::Wheel(position, rows) => self.wheel(position, rows),
             Input::Key(Key::Esc) if self.is_sending() => return Some(Exit::Back),
             _ if self.is_sending() => {}
             Input::Key(key) => {
                 self.message = None;
-                let exit = self.press(key, at);
-                self.last_key = Some(key);
-                return exit;
+                return self.press(key, at);
             }
             Input::Paste(text) => self.paste(&text),
             Input::Click(position) => self.click(position),
@@ -87,6 +88,7 @@ impl Form {
         match key {
             Key::Enter => self.enter(at),
             Key::Esc => return Some(Exit::Back),
+            _ if !self.letters_start_words() && self.press_approving(key, at) => {}
             Key::Char('k') if is_question => self.step(-1),
             Key::Char('j') if is_question => self.step(1),
             Key::Char(_) if self.letters_start_words() => {
@@ -98,7 +100,7 @@ impl Form {
             }
             Key::Char(digit @ '0'..='9') => toggled = self.press_digit(digit, at),
             Key::Char('q') => return self.quit(at),
-            _ if self.navigate(key) || self.press_approving(key) => {}
+            _ if self.navigate(key) => {}
             _ if self.command(key) => {
                 // A small letter that was refused is as likely part of some word.
                 let is_refused = matches!(self.message, Some(Message::Problem(_)));
@@ -109,6 +111,7 @@ impl Form {
             Key::Char(_) => self.stray(at),
             _ => {}
         }
+        self.check_grant(key, at);
         self.has_just_toggled = toggled;
         None
     }

@@ -11,9 +11,11 @@ mod help;
 mod keys;
 mod pages;
 mod solo;
+mod status;
 mod writing;
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use handraise::{Answer, Draft, Field, Progress, Question, Request};
 use handraise_inbox::Record;
@@ -26,7 +28,6 @@ use crate::describe;
 use crate::merge::merge_drafts;
 use crate::ui::editor::Editor;
 use crate::ui::guard::Strays;
-use crate::ui::input::Key;
 use crate::ui::pane::{Cached, Pane};
 use crate::view::{Effect, Update};
 
@@ -47,7 +48,8 @@ pub(crate) struct Form {
     has_just_toggled: bool,
     /// Whether the person has moved the highlight on this question.
     has_moved: bool,
-    last_key: Option<Key>,
+    /// When the last key came, if it was a `y`.
+    y_at: Option<Instant>,
     /// The digits so far, while another may follow them.
     number: Option<Number>,
     strays: Strays,
@@ -76,8 +78,9 @@ enum Mode {
 enum Purpose {
     Keep,
     Decline,
-    Deny,
-    /// The box was opened by an `e` just after a `y`, so this may be the end of a "yes".
+    /// It holds the letter that opened the box.
+    Deny(char),
+    /// The words began with the `y` that chose Allow, so they may be "yes".
     Yes,
 }
 
@@ -158,7 +161,7 @@ impl Form {
             shows_result,
             has_just_toggled: false,
             has_moved: false,
-            last_key: None,
+            y_at: None,
             number: None,
             strays: Strays::default(),
             message: None,
@@ -260,7 +263,14 @@ impl Form {
         }
     }
 
-    fn restore(&mut self, stored: Answer) {
+    fn restore(&mut self, mut stored: Answer) {
+        // With an Allow from an earlier visit in place, Enter alone would grant.
+        for question in &self.request().questions {
+            let granting = question.options.iter().filter(|it| it.grants == Some(true));
+            for option in granting {
+                (stored.entry(&question.id).selected).retain(|label| *label != option.label);
+            }
+        }
         let typed = self.stored_draft();
         let draft = Draft::resume(self.request().clone(), &merge_drafts(stored, &typed));
         if draft.to_stored() == typed {

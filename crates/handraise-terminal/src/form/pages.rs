@@ -159,7 +159,7 @@ impl Form {
 
     fn write_declining(&self, page: &mut Page) {
         page.text("Decline this request?", theme::STRONG);
-        page.text(&describe::subject(self.request()), theme::PLAIN);
+        page.text(&describe::subject(&self.record), theme::PLAIN);
         page.gap();
         page.text(
             "The agent is told that you chose not to answer.",

@@ -39,7 +39,7 @@ impl Solo {
     /// What stays in the scrollback in place of the form.
     pub(crate) fn trace(&self) -> String {
         let record = self.form.record();
-        let subject = printable_line(&describe::subject(&record.request));
+        let subject = printable_line(&describe::subject(record));
         match self.form.is_settled() {
             true => format!(
                 "? {subject}\n{}",

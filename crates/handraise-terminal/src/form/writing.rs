@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use handraise::{Field, Question, limits};
+use handraise::{Field, limits};
 
 use super::{Form, Mode, Purpose};
 use crate::ui::editor::Editor;
@@ -11,27 +11,27 @@ use crate::view::Effect;
 
 impl Form {
     pub(super) fn write_words(&mut self) {
-        let purpose = match self.last_key {
-            Some(Key::Char('y' | 'Y')) if self.draft.grants() => Purpose::Yes,
-            _ => Purpose::Keep,
-        };
         match self.current() {
-            Some(question) if question.allow_text => self.write(Field::Words(self.tab), purpose),
+            Some(question) if question.allow_text => {
+                self.write(Field::Words(self.tab), Purpose::Keep)
+            }
             Some(_) => self.warn(format!(
                 "This question takes only its options, but {} adds a note.",
                 self.note_key()
             )),
-            None => {
-                self.warn("Open a question to write in it, or press n for a note on the whole.")
-            }
+            None => self.warn(format!(
+                "Open a question to write in it, or press {} for a note on the whole.",
+                self.note_key()
+            )),
         }
     }
 
-    /// On an approval `n` denies, which leaves the note on the whole.
+    /// On an approval `n` denies, and no letter opens a note.
     pub(super) fn note_key(&self) -> char {
-        match self.current().and_then(Question::denying) {
-            Some(_) => 'N',
-            None => 'n',
+        if self.request().can_be_granted() {
+            '+'
+        } else {
+            'n'
         }
     }
 
@@ -51,7 +51,7 @@ impl Form {
         let is_reason = matches!(
             self.mode,
             Mode::Writing {
-                purpose: Purpose::Deny,
+                purpose: Purpose::Deny(_),
                 ..
             }
         );
@@ -118,7 +118,9 @@ impl Form {
                 self.show(Mode::Choosing)
             }
             Key::Enter if *purpose == Purpose::Decline => self.show(Mode::Declining),
-            Key::Enter if *purpose == Purpose::Deny => self.finish_denying(*field, at),
+            Key::Enter if let Purpose::Deny(initial) = *purpose => {
+                self.finish_denying(*field, initial, at)
+            }
             Key::Enter if *purpose == Purpose::Yes && !editor.is_empty() => {
                 self.finish_yes(*field, at)
             }

@@ -160,7 +160,7 @@ impl Listing {
         let number = self.numbers.get(&id).copied();
         let was_pending = number.filter(|number| self.pending.remove(number).is_some() && is_shown);
         let said = match describe::lost_race(&record).filter(|_| self.warned.insert(id)) {
-            Some(warning) => format!("{} {warning}", describe::subject(&record.request)),
+            Some(warning) => format!("{} {warning}", describe::subject(&record)),
             None => format!("{} is settled: {}.", was_pending?, record.result.headline()),
         };
         Some(printable_line(&said) + "\n")
@@ -286,7 +286,7 @@ fn line(number: usize, record: &Record, now: Timestamp) -> String {
     let left = describe::and_time_left(record, now);
     let (asker, subject, age) = (
         describe::asker(record),
-        describe::subject(&record.request),
+        describe::subject(record),
         describe::age(record, now),
     );
     printable_line(&format!(

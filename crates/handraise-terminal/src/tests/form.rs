@@ -476,7 +476,7 @@ fn an_answer_is_remembered_but_an_approval_never() {
         .hides("remember")
         .keys("R")
         .shows("never remembered")
-        .keys("\r")
+        .keys("1\r")
         .has_sent(chose("Allow"));
 }
 

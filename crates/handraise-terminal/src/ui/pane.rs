@@ -55,6 +55,14 @@ impl Pane {
         self.length.saturating_sub(self.area.height.into())
     }
 
+    /// How many lines were below it when it was last drawn.
+    pub(crate) fn rows_below(&self) -> usize {
+        match self.area.is_empty() {
+            true => 0,
+            false => self.last_top().saturating_sub(self.top),
+        }
+    }
+
     /// Returns whether it moved.
     pub(crate) fn scroll(&mut self, rows: isize) -> bool {
         let top = self.top.saturating_add_signed(rows).min(self.last_top());

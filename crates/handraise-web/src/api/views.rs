@@ -174,6 +174,7 @@ impl Html {
 
 impl From<Record> for Summary {
     fn from(record: Record) -> Self {
+        let title = record.subject();
         let Record {
             result, request, ..
         } = record;
@@ -184,7 +185,6 @@ impl From<Record> for Summary {
             .join(" · ");
         let approved = result.approved();
         let outcome = result.note.filter(|_| values.is_empty()).unwrap_or(values);
-        let title = request.subject();
         Self {
             id: result.id,
             status: result.status,

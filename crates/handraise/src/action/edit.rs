@@ -9,6 +9,8 @@ use super::Action;
 use crate::text::{excerpt, is_hidden, quoted_list, type_of, visible_json};
 use crate::{Answer, AnswerError, limits};
 
+const TOO_MANY_DIGITS: &str = "has too many digits to keep exactly";
+
 /// One value of an action's input, as text for a person to change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -87,6 +89,9 @@ fn read_text(path: &str, text: &str, proposed: &Value) -> Result<Value, AnswerEr
     if plain_text(proposed).is_some() {
         return Ok(text.into());
     }
+    if limits::is_rounded(text.trim()) {
+        return Err(bad_edit(path, TOO_MANY_DIGITS));
+    }
     serde_json::from_str(text).map_err(|error| {
         let problem = match proposed {
             Value::Number(_) => "must be a number, written like 1500 or 19.5".to_owned(),
@@ -124,9 +129,7 @@ fn check_value(path: &str, edited: &Value, proposed: &Value) -> Result<(), Answe
         _ if discriminant(edited) != discriminant(proposed) => {
             Err(wrong_type(path, edited, proposed))
         }
-        _ if edited.as_f64().is_some_and(is_rounded) => {
-            Err(bad_edit(path, "has too many digits to keep exactly"))
-        }
+        _ if edited.as_f64().is_some_and(is_rounded) => Err(bad_edit(path, TOO_MANY_DIGITS)),
         _ => Ok(()),
     }
 }

@@ -83,9 +83,6 @@ impl Action {
         let Parts { path, body, rest } = Parts::of(&self.input);
         let mut heading = visible_line(&self.tool);
         heading.extend(path.map(|path| format!(" {}", visible_line(path))));
-        if let Body::Content(_) = body {
-            heading.push_str(" (the whole file)");
-        }
         let mut lines = vec![line(LineKind::Heading, "", &heading)];
         if self.tool.contains(is_hidden) || fields_hide_something(&self.input) {
             let warning = r"! It holds hidden characters. They are shown as escapes.";

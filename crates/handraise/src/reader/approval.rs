@@ -102,14 +102,29 @@ pub(super) fn read_action(
         return Ok(None);
     };
     let is_asked = [&question::TEXT, &question::TITLE, &super::call::QUESTIONS];
+    let is_asked = is_asked.iter().any(|names| fields.has(names));
     let action = match field.value {
-        Value::String(text) if !holds_object(text) && is_asked.iter().any(|it| fields.has(it)) => {
-            Err(text.clone())
+        Value::String(text) if is_asked && !holds_object(text) => Err(text.clone()),
+        value => {
+            let unquoted = field.unquoted(repairs)?;
+            let object = unquoted.as_object();
+            let is_meant = object.is_some_and(|object| {
+                let fields = Fields::new("", object);
+                fields.has(&TOOL) || fields.has(&INPUT)
+            });
+            match object {
+                Some(object) if is_meant || !is_asked => {
+                    Ok(read_fields(&field.path, object, repairs)?)
+                }
+                _ if !is_asked => return Err(field.refuse(WANTED)),
+                // A plain question could always have some other field of this name.
+                _ => {
+                    repairs
+                        .refuse_on_approval(Refusal::new(&field.path, format!("must be {WANTED}")));
+                    Err(value.to_string())
+                }
+            }
         }
-        _ => match &*field.unquoted(repairs)? {
-            Value::Object(object) => Ok(read_fields(&field.path, object, repairs)?),
-            _ => return Err(field.refuse(WANTED)),
-        },
     };
     let path = field.path;
     Ok(Some(Found { path, action }))

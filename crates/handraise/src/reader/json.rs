@@ -263,8 +263,8 @@ impl<'a> Rewriter<'a> {
             self.output.push_str(literal);
         } else if loses_digits && self.action_from.is_none() {
             self.output.extend(["\"", &word, "\""]);
-        } else if loses_digits && word != "-0" && !word.contains(['.', 'e', 'E']) {
-            // A tool needs its number as a number. 19.90 may become 19.9, but not another value.
+        } else if limits::is_rounded(&word) {
+            // A tool needs its number as a number, so it cannot be kept as text.
             let number = excerpt(&word);
             return Err(format!(
                 "holds {number}, which has too many digits to keep exactly: send it as text"

@@ -63,8 +63,10 @@ fn an_action_is_found_wherever_a_model_puts_it() {
 
 #[test]
 fn a_word_under_action_is_ignored_on_a_question_and_shown_on_an_approval() {
-    let question = read(json!({"question": "Which?", "action": "ask_user"})).request;
-    assert_eq!((question.kind, question.context), (Kind::Question, None));
+    for word in [json!("ask_user"), json!({"type": "ask"}), json!(1)] {
+        let question = read(json!({"question": "Which?", "action": word})).request;
+        assert_eq!((question.kind, question.context), (Kind::Question, None));
+    }
     let approval = read(json!({"kind": "approval", "question": "Go?", "action": "rm *.tmp *.log"}));
     assert_eq!(
         approval.request.context.unwrap(),
@@ -101,7 +103,10 @@ fn a_bad_action_is_refused_by_its_field() {
     }
     for (call, field) in [
         (json!({"action": "deploy"}), "action"),
-        (json!({"question": "Go?", "action": [1]}), "action"),
+        (
+            json!({"kind": "approval", "question": "Go?", "action": [1]}),
+            "action",
+        ),
         (json!({"action": {"input": {"a": 1}}}), "action.tool"),
         (json!({"action": {"tool": 5}}), "action.tool"),
         (
@@ -131,7 +136,11 @@ fn a_bad_action_is_refused_by_its_field() {
     ] {
         assert_eq!(refused_field(&call), field, "{call}");
     }
-    for input in [r#"{"wei": 1000000000000000000001}"#, r#"{"a": 1, "a": 2}"#] {
+    for input in [
+        r#"{"wei": 1000000000000000000001}"#,
+        r#"{"a": 1.000000000000000001}"#,
+        r#"{"a": 1, "a": 2}"#,
+    ] {
         assert_eq!(
             refused_field(format!(
                 r#"{{"action": {{"tool": "t", "input": {input}}}}}"#
@@ -235,7 +244,7 @@ fn each_shape_is_shown_in_its_own_way_and_whole() {
             "Write",
             json!({"path": "a", "content": "-x\n"}),
             "Write: a",
-            "Write a (the whole file)\n+-x",
+            "Write a\n+-x",
         ),
         (
             "apply_patch",

@@ -76,7 +76,7 @@ fn heading(record: &Record) -> String {
         .map(|question| question.header.as_deref())
         .collect();
     let headers = headers.filter(|_| record.request.action.is_none());
-    let heading = headers.map_or_else(|| record.request.subject(), |headers| headers.join(", "));
+    let heading = headers.map_or_else(|| record.subject(), |headers| headers.join(", "));
     inline(&summary(&heading, HEADING_CHARS))
 }
 
