@@ -212,7 +212,7 @@ fn values(record: &Record) -> String {
         let grants = options
             .filter(|it| it.label == label)
             .any(Choice::is_granting);
-        result.person_chose(&entry.id, label) && (result.is_approved() || !grants)
+        result.person_chose(&entry.id, label) && !(grants && result.is_denied())
     };
     let values = |entry: &QuestionResult| match request.kind {
         Kind::Approval => (entry
@@ -277,4 +277,25 @@ async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
         output::tell(&format!("{what}: {note}"));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_allow_is_printed_though_a_server_of_the_first_release_gives_no_verdict() {
+        let question = json!({"id": "q1", "question": "Go?", "multiSelect": false, "allowText": true,
+            "options": [{"label": "Allow"}, {"label": "Deny"}]});
+        let record = json!({
+            "id": "k3f9x2ab", "status": "answered", "repairs": [], "next": "",
+            "answers": [{"id": "q1", "question": "Go?", "selected": ["Allow"], "skipped": false}],
+            "request": {"mode": "structured", "kind": "approval", "questions": [question], "wait": true},
+            "call": null, "asker": {"agent": "ci", "project": ""}, "askedAt": "2026-01-02T03:04:05Z",
+            "waiting": false, "collected": false, "presence": "gone", "remember": false,
+        });
+        assert_eq!(values(&serde_json::from_value(record).unwrap()), "Allow");
+    }
 }
