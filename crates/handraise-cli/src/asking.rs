@@ -4,10 +4,9 @@ use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use handraise::{Assumption, Choice, Dialect, Kind, QuestionResult, Status};
-use handraise_inbox::{Error, Inbox, Record, Session};
+use handraise::{Assumption, Dialect, Kind, QuestionResult, Status};
+use handraise_inbox::{Error, Inbox, Record, Session, request_link};
 use handraise_terminal::Ending;
-use handraise_web::link;
 use tokio::sync::Notify;
 
 use crate::context::Context;
@@ -142,7 +141,7 @@ async fn link_to_approval(context: &Context, record: &Record) -> Result<Option<S
         Kind::Approval => on_demand::running(&inbox).await.unwrap_or_default(),
         _ => None,
     };
-    Ok(base.map(|base| link::request(&base, record.id())))
+    Ok(base.map(|base| request_link(&base, record.id())))
 }
 
 /// Prints the result, and marks it collected only if that worked.
@@ -205,13 +204,7 @@ fn values(record: &Record) -> String {
     // not be printed.
     let (request, result) = (&record.request, &record.result);
     let counts = |entry: &QuestionResult, label: &str| {
-        let options = request
-            .question(&entry.id)
-            .into_iter()
-            .flat_map(|it| &it.options);
-        let grants = options
-            .filter(|it| it.label == label)
-            .any(Choice::is_granting);
+        let grants = (request.question(&entry.id)).is_some_and(|it| it.is_granted_by(label));
         result.person_chose(&entry.id, label) && !(grants && result.is_denied())
     };
     let values = |entry: &QuestionResult| match request.kind {
@@ -247,7 +240,7 @@ async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
         )),
         _ => output::tell(&format!("Request {} was {}.", result.id, result.outcome())),
     }
-    if let Some(action) = result.action().filter(|action| action.edited) {
+    if let Some(action) = result.edited_action() {
         output::tell(&format!(
             "Only this input was approved: {}",
             output::json(&action.input)?

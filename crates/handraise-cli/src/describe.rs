@@ -39,8 +39,8 @@ pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
         "note"
     };
     lines.extend(result.note.iter().map(|note| line(what, note)));
-    let edited = result.action().filter(|action| action.edited);
-    lines.extend(edited.map(|action| line("changed to", &action.to_action().to_plain_text())));
+    let edited = result.edited_action();
+    lines.extend(edited.map(|action| line("changed to", &action.to_plain_text())));
     lines.join("\n")
 }
 

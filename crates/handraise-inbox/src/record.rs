@@ -103,8 +103,8 @@ impl Record {
 
     /// The request's [`subject`](Request::subject), but of the action as it was approved.
     pub fn subject(&self) -> String {
-        match self.result.action().filter(|action| action.edited) {
-            Some(action) => (self.request.clone().with_action(action.to_action())).subject(),
+        match self.result.edited_action() {
+            Some(action) => (self.request.clone().with_action(action)).subject(),
             None => self.request.subject(),
         }
     }

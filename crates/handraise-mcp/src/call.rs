@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handraise::{AskResult, Call};
-use handraise_inbox::{Asker, Error, Join, NewRequest, Record, Surface, duration};
+use handraise_inbox::{Asker, Error, Join, NewRequest, Record, Surface, duration, request_link};
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResponse, ElicitResult, ProgressNotificationParam};
 use rmcp::service::RequestContext;
@@ -190,7 +190,7 @@ impl ToolCall<'_> {
                     _ => None,
                 }),
         };
-        let page = server.map(|url| format!("{}/#request={id}", url.trim_end_matches('/')));
+        let page = server.map(|url| request_link(&url, id));
         match (page, inbox.can_answer()) {
             (Some(url), true) => format!("at {url} or with `handraise answer {id}`"),
             (Some(url), false) => format!("at {url}"),

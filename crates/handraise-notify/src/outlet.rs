@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use handraise_inbox::{Error, Inbox, Record, Surface};
+use handraise_inbox::{Error, Inbox, Record, Surface, request_link};
 use url::Url;
 
 use crate::channel::{Channel, Profile};
@@ -74,10 +74,7 @@ impl Outlet {
             Some(url) => Some(url.clone()),
             None => reachable_server(inbox).await?,
         };
-        let link = |url: Url| {
-            let base = url.as_str().trim_end_matches('/');
-            format!("{base}/#request={}", record.id())
-        };
+        let link = |url: Url| request_link(url.as_str(), record.id());
         Ok(Notice {
             inbox,
             record,

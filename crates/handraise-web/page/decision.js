@@ -1,6 +1,6 @@
 // The usual approval: one question, and a button for each option that sends it.
 
-import { button, fill, foldedField, h, newId, textField } from "./dom.js";
+import { button, foldedField, h, newId, redraw, textField } from "./dom.js";
 import { written } from "./draft.js";
 import { DENY, previewOf, title } from "./question.js";
 
@@ -62,10 +62,10 @@ export class DecisionField {
       element.disabled = hasWords && choice.label !== DENY;
       const changes = isEdited && choice.grants && " with changes";
       const label = `${choice.label}${changes || ""}`;
-      if (element.textContent !== label) fill(element, label);
+      redraw(element, label, () => [label]);
     }
-    const why = hasWords ? "A reason approves nothing. To allow with a remark, clear it and add a note." : "";
-    if (this.#why.textContent !== why) fill(this.#why, why);
+    const why = "A reason approves nothing. To allow with a remark, clear it and add a note.";
+    redraw(this.#why, hasWords, () => [hasWords && why]);
   }
 
   /** @returns {QuestionAnswer} Nothing is chosen until a button sends it. */

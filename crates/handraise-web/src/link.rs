@@ -18,8 +18,3 @@ pub fn sign_in(base: &str, secret: &str, request: Option<&str>) -> String {
     let place = Serializer::new(String::new()).extend_pairs(pairs).finish();
     format!("{}/#{place}", base.trim_end_matches('/'))
 }
-
-/// A link to one request. It signs nobody in.
-pub fn request(base: &str, id: &str) -> String {
-    format!("{}/#request={id}", base.trim_end_matches('/'))
-}

@@ -1,5 +1,7 @@
 //! What grants an approval, and what its result says of that.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use crate::text::is_blank;
@@ -53,7 +55,10 @@ impl Request {
 
     /// The form to hash. It is the same whichever release read the call, and in whatever order an
     /// action's keys were sent.
-    pub fn canonical(&self) -> Self {
+    pub fn canonical(&self) -> Cow<'_, Self> {
+        if self.kind != Kind::Approval {
+            return Cow::Borrowed(self);
+        }
         let mut request = self.clone();
         for option in request.options_mut().filter(|option| option.label == ALLOW) {
             option.grants.take_if(|grants| *grants);
@@ -62,7 +67,7 @@ impl Request {
             input.sort_keys();
             input.values_mut().for_each(Value::sort_all_objects);
         }
-        request
+        Cow::Owned(request)
     }
 
     fn options_mut(&mut self) -> impl Iterator<Item = &mut Choice> {
@@ -75,13 +80,19 @@ impl Question {
         self.options.iter().any(Choice::is_granting)
     }
 
-    pub(crate) fn is_granted_by(&self, label: &str) -> bool {
+    /// Whether the option with this label grants an approval.
+    pub fn is_granted_by(&self, label: &str) -> bool {
         (self.position(label)).is_some_and(|at| self.options[at].is_granting())
+    }
+
+    /// The indices of the options that are marked as granting, which only an approval has.
+    pub fn granting(&self) -> impl Iterator<Item = usize> {
+        (0..self.options.len()).filter(|&index| self.options[index].grants == Some(true))
     }
 
     /// The index of the option that `y` chooses.
     pub fn first_granting(&self) -> Option<usize> {
-        (self.options.iter()).position(|option| option.grants == Some(true))
+        self.granting().next()
     }
 
     /// The index of the option that `n` chooses: `Deny`, where another option grants.
@@ -131,6 +142,12 @@ impl AskResult {
     /// Just what was approved, with the person's changes. None unless an action was approved.
     pub fn action(&self) -> Option<&ApprovedAction> {
         self.action.as_ref()?.as_deref()
+    }
+
+    /// The action as it was approved, to show. None unless the person changed it.
+    pub fn edited_action(&self) -> Option<Action> {
+        let (action, input) = (self.action()?, self.edited_input()?);
+        Some(Action::new(&action.tool).with_input(input.clone()))
     }
 
     /// Works out anew what this result means for `request`. A result from elsewhere may claim what

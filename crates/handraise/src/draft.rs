@@ -1,6 +1,8 @@
 //! An answer while a person fills it in. The rules of answering are here, and surfaces only draw
 //! a draft and feed it.
 
+use std::collections::BTreeMap;
+
 use crate::action::as_text;
 use crate::answer::written;
 use crate::approval::DENY;
@@ -100,6 +102,11 @@ impl Draft {
     /// The values of the action that the person may change, as they were proposed.
     pub fn editable(&self) -> &[EditableValue] {
         &self.editable
+    }
+
+    /// The values that the person has changed, by key, as they were typed.
+    pub fn edits(&self) -> &BTreeMap<String, String> {
+        &self.answer.edits
     }
 
     /// Whether the person has changed any of them.

@@ -14,15 +14,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_hazard) {
         return Cow::Borrowed(text);
     }
-    let mut safe = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if is_hazard(c) {
-            safe.extend(c.escape_default());
-        } else {
-            safe.push(c);
-        }
-    }
-    Cow::Owned(safe)
+    Cow::Owned(escape(&text.replace("\r\n", "\n"), is_hazard))
 }
 
 /// As [`printable`], on one line: each run of white space becomes one space.
@@ -40,26 +32,30 @@ pub fn printable_json(json: &str) -> Cow<'_, str> {
 
 /// As [`printable`], for text that is approved to the byte: every character that shows as nothing
 /// or passes for a space becomes an escape, a carriage return too.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_hidden(c) {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
+pub(crate) fn visible(text: &str) -> String {
+    escape(text, is_hidden)
 }
 
 /// As [`visible`], on one line. A line end shows, since in a command it starts another.
-pub fn visible_line(text: &str) -> String {
+pub(crate) fn visible_line(text: &str) -> String {
     visible(text).replace('\n', " ↵ ").replace('\t', "\\t")
 }
 
 /// As [`visible`], for JSON text. The value is unchanged.
 pub(crate) fn visible_json(json: &str) -> String {
     escape_in_json(json, is_hidden).into_owned()
+}
+
+fn escape(text: &str, is_unwanted: fn(char) -> bool) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unwanted(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
 }
 
 fn escape_in_json(json: &str, is_unwanted: fn(char) -> bool) -> Cow<'_, str> {

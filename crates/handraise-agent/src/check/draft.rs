@@ -1,7 +1,6 @@
 //! A question from a model that will not call the tool: one flat object, under a JSON schema.
 
-use handraise::text::fenced;
-use handraise::text::shorten;
+use handraise::text::{fenced, shorten};
 use handraise::{Call, Question, Request};
 use serde_json::{Map, Value, json};
 

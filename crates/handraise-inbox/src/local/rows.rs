@@ -1,7 +1,7 @@
 //! A request's row, and the record that is read from it.
 
 use handraise::text::shorten;
-use handraise::{ApprovedAction, AskResult, Request};
+use handraise::{AskResult, Request};
 
 use super::presence::GAP;
 use super::{Tx, before, memory};
@@ -145,17 +145,15 @@ pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
 
 /// What makes two calls the same question. Whether the asker waits is no part of that.
 pub(super) fn content_hash(request: &Request) -> String {
-    let Request {
-        mode,
-        kind,
-        context,
-        questions,
-        action,
-        ..
-    } = request.canonical();
-    let asked = (mode, kind, context, questions);
+    let request = request.canonical();
+    let asked = (
+        request.mode,
+        request.kind,
+        &request.context,
+        &request.questions,
+    );
     // Stored hashes must stay right, and those of release 0.1.0 have no place for an action.
-    sha256_hex(match action {
+    sha256_hex(match &request.action {
         Some(action) => json(&(asked, action)),
         None => json(&asked),
     })
@@ -177,8 +175,7 @@ pub(super) fn words(record: &Record, result: &AskResult) -> String {
     for entry in &result.answers {
         texts.extend(entry.selected.iter().chain(&entry.text).chain(&entry.note));
     }
-    let approved = result.action().filter(|action| action.edited);
-    let approved = approved.map(ApprovedAction::to_action);
+    let approved = result.edited_action();
     let actions = record.request.action.iter().chain(&approved);
     let actions: Vec<_> = actions
         .flat_map(|action| {

@@ -241,8 +241,8 @@ fn settled_footer(record: &Record, index: usize) -> Vec<String> {
             _ => "Note on the whole",
         };
         lines.extend(record.result.note.iter().map(|note| echo(name, note)));
-        let edited = record.result.action().filter(|action| action.edited);
-        lines.extend(edited.map(|action| echo("Changed to", &action.to_action().gist())));
+        let edited = record.result.edited_action();
+        lines.extend(edited.map(|action| echo("Changed to", &action.gist())));
     }
     lines
 }

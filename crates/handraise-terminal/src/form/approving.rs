@@ -64,14 +64,8 @@ impl Form {
     }
 
     fn chosen_grants(&self) -> Vec<usize> {
-        let options = self
-            .current()
-            .into_iter()
-            .flat_map(|it| it.options.iter().enumerate());
-        options
-            .filter(|(index, it)| it.grants == Some(true) && self.draft.is_chosen(self.tab, *index))
-            .map(|(index, _)| index)
-            .collect()
+        let granting = self.current().into_iter().flat_map(Question::granting);
+        (granting.filter(|option| self.draft.is_chosen(self.tab, *option))).collect()
     }
 
     /// Returns whether there was one on the open question.

@@ -395,7 +395,7 @@ fn context_lines<'a>(
     draft: &Draft,
     width: u16,
 ) -> &'a [Line<'static>] {
-    cache.get(draft.to_stored().edits, width, |page| {
+    cache.get(draft.edits().clone(), width, |page| {
         pages::write_context(page, draft)
     })
 }

@@ -266,8 +266,7 @@ impl Form {
     fn restore(&mut self, mut stored: Answer) {
         // With an Allow from an earlier visit in place, Enter alone would grant.
         for question in &self.request().questions {
-            let granting = question.options.iter().filter(|it| it.grants == Some(true));
-            for option in granting {
+            for option in question.granting().map(|index| &question.options[index]) {
                 (stored.entry(&question.id).selected).retain(|label| *label != option.label);
             }
         }
@@ -357,8 +356,8 @@ impl Form {
     }
 
     fn is_on_granting(&self) -> bool {
-        let option = self.current().and_then(|it| it.options.get(self.row));
-        option.is_some_and(|option| option.grants == Some(true))
+        let mut granting = self.current().into_iter().flat_map(Question::granting);
+        granting.any(|option| option == self.row)
     }
 
     fn on_enter(&self) -> OnEnter {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use handraise::{Answer, ApprovedAction, Choice, Draft, Field, Question, QuestionAnswer, Status};
+use handraise::{Answer, Choice, Draft, Field, Question, QuestionAnswer, Status};
 use ratatui::text::Span;
 
 use super::{Form, Mode, Target, has_numeric_labels};
@@ -181,8 +181,8 @@ impl Form {
             page.text(&line, theme::STRONG);
         }
         page.gap();
-        let approved = record.result.action().map(ApprovedAction::to_action);
-        if let Some(shown) = approved.as_ref().or(record.request.action.as_ref()) {
+        let edited = record.result.edited_action();
+        if let Some(shown) = edited.as_ref().or(record.request.action.as_ref()) {
             action::render(page, shown);
             page.gap();
         }

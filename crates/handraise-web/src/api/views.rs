@@ -3,8 +3,7 @@
 use axum::Json;
 use handraise::text::shorten;
 use handraise::{
-    Action, ActionLine, Answer, ApprovedAction, By, EditableValue, Kind, QuestionResult, Request,
-    Status,
+    Action, ActionLine, Answer, By, EditableValue, Kind, QuestionResult, Request, Status,
 };
 use handraise_inbox::{Asker, Presence, Query, Record};
 use jiff::Timestamp;
@@ -142,13 +141,10 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
 impl ShownAction {
     fn of(record: &Record) -> Option<Self> {
         let proposed = record.request.action.as_ref()?;
-        let edited = record.result.action().filter(|action| action.edited);
+        let edited = record.result.edited_action();
         Some(Self {
             proposed: proposed.lines(),
-            edited: edited
-                .map(ApprovedAction::to_action)
-                .as_ref()
-                .map(Action::lines),
+            edited: edited.as_ref().map(Action::lines),
             editable: proposed.editable_values(),
         })
     }

@@ -80,10 +80,3 @@ impl Action {
         }
     }
 }
-
-impl ApprovedAction {
-    /// The same as an [`Action`], to show.
-    pub fn to_action(&self) -> Action {
-        Action::new(&self.tool).with_input(self.input.clone())
-    }
-}

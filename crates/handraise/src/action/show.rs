@@ -66,14 +66,13 @@ pub enum LineKind {
 struct Parts<'a> {
     path: Option<&'a str>,
     body: Body<'a>,
-    rest: Map<String, Value>,
+    rest: Vec<(&'a String, &'a Value)>,
 }
 
 enum Body<'a> {
     Command(String),
     Patch(&'a str),
     Replacements(Vec<[&'a str; 2]>),
-    Content(&'a str),
     Unknown,
 }
 
@@ -90,7 +89,8 @@ impl Action {
         }
         lines.extend(body.lines());
         if !rest.is_empty() {
-            let json = visible_json(&format!("{:#}", Value::Object(rest)));
+            let rest = rest.into_iter().map(|(key, value)| (key, value.clone()));
+            let json = visible_json(&format!("{:#}", Value::from_iter(rest)));
             lines.extend(json.lines().map(|text| line(LineKind::Json, "", text)));
         }
         lines
@@ -154,7 +154,7 @@ impl<'a> Parts<'a> {
         } else if let (Some(all), Some(_)) = (input.get("edits").and_then(replacements), path) {
             (Body::Replacements(all), vec!["edits"])
         } else if let (Some((key, content)), Some(_)) = (text(CONTENT), path) {
-            (Body::Content(content), vec![key])
+            (Body::Replacements(vec![["", content]]), vec![key])
         } else {
             (Body::Unknown, Vec::new())
         };
@@ -164,7 +164,7 @@ impl<'a> Parts<'a> {
         Self {
             path: path.map(|(_, path)| path),
             body,
-            rest: rest.map(|(key, it)| (key.clone(), it.clone())).collect(),
+            rest: rest.collect(),
         }
     }
 }
@@ -207,7 +207,6 @@ impl Body<'_> {
                 let diffs: Vec<_> = all.iter().map(|[old, new]| diff(old, new)).collect();
                 diffs.join(&line(LineKind::Kept, "", "@@"))
             }
-            Self::Content(content) => diff("", content),
             Self::Unknown => Vec::new(),
         }
     }
@@ -281,8 +280,8 @@ fn patched_files(patch: &str) -> String {
 }
 
 /// Each value is cut short, so that a long one does not hide the amount that follows it.
-fn arguments(input: &Map<String, Value>) -> String {
-    let argument = |(key, value): (&String, &Value)| {
+fn arguments(input: &[(&String, &Value)]) -> String {
+    let argument = |(key, value): &(&String, &Value)| {
         format!("{key}={}", shorten(&value.to_string(), GIST_VALUE_CHARS))
     };
     input.iter().map(argument).collect::<Vec<_>>().join(", ")

@@ -263,7 +263,7 @@ impl<'a> Rewriter<'a> {
             self.output.push_str(literal);
         } else if loses_digits && self.action_from.is_none() {
             self.output.extend(["\"", &word, "\""]);
-        } else if limits::is_rounded(&word) {
+        } else if loses_digits && limits::is_rounded(&word) {
             // A tool needs its number as a number, so it cannot be kept as text.
             let number = excerpt(&word);
             return Err(format!(

@@ -1,6 +1,6 @@
 //! The log as Markdown, in which nothing that a model or a person wrote acts as markup.
 
-use handraise::text::{printable, printable_line};
+use handraise::text::{fenced, printable, printable_line};
 use handraise::{AskResult, Assumption, Kind, Question, QuestionResult, Status};
 use handraise_inbox::Record;
 
@@ -51,12 +51,8 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
     for (index, question) in request.questions.iter().enumerate() {
         text += &asked_and_answered(question, result.answers.get(index));
     }
-    if let Some(action) = result.action().filter(|action| action.edited) {
-        text += &item(
-            0,
-            "**Approved in its place**",
-            &action.to_action().to_plain_text(),
-        );
+    if let Some(action) = result.edited_action() {
+        text += &item(0, "**Approved in its place**", &action.to_plain_text());
     }
     text += &note(result, 0);
     if let Some(result) = &record.superseded_by {
@@ -129,14 +125,12 @@ fn item(depth: usize, name: &str, text: &str) -> String {
     if !text.trim().contains('\n') {
         return format!("{indent}- {name}: {}\n", inline(&text));
     }
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
     let indented = |line: &str| match line {
         "" => "\n".to_owned(),
         line => format!("{indent}  {line}\n"),
     };
-    let body: String = text.trim_end().lines().map(indented).collect();
-    format!("{indent}- {name}:\n{indent}  {fence}\n{body}{indent}  {fence}\n")
+    let body: String = fenced(text.trim_end()).lines().map(indented).collect();
+    format!("{indent}- {name}:\n{body}")
 }
 
 /// Escapes text that does not start its line, where only these characters are markup.
