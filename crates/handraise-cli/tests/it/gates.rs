@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::attention::fakes::{ANA, Telegram};
 use crate::clients::Served;
 use crate::harness::{BINARY, Running, User, eventually};
+use crate::teams;
 
 const GATE: &str = r#""$0" approve "Deploy?" "$@" && echo deployed"#;
 const REFUND: [&str; 5] = [
@@ -18,6 +19,31 @@ const REFUND: [&str; 5] = [
     "--input",
     r#"{"order": "A1", "cents": 990000}"#,
 ];
+
+#[derive(Clone, Copy)]
+enum Store {
+    Sqlite,
+    Postgres,
+    Server,
+}
+
+impl Store {
+    /// A person with an empty inbox under this config. Its server, if it has one, ends when the
+    /// second part is dropped.
+    fn person(self, config: &str) -> (User, Option<(Served, User)>) {
+        let owner = match self {
+            Self::Postgres => teams::on_postgres(),
+            Self::Sqlite | Self::Server => User::new(),
+        };
+        owner.configure(config);
+        let Self::Server = self else {
+            return (owner, None);
+        };
+        let server = Served::by(&owner);
+        let person = server.client(&owner.token("person", "ada"));
+        (person, Some((server, owner)))
+    }
+}
 
 fn gate(user: &User, flags: &[&str]) -> Command {
     let mut command = user.program("sh");
@@ -82,27 +108,21 @@ fn through_a_server() {
 #[test]
 #[ignore = "needs scripts/with-postgres"]
 fn on_postgres() {
-    let cluster = std::env::var("TEST_POSTGRES_URL").unwrap();
-    let name = format!("gates_{}", std::process::id());
-    let create = [
-        &format!("{cluster}/postgres"),
-        "-qc",
-        &format!("CREATE DATABASE {name}"),
-    ];
-    assert!(
-        Command::new("psql")
-            .args(create)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let mut owner = User::new();
-    owner.variables = vec![("HANDRAISE_INBOX".into(), format!("{cluster}/{name}"))];
+    let owner = teams::on_postgres();
     check_every_ending(&owner, &Served::by(&owner), &owner);
+    check_plain_lines(Store::Postgres);
+    #[cfg(unix)]
+    check_terminal_form(Store::Postgres);
+    check_telegram(Store::Postgres);
 }
 
 #[test]
 fn in_plain_lines() {
+    check_plain_lines(Store::Sqlite);
+    check_plain_lines(Store::Server);
+}
+
+fn check_plain_lines(store: Store) {
     for (lines, code) in [
         ("y\n", 0),
         ("/note go\n1\n", 0),
@@ -112,7 +132,7 @@ fn in_plain_lines() {
         ("\n\n", 3),
         ("/decline\n", 4),
     ] {
-        let user = User::new();
+        let (user, _server) = store.person("");
         check(
             Running::with_input(&mut gate(&user, &["--plain"]), lines),
             code,
@@ -123,13 +143,19 @@ fn in_plain_lines() {
 #[cfg(unix)]
 #[test]
 fn in_the_terminal_form() {
+    check_terminal_form(Store::Sqlite);
+    check_terminal_form(Store::Server);
+}
+
+#[cfg(unix)]
+fn check_terminal_form(store: Store) {
     use crate::terminal::window::Window;
     for (keys, ready, code) in [
         ("y", "approves it", 0),
         ("nnot today", "not today", 7),
         ("1eno, wait\r", "approve nothing", 7),
     ] {
-        let user = User::new();
+        let (user, _server) = store.person("");
         let window = Window::open(&user, "handraise approve 'Deploy?' && touch deployed");
         window
             .shows("y allow")
@@ -139,7 +165,7 @@ fn in_the_terminal_form() {
             .exits(code);
         assert_eq!(user.project().join("deployed").exists(), code == 0);
     }
-    let user = User::new();
+    let (user, _server) = store.person("");
     let window = Window::open(&user, "handraise approve 'Deploy?'");
     window.shows("y allow").signal(Signal::TERM).exits(5);
     assert!(!window.is_raw());
@@ -148,14 +174,19 @@ fn in_the_terminal_form() {
 
 #[test]
 fn on_telegram() {
+    check_telegram(Store::Sqlite);
+    check_telegram(Store::Server);
+}
+
+fn check_telegram(store: Store) {
     for (acts, code) in [
         (&["Allow", "Send"][..], 0),
         (&["Deny", "Send"], 7),
         (&["Allow", "no, wait", "Send"], 7),
         (&["Deny", "no, wait", "Allow", "Send"], 7),
     ] {
-        let (user, telegram) = (User::new(), Telegram::start());
-        user.configure(telegram.table());
+        let telegram = Telegram::start();
+        let (user, _server) = store.person(&telegram.table());
         let running = Running::start(&mut gate(&user, &[]));
         let message = telegram.showing("Deploy?");
         for act in acts {
