@@ -33,7 +33,9 @@ impl Request {
     pub fn context_beside_action(&self) -> Option<&str> {
         let context = self.context.as_deref()?;
         let without_copy = |action: &Action| context.strip_suffix(&fenced(&action.to_plain_text()));
-        match self.action.as_ref().and_then(without_copy) {
+        // To draw an action may take a diff, which only a context that ends in a fence is worth.
+        let action = self.action.as_ref().filter(|_| context.ends_with("```"));
+        match action.and_then(without_copy) {
             Some(rest) => Some(rest.trim_end()).filter(|rest| !rest.is_empty()),
             None => Some(context),
         }

@@ -155,6 +155,8 @@ fn read_call(args: &ApproveArgs, input: Option<&str>) -> Result<Call> {
         "kind": "approval",
         "question": args.question,
         "context": args.context,
+        // These are the usual options, but only a call that names `grants` is refused by a server
+        // that is too old to give a verdict.
         "options": [{"label": "Allow", "grants": true}, {"label": "Deny"}],
     })
     .to_string();

@@ -110,7 +110,8 @@ impl Form {
     }
 
     fn choosing_hints(&self, leave: Hint) -> Vec<Hint> {
-        let enter = match self.on_enter() {
+        let on_enter = self.on_enter();
+        let enter = match on_enter {
             OnEnter::Nothing | OnEnter::Choose => "choose",
             OnEnter::Write => "write",
             OnEnter::Advance => "next",
@@ -120,7 +121,8 @@ impl Form {
         if self.letters_start_words() {
             return vec![(Key::Enter, enter), (Key::Up, "options")];
         }
-        let can_remember = self.draft.can_remember() && enter == "send";
+        let sends = on_enter == OnEnter::Send;
+        let can_remember = self.draft.can_remember() && sends;
         let is_multiple = question.is_some_and(|it| it.multi_select);
         let is_long = question.is_some_and(|it| it.options.len() >= LONG_LIST);
         let takes_words = question.is_some_and(|it| it.allow_text);
@@ -128,8 +130,8 @@ impl Form {
         let can_deny = question.and_then(Question::denying).is_some();
         let can_skip = self.has_tabs() && question.is_some();
         those_that_apply([
-            (self.on_enter() != OnEnter::Nothing, Key::Enter, enter),
-            (can_allow && enter != "send", Key::Char('y'), "allow"),
+            (on_enter != OnEnter::Nothing, Key::Enter, enter),
+            (can_allow && !sends, Key::Char('y'), "allow"),
             (can_deny, Key::Char('n'), "deny"),
             (!self.draft.editable().is_empty(), Key::Char('i'), "edit"),
             (is_multiple, Key::Char(' '), "tick"),

@@ -163,7 +163,7 @@ pub(super) fn only_action(
                 )?;
                 context.push(fenced(&words));
             }
-            Err(_) => repairs.add(&path, "has no meaning here", "it was ignored")?,
+            Err(_) => repairs.ignore(&path)?,
         }
     }
     Ok(only)

@@ -132,7 +132,7 @@ impl<'a> Fields<'a> {
                     "it was ignored: the question waits for a person",
                 )?;
             } else {
-                repairs.add(&path, "has no meaning here", "it was ignored")?;
+                repairs.ignore(&path)?;
             }
         }
         Ok(())

@@ -237,7 +237,7 @@ fn read_grants(fields: &mut Fields, repairs: &mut Repairs) -> Result<Option<bool
     };
     field.flag(repairs).map(Some).or_else(|refusal| {
         repairs.refuse_on_approval(refusal);
-        repairs.add(&field.path, "has no meaning here", "it was ignored")?;
+        repairs.ignore(&field.path)?;
         Ok(None)
     })
 }

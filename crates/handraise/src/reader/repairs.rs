@@ -64,6 +64,11 @@ impl Repairs {
         Ok(())
     }
 
+    /// Notes that a field is ignored, since nothing reads it.
+    pub(super) fn ignore(&mut self, field: &str) -> Result<(), Refusal> {
+        self.add(field, "has no meaning here", "it was ignored")
+    }
+
     /// Notes that a field is dropped, which refuses an approval that it would have restricted.
     pub(super) fn note_dropped(&mut self, path: &str, key: &str) {
         if approval::restricts(key) {
