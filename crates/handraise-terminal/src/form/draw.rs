@@ -164,7 +164,7 @@ impl Form {
 
     /// Whether a short pane would push the question or its options out of sight.
     fn is_too_long_to_stack(&mut self, area: Rect) -> bool {
-        // A long context is not laid out at a second width on every frame.
+        // A context this long needs no measuring.
         let context = self.request().context.as_deref().unwrap_or_default();
         if self.shows_context() && context.len() > area.area() as usize {
             return true;

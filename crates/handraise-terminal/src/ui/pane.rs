@@ -98,9 +98,16 @@ impl Pane {
     }
 }
 
-/// Lines that are laid out again only when their width or their key changes.
+/// Lines that are laid out again only when their width or their key changes. It keeps two layouts,
+/// since one frame may measure them at one width and draw them at another.
 #[derive(Default)]
 pub(crate) struct Cached<K> {
+    latest: Layout<K>,
+    earlier: Layout<K>,
+}
+
+#[derive(Default)]
+struct Layout<K> {
     made_for: Option<(K, u16)>,
     lines: Vec<Line<'static>>,
 }
@@ -113,15 +120,40 @@ impl<K: PartialEq> Cached<K> {
         write: impl FnOnce(&mut Page),
     ) -> &[Line<'static>] {
         let wanted = Some((key, width));
-        if self.made_for != wanted {
+        if self.latest.made_for != wanted {
+            std::mem::swap(&mut self.latest, &mut self.earlier);
+        }
+        if self.latest.made_for != wanted {
             let mut page = Page::new(width);
             write(&mut page);
-            (self.made_for, self.lines) = (wanted, page.lines);
+            (self.latest.made_for, self.latest.lines) = (wanted, page.lines);
         }
-        &self.lines
+        &self.latest.lines
     }
 
     pub(crate) fn markdown(&mut self, key: K, width: u16, source: &str) -> &[Line<'static>] {
         self.get(key, width, |page| markdown::render(page, source))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn measuring_at_one_width_and_drawing_at_another_lays_each_out_once() {
+        let (mut cached, mut laid_out) = (Cached::default(), Vec::new());
+        for key in ["proposed", "proposed", "edited", "edited"] {
+            for width in [90, 47] {
+                let text = format!("{key} at {width}");
+                let lines = cached.get(key, width, |page| {
+                    laid_out.push((key, width));
+                    page.lines.push(text.clone().into());
+                });
+                assert_eq!(lines, [Line::from(text)]);
+            }
+        }
+        let once_each = ["proposed", "edited"].map(|key| [(key, 90), (key, 47)]);
+        assert_eq!(laid_out, once_each.concat());
     }
 }
