@@ -29,6 +29,7 @@
 //! An inbox is also a [`Handler`](handraise::Handler). It runs on Tokio, and must stay on the
 //! runtime that opened it.
 
+mod away;
 mod backend;
 mod backoff;
 mod changes;
@@ -53,6 +54,7 @@ mod session;
 mod store;
 mod ticket;
 
+pub use away::Away;
 pub use changes::{Change, Changes};
 pub use credentials::{Credential, CredentialKind, Role};
 pub use deadline::{Deadline, Deadlines, OnDeadline};

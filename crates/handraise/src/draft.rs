@@ -135,7 +135,7 @@ impl Draft {
     /// Choosing it does nothing, so a surface says why.
     pub fn can_choose(&self, question: usize, option: usize) -> bool {
         let label = &self.request.questions[question].options[option].label;
-        self.request.kind == Kind::Question || !self.has_words(question) || label == DENY
+        self.request.kind != Kind::Approval || !self.has_words(question) || label == DENY
     }
 
     /// Chooses an option, in place of another where the question takes one.

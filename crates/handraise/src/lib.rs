@@ -31,6 +31,7 @@ mod reply;
 mod request;
 mod result;
 mod schema;
+mod stop;
 pub mod text;
 mod wording;
 
@@ -49,6 +50,7 @@ pub use reply::{Reply, ReplyError};
 pub use request::{Choice, Kind, Mode, Question, Request, new_id};
 pub use result::{AskResult, Assumption, Outcome, QuestionResult, Status};
 pub use schema::{Provider, ToolDefinition};
+pub use stop::HostStop;
 
 /// Runs the manual's examples.
 #[cfg(doctest)]

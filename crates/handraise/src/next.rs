@@ -9,6 +9,7 @@ pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
     let name = result.by.as_ref().map_or("", |by| &by.name);
     let without_answer = match request.kind {
         Kind::Approval => "Nothing is approved: do not go ahead.",
+        Kind::Turn => "There is nothing more to do: end your turn.",
         Kind::Question => {
             "Do not act as if an option had been chosen: do what does not depend on it, and say what is still open."
         }
@@ -16,6 +17,9 @@ pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
     match result.status {
         Status::Pending => pending(request, id),
         Status::Answered if request.kind == Kind::Approval => verdict(result),
+        Status::Answered if request.kind == Kind::Turn => format!(
+            "Request {id} was answered by a person, who read your last message. Their answer is what they want next: go on with it."
+        ),
         Status::Answered => answered(result),
         Status::Remembered | Status::Defaulted if request.kind == Kind::Approval => {
             format!(
@@ -74,7 +78,7 @@ fn pending(request: &Request, id: &str) -> String {
     };
     let hold = match request.kind {
         Kind::Approval => " Nothing is approved yet.",
-        Kind::Question => "",
+        Kind::Question | Kind::Turn => "",
     };
     format!("Request {id} is pending: nobody has answered yet.{hold} {advice}")
 }

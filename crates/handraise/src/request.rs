@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Action;
+use crate::{Action, HostStop};
 
 /// The questions of one call, in the one shape that every dialect is read into.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,7 +11,7 @@ use crate::Action;
 pub struct Request {
     /// Whether the asker wants one text or an answer per question.
     pub mode: Mode,
-    /// Whether this asks for a decision or for permission.
+    /// Whether this asks for a decision, for permission, or for what to do after a turn.
     pub kind: Kind,
     /// Markdown to show with the questions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -23,6 +23,9 @@ pub struct Request {
     pub questions: Vec<Question>,
     /// False when the asker goes on meanwhile.
     pub wait: bool,
+    /// Set where a host stopped for this by itself, and no agent called a tool of ours.
+    #[serde(rename = "hostStop", default, skip_serializing_if = "Option::is_none")]
+    pub host_stop: Option<HostStop>,
 }
 
 /// One question of a request.
@@ -97,6 +100,8 @@ pub enum Kind {
     Question,
     /// Permission. It is never defaulted, remembered or assumed, and own words never grant it.
     Approval,
+    /// An agent has ended its turn. An answer makes it go on, and a decline lets it rest.
+    Turn,
 }
 
 impl Request {
@@ -110,6 +115,7 @@ impl Request {
             action: None,
             questions: questions.into_iter().collect(),
             wait: true,
+            host_stop: None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use serde::Deserialize as _;
 use serde_json::{Map, Value};
 
 use super::approval::Found;
@@ -11,7 +12,7 @@ use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
 use super::{Refusal, Spelling, approval, child, json, list};
 use crate::text::{excerpt, is_blank};
-use crate::{Kind, Mode, Request, limits};
+use crate::{HostStop, Kind, Mode, Request, limits};
 
 pub(super) const QUESTIONS: Names = Names(&["questions"], &["items"]);
 const CONTEXT: Names = Names(&["context"], &["background"]);
@@ -137,10 +138,14 @@ fn read_object(
 ) -> Result<Read, Refusal> {
     let mut fields = Fields::new("", object);
     fields.discard(|key, _| matches!(key, "metadata" | "is_markdown"));
+    let host_stop = (object.get("hostStop")).and_then(|word| HostStop::deserialize(word).ok());
+    fields.discard(|key, _| key == "hostStop" && host_stop.is_some());
     let mode = read_word(&mut fields, &MODE, MODES, repairs)?;
     let kind = match object.get("kind").and_then(Value::as_str) {
         // On a lone question, `kind` may be the question's own type instead.
         Some(word) if question::is_type(word) => None,
+        // No model is offered this kind, so no refusal names it.
+        Some("turn") => fields.take(&KIND, repairs)?.map(|_| Kind::Turn),
         _ => read_word(&mut fields, &KIND, KINDS, repairs)?,
     };
     let wait = wait.or(fields.flag(&WAIT, repairs)?).unwrap_or(true);
@@ -175,9 +180,10 @@ fn read_object(
         kind: if is_approval {
             Kind::Approval
         } else {
-            Kind::Question
+            kind.unwrap_or_default()
         },
         wait,
+        host_stop,
         action,
         ..Request::new([])
     };
@@ -283,7 +289,7 @@ fn fit_to_request(
     let options = question
         .options
         .iter_mut()
-        .filter(|_| request.kind == Kind::Question);
+        .filter(|_| request.kind != Kind::Approval);
     for (index, option) in options.enumerate() {
         if option.grants.take().is_some() {
             let path = child(&read.path, &format!("options[{index}].grants"));
