@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,10 +8,11 @@ import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
-import { Client as Client2 } from "@modelcontextprotocol/client";
+import { Client as Client2, StreamableHTTPClientTransport as Http2 } from "@modelcontextprotocol/client";
 import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
 const command = process.env.HANDRAISE_BIN;
@@ -27,21 +29,30 @@ const sdks = [
   { name: "client 2", revision: "2026-07-28", options: { versionNegotiation: { mode: "auto" } } },
 ];
 
-async function connect(t, sdk, { args = [], dialog } = {}) {
+async function connect(t, sdk, { args = [], dialog, http } = {}) {
   const home = mkdtempSync(join(tmpdir(), "handraise-"));
   const env = { HOME: home };
-  const [Client, Stdio] = sdk.first ? [Client1, Stdio1] : [Client2, Stdio2];
+  const handraise = async (...words) => (await promisify(execFile)(command, words, { env })).stdout;
+  const [Client, Stdio, Http] = sdk.first ? [Client1, Stdio1, Http1] : [Client2, Stdio2, Http2];
   const capabilities = dialog ? { elicitation: { form: {} } } : {};
   const client = new Client({ name: "typescript", version: "1" }, { capabilities, ...sdk.options });
   if (dialog) client.setRequestHandler(sdk.first ? ElicitRequestSchema : "elicitation/create", dialog);
-  await client.connect(new Stdio({ command, args: ["mcp", ...args], env, cwd: home }));
+  if (http) {
+    const token = (await handraise("token", "create", "--role", "agent", "--name", "ci")).trim();
+    const server = spawn(command, ["serve", "--listen", "127.0.0.1:0", "--no-link"], { env });
+    t.after(() => server.kill("SIGKILL"));
+    const [address] = String(await once(server.stdout, "data")).match(/http:\S+/);
+    const requestInit = { headers: { authorization: `Bearer ${token}` } };
+    await client.connect(new Http(new URL("/mcp?conversation=c1", address), { requestInit }));
+  } else {
+    await client.connect(new Stdio({ command, args: ["mcp", ...args], env, cwd: home }));
+  }
   t.after(async () => {
     await client.close();
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   });
   if (!sdk.first) assert.equal(client.getNegotiatedProtocolVersion(), sdk.revision);
 
-  const handraise = async (...words) => (await promisify(execFile)(command, words, { env })).stdout;
   const records = async () => JSON.parse(await handraise("list", "--all", "--json"));
   const raw = (name, args, options) => client.callTool({ name, arguments: args }, ...(sdk.first ? [undefined] : []), options);
   const call = async (...words) => (await raw(...words)).structuredContent;
@@ -88,6 +99,20 @@ for (const sdk of sdks) {
       await shown;
       await handraise("answer", (await records())[0].id, "SQLite", "-");
       assert.equal((await asking).by.via, "cli");
+    });
+
+    test("a call that is cancelled over HTTP does not spend the answer", { timeout: 40_000 }, async (t) => {
+      const { call, handraise, records } = await connect(t, sdk, { http: true });
+      const cancel = new AbortController();
+      let asking;
+      await new Promise((onprogress) => (asking = call("ask", question, { onprogress, signal: cancel.signal })));
+      cancel.abort();
+      await assert.rejects(asking);
+      // The call would be held for 50 s, which is longer than this test may take.
+      while ((await records())[0].waiting) await sleep(50);
+      const [{ id }] = await records();
+      await handraise("answer", id, "SQLite", "-");
+      assert.equal((await call("ask", question)).id, id);
     });
 
     test("an answer outlasts three hard limits, and is asked for once", async (t) => {

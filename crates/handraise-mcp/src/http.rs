@@ -4,10 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use axum::Extension;
 use axum::Router;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Query, Request, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use handraise_inbox::{Asker, Credential, Inbox};
@@ -20,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::{Connection, Receipt};
 use crate::handler::{Handler, Link};
+use crate::held::{HeldCalls, Sender};
 use crate::{Server, Workplace, lock};
 
 type Service = StreamableHttpService<Handler<Http>, NeverSessionManager>;
@@ -54,7 +56,7 @@ impl Server {
         let service = Service::new(handler, Arc::default(), config);
         Router::new()
             .route("/mcp", any(respond))
-            .with_state(service)
+            .with_state((service, Arc::default()))
     }
 }
 
@@ -72,27 +74,55 @@ struct Exchange {
 }
 
 async fn respond(
-    State(service): State<Service>,
+    State((service, held)): State<(Service, Arc<HeldCalls>)>,
     Extension(inbox): Extension<Inbox>,
     Extension(caller): Extension<Credential>,
     Query(origin): Query<Origin>,
-    mut request: Request,
+    request: Request,
 ) -> Response {
     let mut asker = Asker::new(&caller.name);
     asker.project = origin.project.unwrap_or(asker.project);
     asker.conversation = origin.conversation.filter(|name| !name.is_empty());
+    let (parts, body) = request.into_parts();
+    let Ok(message) = to_bytes(body, service.config.max_request_body_bytes).await else {
+        return (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "the body is too large, or it broke off",
+        )
+            .into_response();
+    };
+    // Clients that share a token and name no conversation cannot be told apart, so none may cancel.
+    let cancellation = asker.conversation.clone().and_then(|conversation| {
+        let sender = Sender {
+            agent: caller.name.clone(),
+            project: asker.project.clone(),
+            conversation,
+        };
+        held.note(sender, &message)
+    });
+    let cancellation = cancellation.unwrap_or_default();
+    let mut request = Request::from_parts(parts, Body::from(message));
     let receipt = Arc::new(Mutex::new(None));
     request.extensions_mut().insert(Exchange {
         workplace: Workplace::new(inbox.as_agent(&caller.name), move || asker.clone(), ""),
         receipt: receipt.clone(),
     });
-    let response = service.handle(request).await.map(Body::new);
+    // A cancelled call ends as one whose client has left does: its response is dropped.
+    let Some(response) = cancellation
+        .run_until_cancelled(service.handle(request))
+        .await
+    else {
+        return StatusCode::ACCEPTED.into_response();
+    };
+    let response = response.map(Body::new);
     if !response.status().is_success() {
         return response;
     }
     // A body is read only while its client is there, and the result is the last thing in it.
     response.map(|body| {
-        let chunks = body.into_data_stream().map_ok(move |chunk| {
+        let cancelled = async move { cancellation.cancelled().await };
+        let chunks = body.into_data_stream().take_until(cancelled);
+        let chunks = chunks.map_ok(move |chunk| {
             let receipt = lock(&receipt).take_if(|_| holds_a_result(&chunk));
             hand_over(chunk, receipt).map(Ok::<_, axum::Error>)
         });

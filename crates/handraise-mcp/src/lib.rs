@@ -22,6 +22,7 @@ mod decision;
 mod dialog;
 mod form;
 mod handler;
+mod held;
 mod host;
 mod http;
 mod input;

@@ -3,7 +3,7 @@ use axum::http::{Request, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Router};
 use futures_util::StreamExt as _;
-use handraise_inbox::Role;
+use handraise_inbox::{Credential, Role};
 use handraise_mcp::{Dialog, Server};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -16,6 +16,7 @@ use crate::harness::{
 #[derive(Clone)]
 struct Client {
     router: Router,
+    credential: Credential,
     revision: &'static str,
     path: &'static str,
     stopping: CancellationToken,
@@ -23,14 +24,12 @@ struct Client {
 
 impl Client {
     async fn new(desk: &Desk, server: Server, name: &str, revision: &'static str) -> Self {
-        let token = desk.inbox.create_token(name, Role::Agent).await.unwrap();
-        let credential = desk.inbox.authenticate(&token).await.unwrap().unwrap();
         let stopping = CancellationToken::new();
         let router = (server.router(stopping.clone().cancelled_owned()))
-            .layer(Extension(desk.inbox.clone()))
-            .layer(Extension(credential));
+            .layer(Extension(desk.inbox.clone()));
         Self {
             router,
+            credential: credential(desk, name).await,
             revision,
             path: "/mcp",
             stopping,
@@ -47,23 +46,42 @@ impl Client {
             meta["io.modelcontextprotocol/clientCapabilities"] = json!({"elicitation": {}});
         }
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let request = Request::post(self.path)
-            .header("host", "inbox.example")
-            .header("accept", "application/json, text/event-stream")
-            .header("content-type", "application/json")
-            .header("mcp-protocol-version", self.revision)
-            .header("mcp-method", "tools/call")
-            .header("mcp-name", tool)
-            .body(Body::from(body.to_string()));
-        let response = self.router.clone().oneshot(request.unwrap()).await.unwrap();
+        let response = self.send(&body).await;
         assert_eq!(response.status(), StatusCode::OK);
         assert!(!response.headers().contains_key("mcp-session-id"));
         response
     }
 
+    async fn cancel(&self, id: Value) {
+        let params = json!({"requestId": id});
+        let body = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params});
+        assert_eq!(self.send(&body).await.status(), StatusCode::ACCEPTED);
+    }
+
+    async fn send(&self, body: &Value) -> Response {
+        let request = Request::post(self.path)
+            .header("host", "inbox.example")
+            .header("accept", "application/json, text/event-stream")
+            .header("content-type", "application/json")
+            .header("mcp-protocol-version", self.revision)
+            .header("mcp-method", body["method"].as_str().unwrap())
+            .header(
+                "mcp-name",
+                body["params"]["name"].as_str().unwrap_or_default(),
+            )
+            .extension(self.credential.clone())
+            .body(Body::from(body.to_string()));
+        self.router.clone().oneshot(request.unwrap()).await.unwrap()
+    }
+
     async fn call(&self, tool: &str, arguments: Value) -> Value {
         result(self.post(tool, arguments).await).await["structuredContent"].take()
     }
+}
+
+async fn credential(desk: &Desk, name: &str) -> Credential {
+    let token = desk.inbox.create_token(name, Role::Agent).await.unwrap();
+    desk.inbox.authenticate(&token).await.unwrap().unwrap()
 }
 
 async fn result(response: Response) -> Value {
@@ -106,6 +124,65 @@ async fn a_client_that_leaves_collects_nothing() {
     })
     .await;
     assert!(!desk.get(&id).await.collected);
+}
+
+#[tokio::test]
+async fn a_cancelled_call_leaves_its_answer_for_the_next() {
+    for (revision, answered_first) in [(LEGACY, false), (LEGACY, true), (MODERN, false)] {
+        let desk = Desk::new().await;
+        let mut client = Client::new(&desk, patient(), "ci", revision).await;
+        client.path = "/mcp?conversation=c1";
+        let response = client.post("ask", database()).await;
+        let id = desk.pending().await;
+        if answered_first {
+            desk.choose(&id, "SQLite").await;
+        }
+        client.cancel(json!(1)).await;
+        let rest = to_bytes(response.into_body(), usize::MAX).await.unwrap();
+        assert!(!str::from_utf8(&rest).unwrap().contains("result"));
+        until("the call to end", async || {
+            (!desk.get(&id).await.waiting).then_some(())
+        })
+        .await;
+        if !answered_first {
+            desk.choose(&id, "SQLite").await;
+        }
+        assert!(!desk.get(&id).await.collected);
+        let repeated = client.call("ask", database()).await;
+        assert_eq!([&repeated["id"], &repeated["status"]], [&*id, "answered"]);
+    }
+}
+
+#[tokio::test]
+async fn nobody_cancels_the_call_of_another() {
+    const OURS: &str = "/mcp?project=shop&conversation=c1";
+    let desk = Desk::new().await;
+    let mut client = Client::new(&desk, patient(), "ci", LEGACY).await;
+    let (same, other) = (client.credential.clone(), credential(&desk, "other").await);
+    for (held_at, credential, path, request_id) in [
+        (OURS, &other, OURS, json!(1)),
+        (OURS, &same, "/mcp?project=shop&conversation=c2", json!(1)),
+        (OURS, &same, "/mcp?project=blog&conversation=c1", json!(1)),
+        (OURS, &same, "/mcp?project=shop", json!(1)),
+        (OURS, &same, OURS, json!(2)),
+        (OURS, &same, OURS, json!("1")),
+        ("/mcp", &same, "/mcp", json!(1)),
+    ] {
+        client.path = held_at;
+        let response = client.post("ask", database()).await;
+        let id = desk.pending().await;
+        let stranger = Client {
+            credential: credential.clone(),
+            path,
+            ..client.clone()
+        };
+        stranger.cancel(request_id).await;
+        desk.choose(&id, "SQLite").await;
+        assert_eq!(
+            result(response).await["structuredContent"]["status"],
+            "answered"
+        );
+    }
 }
 
 #[tokio::test]
