@@ -35,9 +35,9 @@ pub(crate) fn is_same_inbox(stored: Option<&str>, url: &str) -> bool {
     stored.is_some_and(|stored| stored.trim_end_matches('/') == url.trim_end_matches('/'))
 }
 
-/// `PGPASSWORD` counts where the URL has none, as it does for `psql`.
-fn with_password(url: String) -> String {
-    let (Some(password), Ok(mut parsed)) = (variable("PGPASSWORD"), url::Url::parse(&url)) else {
+/// The password counts where the URL has none, as `PGPASSWORD` does for `psql`.
+pub(crate) fn with_password(url: String, password: Option<&str>) -> String {
+    let (Some(password), Ok(mut parsed)) = (password, url::Url::parse(&url)) else {
         return url;
     };
     let has_one =
@@ -97,12 +97,15 @@ impl Context {
             }
             return Ok(Location::Folder(self.home()?));
         };
+        // The config's token must not go to a server that only the environment names.
+        let stored =
+            (config.token.clone()).filter(|_| is_same_inbox(config.inbox.as_deref(), &url));
         match url.split_once("://").map(|(scheme, _)| scheme) {
-            Some("postgres" | "postgresql") => Ok(Location::Postgres(with_password(url))),
+            Some("postgres" | "postgresql") => {
+                let password = variable("PGPASSWORD").or(stored);
+                Ok(Location::Postgres(with_password(url, password.as_deref())))
+            }
             Some("http" | "https") => {
-                // The config's token must not go to a server that only the environment names.
-                let stored =
-                    (config.token.clone()).filter(|_| is_same_inbox(config.inbox.as_deref(), &url));
                 let token = variable("HANDRAISE_TOKEN").or(stored).ok_or_else(|| {
                     bad_input("the inbox is a server, which needs a token: set HANDRAISE_TOKEN to one from `handraise token create`")
                 })?;

@@ -44,9 +44,30 @@ impl Machine {
 
     /// The folder that `variable` names, else `usual` in the user's home folder.
     pub(crate) fn folder(&self, variable: &str, usual: &str) -> Result<PathBuf> {
-        (self.path_in(variable))
-            .or_else(|| Some(self.user_home.as_ref()?.join(usual)))
+        self.path_in(variable).map_or_else(|| self.home(usual), Ok)
+    }
+
+    /// `path` in the user's home folder.
+    pub(crate) fn home(&self, path: &str) -> Result<PathBuf> {
+        (self.user_home.as_ref().map(|home| home.join(path)))
             .ok_or_else(|| Error::Other("cannot find the home folder: set HOME".to_owned()))
+    }
+
+    /// The folder in which desktop applications keep their settings.
+    pub(crate) fn application_settings(&self) -> Result<PathBuf> {
+        if cfg!(target_os = "macos") {
+            self.home("Library/Application Support")
+        } else if cfg!(windows) {
+            self.folder("APPDATA", "AppData/Roaming")
+        } else {
+            self.folder("XDG_CONFIG_HOME", ".config")
+        }
+    }
+
+    /// The value of a variable, unless that is empty.
+    pub(crate) fn value(&self, variable: &str) -> Option<String> {
+        let value = (self.variable)(variable)?.into_string().ok();
+        value.filter(|value| !value.is_empty())
     }
 
     pub(crate) fn on_path(&self, program: &str) -> Vec<PathBuf> {
@@ -56,7 +77,7 @@ impl Machine {
             .collect()
     }
 
-    fn path_in(&self, variable: &str) -> Option<PathBuf> {
+    pub(crate) fn path_in(&self, variable: &str) -> Option<PathBuf> {
         std::path::absolute((self.variable)(variable)?).ok()
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use handraise::text::with_causes;
 use handraise_inbox::Error;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -42,6 +42,19 @@ impl<L: Link> ServerHandler for Handler<L> {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("handraise", env!("CARGO_PKG_VERSION")))
             .with_instructions(tools::instructions(self.server.dialect))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        let mut result = self.negotiate_initialize(&request)?;
+        context.peer.set_peer_info(request);
+        if Host::of(&context).distrusts_results() {
+            *result.instructions.get_or_insert_default() += tools::TRUST_RESULTS;
+        }
+        Ok(result)
     }
 
     async fn list_tools(

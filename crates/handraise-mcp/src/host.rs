@@ -63,6 +63,11 @@ impl Host {
         self.client().cuts_messages
     }
 
+    /// Whether it tells the model to ignore what the result of a tool says to do.
+    pub(crate) fn distrusts_results(&self) -> bool {
+        self.client().distrusts_results
+    }
+
     /// Nobody must be asked to approve an action of which the dialog shows only a part.
     pub(crate) fn can_show(&self, request: &Request) -> bool {
         request.action.is_none() || !self.cuts_messages()
@@ -91,6 +96,7 @@ mod tests {
             (Some("opencode"), true, 86_400),
             (Some("opencode"), false, 50),
             (Some("Cline"), true, 50),
+            (Some("qwen-cli-mcp-client-handraise"), true, 590),
             (None, true, 50),
         ] {
             let host = Host {

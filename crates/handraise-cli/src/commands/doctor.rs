@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 use handraise_hosts::{Finding, Host, Installation, Machine};
 use handraise_inbox::{Location, Query};
 
+use crate::config::Config;
 use crate::context::{Context, is_same_inbox};
 use crate::environment::variable;
 use crate::exit::Exit;
@@ -24,12 +25,16 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
         Err(_) => Finding::Skipped("not checked until the config is mended"),
     };
     let mut findings = vec![("config", config(context)?), ("inbox", inbox)];
+    let (installed, absent): (Vec<&Host>, Vec<&Host>) = Host::ALL
+        .iter()
+        .partition(|host| host.is_installed(&machine));
     findings.extend(
-        Host::ALL
-            .iter()
+        installed
+            .into_iter()
             .map(|host| (host.name, check_host(host, &machine))),
     );
 
+    let width = (findings.iter()).fold(12, |width, (subject, _)| subject.len().max(width));
     let mut exit = Exit::Success;
     for (subject, finding) in findings {
         let (verdict, lines) = match finding {
@@ -41,8 +46,16 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
             }
         };
         for line in lines {
-            output::print(&format!("{verdict:<5} {subject:<12} {line}"))?;
+            output::print(&format!("{verdict:<5} {subject:<width$} {line}"))?;
         }
+    }
+    if !absent.is_empty() {
+        let names: Vec<_> = absent.iter().map(|host| host.name).collect();
+        output::print(&format!(
+            "-     {:<width$} not installed: {}",
+            "hosts",
+            names.join(", ")
+        ))?;
     }
     Ok(exit)
 }
@@ -86,17 +99,16 @@ async fn inbox(context: &Context, machine: &Machine) -> Finding {
             return problem(format!("{error:#}. {remedy}"));
         }
     };
-    let stored = context
+    let strips = |host: &&&Host| host.client.strips_variables && host.is_installed(machine);
+    if let Some(name) = context
         .config()
         .ok()
-        .and_then(|config| config.inbox.as_deref());
-    let differs = |named: String| !is_same_inbox(stored, &named);
-    let strips = |host: &&&Host| host.client.strips_variables && host.is_installed(machine);
-    if variable("HANDRAISE_INBOX").is_some_and(differs)
+        .and_then(|config| unstored(config, &location))
         && let Some(Host { title, .. }) = Host::ALL.iter().find(strips)
     {
+        let url = variable("HANDRAISE_INBOX").map_or("URL", |_| "\"$HANDRAISE_INBOX\"");
         return problem(format!(
-            "{title} strips HANDRAISE_INBOX, so its questions would not reach {location}. Run `handraise setup --inbox \"$HANDRAISE_INBOX\"`"
+            "{name} is not stored, and {title} strips variables, so its questions may not reach {location}. Run `handraise setup --inbox {url}`"
         ));
     }
     let role = if can_answer {
@@ -107,10 +119,21 @@ async fn inbox(context: &Context, machine: &Machine) -> Finding {
     Finding::Fine(format!("{location}{role}: {pending} pending"))
 }
 
-fn check_host(host: &'static Host, machine: &Machine) -> Finding {
-    if !host.is_installed(machine) {
-        return Finding::Skipped("not installed");
+/// A variable without which the config alone would not lead into this inbox.
+fn unstored(config: &Config, location: &Location) -> Option<&'static str> {
+    let differs = |url: &str| !is_same_inbox(config.inbox.as_deref(), url);
+    match location {
+        _ if variable("HANDRAISE_INBOX").is_some_and(|url| differs(&url)) => {
+            Some("HANDRAISE_INBOX")
+        }
+        _ if config.token.is_some() => None,
+        Location::Server { .. } => Some("HANDRAISE_TOKEN"),
+        Location::Postgres(url) if differs(url) => Some("PGPASSWORD"),
+        _ => None,
     }
+}
+
+fn check_host(host: &'static Host, machine: &Machine) -> Finding {
     let checked = Installation::read(host, machine).and_then(Installation::check);
     checked.unwrap_or_else(|error| {
         problem(format!(

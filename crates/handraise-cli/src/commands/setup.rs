@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile};
 use serde_json::json;
 
-use crate::context::{Context, is_same_inbox};
+use crate::context::{Context, is_same_inbox, with_password};
 use crate::environment::variable;
 use crate::exit::{self, Exit, bad_input};
 use crate::{hosts, output};
@@ -18,8 +18,8 @@ pub(crate) struct SetupArgs {
     /// The hosts to set up [default: those that are installed]
     #[arg(value_name = "HOST", value_parser = hosts::parser(|_| true))]
     hosts: Vec<&'static Host>,
-    /// Store a server's URL, with the token in HANDRAISE_TOKEN, or a postgres:// URL as this
-    /// machine's inbox
+    /// Store a server's URL, with the token in HANDRAISE_TOKEN, or a postgres:// URL, with any
+    /// password in PGPASSWORD, as this machine's inbox
     #[arg(long, value_name = "URL")]
     inbox: Option<String>,
     /// Show the changes and make none
@@ -41,7 +41,7 @@ pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
         let names: Vec<_> = Host::ALL.iter().map(|host| host.name).collect();
         let (last, others) = names.split_last().expect("there are hosts");
         anyhow::bail!(
-            "found none of {} and {last}: name yours, as in `handraise setup codex`. Any other MCP host can start `handraise mcp`",
+            "found no host: name yours, as in `handraise setup codex`. Any other MCP host can start `handraise mcp`\nThe names are {} and {last}",
             others.join(", ")
         );
     }
@@ -115,6 +115,7 @@ fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
     let [inbox, token] = ["inbox", "token"].map(|key| file.get(key).unwrap_or_default());
     let is_stored = is_same_inbox(inbox.as_str(), url);
     let no_token = Edit::Unset("token".to_owned());
+    let kept = token.as_str().filter(|_| is_stored).map(str::to_owned);
     let parsed = url::Url::parse(url).ok();
     // The scheme is read as every other command will read it.
     let scheme = url.split_once("://").map(|(scheme, _)| scheme);
@@ -126,9 +127,17 @@ fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
                 "--inbox names another inbox than the one that is stored",
             ));
         }
-        // It may hold a password.
         Some("postgres" | "postgresql") => {
-            vec![Edit::Secret("inbox".to_owned(), url.to_owned()), no_token]
+            let is_needed =
+                |password: &String| with_password(url.to_owned(), Some(password)) != url;
+            let password = variable("PGPASSWORD").or(kept).filter(is_needed);
+            vec![
+                // The URL may hold a password of its own.
+                Edit::Secret("inbox".to_owned(), url.to_owned()),
+                password.map_or(no_token, |password| {
+                    Edit::Secret("token".to_owned(), password)
+                }),
+            ]
         }
         Some("http" | "https")
             if parsed
@@ -140,7 +149,6 @@ fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
             ));
         }
         Some("http" | "https") => {
-            let kept = token.as_str().filter(|_| is_stored).map(str::to_owned);
             let token = variable("HANDRAISE_TOKEN").or(kept).ok_or_else(|| {
                 bad_input("a server needs a token: set HANDRAISE_TOKEN to one from `handraise token create`")
             })?;

@@ -24,7 +24,7 @@ pub(crate) struct Config {
     pub(crate) name: Option<String>,
     /// The inbox to use where `HANDRAISE_INBOX` names none.
     pub(crate) inbox: Option<String>,
-    /// The token for that inbox, and for no other.
+    /// The token or the PostgreSQL password for that inbox, and for no other.
     pub(crate) token: Option<String>,
     pub(crate) notify: handraise_notify::Settings,
     pub(crate) deadline: Deadlines,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Host, HostFile, McpClient, Obstacle};
+use super::{CERTIFICATE_VARIABLES, Host, HostFile, McpClient, Obstacle, PROXY_VARIABLES};
 use crate::Edit;
 use crate::install::{LIMIT_SECONDS, Registration};
 
@@ -46,9 +46,24 @@ fn server(ours: &Registration) -> Vec<Edit> {
     ours.usual_entry([
         ours.set("tool_timeout_sec", LIMIT_SECONDS),
         ours.set("default_tools_approval_mode", "approve"),
-        Edit::Include(
-            ours.path("env_vars"),
-            DESKTOP_VARIABLES.map(String::from).into(),
-        ),
+        Edit::Include(ours.path("env_vars"), forwarded(ours)),
     ])
+}
+
+/// Beyond those of the desktop, only the variables that this user has are named.
+fn forwarded(ours: &Registration) -> Vec<String> {
+    let is_set = |name: &&str| ours.machine.value(name).is_some();
+    let mut names = [
+        &PROXY_VARIABLES[..],
+        &CERTIFICATE_VARIABLES,
+        &["NO_PROXY", "no_proxy"],
+    ]
+    .concat();
+    // Without this one, a password in the environment is most likely for another database.
+    if is_set(&"HANDRAISE_INBOX") {
+        names.extend(["HANDRAISE_INBOX", "HANDRAISE_TOKEN", "PGPASSWORD"]);
+    }
+    names.retain(is_set);
+    let all = DESKTOP_VARIABLES.into_iter().chain(names);
+    all.map(String::from).collect()
 }

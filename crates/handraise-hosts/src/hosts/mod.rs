@@ -4,6 +4,7 @@ mod claude_code;
 mod codex;
 mod gemini;
 mod opencode;
+mod others;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::hook::Codec;
 use crate::install::Registration;
-use crate::{Edit, Machine};
+use crate::{Edit, Machine, SettingsFile};
 
 /// A program that runs an agent, and all that handraise knows of it.
 pub struct Host {
@@ -48,12 +49,18 @@ pub struct McpClient {
     pub shows_lists: bool,
     /// Whether its dialog shows only the first few lines of a message.
     pub cuts_messages: bool,
-    /// Whether it starts a server without the user's environment variables.
+    /// Whether it starts a server without some of the user's environment variables.
     pub strips_variables: bool,
+    /// Whether it tells the model to ignore what the result of a tool says to do.
+    pub distrusts_results: bool,
     /// The variable in which it names the conversation to a server.
     pub conversation_variable: Option<&'static str>,
     /// Whether its limit on a call can be raised for our server alone.
     pub(crate) has_limit_per_server: bool,
+    /// How long a call is held once that is done, if the host allows less than three days.
+    pub(crate) raised_hold: Option<&'static str>,
+    /// Finds what would hinder our server and is no single setting, given the host's first file.
+    pub(crate) hindrances: fn(&Machine, &SettingsFile) -> Vec<String>,
     /// The name that it sends, if that is not the host's.
     alias: Option<&'static str>,
 }
@@ -72,17 +79,26 @@ pub(crate) struct Obstacle {
 }
 
 impl Host {
-    /// Every host, by name.
+    /// Every host.
     pub const ALL: &[&Self] = &[
         &claude_code::HOST,
         &codex::HOST,
         &gemini::HOST,
         &opencode::HOST,
+        &others::CLAUDE_DESKTOP,
+        &others::CLINE,
+        &others::COPILOT,
+        &others::CURSOR,
+        &others::QWEN,
+        &others::VSCODE,
+        &others::WINDSURF,
+        &others::ZED,
     ];
 
     /// The host that has this name, or that sends it as an MCP client.
     pub fn named(name: &str) -> Option<&'static Self> {
-        let is_named = |host: &&Self| host.name == name || host.client.alias == Some(name);
+        let is_named =
+            |host: &&Self| host.name.eq_ignore_ascii_case(name) || host.client.alias == Some(name);
         Self::ALL.iter().copied().find(is_named)
     }
 
@@ -108,8 +124,11 @@ impl McpClient {
         shows_lists: true,
         cuts_messages: false,
         strips_variables: false,
+        distrusts_results: false,
         conversation_variable: None,
         has_limit_per_server: false,
+        raised_hold: None,
+        hindrances: |_, _| Vec::new(),
         alias: None,
     };
 }
@@ -119,6 +138,18 @@ impl fmt::Debug for Host {
         f.pad(self.name)
     }
 }
+
+/// The variables that name a proxy for notices and for an inbox on a server.
+const PROXY_VARIABLES: [&str; 6] = [
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+];
+/// The variables that name a private certificate authority.
+const CERTIFICATE_VARIABLES: [&str; 2] = ["SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 /// Whether `list` holds a word that begins with `start`.
 fn lists(list: &Value, start: &str) -> bool {

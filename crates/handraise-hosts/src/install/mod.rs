@@ -15,6 +15,7 @@ pub struct Installation {
     host: &'static Host,
     /// The first lists the host's MCP servers.
     files: Vec<(SettingsFile, Vec<Edit>)>,
+    hindrances: Vec<String>,
 }
 
 /// A settings file that is changed in memory, and known to be writable.
@@ -46,8 +47,13 @@ impl Installation {
         let files = files.collect::<Result<Vec<_>>>()?;
         let ours = Registration::new(host, machine, &files[0]);
         let edits: Vec<_> = host.files.iter().map(|file| (file.edits)(&ours)).collect();
+        let hindrances = (host.client.hindrances)(machine, &files[0]);
         let files = files.into_iter().zip(edits).collect();
-        Ok(Self { host, files })
+        Ok(Self {
+            host,
+            files,
+            hindrances,
+        })
     }
 
     /// The files that must change for handraise to work. It fails unless all of them can.
@@ -118,7 +124,7 @@ impl Installation {
 
     /// The user's own settings that keep handraise from working, each with its remedy.
     pub fn obstacles(&self) -> Vec<String> {
-        let mut found = Vec::new();
+        let mut found = self.hindrances.clone();
         for (file, _) in &self.files {
             for obstacle in self.host.obstacles {
                 if file
@@ -144,7 +150,9 @@ impl Installation {
     /// command beside its URL would be ignored or refused.
     fn is_by_url(&self) -> bool {
         let entry = self.servers().get(self.host.entry).unwrap_or_default();
-        entry["url"].is_string() || entry["httpUrl"].is_string()
+        ["url", "httpUrl", "serverUrl"]
+            .iter()
+            .any(|key| entry[key].is_string())
     }
 }
 

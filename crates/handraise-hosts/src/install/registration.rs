@@ -30,7 +30,9 @@ impl<'a> Registration<'a> {
         let mut arguments = vec!["mcp".to_owned()];
         let raised = host.client.has_limit_per_server;
         if raised {
-            arguments.extend(["--timeout".to_owned(), format!("{HOLD_HOURS}h")]);
+            let hold = host.client.raised_hold.map(str::to_owned);
+            let hold = hold.unwrap_or_else(|| format!("{HOLD_HOURS}h"));
+            arguments.extend(["--timeout".to_owned(), hold]);
         }
         while let Some(word) = added.next() {
             match word {

@@ -62,6 +62,11 @@ impl SettingsFile {
         at(&self.document.value(), &edit::split(path)).cloned()
     }
 
+    /// The whole file, for one whose keys may hold dots.
+    pub(crate) fn all(&self) -> Value {
+        self.document.value()
+    }
+
     /// Makes each edit hold, in memory.
     pub fn apply(&mut self, edits: &[Edit]) -> Result<()> {
         for edit in edits {

@@ -7,6 +7,16 @@ use tokio::io::AsyncWriteExt;
 use crate::harness::{Desk, Host, LEGACY, MODERN, ahead, database, hasty, id, next, patient, text};
 
 #[tokio::test]
+async fn only_a_host_that_distrusts_results_is_told_whose_they_are() {
+    let desk = Desk::new().await;
+    for (name, is_told) in [("gemini-cli-mcp-client", true), ("opencode", false)] {
+        let host = Host::start(patient(), desk.workplace(), LEGACY, name, json!({})).await;
+        let instructions = host.hello["instructions"].as_str().unwrap();
+        assert_eq!(instructions.contains("are the user's own"), is_told);
+    }
+}
+
+#[tokio::test]
 async fn every_revision_asks_and_gets_its_answer() {
     for revision in ["2024-11-05", "2025-03-26", "2025-06-18", LEGACY, MODERN] {
         let desk = Desk::new().await;

@@ -2,5 +2,7 @@
 
 mod hook;
 mod mcp;
+mod others;
 mod remote;
 mod setup;
+mod variables;

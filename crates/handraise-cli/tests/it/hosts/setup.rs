@@ -38,7 +38,7 @@ const LIVED_IN: [(&str, &str); 5] = [
 ];
 
 /// A user with no host on `PATH`.
-fn user_with(files: &[(&str, &str)]) -> User {
+pub(super) fn user_with(files: &[(&str, &str)]) -> User {
     let mut user = User::new();
     user.variables
         .push(("PATH".into(), user.home().join("bin").display().to_string()));
@@ -48,17 +48,17 @@ fn user_with(files: &[(&str, &str)]) -> User {
     user
 }
 
-fn write(user: &User, path: &str, text: impl AsRef<[u8]>) {
+pub(super) fn write(user: &User, path: &str, text: impl AsRef<[u8]>) {
     let path = user.home().join(path);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
 }
 
-fn read(user: &User, path: &str) -> String {
+pub(super) fn read(user: &User, path: &str) -> String {
     fs::read_to_string(user.home().join(path)).unwrap()
 }
 
-fn settings(user: &User, path: &str) -> Value {
+pub(super) fn settings(user: &User, path: &str) -> Value {
     let text = read(user, path);
     let text = text.trim_start_matches('\u{feff}');
     if path.ends_with(".toml") {
@@ -201,7 +201,7 @@ fn remove_keeps_what_was_added_since() {
 fn hosts_are_found_or_named_and_new_files_go_again() {
     let mut user = user_with(&[]);
     user.run(&["setup"]).exits(1).says("handraise setup codex");
-    user.run(&["setup", "cursor"])
+    user.run(&["setup", "notepad"])
         .exits(2)
         .says("claude-code, codex, gemini, opencode");
 
@@ -473,7 +473,7 @@ fn doctor_names_each_problem_and_its_remedy() {
         "did you mean `dialog`",
         "turns the hooks off",
         "Run `handraise setup codex`",
-        "gemini       not installed",
+        "not installed: gemini, opencode",
     ] {
         assert!(report.contains(part), "{report}");
     }
