@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::private::create_private_folder;
-use crate::{Error, Result};
+use crate::store::Access;
+use crate::{Error, Inbox, Result};
 
 /// The switch by which a person says that they are away, so that hosts may wait for them.
 ///
@@ -25,7 +26,7 @@ impl Away {
         self.0.is_file()
     }
 
-    /// Switches it. Hosts notice by themselves, and no surface is told.
+    /// Switches it. Hosts notice by themselves, but only [`Inbox::set_away`] tells the surfaces.
     pub fn set(&self, is_away: bool) -> Result<()> {
         let switched = match is_away {
             true => create_private_folder(self.0.parent().expect("the file is in a folder"))
@@ -37,5 +38,45 @@ impl Away {
         };
         switched
             .map_err(|cause| Error::Store(format!("cannot change {}: {cause}", self.0.display())))
+    }
+
+    /// What a switch has brought about, in words for the person.
+    pub fn describe(is_away: bool) -> &'static str {
+        match is_away {
+            true => {
+                "You are away: agents that stop or end a turn wait for you in the inbox, headless runs too."
+            }
+            false => "You are back: held stops go back to the hosts' own dialogs.",
+        }
+    }
+}
+
+/// Only an inbox in a folder belongs to one machine, and so has that machine's [`Away`] switch.
+impl Inbox {
+    /// Whether the person is away, or none where this handle cannot switch that.
+    pub fn is_away(&self) -> Option<bool> {
+        self.away_switch().ok().map(Away::is_on)
+    }
+
+    /// Switches [`Away`], and has every surface look again. It is [`Error::Forbidden`] with an
+    /// agent's rights, and [`Error::Invalid`] on an inbox that machines share.
+    pub async fn set_away(&self, is_away: bool) -> Result<()> {
+        self.away_switch()?.set(is_away)?;
+        let operation = "tell the surfaces of the switch";
+        let local = self.local(operation)?;
+        (local.transact(operation, Access::QuickWrite, |tx| tx.touch_everything())).await?;
+        if let (Some(on_away), true) = (&self.on_away, is_away) {
+            on_away();
+        }
+        Ok(())
+    }
+
+    fn away_switch(&self) -> Result<&Away> {
+        self.check_can_answer()?;
+        self.away.as_ref().ok_or_else(|| {
+            Error::Invalid(
+                "away belongs to one machine, and this inbox is shared: run `handraise away` or `handraise back` where the agents run".to_owned(),
+            )
+        })
     }
 }

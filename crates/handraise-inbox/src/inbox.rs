@@ -11,13 +11,13 @@ use jiff::Timestamp;
 use crate::backend::{Backend, Settlement};
 use crate::guard::{Holder, Holding};
 use crate::local::{Local, Tx};
-use crate::options::OnAsk;
+use crate::options::{OnAsk, OnAway};
 use crate::principal::{Action, Principal};
 use crate::record::{check_length, check_name};
 use crate::store::Access;
 use crate::{
-    Asked, Asker, Changes, Credential, Error, Guard, Location, NewRequest, Options, Page, Person,
-    Query, Record, Result, Session, Surface, random_hex, session,
+    Asked, Asker, Away, Changes, Credential, Error, Guard, Location, NewRequest, Options, Page,
+    Person, Query, Record, Result, Session, Surface, random_hex, session,
 };
 
 /// A handle on an inbox, wherever it is. Clones are cheap and share their connections.
@@ -29,7 +29,9 @@ pub struct Inbox {
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) principal: Principal,
     pub(crate) asker: Arc<Asker>,
+    pub(crate) away: Option<Away>,
     on_ask: Option<Arc<OnAsk>>,
+    pub(crate) on_away: Option<Arc<OnAway>>,
 }
 
 /// Opening.
@@ -42,14 +44,19 @@ impl Inbox {
     /// Opens the inbox at `location`. One that is damaged, or that a later release made, is
     /// refused and left as it is.
     pub async fn connect(location: Location, options: Options) -> Result<Self> {
-        let on_ask = options.on_ask.clone();
+        let (on_ask, on_away) = (options.on_ask.clone(), options.on_away.clone());
         let (backend, principal) = (open_backend(&location, options).await)
             .map_err(|error| error.trying_to(&format!("open the inbox at {location}")))?;
         Ok(Self {
             backend,
             principal,
             asker: Arc::new(Asker::new("agent")),
+            away: match location {
+                Location::Folder(folder) => Some(Away::of(folder)),
+                _ => None,
+            },
             on_ask,
+            on_away,
         })
     }
 

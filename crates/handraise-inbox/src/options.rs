@@ -31,9 +31,11 @@ pub struct Options {
     pub(crate) clock: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
     pub(crate) deadlines: Deadlines,
     pub(crate) on_ask: Option<Arc<OnAsk>>,
+    pub(crate) on_away: Option<Arc<OnAway>>,
 }
 
 pub(crate) type OnAsk = dyn Fn(&Record) + Send + Sync;
+pub(crate) type OnAway = dyn Fn() + Send + Sync;
 
 impl Options {
     /// The store's own clock, and no deadlines.
@@ -66,6 +68,13 @@ impl Options {
     #[must_use]
     pub fn on_ask(mut self, observer: impl Fn(&Record) + Send + Sync + 'static) -> Self {
         self.on_ask = Some(Arc::new(observer));
+        self
+    }
+
+    /// Calls `observer` whenever the person goes away through this inbox. It must not block.
+    #[must_use]
+    pub fn on_away(mut self, observer: impl Fn() + Send + Sync + 'static) -> Self {
+        self.on_away = Some(Arc::new(observer));
         self
     }
 }

@@ -24,7 +24,7 @@ pub(crate) enum Principal {
 /// What not everyone may do. Anyone may ask, and may wait for and collect what they can see.
 #[derive(Clone, Copy)]
 pub(crate) enum Action<'a> {
-    /// Answer, decline, keep drafts, manage remembered answers or stand for a surface.
+    /// Answer, decline, keep drafts, manage remembered answers, stand for a surface or switch away.
     ActForPerson,
     /// Take back a request of this asker.
     Withdraw(&'a Asker),

@@ -109,6 +109,12 @@ impl Record {
         }
     }
 
+    /// When its [quiet period](Request::quiet_period) ends, if it has one.
+    pub fn quiet_until(&self) -> Option<Timestamp> {
+        let period = Some(self.request.quiet_period()).filter(|period| !period.is_zero())?;
+        self.asked_at.checked_add(period).ok()
+    }
+
     /// The call that made it.
     pub fn to_call(&self) -> Call {
         Call::from_parts(

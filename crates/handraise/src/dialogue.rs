@@ -80,6 +80,7 @@ impl Dialogue {
         if !self.draft.editable().is_empty() {
             parts.push(EDITING.to_owned());
         }
+        parts.extend(request.advice().map(str::to_owned));
         parts.iter().map(|part| format!("{part}\n\n")).collect()
     }
 
@@ -182,7 +183,12 @@ impl Dialogue {
             ("/help", None) if !self.draft.editable().is_empty() => {
                 return Some(Step::Stayed(format!("{HELP}\n{EDITING}")));
             }
-            ("/help", None) => HELP,
+            ("/help", None) => {
+                let applies =
+                    |line: &&str| self.draft.can_remember() || !line.starts_with("/remember");
+                let lines: Vec<_> = HELP.lines().filter(applies).collect();
+                return Some(Step::Stayed(lines.join("\n")));
+            }
             ("/set", _) if self.draft.request().action.is_some() => {
                 return Some(Step::Stayed(self.set(rest.trim_start())));
             }
@@ -193,7 +199,9 @@ impl Dialogue {
                 self.also = None;
                 return Some(Step::Moved);
             }
-            ("/remember", None) if !self.draft.can_remember() => "An approval is never remembered.",
+            ("/remember", None) if !self.draft.can_remember() => {
+                "Approvals and ended turns are never remembered."
+            }
             ("/remember", None) => {
                 self.draft.remember(!self.draft.remembers());
                 match self.draft.remembers() {

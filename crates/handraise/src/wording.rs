@@ -1,21 +1,46 @@
 //! A request and its result in words for a person, the same on every surface. Models get `next` instead.
 
-use crate::text::{fenced, shorten};
-use crate::{Action, AskResult, Request, Status};
+use crate::text::{fenced, printable_line, shorten};
+use crate::{Action, AskResult, Kind, Request, Status};
 
 /// Beside an action's gist, a question gets this much room.
 const QUESTION_CHARS: usize = 60;
+/// This much of a last message or a plan stands for the whole.
+const OPENING_CHARS: usize = 200;
 
 impl Request {
-    /// What names it in a list: its first question, and the gist of its action. It is not yet safe
+    /// What names it in a list: its first question, and its [`gist`](Self::gist). It is not yet safe
     /// for a terminal.
     pub fn subject(&self) -> String {
-        let question = self.questions.first().map_or("", |first| &first.question);
-        match &self.action {
+        let question = match self.kind {
+            Kind::Turn => "Turn ended",
+            _ => self.questions.first().map_or("", |first| &first.question),
+        };
+        match self.gist() {
             None => question.to_owned(),
-            Some(action) if question == action.question() => action.gist(),
-            Some(action) => format!("{} · {}", shorten(question, QUESTION_CHARS), action.gist()),
+            Some(gist) if self.action.iter().any(|it| question == it.question()) => gist,
+            Some(gist) => format!("{} · {gist}", shorten(question, QUESTION_CHARS)),
         }
+    }
+
+    /// What it is about, on one line, where its question does not say: the gist of its action, or
+    /// the start of an ended turn's last message or of a host's plan.
+    pub fn gist(&self) -> Option<String> {
+        if let Some(action) = &self.action {
+            return Some(action.gist());
+        }
+        let is_plan = self.kind == Kind::Approval && self.host_stop.is_some();
+        let text = (self.context.as_deref()).filter(|_| is_plan || self.kind == Kind::Turn)?;
+        let is_heading_mark = |word: &str| word.bytes().all(|byte| byte == b'#');
+        let words = text.split_whitespace().filter(|it| !is_heading_mark(it));
+        let words: Vec<_> = words.take(OPENING_CHARS).collect();
+        Some(printable_line(&shorten(&words.join(" "), OPENING_CHARS)))
+    }
+
+    /// What an answer and a decline do, where a person could not tell from the question.
+    pub fn advice(&self) -> Option<&'static str> {
+        (self.kind == Kind::Turn)
+            .then_some("A reply makes the agent go on, and declining lets it rest.")
     }
 
     /// Ends the context with a copy of the action, for front ends that know of no actions.

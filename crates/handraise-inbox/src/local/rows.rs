@@ -1,7 +1,7 @@
 //! A request's row, and the record that is read from it.
 
 use handraise::text::shorten;
-use handraise::{AskResult, Request};
+use handraise::{Action, AskResult, Request};
 
 use super::presence::GAP;
 use super::{Tx, before, memory};
@@ -177,18 +177,15 @@ pub(super) fn words(record: &Record, result: &AskResult) -> String {
     }
     let approved = result.edited_action();
     let actions = record.request.action.iter().chain(&approved);
-    let actions: Vec<_> = actions
-        .flat_map(|action| {
-            [
-                action.gist(),
-                shorten(&json(&action.input), SEARCHED_INPUT_CHARS),
-            ]
-        })
+    let gists: Vec<_> = actions
+        .map(|action| shorten(&json(&action.input), SEARCHED_INPUT_CHARS))
+        .chain(record.request.gist())
+        .chain(approved.iter().map(Action::gist))
         .collect();
     let verdict = Some(result.standing()).filter(|word| *word != result.status.as_str());
     let texts: Vec<_> = texts
         .into_iter()
-        .chain(&actions)
+        .chain(&gists)
         .map(String::as_str)
         .chain([result.status.as_str()])
         .chain(verdict)

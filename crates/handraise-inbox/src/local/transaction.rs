@@ -170,7 +170,7 @@ impl Tx {
             .map(drop)
     }
 
-    pub(super) fn touch_everything(&mut self) -> Result<()> {
+    pub(crate) fn touch_everything(&mut self) -> Result<()> {
         self.news.has_changes = true;
         self.execute("UPDATE counters SET prunes = prunes + 1", &[])
             .map(drop)

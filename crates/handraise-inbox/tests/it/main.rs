@@ -15,5 +15,6 @@ mod presence;
 mod properties;
 mod remote;
 mod sqlite;
+mod stops;
 mod text;
 mod transfer;

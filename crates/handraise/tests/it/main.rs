@@ -12,6 +12,7 @@ mod input;
 mod properties;
 mod providers;
 mod results;
+mod stops;
 mod strict;
 mod text;
 
