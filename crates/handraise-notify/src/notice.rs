@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use handraise::text::{printable, printable_line};
-use handraise::{Action, AskResult, Call, Kind, Outcome};
+use handraise::{AskResult, Call, Kind, Outcome};
 use handraise_inbox::{Asker, Inbox, Presence, Record};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -46,6 +46,7 @@ impl Notice<'_> {
         let Record { asker, request, .. } = self.record;
         let wants = match (request.kind, request.questions.len()) {
             (Kind::Approval, _) => "needs approval".to_owned(),
+            (Kind::Turn, _) => "has ended its turn".to_owned(),
             (_, 1) => "has a question".to_owned(),
             (_, count) => format!("has {count} questions"),
         };
@@ -61,13 +62,13 @@ impl Notice<'_> {
         parts.find(|part| !part.is_empty()).map(name)
     }
 
-    /// The action's gist, the questions and their labels in at most `limit` bytes, then where to answer.
+    /// The request's gist, the questions and their labels in at most `limit` bytes, then where to answer.
     pub(crate) fn summary(&self, limit: usize) -> String {
         if !self.text {
             return self.where_to_answer();
         }
         // The gist comes first, since a phone shows only the first lines.
-        let mut lines = Vec::from_iter(self.record.request.action.iter().map(Action::gist));
+        let mut lines = Vec::from_iter(self.record.request.gist());
         for question in &self.record.request.questions {
             lines.push(printable(question.question.trim()).into_owned());
             let labels = question.options.iter();

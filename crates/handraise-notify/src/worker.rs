@@ -7,7 +7,7 @@ use futures_util::FutureExt as _;
 use handraise_inbox::{Change, Changes, Error, Guard, Inbox, Query, Record};
 use jiff::Timestamp;
 
-use crate::chat::Poller;
+use crate::chat::{Chat, Poller};
 use crate::ledger::{self, Announcement, Retry};
 use crate::outlet::Outlet;
 
@@ -112,7 +112,13 @@ impl<'a> Worker<'a> {
     }
 
     fn is_idle(&self) -> bool {
-        self.agenda.is_empty() && self.open.is_empty()
+        self.agenda.is_empty() && self.open.is_empty() && !self.awaits_return()
+    }
+
+    /// A chat goes on listening while the person is away, or their `/back` would not be heard.
+    fn awaits_return(&self) -> bool {
+        self.outlet.channel.as_chat().is_some_and(Chat::listens)
+            && self.inbox.is_away() == Some(true)
     }
 
     async fn take_in(&mut self, first: Change, changes: &mut Changes) -> Result<(), Error> {
@@ -185,6 +191,7 @@ impl<'a> Worker<'a> {
             return Ok(None);
         }
         let (asked_at, now) = (record.asked_at, self.inbox.now());
+        let after = (self.outlet.profile.after).max(record.request.quiet_period());
         let owed = match ledger::read(self.inbox, id, &self.outlet.key).await? {
             Some(Announcement::Sent) => None,
             Some(Announcement::Failed { retry, settings })
@@ -193,9 +200,9 @@ impl<'a> Worker<'a> {
                 retry.due(now).map(|at| (at, Some(retry)))
             }
             // The asker's clock may be ahead of this one; that must not hold up a notice.
-            _ if self.outlet.profile.after.is_zero() => Some((asked_at.min(now), None)),
+            _ if after.is_zero() => Some((asked_at.min(now), None)),
             _ => {
-                let due = ledger::later(asked_at, self.outlet.profile.after);
+                let due = ledger::later(asked_at, after);
                 Some((ledger::end_of_wait(asked_at, due, now), None))
             }
         };

@@ -264,14 +264,11 @@ impl Place {
 impl Command {
     /// Only these words are commands, so a path such as `/usr/bin` is text.
     fn read(question: &Question, text: &str) -> Option<Self> {
-        let text = text.trim();
-        if question.position(text).is_some() {
+        if question.position(text.trim()).is_some() {
             return None;
         }
-        let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let rest = Some(rest.trim().to_owned()).filter(|rest| !rest.is_empty());
-        // In a group, the apps put the bot's name after a command.
-        match &*word.split('@').next()?.to_ascii_lowercase() {
+        let (word, rest) = command_in(text);
+        match &*word {
             "/decline" => Some(Self::Decline(rest)),
             "/help" | "/start" => Some(Self::Help),
             "/note" => Some(Self::Note(Place::Note, rest)),
@@ -279,6 +276,16 @@ impl Command {
             _ => None,
         }
     }
+}
+
+/// The first word of a text as the name of a command, and what follows it.
+pub(super) fn command_in(text: &str) -> (String, Option<String>) {
+    let text = text.trim();
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let rest = Some(rest.trim().to_owned()).filter(|rest| !rest.is_empty());
+    // In a group, the apps put the bot's name after a command.
+    let name = word.split_once('@').map_or(word, |(name, _)| name);
+    (name.to_ascii_lowercase(), rest)
 }
 
 /// A word such as `/cancel` or `/declin` may well be meant as no answer at all.

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{ActionLine, Draft, LineKind, Question, Status};
+use handraise::{ActionLine, Draft, Kind, LineKind, Question, Status};
 use handraise_inbox::{Record, duration};
 use jiff::Timestamp;
 
@@ -139,6 +139,7 @@ impl View<'_> {
             (_, false, true) => "Choose any.",
             (_, false, false) => "Choose one.",
         };
+        lines.extend(self.notice.record.request.advice().map(str::to_owned));
         lines.push(format!("{hint} For notes: /help"));
         if self.is_last(index) && !self.draft.editable().is_empty() {
             lines.push("To change its values, answer on the page or in a terminal.".to_owned());
@@ -203,9 +204,13 @@ impl View<'_> {
     /// The confirming button never stands where the first one did, so a double tap cannot pass.
     fn last_row(&self) -> Vec<(String, Action)> {
         let back = ("‹ Back".to_owned(), Action::Back);
+        let (decline, really_decline) = match self.notice.record.request.kind {
+            Kind::Turn => ("Let it rest", "Yes, let it rest"),
+            _ => ("Decline", "Yes, decline"),
+        };
         match self.form.confirming {
             Some(Confirming::Decline) => {
-                vec![("Yes, decline".to_owned(), Action::ReallyDecline), back]
+                vec![(really_decline.to_owned(), Action::ReallyDecline), back]
             }
             Some(Confirming::Skips) => {
                 let text = format!("Skip {} and send", self.draft.missing());
@@ -218,7 +223,7 @@ impl View<'_> {
                     let text = if on { "☑ Remember" } else { "☐ Remember" };
                     row.push((text.to_owned(), Action::Remember(!on)));
                 }
-                row.push(("Decline".to_owned(), Action::Decline));
+                row.push((decline.to_owned(), Action::Decline));
                 row
             }
         }

@@ -5,6 +5,7 @@
 //! never race, and after a crash the next process goes on from what is stored.
 
 mod action;
+mod away;
 mod form;
 mod layout;
 mod poller;
@@ -36,7 +37,11 @@ other words are your own answer
 - clears the answer
 /note TEXT adds a note on that question
 /note-all TEXT adds a note on the whole
-/decline REASON answers nothing";
+/decline REASON answers nothing
+
+At any time:
+/away makes agents that stop wait for you here
+/back leaves them to their own dialogs";
 
 pub(crate) struct Chat {
     pub(crate) room: Room,
@@ -114,9 +119,13 @@ impl Chat {
         }
     }
 
-    /// None where nobody could answer.
+    /// Whether anybody could answer here.
+    pub(crate) fn listens(&self) -> bool {
+        self.room.profile.text && self.room.has_people
+    }
+
     pub(crate) fn poller<'a>(&'a self, inbox: &'a Inbox) -> Option<Poller<'a>> {
-        (self.room.profile.text && self.room.has_people).then(|| Poller::new(self, inbox))
+        self.listens().then(|| Poller::new(self, inbox))
     }
 
     pub(crate) async fn open_requests(&self, inbox: &Inbox) -> Result<BTreeSet<String>, Error> {

@@ -3,15 +3,15 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use handraise::Draft;
+use handraise::{Draft, Kind};
 use handraise_inbox::{Error, Inbox, Person, Record};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
-use self::Feedback::{Refused, Said};
+use self::Feedback::{Refused, Said, Switched};
 use super::action::Target;
 use super::form::{Effect, Form};
 use super::transport::{Act, Content, Event, Quoted};
-use super::{Chat, HELP, Posted, layout};
+use super::{Chat, HELP, Posted, away, layout};
 use crate::notice::shorten;
 use crate::{Failure, ledger};
 
@@ -38,6 +38,8 @@ enum Feedback {
     Said(&'static str),
     /// Why their act did nothing.
     Refused(String),
+    /// What came of `/away` or `/back`.
+    Switched(String),
 }
 
 impl<'a> Poller<'a> {
@@ -111,6 +113,11 @@ impl<'a> Poller<'a> {
 
     /// Only a failing store is an error.
     async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
+        if event.may_answer
+            && let Some(outcome) = away::obey(self.inbox, event).await
+        {
+            return Ok(Switched(outcome));
+        }
         Ok(match &event.act {
             Act::Press(_) if !event.may_answer => {
                 Refused("You are not one of those who can answer.".to_owned())
@@ -178,6 +185,7 @@ impl<'a> Poller<'a> {
         let (text, is_refusal) = match &feedback {
             Said(text) => (*text, false),
             Refused(why) => (why.as_str(), true),
+            Switched(outcome) => (outcome.as_str(), false),
         };
         if let Act::Press(_) = event.act {
             // It fails for a press that has waited long, and the message shows the outcome anyway.
@@ -227,6 +235,7 @@ impl<'a> Poller<'a> {
         let effect = change(form, &mut draft, was_anothers);
         form.answer = draft.to_stored();
         let settles = matches!(effect, Effect::Answer | Effect::Decline(_));
+        let is_turn = record.request.kind == Kind::Turn;
         let stored = match effect {
             Effect::Answer => (inbox.answer(id, &draft.to_answer(), &person).await).map(|sent| {
                 Said(if sent.result.is_denied() {
@@ -235,9 +244,8 @@ impl<'a> Poller<'a> {
                     "✅ Sent."
                 })
             }),
-            Effect::Decline(reason) => {
-                (inbox.decline(id, reason.as_deref(), &person).await).map(|_| Said("Declined."))
-            }
+            Effect::Decline(reason) => (inbox.decline(id, reason.as_deref(), &person).await)
+                .map(|_| Said(if is_turn { "It rests." } else { "Declined." })),
             // A draft in the inbox is what holds a deadline off.
             Effect::Kept(text) => {
                 (inbox.save_draft(id, &person.name, &form.answer).await).map(|()| Said(text))

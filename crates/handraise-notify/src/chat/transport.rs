@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use handraise::Via;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::Failure;
@@ -84,6 +85,8 @@ pub(crate) struct Event {
     /// Whether this person is allowed to answer, and did this in the room.
     pub(crate) may_answer: bool,
     pub(crate) act: Act,
+    /// When the person sent it, if it is a message.
+    pub(crate) written_at: Option<Timestamp>,
 }
 
 pub(crate) enum Act {

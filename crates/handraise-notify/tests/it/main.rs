@@ -5,6 +5,7 @@ mod delivery;
 mod fakes;
 mod page;
 mod settings;
+mod stops;
 mod telegram_answers;
 mod telegram_faults;
 mod world;

@@ -56,6 +56,15 @@ fn stays_shut_for_a_request_that_a_surface_has_shown() {
 }
 
 #[test]
+fn stays_shut_during_a_quiet_period() {
+    let (world, tabs) = with_browser();
+    let id = world.ask(&crate::stops::push("desk"));
+    world.pass(17);
+    assert_eq!(tabs(&world), [""; 0]);
+    assert_eq!(tabs(&world), [id]);
+}
+
+#[test]
 fn a_burst_opens_one_tab_and_a_question_after_the_answer_another() {
     let (world, tabs) = with_browser();
     for _ in 0..5 {

@@ -44,6 +44,9 @@ pub(super) struct Update {
 #[derive(Debug, Deserialize)]
 pub(super) struct Message {
     pub(super) message_id: i64,
+    /// In seconds since 1970.
+    #[serde(default)]
+    pub(super) date: i64,
     pub(super) chat: Chat,
     pub(super) from: Option<User>,
     pub(super) text: Option<String>,

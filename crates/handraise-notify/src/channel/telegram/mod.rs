@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use handraise::Via;
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use self::api::{Api, Message, User};
@@ -110,6 +111,7 @@ impl Telegram {
             may_answer: self.bot.users.contains(&user.id)
                 && within.is_some_and(|message| self.bot.chat() == Some(message.chat.id)),
             act,
+            written_at: None,
         };
         if let Some(press) = update.callback_query {
             let act = Act::Press(press.data.unwrap_or_default());
@@ -128,7 +130,10 @@ impl Telegram {
             false => Act::Write(message.text.clone(), about),
         };
         let user = message.from.as_ref()?;
-        Some(event(message.message_id.into(), user, Some(&message), act))
+        Some(Event {
+            written_at: Timestamp::from_second(message.date).ok(),
+            ..event(message.message_id.into(), user, Some(&message), act)
+        })
     }
 
     fn quoted(&self, message: &Message) -> Quoted {

@@ -31,6 +31,8 @@ pub(crate) struct Chat {
     /// Updates that have not been acknowledged.
     pub(crate) updates: VecDeque<Value>,
     pub(crate) next_update: i64,
+    /// When people's messages are written, in seconds since 1970.
+    pub(crate) date: i64,
     pub(crate) webhook: String,
     /// Responses to give to the next calls of a method, in place of serving them.
     pub(crate) faults: Vec<(&'static str, Value)>,
@@ -143,7 +145,7 @@ impl Telegram {
         let mut chat = self.chat();
         chat.last_message += 1;
         let mut message = json!({
-            "message_id": chat.last_message, "from": person(user), "date": 1,
+            "message_id": chat.last_message, "from": person(user), "date": chat.date,
             "chat": {"id": chat.id}, "text": text,
         });
         if let Some(original) = reply_to {
