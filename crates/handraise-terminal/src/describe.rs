@@ -94,7 +94,7 @@ pub(crate) fn asker(record: &Record) -> String {
     }
 }
 
-/// The start of the first question and the gist of an action, for a list.
+/// The start of the first question and the gist of the request, for a list.
 pub(crate) fn subject(record: &Record) -> String {
     let first = record.subject();
     let first = &first[..first.floor_char_boundary(600)];

@@ -35,13 +35,7 @@ impl Filter {
 
     fn is_said_in(&self, record: &Record) -> bool {
         let mut text = format!("{} {}", record.id(), describe::asker(record));
-        text.extend(
-            record
-                .request
-                .action
-                .iter()
-                .map(|it| format!(" {}", it.gist())),
-        );
+        text.extend(record.request.gist().map(|gist| format!(" {gist}")));
         for question in &record.request.questions {
             let labels = question.options.iter().map(|option| &option.label);
             for part in labels.chain(&question.header).chain([&question.question]) {

@@ -17,6 +17,7 @@
 //! at a time. The terminal is put back when a screen ends, when its future is dropped, and on a
 //! panic. No signal is caught: end the `stop` future on one, and drafts are stored first.
 
+mod bell;
 mod board;
 mod describe;
 mod drive;

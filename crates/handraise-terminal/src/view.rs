@@ -14,6 +14,8 @@ use crate::ui::input::Input;
 pub(crate) trait View {
     fn input(&mut self, input: Input, at: Instant);
     fn update(&mut self, update: Update, at: Instant);
+    /// Tells it the inbox's time, before its effects are taken.
+    fn tick(&mut self, _now: Timestamp) {}
     fn draw(&mut self, canvas: &mut Canvas, at: Instant);
     /// Takes what it has asked for since the last call.
     fn effects(&mut self) -> Vec<Effect>;
@@ -41,6 +43,7 @@ pub(crate) enum Verdict {
 pub(crate) enum Effect {
     Send(String, Verdict),
     DeclineGone(Vec<String>),
+    SetAway(bool),
     Fetch(String),
     LoadDraft(String),
     SaveDraft(String, Answer),
@@ -83,6 +86,8 @@ pub(crate) enum Update {
         records: Vec<Record>,
         next_cursor: Option<String>,
     },
+    /// Whether the person is away, where that can be switched from here.
+    Away(Option<bool>),
     /// The text as the outside editor last saved it.
     Edited(String),
     /// Why the inbox cannot be read, or that it can again.

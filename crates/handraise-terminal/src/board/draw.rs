@@ -102,6 +102,10 @@ impl Board {
             canvas.lines(place, &[Line::from(label)]);
             self.tabs.push((place, tab));
         }
+        if self.is_away == Some(true) {
+            let label = Span::styled(" Away ", theme::TAB.patch(theme::ALERT));
+            canvas.lines(area.cut_left(label.width() + 1), &[Line::from(label)]);
+        }
         let aside = match self.pending.len() - count {
             _ if self.filter.is_empty() && self.is_tour => "Demo: these are samples".to_owned(),
             _ if self.filter.is_empty() => "handraise".to_owned(),
@@ -155,6 +159,8 @@ impl Board {
             (can_sweep, Key::Char('X'), "decline the gone"),
             (self.form.is_some() || !is_pending, Key::Char('/'), "search"),
             (true, Key::Char('q'), "quit"),
+            (self.is_away == Some(false), Key::Char('Z'), "away"),
+            (self.is_away == Some(true), Key::Char('Z'), "back"),
             (true, Key::Char('?'), "help"),
         ])
     }
@@ -235,6 +241,10 @@ fn write_board_help(page: &mut Page) {
         ("/", "search"),
         ("a p m", "only its agent, project or machine; again for all"),
         ("X", "decline all whose askers are gone"),
+        (
+            "Z",
+            "away, so that stopped agents wait here; again for back",
+        ),
         ("Esc", "dismiss a warning, show all"),
         ("q", "quit; drafts are kept"),
     ];

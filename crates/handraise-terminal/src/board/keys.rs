@@ -103,6 +103,13 @@ impl Board {
                 self.narrow(|filter| &mut filter.machine, |asker| asker.machine.as_ref())
             }
             Key::Char('X') => self.offer_sweep(),
+            Key::Char('Z') if self.strays.holds_back(key, at) => {
+                self.tell("That looked like typing, so nothing was switched. Z again does it.");
+            }
+            Key::Char('Z') if !self.is_tour => {
+                self.effects
+                    .push(Effect::SetAway(self.is_away != Some(true)));
+            }
             Key::Char('?') => self.open_page(Focus::Help),
             Key::Char('q') if self.strays.holds_back(key, at) => {
                 self.tell("That looked like typing, so the inbox stays. q again quits.");

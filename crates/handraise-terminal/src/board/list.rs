@@ -138,7 +138,7 @@ fn state(record: &Record, width: u16) -> Span<'static> {
     }
     let name = record.result.by.as_ref().map_or("", |by| &by.name);
     let what = match record.status() {
-        Status::Answered if width < 60 && record.request.kind == Kind::Question => name.to_owned(),
+        Status::Answered if width < 60 && record.request.kind != Kind::Approval => name.to_owned(),
         Status::Answered | Status::Declined if width >= 60 => {
             format!("{} by {name}", record.result.standing())
         }

@@ -16,6 +16,7 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 
 use self::list::List;
+use crate::bell::Bell;
 use crate::form::Form;
 use crate::ui::Canvas;
 use crate::ui::guard::Strays;
@@ -49,6 +50,9 @@ pub(crate) struct Board {
     warned: HashSet<String>,
     notice: Option<Notice>,
     trouble: Option<String>,
+    /// None where away cannot be switched from here.
+    is_away: Option<bool>,
+    bell: Bell,
     /// Whether each outcome is held on the screen, with the JSON that its asker gets.
     is_tour: bool,
     strays: Strays,
@@ -245,6 +249,12 @@ impl View for Board {
         self.take_update(update, at);
     }
 
+    fn tick(&mut self, now: Timestamp) {
+        if self.bell.rings(now, self.pending.iter()) {
+            self.effects.push(Effect::Bell);
+        }
+    }
+
     fn draw(&mut self, canvas: &mut Canvas, at: Instant) {
         self.draw_all(canvas, at);
     }
@@ -274,6 +284,7 @@ impl View for Board {
             .into_iter()
             .map(|record| describe::stale_in(record, now))
             .chain(guard)
+            .chain(self.bell.due_in(now))
             .min()
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use handraise::Status;
+use handraise::{Kind, Status};
 use handraise_inbox::Record;
 
 use super::{Awaited, Board, Focus, Loading, Notice, Tab};
@@ -54,6 +54,8 @@ impl Board {
                 self.history.records.extend(records);
                 self.history.next_cursor = next_cursor;
             }
+            // No agent heeds the switch of the demo's inbox.
+            Update::Away(is_away) if !self.is_tour => self.is_away = is_away,
             Update::Trouble(trouble) => self.trouble = trouble,
             Update::Notice(notice) => self.tell(notice),
             _ => {}
@@ -63,9 +65,11 @@ impl Board {
     fn replace_pending(&mut self, mut records: Vec<Record>, is_complete: bool, at: Instant) {
         records.retain(|record| !self.settled.contains(record.id()));
         let known: HashSet<_> = self.pending.iter().map(Record::id).collect();
-        let is_news = |record: &Record| !known.contains(record.id()) && self.filter.admits(record);
-        if self.loading == Loading::All && records.iter().any(is_news) {
-            self.effects.push(Effect::Bell);
+        let is_news = |record: &&Record| !known.contains(record.id()) && self.filter.admits(record);
+        if self.loading == Loading::All {
+            for record in records.iter().filter(is_news) {
+                self.bell.note_arrival(record);
+            }
         }
         // What has left the list was settled unseen. Its form must learn how.
         let forms = self.form.iter().chain(self.parked.values());
@@ -107,7 +111,7 @@ impl Board {
                     .partition_point(|known| known.asked_at <= record.asked_at);
                 self.pending.insert(place, record.clone());
                 if self.filter.admits(record) {
-                    self.effects.push(Effect::Bell);
+                    self.bell.note_arrival(record);
                 }
             }
         }
@@ -143,10 +147,10 @@ impl Board {
     }
 
     fn tell_sent(&mut self, record: &Record) {
-        let verb = if record.status() == Status::Declined {
-            "Declined"
-        } else {
-            "Answered"
+        let verb = match (record.status(), record.request.kind) {
+            (Status::Declined, Kind::Turn) => "Left to rest:",
+            (Status::Declined, _) => "Declined",
+            _ => "Answered",
         };
         let delivery = describe::delivery(record).unwrap_or_default();
         self.tell(format!("{verb} {} · {delivery}", describe::asker(record)));

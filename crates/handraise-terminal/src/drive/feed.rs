@@ -87,6 +87,7 @@ impl Feed {
         if let Scope::Request(id) = &self.scope {
             return self.read(id).await;
         }
+        self.send(Update::Away(self.inbox.is_away()));
         let records = self.inbox.list_all(&Query::pending()).await?;
         self.send(Update::Pending {
             records,

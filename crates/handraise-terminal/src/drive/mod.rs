@@ -100,6 +100,7 @@ impl<'a, V: View> Driver<'a, V> {
             self.apply(update);
         }
         loop {
+            self.view.tick(self.terminal.inbox.now());
             self.perform_effects()?;
             let at = Instant::now();
             if let Some(ending) = self.view.ending(at).filter(|_| self.editor.is_none()) {
@@ -190,6 +191,7 @@ impl<'a, V: View> Driver<'a, V> {
             match effect {
                 Effect::Send(id, verdict) => self.call(store::send(inbox, person, id, verdict)),
                 Effect::DeclineGone(ids) => self.call(store::sweep(inbox, person, ids)),
+                Effect::SetAway(is_away) => self.call(store::switch(inbox, is_away)),
                 Effect::Fetch(id) => self.call(store::fetch(inbox, id)),
                 Effect::Search(number, query) => {
                     self.search = Some(store::search(inbox, number, *query).boxed())

@@ -1,6 +1,6 @@
 //! What a screen asks of the inbox, each as the update that it leads to.
 
-use handraise_inbox::{Error, Inbox, Person, Query, Record};
+use handraise_inbox::{Away, Error, Inbox, Person, Query, Record};
 
 use crate::describe;
 use crate::view::{Update, Verdict};
@@ -64,6 +64,19 @@ pub(crate) async fn decline_gone(inbox: &Inbox, person: &Person, ids: &[String])
         }
     }
     format!("Declined {}.", describe::count(declined, "request"))
+}
+
+pub(super) async fn switch(inbox: &Inbox, is_away: bool) -> Vec<Update> {
+    let outcome = set_away(inbox, is_away).await;
+    vec![Update::Away(inbox.is_away()), Update::Notice(outcome)]
+}
+
+/// Switches away, and says how that went.
+pub(crate) async fn set_away(inbox: &Inbox, is_away: bool) -> String {
+    match inbox.set_away(is_away).await {
+        Ok(()) => Away::describe(is_away).to_owned(),
+        Err(error) => format!("That did not work: {error}."),
+    }
 }
 
 pub(super) async fn search(inbox: &Inbox, search: u64, query: Query) -> Vec<Update> {

@@ -220,12 +220,12 @@ impl Form {
     fn header(&self, width: u16, now: Timestamp) -> Vec<Line<'static>> {
         let (record, width) = (&self.record, usize::from(width));
         let mut who = Vec::new();
-        if record.request.kind == Kind::Approval {
-            who.extend([
-                Span::styled(" Approval ", theme::TAB.patch(theme::ALERT)),
-                Span::raw(" "),
-            ]);
-        }
+        let label = match record.request.kind {
+            Kind::Approval => Some(Span::styled(" Approval ", theme::TAB.patch(theme::ALERT))),
+            Kind::Turn => Some(Span::styled(" Turn ended ", theme::TAB)),
+            _ => None,
+        };
+        who.extend(label.into_iter().flat_map(|label| [label, Span::raw(" ")]));
         who.extend([
             text::span(&record.asker.agent, theme::STRONG),
             Span::raw("  "),
@@ -355,10 +355,10 @@ impl Form {
         let lines = context_lines(&mut self.screen.context_lines, &self.draft, area.width);
         let rule = |title| text::rule(Span::styled(title, theme::QUIET), "", area.width.into());
         if is_beside {
-            let rule = rule(if self.record.request.action.is_some() {
-                "Action"
-            } else {
-                "Context"
+            let rule = rule(match &self.record.request {
+                request if request.action.is_some() => "Action",
+                request if request.kind == Kind::Turn => "Last message",
+                _ => "Context",
             });
             canvas.lines(area.cut_top(1), &[rule]);
         } else if lines.len() < area.height.into() {

@@ -89,11 +89,11 @@ impl Form {
                 ]
             }
             Mode::Filtering(_) => vec![(Key::Enter, "choose"), (Key::Esc, "all options")],
-            Mode::Declining => vec![
-                (Key::Enter, "decline"),
-                (Key::Char('e'), "reason"),
-                (Key::Esc, "back"),
-            ],
+            Mode::Declining => those_that_apply([
+                (true, Key::Enter, self.decline_hint()),
+                (!self.is_turn(), Key::Char('e'), "reason"),
+                (true, Key::Esc, "back"),
+            ]),
             Mode::Reading | Mode::Help => vec![(Key::PageDown, "read on"), (Key::Esc, "back")],
             Mode::Choosing if self.is_settled() => {
                 let is_stopped = describe::line_to_paste(&self.record).is_some();
@@ -106,6 +106,14 @@ impl Form {
                 ])
             }
             Mode::Choosing => self.choosing_hints(leave),
+        }
+    }
+
+    fn decline_hint(&self) -> &'static str {
+        if self.is_turn() {
+            "let it rest"
+        } else {
+            "decline"
         }
     }
 
@@ -141,7 +149,7 @@ impl Form {
             (self.draft.can_recommend(), Key::Char('r'), "recommended"),
             (can_remember, Key::Char('R'), "remember"),
             (can_skip, Key::Char('s'), "skip"),
-            (true, Key::Char('d'), "decline"),
+            (true, Key::Char('d'), self.decline_hint()),
             (true, leave.0, leave.1),
             (self.has_tabs(), Key::Tab, "questions"),
             (true, Key::Char('v'), "read all"),

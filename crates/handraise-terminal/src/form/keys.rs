@@ -52,7 +52,9 @@ impl Form {
                     );
                 }
                 Key::Enter => self.deliver(Verdict::Decline(self.stored_draft().note)),
-                Key::Char('e' | 'd') => self.write(Field::Whole, Purpose::Decline),
+                Key::Char('e' | 'd') if !self.is_turn() => {
+                    self.write(Field::Whole, Purpose::Decline)
+                }
                 Key::Esc => self.show(Mode::Choosing),
                 Key::Char('q') => return self.quit(at),
                 _ if self.screen.main.read_with(key) => {}
@@ -179,11 +181,13 @@ impl Form {
             }
             (Key::Char('n'), Some(_)) => self.write(Field::Note(self.tab), Purpose::Keep),
             (Key::Char('n' | 'N'), _) => self.write(Field::Whole, Purpose::Keep),
+            // An agent that rests is told nothing, so it needs no reason.
+            (Key::Char('d'), _) if self.is_turn() => self.show(Mode::Declining),
             (Key::Char('d'), _) => self.write(Field::Whole, Purpose::Decline),
             (Key::Char('s'), Some(_)) => self.skip(),
             (Key::Char('r'), _) => self.recommend(),
             (Key::Char('R'), _) if !self.draft.can_remember() => {
-                self.warn("An approval is never remembered.");
+                self.warn("Approvals and ended turns are never remembered.");
             }
             (Key::Char('R'), _) => self.change(|draft| draft.remember(!draft.remembers())),
             (Key::Char('/'), Some(question)) if !question.options.is_empty() => {

@@ -17,7 +17,7 @@ mod writing;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use handraise::{Answer, Draft, Field, Progress, Question, Request};
+use handraise::{Answer, Draft, Field, Kind, Progress, Question, Request};
 use handraise_inbox::Record;
 use ratatui::layout::Rect;
 
@@ -308,6 +308,10 @@ impl Form {
 
     fn request(&self) -> &Request {
         &self.record.request
+    }
+
+    fn is_turn(&self) -> bool {
+        self.request().kind == Kind::Turn
     }
 
     fn has_tabs(&self) -> bool {

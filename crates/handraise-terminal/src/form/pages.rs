@@ -59,6 +59,9 @@ impl Form {
         if question.multi_select && !question.options.is_empty() {
             body.page.text("Choose any number.", theme::QUIET);
         }
+        if let Some(advice) = self.request().advice() {
+            body.page.text(advice, theme::QUIET);
+        }
         let rows = self.rows();
         if rows.is_empty() {
             body.page.text("No option matches.", theme::PLAIN);
@@ -158,13 +161,20 @@ impl Form {
     }
 
     fn write_declining(&self, page: &mut Page) {
-        page.text("Decline this request?", theme::STRONG);
+        let (question, effect) = match self.is_turn() {
+            true => (
+                "Let it rest?",
+                "The agent does not go on until you tell it to in its own window.",
+            ),
+            false => (
+                "Decline this request?",
+                "The agent is told that you chose not to answer.",
+            ),
+        };
+        page.text(question, theme::STRONG);
         page.text(&describe::subject(&self.record), theme::PLAIN);
         page.gap();
-        page.text(
-            "The agent is told that you chose not to answer.",
-            theme::PLAIN,
-        );
+        page.text(effect, theme::PLAIN);
         write_note(page, "Reason: ", self.draft.text(Field::Whole));
     }
 

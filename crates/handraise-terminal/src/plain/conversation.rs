@@ -99,10 +99,10 @@ impl Console<'_> {
                 self.link.drafts.load(record.id().to_owned());
                 None
             });
-        let what = if request.kind == Kind::Approval {
-            "Approval for"
-        } else {
-            "From"
+        let what = match request.kind {
+            Kind::Approval => "Approval for",
+            Kind::Turn => "The ended turn of",
+            _ => "From",
         };
         let left = describe::and_time_left(record, inbox.now());
         let dialogue = Dialogue::resume(request.clone(), draft.clone().unwrap_or_default());

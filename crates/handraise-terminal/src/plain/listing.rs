@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 
+use futures_util::future::OptionFuture;
 use handraise::Answer;
 use handraise::text::printable_line;
-use handraise_inbox::Record;
+use handraise_inbox::{Away, Record};
 use jiff::Timestamp;
+use tokio::time::sleep;
 
 use super::conversation::read_back;
 use super::{Console, Event};
+use crate::bell::Bell;
 use crate::drive::store;
 use crate::view::Update;
 use crate::{Ending, Filter, describe};
@@ -22,6 +25,7 @@ search WORDS     keeps to requests with those words
 agent NAME       keeps to one agent; so do project NAME and machine NAME
 all              shows all again
 gone             declines all whose askers are gone, after asking you
+away             makes agents that stop wait for you here, until back
 quit";
 const HISTORY_PAGE: usize = 10;
 
@@ -38,6 +42,9 @@ pub(super) struct Listing {
     more: Option<handraise_inbox::Query>,
     /// What a `yes` on the next line declines.
     offered: Vec<String>,
+    /// What the person was last told of away.
+    is_away: bool,
+    bell: Bell,
 }
 
 impl Listing {
@@ -60,12 +67,24 @@ impl Listing {
                 break;
             }
         }
+        self.is_away = console.terminal.inbox.is_away() == Some(true);
         if console.terminal.options.tour {
             console.say("This is a demo, and its requests are samples.")?;
         }
+        // What was pending at the start is read out, and does not ring.
+        self.bell = Bell::default();
         self.list(console)?;
         loop {
-            match console.next().await? {
+            let due = self.bell.due_in(console.terminal.inbox.now());
+            let event = tokio::select! {
+                biased;
+                event = console.next() => event?,
+                Some(()) = OptionFuture::from(due.map(sleep)) => {
+                    self.ring(console)?;
+                    continue;
+                }
+            };
+            match event {
                 Event::Line(line) if matches!(line.trim(), "quit" | "q" | "exit") => {
                     return Ok(Ending::Left);
                 }
@@ -99,6 +118,11 @@ impl Listing {
             "search" => self.filter.words = rest.to_owned(),
             "all" => self.filter = Filter::default(),
             "gone" => return self.offer_sweep(console),
+            word @ ("away" | "back") => {
+                let outcome = store::set_away(inbox, word == "away").await;
+                self.is_away = inbox.is_away() == Some(true);
+                return console.say(&outcome);
+            }
             "history" => {
                 let mut query = self.filter.history();
                 (query.search, query.limit) = (value.or(query.search), HISTORY_PAGE);
@@ -120,14 +144,24 @@ impl Listing {
     }
 
     fn announce(&mut self, console: &mut Console<'_>, update: Update) -> io::Result<()> {
+        let was_away = self.is_away;
         let news = self.hear(update, console.terminal.inbox.now());
+        if self.is_away != was_away {
+            console.say(Away::describe(self.is_away))?;
+        }
         if news.is_empty() {
             return Ok(());
         }
-        if news.contains("New: ") && console.terminal.options.bell && console.lines.is_terminal() {
+        self.ring(console)?;
+        console.say(&news)
+    }
+
+    fn ring(&mut self, console: &mut Console<'_>) -> io::Result<()> {
+        let is_due = (self.bell).rings(console.terminal.inbox.now(), self.pending.values());
+        if is_due && console.terminal.options.bell && console.lines.is_terminal() {
             console.output.write_all(b"\x07")?;
         }
-        console.say(&news)
+        Ok(())
     }
 
     /// Files an update, and returns what is worth saying of it.
@@ -138,6 +172,10 @@ impl Listing {
                 let still: HashSet<_> = records.iter().map(Record::id).collect();
                 self.pending.retain(|_, known| still.contains(known.id()));
                 records
+            }
+            Update::Away(is_away) => {
+                self.is_away = is_away == Some(true);
+                Vec::new()
             }
             _ => Vec::new(),
         };
@@ -154,6 +192,9 @@ impl Listing {
             let news = format!("New: {}", line(number, &record, now));
             let is_new =
                 !self.settled.contains(&id) && self.pending.insert(number, record).is_none();
+            if is_new && is_shown {
+                self.bell.note_arrival(&self.pending[&number]);
+            }
             return (is_new && is_shown).then_some(news);
         }
         self.settled.insert(id.clone());
@@ -173,6 +214,9 @@ impl Listing {
     }
 
     fn list(&self, console: &mut Console<'_>) -> io::Result<()> {
+        if self.is_away {
+            console.say("You are away, until you type back.")?;
+        }
         let now = console.terminal.inbox.now();
         let lines: Vec<_> = self
             .shown()

@@ -45,7 +45,7 @@ impl Stage<Board> {
         })
     }
 
-    fn bells(&self) -> usize {
+    pub(super) fn bells(&self) -> usize {
         self.effects
             .iter()
             .filter(|effect| matches!(effect, Effect::Bell))

@@ -7,3 +7,4 @@ mod form;
 mod random;
 mod screens;
 mod stage;
+mod stops;

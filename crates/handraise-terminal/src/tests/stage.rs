@@ -165,6 +165,11 @@ impl<V: View> Stage<V> {
 
     pub(super) fn update(&mut self, update: Update) -> &mut Self {
         self.view.update(update, self.at);
+        self.tick(now())
+    }
+
+    pub(super) fn tick(&mut self, now: Timestamp) -> &mut Self {
+        self.view.tick(now);
         self.effects.extend(self.view.effects());
         self
     }
