@@ -92,3 +92,21 @@ export const AHEAD = {
     },
   ],
 };
+
+export const PUSH = {
+  hostStop: "away",
+  action: { tool: "Bash", input: { command: "git push origin main" } },
+  context: "Push the release commit",
+  options: [
+    { label: "Allow" },
+    { label: "Deny" },
+    { label: "Always allow", description: "Bash(git push *), in this project", grants: true },
+  ],
+};
+
+export const TURN = {
+  kind: "turn",
+  hostStop: "away",
+  context: "The cache is in, and all **42** tests pass.",
+  question: "What should it do next?",
+};

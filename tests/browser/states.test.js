@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import { DESKTOP, overflow, PHONE, scenario, sees, send } from "./harness.js";
-import { AHEAD, APPROVAL, DATABASE, MIGRATION, SESSIONS } from "./samples.js";
+import { AHEAD, APPROVAL, DATABASE, MIGRATION, PUSH, SESSIONS, TURN } from "./samples.js";
 
 async function inspect(page, state) {
   if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
@@ -142,4 +142,14 @@ scenario("an agent that has stopped, and an answer that came second", async (des
   await sees(page, /The agent did not get the answer below.*first:Postgres/);
   assert.equal(await page.getByText("Collected by the agent").count(), 0);
   await inspect(page, "superseded");
+});
+
+scenario("hosts' stops, while away", async (desk, page) => {
+  await desk.run("away");
+  const [push, turn] = [await desk.ask(PUSH), await desk.ask(TURN)];
+  await desk.open(push);
+  await sees(page, "You are away");
+  await inspect(page, "always-allow");
+  await visit(desk, turn, "has ended its turn");
+  await inspect(page, "ended-turn");
 });

@@ -1,6 +1,6 @@
 // The usual approval: one question, and a button for each option that sends it.
 
-import { button, foldedField, h, newId, redraw, textField } from "./dom.js";
+import { button, foldedField, h, redraw, textField } from "./dom.js";
 import { written } from "./draft.js";
 import { DENY, previewOf, title } from "./question.js";
 
@@ -32,16 +32,15 @@ export class DecisionField {
     this.question = question;
     this.#words = question.allowText ? textField("Reason to deny (optional)", draft?.text) : null;
     this.#note = foldedField("Add a note", "Note, which goes with any choice", draft?.note);
+    // An option that grants more than the first must not look like the usual choice.
+    const usual = question.options.find(({ grants }) => grants);
     this.#buttons = question.options.map((choice) => {
-      const tone = choice.grants ? "primary" : choice.label === DENY ? "deny" : "";
+      const tone = choice === usual ? "primary" : choice.label === DENY ? "deny" : "";
       return { choice, element: button(tone, () => send(choice.label)) };
     });
     const options = this.#buttons.map(({ choice, element }, index) => {
-      const description =
-        choice.description && h("p", { id: newId(), class: "hint written" }, choice.description);
-      if (description) element.setAttribute("aria-describedby", description.id);
       const preview = previews[index];
-      return h("div", { class: "stack tight" }, element, description, preview && previewOf(choice, preview));
+      return h("div", { class: "stack tight" }, element, preview && previewOf(choice, preview));
     });
     this.element = h(
       "fieldset",
@@ -62,7 +61,9 @@ export class DecisionField {
       element.disabled = hasWords && choice.label !== DENY;
       const changes = isEdited && choice.grants && " with changes";
       const label = `${choice.label}${changes || ""}`;
-      redraw(element, label, () => [label]);
+      // A description may be the scope of a grant, so it stands on the button itself.
+      const scope = choice.description && h("span", { class: "scope written" }, choice.description);
+      redraw(element, label, () => [label, scope]);
     }
     const why = "A reason approves nothing. To allow with a remark, clear it and add a note.";
     redraw(this.#why, hasWords, () => [hasWords && why]);

@@ -43,7 +43,7 @@ export class Form {
     this.#id = record.id;
     this.#done = done;
     const { questions, kind } = record.request;
-    const isApproval = kind === "approval";
+    const [isApproval, isTurn] = [kind === "approval", kind === "turn"];
     this.#isDecision = isDecision(record.request);
     this.#editor = action?.editable.length
       ? new ActionEditor(action.editable, draft.answer.edits ?? {})
@@ -57,7 +57,7 @@ export class Form {
     });
     const isSet = questions.length > 1;
     this.#note = foldedField("Add a note on the whole", "Note on the whole", draft.answer.note);
-    this.#remember.checked = !isApproval && Boolean(draft.answer.remember);
+    this.#remember.checked = kind === "question" && Boolean(draft.answer.remember);
     const remember = h(
       "label",
       { class: "check" },
@@ -82,12 +82,15 @@ export class Form {
       this.#note.element,
       // With one question, its own note is enough.
       isSet && this.#note.opener,
-      !isApproval && remember,
+      kind === "question" && remember,
+      isTurn && h("p", { class: "hint" }, "A reply makes the agent go on. Without one, let it rest."),
       h(
         "div",
         { class: "send-bar" },
         this.#problem,
-        button("", () => this.#askToDecline(), "Decline…"),
+        isTurn
+          ? button("", () => this.#askToRest(), "Let it rest…")
+          : button("", () => this.#askToDecline(), "Decline…"),
         draftState,
         !this.#isDecision && h("kbd", {}, SEND_KEYS),
         !this.#isDecision && this.#sender,
@@ -162,6 +165,12 @@ export class Form {
       const verdict = code === "offline" ? "Not confirmed" : "Not sent";
       this.#refuse(`${verdict}: ${message}. Your answer is kept here, to send again.`);
     }
+  }
+
+  #askToRest() {
+    const run = () => this.#settle("decline", {});
+    const effect = h("p", {}, "The agent does not go on until you tell it to in its own window.");
+    showDialog("Let it rest?", [effect], { label: "Let it rest", tone: "primary", run });
   }
 
   #askToDecline() {

@@ -7,8 +7,9 @@ import { badge, standing, ticking } from "./words.js";
 
 /** @param {RequestRecord} record */
 export function headline({ asker, request, status }) {
-  const verb = status === "pending" ? "asks" : "asked";
-  return [h("bdi", {}, asker.agent), request.kind === "approval" ? ` ${verb} for approval` : ` ${verb}`];
+  const [asks, ended] = status === "pending" ? ["asks", "has ended"] : ["asked", "ended"];
+  const did = { question: asks, approval: `${asks} for approval`, turn: `${ended} its turn` }[request.kind];
+  return [h("bdi", {}, asker.agent), ` ${did ?? asks}`];
 }
 
 /** @param {RequestRecord} record */

@@ -1,6 +1,7 @@
 // Signs in, then keeps the two panes in step with the address and the server.
 
 import { asProblem, call, session } from "./api.js";
+import { refreshAway, showAway } from "./away.js";
 import { Detail } from "./detail.js";
 import { closeDialogs, showDialog } from "./dialog.js";
 import { blank, byId, fill, h, icon } from "./dom.js";
@@ -52,6 +53,7 @@ function leave() {
   showRequest(null, false);
   list.clear();
   showCount(0);
+  showAway(null);
   showApp(false);
 }
 
@@ -71,6 +73,7 @@ function look() {
   list.refresh();
   detail?.refresh();
   refreshNotices();
+  refreshAway();
 }
 
 /** @param {boolean} byPerson Focus moves only when the person went somewhere. */

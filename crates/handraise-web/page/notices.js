@@ -10,18 +10,24 @@ import { link } from "./place.js";
 const MOST = 5;
 const isSupported = "Notification" in globalThis && "serviceWorker" in navigator;
 
-/** @type {number | null} When the newest request that has been seen was asked. */
+/** @type {number | null} When the newest request that has been told of came due. */
 let newest = null;
+let timer = 0;
 
 export const refreshNotices = coalesced(async () => {
   const page = await summaries({ status: "pending", order: "newest" }, MOST).catch(asProblem);
   if (page instanceof Error) return;
   showCount(page.pending);
-  const asked = (/** @type {Summary} */ request) => Date.parse(request.askedAt);
-  const arrivals = page.requests.filter((request) => newest !== null && asked(request) > newest);
-  newest = Math.max(newest ?? 0, ...page.requests.map(asked));
+  const now = Date.parse(page.now);
+  const due = (/** @type {Summary} */ request) => Date.parse(request.quietUntil ?? request.askedAt);
+  const quiet = page.requests.filter((request) => request.quietUntil && due(request) > now);
+  const ripe = page.requests.filter((request) => !quiet.includes(request));
+  clearTimeout(timer);
+  if (quiet.length > 0) timer = setTimeout(refreshNotices, Math.min(...quiet.map(due)) - now);
+  const arrivals = ripe.filter((request) => newest !== null && due(request) > newest);
+  newest = Math.max(newest ?? 0, ...ripe.map(due));
   for (const request of arrivals.reverse()) {
-    announce(`${request.asker.agent} asks: ${request.title}`);
+    announce(`${heading(request)}: ${request.title}`);
     if (isOn() && !document.hasFocus()) notify(request);
   }
   if (isOn() && page.nextCursor === null) closeSettled(page.requests);
@@ -53,6 +59,11 @@ export function notificationSetting() {
   return h("label", { class: "check" }, input, h("span", {}, "Show notifications"), hint);
 }
 
+/** @param {Summary} request */
+function heading({ asker, kind }) {
+  return `${asker.agent} ${kind === "turn" ? "has ended its turn" : "asks"}`;
+}
+
 function isOn() {
   return isSupported && Notification.permission === "granted" && device.get("notifications") === true;
 }
@@ -61,12 +72,13 @@ function isOn() {
  * Shows a notification through a service worker, because phones allow no other way.
  * @param {Summary} request
  */
-async function notify({ id, asker, title }) {
+async function notify(request) {
+  const { id, title } = request;
   await navigator.serviceWorker.register(trusted.createScriptURL("worker.js"));
   const worker = await navigator.serviceWorker.ready;
   const data = link({ tab: "inbox", request: id });
   // The tag makes one notification of what several tabs raise.
-  await worker.showNotification(visible(`${asker.agent} asks`), { body: visible(title), tag: id, data });
+  await worker.showNotification(visible(heading(request)), { body: visible(title), tag: id, data });
 }
 
 /** @param {Summary[]} pending Every pending request, since the others' notifications are closed. */

@@ -3,6 +3,8 @@
 export type Status =
   "pending" | "answered" | "remembered" | "defaulted" | "declined" | "withdrawn" | "expired";
 
+export type Kind = "question" | "approval" | "turn";
+
 export type Presence = "waiting" | "recent" | "stopped" | "ahead" | "gone";
 
 export interface Choice {
@@ -88,18 +90,19 @@ export interface Standing {
 }
 
 export interface RequestRecord extends Result, Standing {
-  request: { kind: "question" | "approval"; context?: string; questions: Question[] };
+  request: { kind: Kind; context?: string; questions: Question[] };
   call: unknown;
   supersededBy?: Result | null;
 }
 
 export interface Summary extends Standing {
-  kind: "question" | "approval";
+  kind: Kind;
   title: string;
   questions: number;
   outcome: string;
   remember: boolean;
   superseded: boolean;
+  quietUntil: string | null;
 }
 
 export interface SummaryPage {

@@ -17,7 +17,7 @@ macro_rules! files {
 const FILES: &[(&str, &str, &str)] = files! {
     "text/css; charset=utf-8": "approval.css", "base.css", "controls.css", "frame.css", "list.css", "markdown.css", "request.css";
     "text/javascript; charset=utf-8":
-        "action.js", "api.js", "decision.js", "detail.js", "dialog.js", "dom.js", "draft.js",
+        "action.js", "api.js", "away.js", "decision.js", "detail.js", "dialog.js", "dom.js", "draft.js",
         "filters.js", "form.js", "heading.js", "list.js", "live.js", "main.js", "notices.js",
         "place.js", "question.js", "receipt.js", "sign-in.js", "words.js", "worker.js";
     "image/svg+xml": "icon.svg";

@@ -3,6 +3,7 @@
 //! A handler's `utoipa::path` gives both its route and its part of the spec.
 
 mod ask;
+mod away;
 mod call;
 mod drafts;
 mod events;
@@ -49,6 +50,7 @@ pub(crate) fn guarded_routes() -> Routes {
         .routes(routes!(presence::ids))
         .routes(routes!(remembered::remembered))
         .routes(routes!(remembered::forget))
+        .routes(routes!(away::away, away::set_away))
         .routes(routes!(views::summaries))
         .routes(routes!(views::view))
         .routes(routes!(sign_in::me))

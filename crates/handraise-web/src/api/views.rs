@@ -41,7 +41,7 @@ struct Summary {
     /// As in a result, and null for a question.
     #[schema(required)]
     approved: Option<bool>,
-    /// The start of the first question, and the gist of an action.
+    /// The start of the first question, and the gist of an action, a plan or a last message.
     title: String,
     /// How many questions there are.
     questions: usize,
@@ -60,6 +60,9 @@ struct Summary {
     settled_at: Option<Timestamp>,
     #[schema(required)]
     expires_at: Option<Timestamp>,
+    /// Nothing should ring or pop up before this, since the person may be at the host's own dialog.
+    #[schema(required)]
+    quiet_until: Option<Timestamp>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -170,7 +173,7 @@ impl Html {
 
 impl From<Record> for Summary {
     fn from(record: Record) -> Self {
-        let title = record.subject();
+        let (title, quiet_until) = (record.subject(), record.quiet_until());
         let Record {
             result, request, ..
         } = record;
@@ -198,6 +201,7 @@ impl From<Record> for Summary {
             asked_at: record.asked_at,
             settled_at: record.settled_at,
             expires_at: record.expires_at,
+            quiet_until,
         }
     }
 }

@@ -136,3 +136,18 @@ async fn a_view_renders_markdown_and_an_answer_judges_the_assumption() {
     );
     assert_eq!(view["record"]["answers"][0]["assumption"], "overturned");
 }
+
+#[tokio::test]
+async fn a_person_switches_away() {
+    let site = Site::new().await;
+    let ada = site.person("ada").await;
+    for away in [true, false] {
+        let switch = json!({"away": away});
+        let body = switch.to_string();
+        ada.send(Method::PUT, "/v1/away", body).await.is(204);
+        assert_eq!(site.inbox.is_away(), Some(away));
+        assert_eq!(ada.get("/v1/away").await.json, switch);
+    }
+    let empty = ada.send(Method::PUT, "/v1/away", "").await;
+    empty.refuses(400, "invalid");
+}

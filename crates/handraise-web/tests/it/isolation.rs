@@ -80,12 +80,14 @@ async fn an_agent_cannot_answer_its_own_request() {
         forbidden,
         [
             "DELETE /v1/remembered/{id}",
+            "GET /v1/away",
             "GET /v1/remembered",
             "GET /v1/requests/{id}/draft",
             "POST /v1/requests/{id}/answer",
             "POST /v1/requests/{id}/decline",
             "POST /v1/requests/{id}/supersede",
             "POST /v1/sign-in-links",
+            "PUT /v1/away",
             "PUT /v1/requests/{id}/draft",
         ]
     );

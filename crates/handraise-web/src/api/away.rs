@@ -1,0 +1,53 @@
+//! Whether the person has left the server's machine.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::access::Caller;
+use crate::extract;
+use crate::problem::Problem;
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct AwayState {
+    /// Null where the inbox is in PostgreSQL, and so belongs to no one machine.
+    #[schema(required)]
+    away: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct AwaySwitch {
+    away: bool,
+}
+
+/// Read whether you are away
+#[utoipa::path(
+    get, path = "/v1/away", tag = "Answering",
+    responses((status = 200, description = "The switch of the server's machine.", body = AwayState)),
+)]
+pub(super) async fn away(caller: Caller) -> Result<Json<AwayState>, Problem> {
+    caller.inbox.check_can_answer()?;
+    let away = caller.inbox.is_away();
+    Ok(Json(AwayState { away }))
+}
+
+/// Go away, or come back
+///
+/// While it is on, agents on the server's machine that stop or end a turn wait in the inbox. Every
+/// stream of events gets a `reset`.
+#[utoipa::path(
+    put, path = "/v1/away", tag = "Answering", request_body = AwaySwitch,
+    responses(
+        (status = 204, description = "It is switched."),
+        (status = 400, description = "The body cannot be read, or the inbox is in PostgreSQL."),
+    ),
+)]
+pub(super) async fn set_away(caller: Caller, body: Bytes) -> Result<StatusCode, Problem> {
+    caller.inbox.check_can_answer()?;
+    let AwaySwitch { away } = extract::json(&body, r#"{"away":true}"#)?;
+    caller.inbox.set_away(away).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
