@@ -27,12 +27,22 @@ static ANNOUNCES: AtomicBool = AtomicBool::new(false);
 
 /// Starts a notifier for a request that this process has just asked.
 pub(crate) fn asked(context: &Context) {
-    let start_if_any = || match delegated_channels(context)?.is_empty() {
+    if let Err(error) = start_if_any(context) {
+        tracing::warn!("the question is stored, but no notice was sent: {error:#}");
+    }
+}
+
+/// Starts a notifier, so that a chat hears the person's `/back`. With no chat it ends at once.
+pub(crate) fn went_away(context: &Context) {
+    if let Err(error) = start_if_any(context) {
+        tracing::warn!("no chat will hear `/back`: {error:#}");
+    }
+}
+
+fn start_if_any(context: &Context) -> Result<()> {
+    match delegated_channels(context)?.is_empty() {
         true => Ok(()),
         false => start(context),
-    };
-    if let Err(error) = start_if_any() {
-        tracing::warn!("the question is stored, but no notice was sent: {error:#}");
     }
 }
 

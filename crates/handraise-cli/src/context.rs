@@ -22,6 +22,8 @@ pub(crate) struct Observers {
     pub(crate) on_open: fn(&Context, &Inbox),
     /// Runs when this process has asked a request that is pending.
     pub(crate) on_ask: fn(&Context),
+    /// Runs when the person has gone away through this process.
+    pub(crate) on_away: fn(&Context),
 }
 
 struct Loaded {
@@ -126,15 +128,19 @@ impl Context {
     }
 
     async fn open_inbox(&self) -> Result<Inbox> {
-        let loaded = Arc::downgrade(&self.0);
-        let on_ask = move |_: &Record| {
-            if let Some(loaded) = loaded.upgrade() {
-                (loaded.observers.on_ask)(&Self(loaded));
+        let with_context = |observer: fn(&Self)| {
+            let loaded = Arc::downgrade(&self.0);
+            move || {
+                if let Some(loaded) = loaded.upgrade() {
+                    observer(&Self(loaded));
+                }
             }
         };
+        let on_ask = with_context(self.0.observers.on_ask);
         let options = Options::new()
             .deadlines(self.config()?.deadline.clone())
-            .on_ask(on_ask);
+            .on_ask(move |_: &Record| on_ask())
+            .on_away(with_context(self.0.observers.on_away));
         let inbox = Inbox::connect(self.location()?, options).await?;
         (self.0.observers.on_open)(self, &inbox);
         Ok(inbox)

@@ -6,6 +6,7 @@ mod announce;
 mod asker;
 mod asker_flags;
 mod asking;
+mod away;
 mod commands;
 mod config;
 mod context;
@@ -53,6 +54,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
     let context = Context::new(Observers {
         on_open: announce::watch,
         on_ask: announce::asked,
+        on_away: announce::went_away,
     });
     let outcome = runtime.block_on(async move { cli.run(&context).await });
     // A read of standard input cannot be cancelled, and must not hold up the exit.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handraise::text::printable_line;
-use handraise_inbox::{Inbox, Order, Query, Record, duration};
+use handraise_inbox::{Away, Inbox, Order, Query, Record, duration};
 
 use crate::context::Context;
 use crate::describe::{standing, summary};
@@ -39,6 +39,9 @@ pub(crate) struct ListArgs {
 }
 
 pub(super) async fn run(args: ListArgs, context: &Context) -> Result<Exit> {
+    if context.home().is_ok_and(|home| Away::of(home).is_on()) {
+        output::tell("You are away, until `handraise back`.");
+    }
     let inbox = context.inbox().await?;
     let mut query = if args.all {
         Query::all()

@@ -3,6 +3,8 @@
 mod answer;
 mod approve;
 mod ask;
+mod away;
+mod back;
 mod completions;
 mod decline;
 mod demo;
@@ -67,6 +69,8 @@ enum Command {
     Import(import::ImportArgs),
     Completions(completions::CompletionsArgs),
     Inbox(inbox::InboxArgs),
+    Away(away::AwayArgs),
+    Back(back::BackArgs),
     Demo(demo::DemoArgs),
     Setup(setup::SetupArgs),
     Doctor(doctor::DoctorArgs),
@@ -118,6 +122,8 @@ impl Cli {
             Command::Import(args) => import::run(args, context).await,
             Command::Completions(args) => completions::run(&args),
             Command::Inbox(args) => inbox::run(args, context).await,
+            Command::Away(args) => away::run(&args, context).await,
+            Command::Back(args) => back::run(&args, context).await,
             Command::Demo(args) => demo::run(args, context).await,
             Command::Setup(args) => setup::run(args, context),
             Command::Doctor(args) => doctor::run(args, context).await,

@@ -21,8 +21,8 @@ pub(crate) enum NotifyCommand {
     },
     /// Send the notices that are owed and take Telegram's answers, until nothing is left to do
     ///
-    /// An asker starts this in the background, and `serve` does the same work. Run it yourself to
-    /// catch up after a reboot.
+    /// An asker starts this in the background, as `away` does, and `serve` does the same work. Run
+    /// it yourself to catch up after a reboot.
     Run,
 }
 

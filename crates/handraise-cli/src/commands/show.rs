@@ -42,6 +42,8 @@ fn describe(record: &Record) -> String {
     }
     if record.status().is_settled() {
         parts.push(settlement("It was", &record.result));
+    } else {
+        parts.extend(record.request.advice().map(str::to_owned));
     }
     if let Some(winner) = &record.superseded_by {
         let opening = "That came too late. What the agent got was";
@@ -55,6 +57,7 @@ fn facts(record: &Record) -> String {
     let time = |time: jiff::Timestamp| format!("{time:.0}");
     let kind = match record.request.kind {
         Kind::Approval => "Approval",
+        Kind::Turn => "Ended turn",
         _ => "Request",
     };
     let is_pending = record.status() == Status::Pending;

@@ -76,7 +76,7 @@ pub(crate) async fn running(inbox: &Inbox) -> Result<Option<String>> {
     Ok(None)
 }
 
-pub(super) fn is_loopback(url: &str) -> bool {
+pub(crate) fn is_loopback(url: &str) -> bool {
     url.parse().is_ok_and(|url: PublicUrl| url.is_loopback())
 }
 

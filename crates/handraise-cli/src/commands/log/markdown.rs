@@ -24,6 +24,7 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
     } = record;
     let mut asked = match request.kind {
         Kind::Approval => format!("approval asked by {}", inline(&asker.agent)),
+        Kind::Turn => format!("turn ended by {}", inline(&asker.agent)),
         _ => format!("asked by {}", inline(&asker.agent)),
     };
     if let Some(project) = project.filter(|name| !name.is_empty()) {
@@ -43,7 +44,11 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         record.id()
     );
     if let Some(context) = request.context_beside_action() {
-        text += &item(0, "Context", context);
+        let name = match request.kind {
+            Kind::Turn => "Last message",
+            _ => "Context",
+        };
+        text += &item(0, name, context);
     }
     if let Some(action) = &request.action {
         text += &item(0, "Action", &action.to_plain_text());
@@ -71,7 +76,7 @@ fn heading(record: &Record) -> String {
         .iter()
         .map(|question| question.header.as_deref())
         .collect();
-    let headers = headers.filter(|_| record.request.action.is_none());
+    let headers = headers.filter(|_| record.request.gist().is_none());
     let heading = headers.map_or_else(|| record.subject(), |headers| headers.join(", "));
     inline(&summary(&heading, HEADING_CHARS))
 }

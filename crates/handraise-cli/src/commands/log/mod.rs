@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handraise::text::printable_json;
+use handraise::{Kind, Status};
 use handraise_inbox::{Inbox, Query, Record, duration};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -26,6 +27,9 @@ pub(crate) struct LogArgs {
     /// Only those settled within this long (12h, 7d)
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     since: Option<Duration>,
+    /// Take hosts' routine stops too: approvals of actions, turns with no reply, and withdrawn stops
+    #[arg(long)]
+    stops: bool,
     /// Print JSON Lines in place of Markdown
     #[arg(long)]
     json: bool,
@@ -41,6 +45,7 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
             format!("\n{}", markdown::entry(record, project))
         }
     };
+    let render = |record: &Record| (args.stops || !is_routine(record)).then(|| render(record));
     let start = args
         .since
         .and_then(|since| inbox.now().checked_sub(since).ok());
@@ -70,7 +75,7 @@ async fn latest_first(
     inbox: &Inbox,
     project: Option<String>,
     start: Option<Timestamp>,
-    render: impl Fn(&Record) -> String,
+    render: impl Fn(&Record) -> Option<String>,
 ) -> Result<Vec<String>> {
     let mut query = Query::settled();
     (query.project, query.limit) = (project, Query::MAX_LIMIT);
@@ -81,11 +86,22 @@ async fn latest_first(
             if record.settled_at < start {
                 return Ok(entries);
             }
-            entries.push(render(record));
+            entries.extend(render(record));
         }
         query.cursor = page.next_cursor;
         if query.cursor.is_none() {
             return Ok(entries);
+        }
+    }
+}
+
+/// Hosts stop hundreds of times a day, and these stops would bury the decisions.
+fn is_routine(record: &Record) -> bool {
+    let (request, status) = (&record.request, record.status());
+    match request.kind {
+        Kind::Turn => status != Status::Answered,
+        _ => {
+            request.host_stop.is_some() && (request.action.is_some() || status == Status::Withdrawn)
         }
     }
 }

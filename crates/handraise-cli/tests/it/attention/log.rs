@@ -256,3 +256,33 @@ fn a_request_with_no_project_is_logged_without_one() {
     let log = user.run(&["log", "--all"]).succeeds().stdout;
     assert!(log.contains("asked by ci · declined"), "{log}");
 }
+
+#[test]
+fn routine_stops_are_left_out_unless_asked_for() {
+    let user = User::new();
+    let past = Past::ago(&user, DAY);
+    let allow = Answer::new().select("q1", ["Allow"]);
+    let stop = |mut call: Value| {
+        call["hostStop"] = "away".into();
+        call
+    };
+    let action = json!({"action": {"tool": "Bash", "input": {"command": "ls"}}});
+    let plan = stop(
+        json!({"kind": "approval", "context": "Add a cache", "question": "Approve this plan?"}),
+    );
+    let turn = stop(json!({"kind": "turn", "context": "Tests pass.", "question": "What next?"}));
+    let decisions = [
+        answer(&past, &action, &allow),
+        answer(&past, &plan, &allow),
+        answer(&past, &stop(which_database()), &sqlite()),
+        answer(&past, &turn, &Answer::new().text("q1", "Ship it")),
+    ];
+    answer(&past, &stop(action), &allow);
+    past.on(past.inbox.withdraw(&past.ask(&plan)));
+    let ana = Person::new("ana", Via::Web);
+    past.on(past.inbox.decline(&past.ask(&turn), None, &ana));
+    assert_eq!(logged_ids(&user, &[]), decisions);
+    assert_eq!(logged_ids(&user, &["--stops"]).len(), 7);
+    let log = user.run(&["log"]).stdout;
+    assert!(log.contains("## Turn ended · Tests pass.") && log.contains("- Last message: Tests"));
+}

@@ -1,6 +1,7 @@
 //! Notices, deadlines, remembered answers, working ahead and the log.
 
 mod askers;
+mod away;
 mod channels;
 mod config;
 mod deadlines;

@@ -6,6 +6,7 @@ mod form;
 mod inbox;
 mod plain;
 mod remote;
+mod stops;
 pub(crate) mod window;
 
 use std::fs;
