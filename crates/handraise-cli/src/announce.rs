@@ -2,25 +2,24 @@
 //! itself, so that no channel can delay a question or die with its asker.
 
 use std::convert::Infallible;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use handraise_inbox::{Inbox, Location};
 use handraise_notify::{Channel, Machine, Notifier, Settings};
 
 use crate::config::Config;
 use crate::context::Context;
-use crate::environment::{has_display, own_command};
+use crate::environment::{has_display, start_apart};
 use crate::server::sign_in::open_page;
 
 /// Most commands end before this, and so pay nothing for [`watch`].
 const FIRST_LOOK: Duration = Duration::from_secs(1);
 const LATER_LOOKS: Duration = Duration::from_secs(5);
 const CONFIG_LOOKS: Duration = Duration::from_secs(1);
-const LOG_BYTES: u64 = 1 << 20;
 
 /// This is set in a process that runs the channels itself, and so starts no other for them.
 static ANNOUNCES: AtomicBool = AtomicBool::new(false);
@@ -171,31 +170,6 @@ fn delegated_channels(context: &Context) -> Result<Vec<Channel>> {
     Ok(config.notify.channels(&machine(context)?))
 }
 
-/// Starts a notifier in a process group of its own, since a host may kill the asker's whole.
 fn start(context: &Context) -> Result<()> {
-    let home = context.home()?;
-    let log = open_log(&home.join("notify.log"));
-    let mut command = own_command(&["notify", "run"], &home, log)?;
-    // It may outlive the project's folder, and must not keep that busy.
-    let near_home = home.ancestors().find(|folder| folder.is_dir());
-    command.current_dir(near_home.unwrap_or(&home));
-    #[cfg(unix)]
-    command.process_group(0);
-    #[cfg(windows)]
-    command.creation_flags(0x0000_0208); // DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
-    command
-        .spawn()
-        .map(drop)
-        .context("could not start `handraise notify run`")
-}
-
-fn open_log(path: &Path) -> std::io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let log = options.create(true).append(true).open(path)?;
-    if log.metadata()?.len() > LOG_BYTES {
-        log.set_len(0)?;
-    }
-    Ok(log)
+    start_apart(&["notify", "run"], &context.home()?, "notify.log")
 }

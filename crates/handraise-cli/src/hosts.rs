@@ -5,6 +5,9 @@ use std::env;
 use anyhow::{Context as _, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use handraise_hosts::{Host, Machine};
+use handraise_inbox::Inbox;
+
+use crate::environment::variable;
 
 pub(crate) fn this_machine() -> Result<Machine> {
     let program = env::current_exe().and_then(|path| path.canonicalize());
@@ -12,6 +15,12 @@ pub(crate) fn this_machine() -> Result<Machine> {
     Ok(Machine::new(program, env::home_dir(), |name| {
         env::var_os(name)
     })?)
+}
+
+/// A handle that cannot answer the approvals of a host whose agent has run this command.
+pub(crate) fn bar_own_approvals(inbox: Inbox) -> Inbox {
+    let is_inside = |host: &&&Host| host.shell_variable.and_then(variable).is_some();
+    (Host::ALL.iter().filter(is_inside)).fold(inbox, |inbox, host| inbox.run_by(host.name))
 }
 
 /// Reads an argument that names one of the hosts that `fit`.

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use crate::hook::Unreadable;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why setting up a host, or handling its event, failed.
@@ -12,12 +14,21 @@ pub enum Error {
     /// A settings file holds something that the user must mend first.
     #[error("{0}")]
     Settings(String),
+    /// A host has sent or refused something in a way that is not understood.
+    #[error("the host's protocol is not as expected: {0}")]
+    Protocol(String),
     /// The inbox failed.
     #[error(transparent)]
     Inbox(#[from] handraise_inbox::Error),
     /// Anything else. The message includes the cause.
     #[error("{0}")]
     Other(String),
+}
+
+impl From<Unreadable> for Error {
+    fn from(Unreadable(why): Unreadable) -> Self {
+        Self::Protocol(why)
+    }
 }
 
 impl Error {

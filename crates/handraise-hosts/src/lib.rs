@@ -11,7 +11,9 @@ mod hosts;
 mod install;
 mod machine;
 mod private;
+mod relay;
 mod settings;
+mod trouble;
 
 pub use error::Error;
 pub use hook::{Ending, HookProcess};
@@ -19,3 +21,4 @@ pub use hosts::{Host, McpClient};
 pub use install::{Finding, Installation, Rewrite};
 pub use machine::Machine;
 pub use settings::{Change, Edit, SettingsFile};
+pub use trouble::Trouble;

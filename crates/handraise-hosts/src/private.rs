@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{self, Write as _};
 use std::path::Path;
 
+use sha2::{Digest as _, Sha256};
+
 /// Makes `folder` and any above it.
 pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
@@ -23,4 +25,9 @@ pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     }
     new.as_file().sync_all()?;
     new.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// A short name for a file of ours that belongs to the one at `path`.
+pub(crate) fn name_for(path: &Path) -> String {
+    hex::encode(&Sha256::digest(&*path.to_string_lossy())[..8])
 }

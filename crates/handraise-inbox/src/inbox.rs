@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handraise::{Answer, AnswerError, AskResult, Outcome, limits};
+use handraise::{Answer, AnswerError, AskResult, Kind, Outcome, limits};
 use jiff::Timestamp;
 
 use crate::backend::{Backend, Settlement};
@@ -32,6 +32,8 @@ pub struct Inbox {
     pub(crate) away: Option<Away>,
     on_ask: Option<Arc<OnAsk>>,
     pub(crate) on_away: Option<Arc<OnAway>>,
+    /// The agents inside which this handle is used.
+    run_by: Vec<Arc<str>>,
 }
 
 /// Opening.
@@ -57,6 +59,7 @@ impl Inbox {
             },
             on_ask,
             on_away,
+            run_by: Vec::new(),
         })
     }
 
@@ -90,6 +93,13 @@ impl Inbox {
             asker: Arc::new(asker),
             ..self.clone()
         }
+    }
+
+    /// A handle for a command that this agent has started. It cannot answer the agent's approvals.
+    #[must_use]
+    pub fn run_by(mut self, agent: &str) -> Self {
+        self.run_by.push(agent.into());
+        self
     }
 
     /// Whether this handle may act for a person, which an agent's may not. Show no form without it.
@@ -280,6 +290,15 @@ impl Inbox {
     /// resend of the same answer succeeds and changes nothing.
     pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
+        if !self.run_by.is_empty() {
+            let Record { request, asker, .. } = self.get(id).await?;
+            if request.kind == Kind::Approval && self.run_by.iter().any(|it| **it == asker.agent) {
+                return Err(Error::Forbidden(format!(
+                    "this was run from inside {}, which may not answer its own approval: a person must answer it in another terminal, on the page or in chat",
+                    asker.agent
+                )));
+            }
+        }
         let settlement = Settlement::Answer(answer.clone(), person);
         self.backend.settle(id, settlement).await
     }

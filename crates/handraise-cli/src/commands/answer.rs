@@ -11,8 +11,8 @@ use crate::context::Context;
 use crate::describe::{confirm, count};
 use crate::exit::{Exit, bad_input};
 use crate::input::open_input;
-use crate::output;
 use crate::surface::{self, Preference};
+use crate::{hosts, output};
 
 /// Answer a request
 ///
@@ -46,7 +46,7 @@ pub(crate) struct AnswerArgs {
 }
 
 pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
-    let inbox = context.inbox().await?;
+    let inbox = hosts::bar_own_approvals(context.inbox().await?);
     let record = inbox.get(&inbox.resolve(&args.id).await?).await?;
     if args.remember && record.request.kind == Kind::Approval {
         return Err(bad_input(

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use handraise_hosts::{Finding, Host, Installation, Machine};
+use handraise_hosts::{Finding, Host, Installation, Machine, Trouble};
 use handraise_inbox::{Location, Query};
 
 use crate::config::Config;
@@ -33,6 +33,12 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
             .into_iter()
             .map(|host| (host.name, check_host(host, &machine))),
     );
+
+    let home = context.home()?;
+    for host in Host::ALL {
+        let trouble = Trouble::of(host, &home).problem();
+        findings.extend(trouble.map(|text| (host.name, problem(text))));
+    }
 
     let width = (findings.iter()).fold(12, |width, (subject, _)| subject.len().max(width));
     let mut exit = Exit::Success;

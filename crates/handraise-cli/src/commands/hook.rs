@@ -1,7 +1,7 @@
 //! `handraise hook`
 
 use std::io::{self, Read as _, Write as _};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use handraise::Via;
@@ -9,8 +9,12 @@ use handraise_hosts::{Ending, Error, HookProcess, Host};
 use handraise_inbox::{Asker, Inbox, Person};
 
 use crate::context::Context;
+use crate::environment::{open_log, own_command, start_apart};
 use crate::exit::{self, Exit};
 use crate::{asker, hosts, output, signals};
+
+/// What runs apart from a host's hook writes here, in the home folder.
+const LOG: &str = "hooks.log";
 
 /// Handle one event of a host, read from standard input
 ///
@@ -20,23 +24,33 @@ pub(crate) struct HookArgs {
     /// The host that sends the event
     #[arg(value_parser = hosts::parser(Host::has_hooks))]
     host: &'static Host,
+    /// Follow the host's background server, and run this for each of its stops
+    #[arg(long, hide = true)]
+    relay: bool,
 }
 
 /// Never exits with 2, which a host takes as an order to block. After any other failure it goes on
 /// as if there were no hook.
 pub(super) async fn run(args: HookArgs, context: &Context) -> Exit {
-    let Err(error) = handle(args.host, context).await else {
+    let Err(error) = handle(&args, context).await else {
         return Exit::Success;
     };
     exit::report(&error);
     Exit::Failure
 }
 
-async fn handle(host: &Host, context: &Context) -> Result<()> {
+async fn handle(&HookArgs { host, relay }: &HookArgs, context: &Context) -> Result<()> {
+    let (home, machine) = (context.home()?, hosts::this_machine()?);
+    if relay {
+        let hook = || own_command(&["hook", host.name], &home, open_log(&home, LOG));
+        return Ok(host
+            .relay(&home, &machine, || hook().map_err(for_the_engine))
+            .await?);
+    }
     let mut event = Vec::new();
     (io::stdin().read_to_end(&mut event)).context("cannot read standard input")?;
     Ok(host
-        .run_hook(&event, &context.home()?, &ThisProcess(context))
+        .run_hook(&event, &home, &machine, &ThisProcess(context))
         .await?)
 }
 
@@ -51,12 +65,21 @@ impl HookProcess for ThisProcess<'_> {
         self.0.person(Via::Host).map_err(for_the_engine)
     }
 
+    fn takes_approvals(&self) -> Result<bool, Error> {
+        Ok(self.0.config().map_err(for_the_engine)?.hosts.approvals)
+    }
+
     fn asker(&self, folder: Option<&Path>, agent: &str, conversation: &str) -> Asker {
         asker::in_folder(folder.unwrap_or(Path::new(".")), agent, Some(conversation))
     }
 
     fn ending(&self) -> Result<impl Future<Output = Ending>, Error> {
         signals::hook_ending().map_err(for_the_engine)
+    }
+
+    fn start_apart(&self, arguments: &[&str]) -> Result<(), Error> {
+        let start = |home: PathBuf| start_apart(arguments, &home, LOG);
+        self.0.home().and_then(start).map_err(for_the_engine)
     }
 
     fn reply(&self, output: &serde_json::Value) -> io::Result<()> {

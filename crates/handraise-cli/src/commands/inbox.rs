@@ -6,7 +6,7 @@ use handraise_terminal::{Filter, Terminal};
 
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::surface;
+use crate::{hosts, surface};
 
 /// Answer all agents from one live screen
 ///
@@ -30,7 +30,7 @@ pub(crate) struct InboxArgs {
 pub(super) async fn run(args: InboxArgs, context: &Context) -> Result<Exit> {
     let options = surface::inbox_options(args.plain, context)?;
     let terminal = Terminal::new(
-        context.inbox().await?,
+        hosts::bar_own_approvals(context.inbox().await?),
         context.person(Via::Terminal)?,
         options,
     );

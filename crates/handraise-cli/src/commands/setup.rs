@@ -1,7 +1,7 @@
 //! `handraise setup`
 
 use anyhow::{Context as _, Result};
-use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile};
+use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile, Trouble};
 use serde_json::json;
 
 use crate::context::{Context, is_same_inbox, with_password};
@@ -12,7 +12,7 @@ use crate::{hosts, output};
 /// Register handraise with your coding agents
 ///
 /// It adds the MCP server, allows its three tools, raises the host's limit on a call where it can,
-/// and installs Claude Code's hooks. All other settings and all comments stay as they are.
+/// and installs the hooks by which a host's own stops reach the inbox. All other settings and all comments stay as they are.
 #[derive(Debug, clap::Args)]
 pub(crate) struct SetupArgs {
     /// The hosts to set up [default: those that are installed]
@@ -98,6 +98,9 @@ fn set_up(
             rewrite.write(&context.home()?)?;
         }
         show(host.name, &rewrite.file)?;
+    }
+    if !args.dry_run {
+        Trouble::of(host, &context.home()?).clear();
     }
     if rewrites.is_empty() {
         output::print(&format!("{}: {as_it_is}", host.name))?;

@@ -28,10 +28,18 @@ pub(crate) struct Config {
     pub(crate) token: Option<String>,
     pub(crate) notify: handraise_notify::Settings,
     pub(crate) deadline: Deadlines,
+    pub(crate) hosts: Hosts,
     pub(crate) mcp: Mcp,
     pub(crate) server: server::Settings,
     pub(crate) terminal: Terminal,
     pub(crate) agent: agent::Settings,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Hosts {
+    /// Whether hosts' requests for permission are filed.
+    pub(crate) approvals: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -50,6 +58,12 @@ pub(crate) struct Terminal {
     pub(crate) plain: bool,
     pub(crate) mouse: bool,
     pub(crate) bell: bool,
+}
+
+impl Default for Hosts {
+    fn default() -> Self {
+        Self { approvals: true }
+    }
 }
 
 impl Default for Terminal {

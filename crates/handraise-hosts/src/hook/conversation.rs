@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::codec::Subject;
+use super::Subject;
 use crate::error::{Error, Result};
 use crate::private;
 
@@ -25,6 +25,10 @@ pub(super) struct Conversation {
     pub(super) requests: BTreeMap<String, Awaited>,
     /// The id of the process that keeps the turn from ending.
     pub(super) held_by: Option<u32>,
+    /// What the person wrote beside an Allow, for which no host's reply has room.
+    pub(super) notes: Vec<String>,
+    /// The last message of a turn that was made to go on, in a host that will repeat it.
+    pub(super) said: Option<String>,
     /// When the inbox could not be reached, unless it has been since.
     pub(super) unreachable_at: Option<SystemTime>,
 }
@@ -34,6 +38,8 @@ pub(super) struct Dialog {
     pub(super) id: String,
     pub(super) subject: Subject,
     pub(super) stage: Stage,
+    #[serde(default)]
+    pub(super) outlasts_turn: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -145,6 +151,7 @@ impl ConversationFile {
                         subject: read_json(&path).unwrap_or_default(),
                         stage: read_json(&path.with_extension("reply"))
                             .map_or(Stage::Open, Stage::Responded),
+                        outlasts_turn: false,
                     })
                 }
                 Some((id, "own" | "pending")) => conversation.saw(id, true),

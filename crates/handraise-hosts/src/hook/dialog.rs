@@ -1,55 +1,124 @@
-//! A host's own dialog, with a request in the inbox beside it. The first answer wins.
+//! A host's own dialog, with a request in the inbox beside it or in its place. The first answer wins.
+
+use std::fs;
+use std::future::pending;
+use std::time::Duration;
 
 use handraise::text::printable_line;
-use handraise::{Call, Status, Via};
+use handraise::{Kind, Status, Via};
 use handraise_inbox::Error::{NotFound, Settled};
-use handraise_inbox::{Inbox, Join, NewRequest, Record, Surface};
+use handraise_inbox::{Inbox, Record};
 use serde_json::Value;
 
-use super::codec::Subject;
 use super::conversation::{Dialog, Stage};
-use super::{Ending, Engine, HookProcess, Instruction};
+use super::filing::{Filed, Filing};
+use super::{DialogSign, Ending, Engine, HookProcess, Instruction, Place, Stop, Subject};
+use super::{promptly, until};
 use crate::error::Result;
 
-impl<P: HookProcess> Engine<'_, P> {
-    /// Files the dialog's call, and resolves the dialog if the inbox settles it first.
-    pub(super) async fn ask(&self, subject: &Subject, call: &Call) -> Result<()> {
-        let ending = self.process.ending()?;
-        let mut request = NewRequest::new(call.clone(), self.asker());
-        request.join = Join::Never;
-        let inbox = self.process.inbox().await?;
-        let session = inbox.session();
-        let asked = session.ask(request).await?.record;
-        let id = asked.id();
-        let dialog = Dialog {
-            id: id.to_owned(),
-            subject: subject.clone(),
-            stage: Stage::Open,
-        };
-        if let Err(error) = self
-            .conversation
-            .update(|now| now.dialogs.push(dialog.clone()))
-        {
-            // Nothing would settle the request when the dialog wins.
-            self.close_dialog(id).await?;
-            return Err(error);
-        }
-        let _shown = inbox.show(Surface::Form(id.to_owned())).await;
+/// A host may never say that a dialog which is out of our reach has gone.
+const NOTICE_LASTS: Duration = Duration::from_hours(12);
 
-        let record = tokio::select! {
-            record = session.wait(id, None) => record?,
-            ending = ending => return match ending {
-                Ending::Interrupted => self.close_dialog(id).await,
-                Ending::HostGone => Ok(()),
-            },
+impl<P: HookProcess> Engine<'_, P> {
+    /// Files the stop, and resolves it if the inbox settles it first.
+    pub(super) async fn ask(&self, place: Place, stop: &Stop) -> Result<()> {
+        let ending = self.process.ending()?;
+        // It is a task of its own so that it sees the dialog even while a slow inbox is opened.
+        let answered_in_dialog = tokio::spawn(dialog_gone(stop.sign.clone()));
+        let Some(filed) = self.file_stop(stop, None).await? else {
+            return Ok(());
         };
-        if record.collected || self.conversation.read().stage(id) != Some(&Stage::Open) {
+        let is_reported = self.codec.reports_responses();
+        tokio::select! {
+            record = self.settlement(&filed, place) => return self.resolve(stop, place, &filed, &record?).await,
+            ending = ending => match ending {
+                // A resumed conversation can still collect the answer to its question.
+                Ending::HostGone if is_reported && !stop.needs_permission => return Ok(()),
+                _ => {}
+            },
+            _ = answered_in_dialog => {}
+        }
+        promptly(self.close_dialog(&filed.id)).await
+    }
+
+    /// Files a call that only tells of a dialog, which the host shows once this hook has ended.
+    pub(super) async fn tell_of(&self, stop: &Stop) -> Result<()> {
+        match self.file_stop(stop, Some(NOTICE_LASTS)).await? {
+            // Without an asker, surfaces would say that nobody waits.
+            Some(filed) => self.process.start_apart(&["wait", &filed.id]),
+            None => Ok(()),
+        }
+    }
+
+    async fn file_stop(
+        &self,
+        stop: &Stop,
+        expire_after: Option<Duration>,
+    ) -> Result<Option<Filed>> {
+        if stop.needs_permission && !self.process.takes_approvals()? {
+            return Ok(None);
+        }
+        let filing = Filing {
+            subject: &stop.subject,
+            call: &stop.call,
+            outlasts_turn: stop.outlasts_turn,
+            expire_after,
+        };
+        self.file(filing).await.map(Some)
+    }
+
+    async fn resolve(
+        &self,
+        stop: &Stop,
+        place: Place,
+        filed: &Filed,
+        record: &Record,
+    ) -> Result<()> {
+        if !self.is_still_open(record) {
             return Ok(());
         }
-        self.instruct(Instruction::Resolve(&record))?;
-        // An answer may still lose to the dialog, so it is collected only when that has closed.
-        if record.status() != Status::Answered {
-            inbox.collect(id).await?;
+        let is_reported = self.codec.reports_responses();
+        let instruction = match record.status() {
+            // Nothing else ever lets an action run.
+            _ if record.result.is_approved() => {
+                self.keep_note(record)?;
+                Some(Instruction::Allow(stop.always_chosen_in(record)))
+            }
+            Status::Answered | Status::Declined if stop.needs_permission => {
+                Some(Instruction::Deny(record))
+            }
+            // No person has decided, so it is left to the host's own dialog.
+            _ if stop.needs_permission => None,
+            Status::Withdrawn if place == Place::Instead => None,
+            _ => Some(Instruction::Answer(record)),
+        };
+        let awaits_report = is_reported && instruction.is_some();
+        instruction.map_or(Ok(()), |it| self.instruct(it))?;
+        // An answer may still lose to the dialog, so it is collected only when that has closed. A
+        // command may run for an hour before that is reported, so a verdict does not wait for it.
+        if !awaits_report || stop.needs_permission || record.status() != Status::Answered {
+            filed.inbox.collect(&filed.id).await?;
+        }
+        if !awaits_report {
+            self.forget_dialog(&filed.id);
+        }
+        Ok(())
+    }
+
+    fn keep_note(&self, record: &Record) -> Result<()> {
+        let Some(words) = record.result.reason() else {
+            return Ok(());
+        };
+        let (id, subject) = (record.id(), record.subject());
+        let note = format!("On handraise request {id} ({subject}), the user added: {words}");
+        self.conversation.update(|now| now.notes.push(note.clone()))
+    }
+
+    pub(super) async fn close_dialogs(&self, is_over: impl Fn(&Dialog) -> bool) -> Result<()> {
+        for dialog in self.conversation.read().dialogs {
+            if is_over(&dialog) {
+                self.close_dialog(&dialog.id).await?;
+            }
         }
         Ok(())
     }
@@ -124,8 +193,11 @@ impl<P: HookProcess> Engine<'_, P> {
         let answer = (self.codec.answer_in(record, response)).filter(|_| inbox.can_answer());
         let settling = match &answer {
             _ if record.status().is_settled() => Err(Settled(Box::new(record.clone()))),
-            Some(answer) => inbox.answer(id, answer, &person).await,
-            None => inbox.withdraw(id).await,
+            // A rule or another hook may have allowed an action, so no person's consent is recorded.
+            Some(answer) if record.request.kind != Kind::Approval => {
+                inbox.answer(id, answer, &person).await
+            }
+            _ => inbox.withdraw(id).await,
         };
         let lost = match settling {
             Err(Settled(first)) if !self.was_delivered(&first, response) => first,
@@ -146,12 +218,27 @@ impl<P: HookProcess> Engine<'_, P> {
     fn was_delivered(&self, record: &Record, response: &Value) -> bool {
         let by = record.result.by.as_ref();
         let is_from_an_earlier_try = by.is_some_and(|by| by.via == Some(Via::Host));
-        is_from_an_earlier_try
-            || record.status() == Status::Answered && self.codec.carries(response, record)
+        is_from_an_earlier_try || self.codec.carries(response, record)
     }
 
     /// A dialog that stays after a failure is closed again at the end of the turn.
     fn forget_dialog(&self, id: &str) {
         let _ = (self.conversation).update(|now| now.dialogs.retain(|dialog| dialog.id != id));
     }
+}
+
+/// Waits until the host has shown a dialog, and then shows none. Without a sign it waits for ever.
+async fn dialog_gone(sign: Option<DialogSign>) {
+    let Some(DialogSign { file, shows_dialog }) = sign else {
+        return pending().await;
+    };
+    let is_shown = || {
+        Some(shows_dialog(
+            &serde_json::from_slice(&fs::read(&file).ok()?).ok()?,
+        ))
+    };
+    until(|| is_shown() == Some(true)).await;
+    // One look may fall into the gap between the dialog before and this one.
+    let mut was_gone = false;
+    until(|| std::mem::replace(&mut was_gone, is_shown() == Some(false)) && was_gone).await;
 }

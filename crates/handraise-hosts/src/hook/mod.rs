@@ -1,26 +1,32 @@
-//! The engine behind every host's hooks. Each event is a process of its own, so what one learns
+//! The engine behind every host's hooks. Each `event` is a process of its own, so what one learns
 //! reaches the next through a `conversation` on disk.
 //!
-//! A host stops for a person at a `dialog` and at the end of a `turn`. In between, the model is
+//! A host comes to a `stop` at a `dialog`, and at the end of a `turn`. In between, the model is
 //! told of `results` that it has not collected.
 
 mod codec;
 mod conversation;
 mod dialog;
+mod event;
+mod filing;
 mod results;
+mod stop;
 mod turn;
 
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use handraise_inbox::{Asker, Inbox, Person};
+use handraise_inbox::{Asker, Away, Inbox, Person};
 use serde_json::Value;
 
-pub(crate) use self::codec::{Codec, Event, Instruction, Moment, ToolUse};
+pub(crate) use self::codec::{Codec, Instruction, answer_as_refusal, denial, reply_text};
 use self::conversation::ConversationFile;
-use crate::Host;
+pub(crate) use self::event::{Decoded, Event, Fields, Moment, Subject, ToolUse, Turn, Unreadable};
+pub(crate) use self::stop::{DialogSign, Place, Stop};
 use crate::error::{Error, Result};
+use crate::trouble::Trouble;
+use crate::{Host, Machine, relay};
 
 /// The process that a host has started for one event.
 pub trait HookProcess {
@@ -30,11 +36,17 @@ pub trait HookProcess {
     /// Whoever answers in the host's own dialog.
     fn person(&self) -> Result<Person>;
 
+    /// Whether the user wants hosts' approvals in the inbox.
+    fn takes_approvals(&self) -> Result<bool>;
+
     /// Describes an agent that works in `folder`, or else in the folder of this process.
     fn asker(&self, folder: Option<&Path>, agent: &str, conversation: &str) -> Asker;
 
     /// Waits for the host to end this process. From this call on, no signal may be missed.
     fn ending(&self) -> Result<impl Future<Output = Ending>>;
+
+    /// Starts handraise with these arguments, so that it outlives this process.
+    fn start_apart(&self, arguments: &[&str]) -> Result<()>;
 
     /// Replies to the host. It must fail if the host is no longer there to read it.
     fn reply(&self, output: &Value) -> io::Result<()>;
@@ -55,9 +67,12 @@ pub enum Ending {
 struct Engine<'a, P> {
     host: &'a Host,
     codec: &'a dyn Codec,
+    machine: &'a Machine,
     process: &'a P,
+    sent: &'a Fields,
     event: &'a Event,
     conversation: ConversationFile,
+    away: Away,
 }
 
 impl Host {
@@ -67,42 +82,71 @@ impl Host {
         &self,
         input: &[u8],
         home: &Path,
+        machine: &Machine,
         process: &impl HookProcess,
     ) -> Result<()> {
-        let codec =
-            (self.codec).ok_or_else(|| Error::Other(format!("{} has no hooks", self.title)))?;
-        let event = &codec.decode(input)?;
-        let conversation = ConversationFile::open(home, self.name, &event.conversation);
-        let engine = Engine {
-            host: self,
-            codec,
-            process,
-            event,
-            conversation,
-        };
-        let reminded = match &event.moment {
-            Moment::DialogOpened(subject, call) => return engine.ask(subject, call).await,
-            Moment::DialogClosed(subject, response) => {
-                return engine.reconcile(subject, response).await;
+        let title = self.title;
+        let codec = (self.codec).ok_or_else(|| Error::Other(format!("{title} has no hooks")))?;
+        let sent = &serde_json::from_slice(input).map_err(|error| {
+            Error::Other(format!("standard input holds no event of {title}: {error}"))
+        })?;
+        let handle = async {
+            let event = &codec.decode(sent, machine)?;
+            if event.may_be_relayed {
+                relay::start_if_needed(self, home, machine, process)?;
             }
-            Moment::TurnEnded => return engine.hold_turn().await,
-            // Our own results carry `updates`, and need no reminder.
-            Moment::OurToolRan(tool) => engine.follow(tool).await,
-            Moment::OtherToolRan => engine.remind().await,
-            Moment::PersonTyped => engine.make_way().await,
-            Moment::Other => Ok(()),
+            let engine = Engine {
+                host: self,
+                codec,
+                machine,
+                process,
+                sent,
+                event,
+                conversation: ConversationFile::open(home, self.name, &event.conversation),
+                away: Away::of(home),
+            };
+            engine.handle().await
         };
-        // A host would show a failure after every tool call. The turn's end shows it once.
-        if let Err(error) = reminded {
-            process.warn(&format!("error: {error}"));
-        }
-        Ok(())
+        (handle.await).inspect_err(|error| Trouble::of(self, home).note(error))
     }
 }
 
 impl<P: HookProcess> Engine<'_, P> {
+    async fn handle(&self) -> Result<()> {
+        for (subject, response) in &self.event.closed {
+            self.reconcile(subject, response).await?;
+        }
+        let reminded = match &self.event.moment {
+            Moment::Stopped(..) | Moment::TurnEnded(_) if self.is_left_to_relay().await => Ok(()),
+            Moment::Stopped(Place::Instead, _) if !self.away.is_on() => Ok(()),
+            Moment::Stopped(place, stop) => {
+                return self.ask(*place, stop.as_ref().map_err(Clone::clone)?).await;
+            }
+            Moment::StoppedOutOfReach(stop) => return self.tell_of(stop).await,
+            Moment::TurnEnded(turn) => return self.hold_turn(turn).await,
+            Moment::BrokenOff => return self.break_off().await,
+            // Our own results carry `updates`, and need no reminder.
+            Moment::OurToolRan(tool) => self.follow(tool).await,
+            Moment::OtherToolRan => self.remind().await,
+            Moment::PersonTyped => self.make_way().await,
+            Moment::Other => Ok(()),
+        };
+        // A host would show a failure after every tool call. The turn's end shows it once.
+        if let Err(error) = reminded {
+            self.process.warn(&format!("error: {error}"));
+        }
+        Ok(())
+    }
+
+    /// Such a hook files nothing unless the person is away, so only then is the server asked.
+    async fn is_left_to_relay(&self) -> bool {
+        self.event.may_be_relayed
+            && self.away.is_on()
+            && relay::covers(self.host, self.machine, &self.event.conversation).await
+    }
+
     fn instruct(&self, instruction: Instruction) -> Result<()> {
-        let output = self.codec.encode(&self.event.moment, instruction)?;
+        let output = self.codec.encode(self.sent, instruction)?;
         (self.process.reply(&output)).map_err(|error| Error::Other(error.to_string()))
     }
 
@@ -118,4 +162,12 @@ async fn promptly<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
         || handraise_inbox::Error::Unavailable("the inbox did not reply within 5 s".to_owned());
     let done = tokio::time::timeout(Duration::from_secs(5), work).await;
     done.map_err(|_| late())?
+}
+
+/// Waits until something that is kept in a file holds. The pause is short enough for a person, and
+/// long enough for a wait of days.
+async fn until(mut holds: impl FnMut() -> bool) {
+    while !holds() {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
 }

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use handraise::Status;
+use handraise::{Kind, Status};
 use handraise_inbox::Error::NotFound;
 use handraise_inbox::{Query, Record};
 use serde_json::Value;
@@ -117,7 +117,10 @@ impl<P: HookProcess> Engine<'_, P> {
             let mut open = found.clone();
             open.retain(|record| {
                 let is_missed = now.requests.get(record.id()).is_some_and(|it| it.missed);
-                (!record.collected || is_missed) && now.stage(record.id()).is_none()
+                // A host's approval is of no use once its dialog has gone.
+                let is_moot =
+                    record.request.host_stop.is_some() && record.request.kind == Kind::Approval;
+                (!record.collected || is_missed) && !is_moot && now.stage(record.id()).is_none()
             });
             // What another hook has noted since `before` is newer than these records, and stays.
             now.requests.retain(|id, awaited| {
@@ -131,7 +134,8 @@ impl<P: HookProcess> Engine<'_, P> {
         })
     }
 
-    /// What to tell the model of the results for which the flag `told` is not set yet. It sets it.
+    /// What to tell the model: the person's notes, and the results for which the flag `told` is not
+    /// set yet. It sets it.
     pub(super) fn news(
         &self,
         open: &[Record],
@@ -144,7 +148,7 @@ impl<P: HookProcess> Engine<'_, P> {
                 .filter(|id| !std::mem::replace(told(now.awaits(id)), true))
                 .collect()
         })?;
-        Ok(match &ids[..] {
+        let results = match &ids[..] {
             [] => None,
             [id] => Some(format!(
                 "Your handraise request {id} is settled. Call the handraise `wait` tool with the id {id} now to get the result."
@@ -153,6 +157,9 @@ impl<P: HookProcess> Engine<'_, P> {
                 "Your handraise requests {} are settled. Call the handraise `wait` tool with each id now to get the results.",
                 ids.join(", ")
             )),
-        })
+        };
+        let mut news = (self.conversation).update(|now| std::mem::take(&mut now.notes))?;
+        news.extend(results);
+        Ok((!news.is_empty()).then(|| news.join("\n")))
     }
 }

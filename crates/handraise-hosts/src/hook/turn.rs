@@ -1,85 +1,173 @@
-//! Keeps a turn from ending while one of its requests is pending.
+//! The end of a turn. The agent goes on when one of its requests is settled, or when a person who
+//! is away replies to its last message.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
+use std::future::pending;
 use std::process;
 use std::time::Duration;
 
 use futures_util::future::select_all;
+use handraise::{Request, Status};
 use handraise_inbox::Error::Unavailable;
 use handraise_inbox::Record;
+use serde_json::json;
 use tokio::time::sleep;
 
-use super::conversation::ConversationFile;
-use super::{Engine, HookProcess, Instruction, promptly};
+use super::conversation::{ConversationFile, Dialog};
+use super::filing::{Filed, Filing};
+use super::{Engine, HookProcess, Instruction, Place, Turn, promptly, until};
 use crate::error::{Error, Result};
 
-/// This is soon enough for a person who has typed a message, and rare enough for a wait of days.
-const LOOK_FOR_RELEASE: Duration = Duration::from_millis(500);
 const BETWEEN_TRIES: Duration = Duration::from_secs(1);
+/// The subject under which the row of an ended turn counts among the conversation's dialogs.
+const ROW: &str = "turn";
+
+/// What one hook knows while it keeps a turn from ending.
+struct Holding<'a> {
+    turn: &'a Turn,
+    claim: TurnClaim<'a>,
+    /// The request that shows the ended turn. A turn gets only one.
+    row: OnceCell<Filed>,
+}
 
 impl<P: HookProcess> Engine<'_, P> {
-    /// Waits while a request is pending, then sends the model to collect its result. Each request
-    /// does that once, so a model that does not listen can still stop.
-    pub(super) async fn hold_turn(&self) -> Result<()> {
+    /// Waits while there may be a reason to go on. Each request makes the model go on only once,
+    /// so one that does not listen can still stop.
+    pub(super) async fn hold_turn(&self, turn: &Turn) -> Result<()> {
         let ending = self.process.ending()?;
-        let hold = TurnHold {
-            conversation: &self.conversation,
-            is_taken: Cell::new(false),
+        let holding = Holding {
+            turn,
+            claim: TurnClaim {
+                conversation: &self.conversation,
+                is_taken: Cell::new(false),
+            },
+            row: OnceCell::new(),
         };
-        let released = async {
-            while !hold.is_lost() {
-                sleep(LOOK_FOR_RELEASE).await;
-            }
+        let held = tokio::select! {
+            done = self.go_on_when_due(&holding) => done,
+            () = until(|| holding.claim.is_lost()) => Ok(()),
+            _ = ending => match holding.claim.is_lost() {
+                true => Ok(()),
+                false => promptly(self.mark_stopped()).await,
+            },
         };
-        tokio::select! {
-            done = self.wake_on_news(&hold) => done,
-            () = released => Ok(()),
-            _ = ending => promptly(self.mark_stopped()).await,
+        match holding.row.get() {
+            Some(row) if held.is_ok() => promptly(self.close_dialog(&row.id)).await,
+            _ => held,
         }
     }
 
     /// What the person types is queued until the hook that holds the turn has ended, so this ends it.
     pub(super) async fn make_way(&self) -> Result<()> {
         self.conversation.update(|now| now.held_by = None)?;
+        // A hook that was killed has left its row behind.
+        promptly(self.close_dialogs(|dialog| dialog.subject == ROW)).await?;
         self.remind().await
     }
 
-    async fn wake_on_news(&self, hold: &TurnHold<'_>) -> Result<()> {
+    pub(super) async fn break_off(&self) -> Result<()> {
+        self.conversation.update(|now| now.held_by = None)?;
+        promptly(self.close_dialogs(|_| true)).await
+    }
+
+    async fn go_on_when_due(&self, holding: &Holding<'_>) -> Result<()> {
+        let Holding { turn, claim, row } = holding;
+        let said_before = self.conversation.update(|now| now.said.take())?;
+        let mut is_row_open = false;
         loop {
-            let mut open = self.left_open(hold).await?;
-            if hold.is_lost() {
+            let mut open = self.left_open(holding).await?;
+            if claim.is_lost() {
                 return Ok(());
             }
             if let Some(text) = self.news(&open, |awaited| &mut awaited.woken)? {
-                return self.instruct(Instruction::GoOn(text));
+                return self.go_on(turn, Instruction::GoOn(text));
             }
             open.retain(|record| !record.status().is_settled());
-            if open.is_empty() {
-                return Ok(());
+
+            let is_away = self.away.is_on();
+            if let (true, None, Some(message)) = (is_away, row.get(), &turn.last_message) {
+                claim.take()?;
+                let new = said_before
+                    .as_ref()
+                    .and_then(|said| message.strip_prefix(said));
+                let filed = self.file_row(new.unwrap_or(message)).await?;
+                is_row_open = row.set(filed).is_ok();
             }
-            hold.take()?;
-            let session = self.process.inbox().await?.session();
-            let waits = open
-                .iter()
-                .map(|record| Box::pin(session.wait(record.id(), None)));
-            select_all(waits).await.0?;
+            if !is_row_open && (open.is_empty() || turn.blocks_host && !is_away) {
+                return promptly(self.mark_stopped()).await;
+            }
+
+            claim.take()?;
+            let reply = async {
+                match row.get().filter(|_| is_row_open) {
+                    Some(row) => Ok(Some((row, self.settlement(row, Place::Instead).await?))),
+                    None => {
+                        until(|| self.away.is_on() != is_away).await;
+                        Ok::<_, Error>(None)
+                    }
+                }
+            };
+            let reply = tokio::select! {
+                settled = self.first_settled(&open) => settled.map(|()| None)?,
+                reply = reply => reply?,
+            };
+            if let Some((row, record)) = reply {
+                let is_reply = record.status() == Status::Answered;
+                if !self.is_still_open(&record) {
+                    return Ok(());
+                }
+                if is_reply {
+                    self.go_on(turn, Instruction::Reply(&record))?;
+                }
+                row.inbox.collect(&row.id).await?;
+                if is_reply {
+                    return Ok(());
+                }
+                is_row_open = false;
+            }
         }
     }
 
+    async fn file_row(&self, last_message: &str) -> Result<Filed> {
+        self.file(Filing {
+            subject: &json!(ROW),
+            call: &json!(Request::turn(last_message.trim())),
+            outlasts_turn: false,
+            expire_after: None,
+        })
+        .await
+    }
+
+    fn go_on(&self, turn: &Turn, instruction: Instruction) -> Result<()> {
+        if turn.repeats_itself {
+            (self.conversation).update(|now| now.said.clone_from(&turn.last_message))?;
+        }
+        self.instruct(instruction)
+    }
+
+    async fn first_settled(&self, open: &[Record]) -> Result<()> {
+        if open.is_empty() {
+            return pending().await;
+        }
+        let session = self.process.inbox().await?.session();
+        let waits = (open.iter()).map(|record| Box::pin(session.wait(record.id(), None)));
+        select_all(waits).await.0?;
+        Ok(())
+    }
+
     /// The requests that the turn leaves uncollected. This outlasts an outage only if one was
-    /// pending when last seen.
-    async fn left_open(&self, hold: &TurnHold<'_>) -> Result<Vec<Record>> {
+    /// pending when last seen, and the host may be kept waiting.
+    async fn left_open(&self, holding: &Holding<'_>) -> Result<Vec<Record>> {
+        let row = holding.row.get().map(|row| &row.id);
         let look = async || {
-            // A dialog does not outlive its turn.
-            for dialog in self.conversation.read().dialogs {
-                self.close_dialog(&dialog.id).await?;
-            }
+            let is_over = |dialog: &Dialog| !dialog.outlasts_turn && Some(&dialog.id) != row;
+            self.close_dialogs(is_over).await?;
             self.uncollected().await
         };
-        if self.conversation.read().pending().is_empty() {
+        if holding.turn.blocks_host || self.conversation.read().pending().is_empty() {
             return promptly(look()).await;
         }
-        hold.take()?;
+        holding.claim.take()?;
         loop {
             match look().await {
                 Err(Error::Inbox(Unavailable(_))) => sleep(BETWEEN_TRIES).await,
@@ -97,12 +185,12 @@ impl<P: HookProcess> Engine<'_, P> {
 }
 
 /// This process's claim to hold the turn. It is lost when the person types, or a later hook takes it.
-struct TurnHold<'a> {
+struct TurnClaim<'a> {
     conversation: &'a ConversationFile,
     is_taken: Cell<bool>,
 }
 
-impl TurnHold<'_> {
+impl TurnClaim<'_> {
     /// Only the first call takes it, so that a release is seen whenever it comes.
     fn take(&self) -> Result<()> {
         match self.is_taken.replace(true) {
@@ -116,7 +204,7 @@ impl TurnHold<'_> {
     }
 }
 
-impl Drop for TurnHold<'_> {
+impl Drop for TurnClaim<'_> {
     fn drop(&mut self) {
         // A claim that stays behind is taken over by the next hook.
         let _ = (self.conversation).update(|now| now.held_by.take_if(|id| *id == process::id()));

@@ -1,7 +1,13 @@
 //! Codex.
 
+mod hooks;
+mod server;
+mod stops;
+
 use std::time::Duration;
 
+#[cfg(unix)]
+pub(crate) use self::server::FILE_CHANGE;
 use super::{CERTIFICATE_VARIABLES, Host, HostFile, McpClient, Obstacle, PROXY_VARIABLES};
 use crate::Edit;
 use crate::install::{LIMIT_SECONDS, Registration};
@@ -19,17 +25,30 @@ pub(super) static HOST: Host = Host {
     },
     program: "codex",
     folder: |machine| machine.folder("CODEX_HOME", ".codex"),
-    files: &[HostFile {
-        path: |machine| Ok((HOST.folder)(machine)?.join("config.toml")),
-        edits: server,
-    }],
+    files: &[
+        HostFile {
+            path: |machine| Ok((HOST.folder)(machine)?.join("config.toml")),
+            edits: |ours| server(ours).into_iter().chain(stops::trust(ours)).collect(),
+        },
+        stops::HOOKS,
+        stops::RULES,
+    ],
     entry: "mcp_servers.handraise",
-    obstacles: &[Obstacle {
-        path: "mcp_servers.handraise.enabled",
-        applies: |enabled| *enabled == false,
-        advice: "turns the server off: remove it",
-    }],
-    codec: None,
+    obstacles: &[
+        Obstacle {
+            path: "mcp_servers.handraise.enabled",
+            applies: |enabled| *enabled == false,
+            advice: "turns the server off: remove it",
+        },
+        Obstacle {
+            path: "features.hooks",
+            applies: |enabled| *enabled == false,
+            advice: "turns the hooks off: remove it",
+        },
+    ],
+    codec: Some(&hooks::Hooks),
+    shell_variable: Some("CODEX_THREAD_ID"),
+    server_socket: Some(stops::server_socket),
 };
 
 /// Without these, no notice or page can appear.

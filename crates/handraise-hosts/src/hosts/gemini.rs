@@ -1,5 +1,8 @@
 //! Gemini CLI.
 
+mod hooks;
+mod stops;
+
 use std::path::Path;
 use std::time::Duration;
 
@@ -35,13 +38,15 @@ pub(super) static HOST: Host = Host {
                     ours.set("timeout", LIMIT_SECONDS * 1000),
                     ours.set("trust", true),
                 ];
-                ours.usual_entry(own.into_iter().chain(forwarded(ours)))
+                let server = ours.usual_entry(own.into_iter().chain(forwarded(ours)));
+                server.into_iter().chain(stops::hooks(ours)).collect()
             },
         },
         HostFile {
             path: |machine| Ok((HOST.folder)(machine)?.join("mcp-server-enablement.json")),
             edits: |_| Vec::new(),
         },
+        stops::POLICY,
     ],
     entry: "mcpServers.handraise",
     obstacles: &[
@@ -60,8 +65,15 @@ pub(super) static HOST: Host = Host {
             applies: |allowed| lists(allowed, "") && !lists(allowed, "handraise"),
             advice: "leaves the server out: add \"handraise\" to it",
         },
+        Obstacle {
+            path: "hooksConfig.enabled",
+            applies: |enabled| *enabled == false,
+            advice: "turns the hooks off: remove it",
+        },
     ],
-    codec: None,
+    codec: Some(&hooks::Hooks),
+    shell_variable: Some("GEMINI_CLI"),
+    server_socket: None,
 };
 
 /// Gets the paths that it strips past its filter. No secret may go this way, since `gemini mcp add`

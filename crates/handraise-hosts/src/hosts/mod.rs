@@ -3,6 +3,7 @@
 mod claude_code;
 mod codex;
 mod gemini;
+mod hook_protocol;
 mod opencode;
 mod others;
 
@@ -12,6 +13,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+#[cfg(unix)]
+pub(crate) use self::codex::FILE_CHANGE;
 use crate::error::Result;
 use crate::hook::Codec;
 use crate::install::Registration;
@@ -28,14 +31,21 @@ pub struct Host {
     /// Its command, which shows that it is installed even if it has never run.
     program: &'static str,
     /// The folder that it makes when it first runs.
-    folder: fn(&Machine) -> Result<PathBuf>,
+    folder: Locate,
     /// The files that must name handraise. The first lists the host's MCP servers.
     pub(crate) files: &'static [HostFile],
     /// The path of our server's entry in that first file.
     pub(crate) entry: &'static str,
     pub(crate) obstacles: &'static [Obstacle],
     pub(crate) codec: Option<&'static dyn Codec>,
+    /// A variable that it sets for the commands which its agent runs.
+    pub shell_variable: Option<&'static str>,
+    /// Where its background server listens, for the [relay](Host::relay).
+    pub(crate) server_socket: Option<Locate>,
 }
+
+/// Finds a file or a folder of a host.
+type Locate = fn(&Machine) -> Result<PathBuf>;
 
 /// How a host treats an MCP server.
 #[derive(Debug)]
@@ -67,7 +77,7 @@ pub struct McpClient {
 
 /// A settings file of a host, and what must hold in it.
 pub(crate) struct HostFile {
-    pub(crate) path: fn(&Machine) -> Result<PathBuf>,
+    pub(crate) path: Locate,
     pub(crate) edits: fn(&Registration) -> Vec<Edit>,
 }
 

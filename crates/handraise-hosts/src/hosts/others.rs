@@ -27,6 +27,8 @@ const BASE: Host = Host {
         advice: "turns the server off: remove it",
     }],
     codec: None,
+    shell_variable: None,
+    server_socket: None,
 };
 
 const fn sending(alias: &'static str) -> McpClient {

@@ -5,7 +5,7 @@ mod undo;
 
 use std::path::Path;
 
-pub(crate) use self::registration::{LIMIT_SECONDS, Registration};
+pub(crate) use self::registration::{FORBIDDEN, LIMIT_SECONDS, Registration, WAITING_WHILE_AWAY};
 use self::undo::Undo;
 use crate::error::{Error, Result};
 use crate::{Edit, Host, Machine, SettingsFile};
@@ -16,6 +16,8 @@ pub struct Installation {
     /// The first lists the host's MCP servers.
     files: Vec<(SettingsFile, Vec<Edit>)>,
     hindrances: Vec<String>,
+    /// The edits of release 0.1.0 for each file, if no later `setup` has run. They still work.
+    older_edits: Option<Vec<Vec<Edit>>>,
 }
 
 /// A settings file that is changed in memory, and known to be writable.
@@ -45,14 +47,19 @@ impl Installation {
             .iter()
             .map(|file| SettingsFile::read((file.path)(machine)?));
         let files = files.collect::<Result<Vec<_>>>()?;
-        let ours = Registration::new(host, machine, &files[0]);
-        let edits: Vec<_> = host.files.iter().map(|file| (file.edits)(&ours)).collect();
-        let hindrances = (host.client.hindrances)(machine, &files[0]);
-        let files = files.into_iter().zip(edits).collect();
+        let edits = |takes_stops| {
+            let ours = Registration::new(host, machine, &files, takes_stops);
+            Vec::from_iter(host.files.iter().map(|file| (file.edits)(&ours)))
+        };
+        // Each later set-up of a host with hooks names the commands that it denies to the agent.
+        let mut texts = files.iter().filter_map(|file| file.before.as_ref());
+        let is_older = host.has_hooks() && !texts.any(|text| text.contains(FORBIDDEN[1]));
+        let (edits, older_edits) = (edits(true), is_older.then(|| edits(false)));
         Ok(Self {
             host,
-            files,
-            hindrances,
+            hindrances: (host.client.hindrances)(machine, &files[0]),
+            files: files.into_iter().zip(edits).collect(),
+            older_edits,
         })
     }
 
@@ -103,8 +110,12 @@ impl Installation {
         let place = self.servers().path.display().to_string();
         let mut problems = self.obstacles();
         let is_registered = self.servers().get(self.host.entry).is_some();
-        for (mut file, edits) in self.files {
-            file.apply(&edits)?;
+        for (index, (mut file, edits)) in self.files.into_iter().enumerate() {
+            file.apply(
+                self.older_edits
+                    .as_ref()
+                    .map_or(&edits, |older| &older[index]),
+            )?;
             let paths: Vec<_> = file.changes.iter().map(|change| &*change.path).collect();
             if is_registered && !paths.is_empty() {
                 let (file, paths) = (file.path.display(), paths.join("`, `"));
@@ -117,6 +128,9 @@ impl Installation {
             problems.push(format!("handraise is not in {place}. {remedy}"));
         }
         Ok(match problems.is_empty() {
+            true if self.older_edits.is_some() => Finding::Fine(format!(
+                "{place}, for questions only. {remedy} to get its approvals and ended turns too"
+            )),
             true => Finding::Fine(place),
             false => Finding::Problems(problems),
         })

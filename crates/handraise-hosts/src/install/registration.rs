@@ -1,28 +1,42 @@
 //! The parts from which a host's description makes its edits.
 
 use handraise::Dialect;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Edit, Host, Machine, SettingsFile};
 
 /// A call is held for a long weekend, where a host's limit can be raised.
 const HOLD_HOURS: u64 = 72;
 pub(crate) const LIMIT_SECONDS: u64 = HOLD_HOURS * 60 * 60 + 60;
+/// Hosts count a hook's time in milliseconds, which must fit in 31 bits.
+const HOOK_WAIT_SECONDS: u64 = 14 * 24 * 60 * 60;
+/// The commands by which an agent could approve itself, or make its own stops wait for it.
+pub(crate) const FORBIDDEN: [&str; 2] = ["handraise answer", "handraise away"];
+/// What a host shows while a hook holds its terminal.
+pub(crate) const WAITING_WHILE_AWAY: &str =
+    "handraise (if you are away, `handraise back` ends this wait)";
 
 /// How one host is to start handraise.
 pub(crate) struct Registration<'a> {
     host: &'a Host,
     pub(crate) machine: &'a Machine,
-    /// The file that lists the host's MCP servers, before any edit.
-    pub(crate) servers: &'a SettingsFile,
+    /// The host's files, before any edit. The first lists its MCP servers.
+    pub(crate) files: &'a [SettingsFile],
+    /// False for the set-up of release 0.1.0, which took only questions.
+    pub(crate) takes_stops: bool,
     /// The server's arguments, with any that the user has added, such as `--dialect`.
     pub(crate) arguments: Vec<String>,
 }
 
 impl<'a> Registration<'a> {
-    pub(super) fn new(host: &'a Host, machine: &'a Machine, servers: &'a SettingsFile) -> Self {
+    pub(super) fn new(
+        host: &'a Host,
+        machine: &'a Machine,
+        files: &'a [SettingsFile],
+        takes_stops: bool,
+    ) -> Self {
         // Some hosts list the arguments after the program, and others apart from it.
-        let entry = servers.get(host.entry).unwrap_or_default();
+        let entry = files[0].get(host.entry).unwrap_or_default();
         let old = entry["command"].as_array().or(entry["args"].as_array());
         let old = old.into_iter().flatten().filter_map(Value::as_str);
         let mut added = old.skip_while(|word| *word != "mcp").skip(1);
@@ -44,7 +58,8 @@ impl<'a> Registration<'a> {
         Self {
             host,
             machine,
-            servers,
+            files,
+            takes_stops,
             arguments,
         }
     }
@@ -91,8 +106,28 @@ impl<'a> Registration<'a> {
         edits
     }
 
+    /// The edits by which approvals and ended turns reach the inbox.
+    pub(crate) fn for_stops(&self, edits: impl IntoIterator<Item = Edit>) -> Vec<Edit> {
+        edits.into_iter().filter(|_| self.takes_stops).collect()
+    }
+
+    /// The handler of an event that never waits for a person, and would hold up all work if it hung.
+    pub(crate) fn quick_hook(&self) -> Value {
+        json!({"type": "command", "command": self.hook_line(), "timeout": 60})
+    }
+
+    /// The handler of an event that may wait for a person, while the host shows `status`.
+    pub(crate) fn waiting_hook(&self, status: Option<&str>) -> Value {
+        let mut handler = self.quick_hook();
+        handler["timeout"] = HOOK_WAIT_SECONDS.into();
+        if let Some(status) = status {
+            handler["statusMessage"] = status.into();
+        }
+        handler
+    }
+
     /// The line that the host gives to a shell to run our hook.
-    pub(crate) fn hook_line(&self) -> String {
+    fn hook_line(&self) -> String {
         let home = self.machine.handraise_home.as_deref().map(quoted);
         let prefix = home.map_or(String::new(), |home| format!("HANDRAISE_HOME={home} "));
         let program = quoted(&self.machine.program);

@@ -28,8 +28,8 @@ struct WayBack {
 
 impl Undo {
     pub(super) fn of(file: &SettingsFile, home: &Path) -> Self {
-        let name = digest(&file.path.to_string_lossy());
-        Self(home.join("setup").join(format!("{}.json", &name[..16])))
+        let name = private::name_for(&file.path);
+        Self(home.join("setup").join(format!("{name}.json")))
     }
 
     /// Notes that `file` is about to be replaced with `text`.

@@ -5,8 +5,10 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::document::{Document, Keys, at, items};
+use super::whole;
 
-/// One thing that must hold in a settings file. A path is keys joined by dots.
+/// One thing that must hold in a settings file. A path is keys joined by dots, of which one may be
+/// in double quotes.
 #[non_exhaustive]
 pub enum Edit {
     /// All under this path is ours, and goes when we do.
@@ -28,6 +30,8 @@ pub enum Edit {
         /// Its command and settings.
         handler: Value,
     },
+    /// The file is ours alone, and has this text. Its name is `handraise`, with any extension.
+    Whole(String),
     /// What an earlier run may have put in. It is never applied, but it goes when we do.
     Earlier(Box<Edit>),
 }
@@ -39,7 +43,40 @@ pub struct Change {
     detail: String,
 }
 
+/// Where one of our hooks stands in its event's list: the group, and the position in that.
+pub(crate) struct HookPlace {
+    pub(crate) now: Option<(usize, usize)>,
+    /// Its place once the edit holds.
+    pub(crate) wanted: (usize, usize),
+    pub(crate) holds: bool,
+}
+
 impl Edit {
+    pub(crate) fn hook(event: &'static str, matcher: Option<&'static str>, handler: Value) -> Self {
+        Self::Hook {
+            event,
+            matcher,
+            handler,
+        }
+    }
+
+    /// Finds our hook before and after this edit, which it applies to `document`.
+    pub(super) fn place_in(&self, document: &mut dyn Document) -> HookPlace {
+        let find = |document: &dyn Document| match self {
+            Self::Hook { event, handler, .. } => {
+                our_hooks(&document.value()["hooks"][event], handler).pop()
+            }
+            _ => None,
+        };
+        let now = find(document);
+        let holds = matches!(self.apply(document), Ok(None));
+        HookPlace {
+            now,
+            wanted: find(document).unwrap_or_default(),
+            holds,
+        }
+    }
+
     /// Changes nothing if it holds already.
     pub(super) fn apply(&self, document: &mut dyn Document) -> Result<Option<Change>, String> {
         let before = document.value();
@@ -60,6 +97,13 @@ impl Edit {
             Self::Secret(_, value) => {
                 document.set(&keys, &json!(value));
                 (sign, " = (not shown)".to_owned())
+            }
+            Self::Whole(_) if at(&before, &keys).is_some_and(|text| !is_ours(text)) => {
+                return Err("handraise did not write it: give it another name".to_owned());
+            }
+            Self::Whole(text) => {
+                document.set(&keys, &json!(text));
+                (sign, String::new())
             }
             Self::Own(_) | Self::Earlier(_) => unreachable!("it always holds"),
             Self::Unset(_) => {
@@ -102,7 +146,8 @@ impl Edit {
             Self::Unset(_) => return None,
             // A table that we set may hold the user's own settings by now.
             Self::Set(_, value) if value != found || value.is_object() => return None,
-            Self::Own(_) | Self::Set(..) | Self::Secret(..) => vec![path.clone()],
+            Self::Whole(_) if !is_ours(found) => return None,
+            Self::Own(_) | Self::Set(..) | Self::Secret(..) | Self::Whole(_) => vec![path.clone()],
             Self::Include(_, words) => {
                 let all = items(&before, &keys).iter().enumerate();
                 let ours = all.filter(|(_, item)| words.iter().any(|word| *item == word));
@@ -140,7 +185,9 @@ impl Edit {
         match self {
             Self::Own(_) | Self::Earlier(_) => true,
             Self::Set(_, value) => found == Some(value),
-            Self::Secret(_, value) => found.is_some_and(|found| found == value),
+            Self::Secret(_, value) | Self::Whole(value) => {
+                found.is_some_and(|found| found == value)
+            }
             Self::Unset(_) => found.is_none(),
             Self::Include(_, words) => {
                 let list = items(settings, &split(&path));
@@ -164,13 +211,25 @@ impl Edit {
             | Self::Unset(path)
             | Self::Include(path, _) => path.clone(),
             Self::Hook { event, .. } => format!("hooks.{event}"),
+            Self::Whole(_) => whole::KEY.to_owned(),
             Self::Earlier(edit) => edit.path(),
         }
     }
 }
 
 pub(super) fn split(path: &str) -> Vec<&str> {
-    path.split('.').collect()
+    let quoted =
+        (path.split_once('"')).and_then(|(above, rest)| Some((above, rest.rsplit_once('"')?)));
+    let Some((above, (key, below))) = quoted else {
+        return path.split('.').collect();
+    };
+    let keys = above.split('.').chain([key]).chain(below.split('.'));
+    keys.filter(|key| !key.is_empty()).collect()
+}
+
+fn is_ours(text: &Value) -> bool {
+    let first_line = text.as_str().and_then(|text| text.lines().next());
+    first_line.is_some_and(|line| line.contains(whole::MARK))
 }
 
 /// The group and the position in it of each of our hooks.

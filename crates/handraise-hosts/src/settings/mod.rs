@@ -1,11 +1,13 @@
 //! A settings file on disk: read whole, changed in memory, and replaced in one step.
 //!
 //! An `edit` is applied to a `document`, in `json` or `toml`, which keeps its comments and layout.
+//! A plugin or a file of rules is ours as a `whole`.
 
 mod document;
 mod edit;
 mod json;
 mod toml;
+mod whole;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,9 +15,11 @@ use std::{fs, io};
 use serde_json::{Value, json};
 
 use self::document::{Document, at};
+pub(crate) use self::edit::HookPlace;
 pub use self::edit::{Change, Edit};
 use self::json::Json;
 use self::toml::Toml;
+use self::whole::Whole;
 use crate::error::{Error, Result};
 use crate::private::replace;
 
@@ -42,7 +46,9 @@ impl SettingsFile {
     pub(crate) fn parse(path: PathBuf, before: Option<String>) -> Result<Self> {
         let text = before.as_deref().unwrap_or_default();
         let text = text.strip_prefix(BOM).unwrap_or(text);
-        let document = if path.extension().is_some_and(|kind| kind == "toml") {
+        let document = if is_ours_alone(&path) {
+            Ok(Box::new(Whole(text.to_owned())) as Box<dyn Document>)
+        } else if path.extension().is_some_and(|kind| kind == "toml") {
             Toml::parse(text).map(|toml| Box::new(toml) as Box<dyn Document>)
         } else {
             Json::parse(text).map(|json| Box::new(json) as Box<dyn Document>)
@@ -77,6 +83,12 @@ impl SettingsFile {
             self.changes.extend(change);
         }
         Ok(())
+    }
+
+    /// Where this hook stands in the file as it was read, and where it would.
+    pub(crate) fn place_of(&self, hook: &Edit) -> HookPlace {
+        let copy = Self::parse(self.path.clone(), self.before.clone());
+        hook.place_in(&mut *copy.expect("it was parsed before").document)
     }
 
     pub(crate) fn revert(&mut self, edits: &[Edit]) {
@@ -122,7 +134,11 @@ impl SettingsFile {
         }
         let emptied = self.document.text();
         let written = match (text, self.path.is_symlink()) {
-            (None, false) => fs::remove_file(&self.path),
+            (None, false) => fs::remove_file(&self.path).inspect(|()| {
+                // The folder was made for this file, unless it holds others, and then it stays.
+                let folder = self.path.parent().filter(|_| is_ours_alone(&self.path));
+                let _ = folder.map(fs::remove_dir);
+            }),
             (Some(text), false) => replace(&self.path, text),
             (_, true) => (self.path.canonicalize())
                 .and_then(|target| replace(&target, text.unwrap_or(&emptied))),
@@ -141,6 +157,10 @@ impl SettingsFile {
         }
         self.write(self.after().as_deref())
     }
+}
+
+fn is_ours_alone(path: &Path) -> bool {
+    path.file_stem().is_some_and(|name| name == "handraise")
 }
 
 fn read(path: &Path) -> Result<Option<String>> {

@@ -1,13 +1,15 @@
 //! opencode.
 
+mod plugin;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Host, HostFile, McpClient, Obstacle};
 use crate::error::Result;
-use crate::install::{LIMIT_SECONDS, Registration};
+use crate::install::{FORBIDDEN, LIMIT_SECONDS, Registration};
 use crate::{Edit, Machine, SettingsFile};
 
 pub(super) static HOST: Host = Host {
@@ -25,14 +27,22 @@ pub(super) static HOST: Host = Host {
             .folder("XDG_CONFIG_HOME", ".config")?
             .join("opencode"))
     },
-    files: &[HostFile { path, edits }],
+    files: &[
+        HostFile { path, edits },
+        HostFile {
+            path: |machine| Ok((HOST.folder)(machine)?.join("plugins/handraise.js")),
+            edits: plugin_file,
+        },
+    ],
     entry: "mcp.handraise",
     obstacles: &[Obstacle {
         path: "mcp.handraise.enabled",
         applies: |enabled| *enabled == false,
         advice: "turns the server off: remove it",
     }],
-    codec: None,
+    codec: Some(&plugin::Plugin),
+    shell_variable: Some("OPENCODE"),
+    server_socket: None,
 };
 
 /// It reads two files. The one with comments is preferred, unless we are in the other already.
@@ -55,18 +65,40 @@ fn edits(ours: &Registration) -> Vec<Edit> {
         ours.set("command", command),
         ours.set("timeout", LIMIT_SECONDS * 1000),
     ];
-    // One word for all tools leaves no room for ours, so it is rewritten in its long form.
-    if let Some(word) = ours
-        .servers
-        .get("permission")
-        .filter(|word| word.is_string())
-    {
-        edits.push(Edit::Set("permission".to_owned(), json!({"*": word})));
-    }
+    edits.extend(long_form(ours, "permission"));
     edits.extend(ours.permissions(|tools| {
         let allow = |tool| Edit::Set(format!("permission.handraise_{tool}"), json!("allow"));
         tools.iter().map(allow).collect()
     }));
     edits.push(ours.home_in("environment"));
+    let patterns = FORBIDDEN
+        .into_iter()
+        .flat_map(|it| [format!("{it}*"), format!("*/{it}*")]);
+    let denials = patterns.map(|it| Edit::Set(format!("permission.bash.{it}"), json!("deny")));
+    edits.extend(
+        ours.for_stops(
+            long_form(ours, "permission.bash")
+                .into_iter()
+                .chain(denials),
+        ),
+    );
     edits
+}
+
+/// One word for all cases leaves no room for ours, so it is rewritten in its long form.
+fn long_form(ours: &Registration, path: &str) -> Option<Edit> {
+    let word = ours.files[0].get(path).filter(|word| word.is_string())?;
+    Some(Edit::Set(path.to_owned(), json!({"*": word})))
+}
+
+fn plugin_file(ours: &Registration) -> Vec<Edit> {
+    let home = ours
+        .machine
+        .handraise_home
+        .iter()
+        .map(|home| ("HANDRAISE_HOME", home.as_str()));
+    let settings = json!({"program": ours.machine.program, "variables": Value::from_iter(home)});
+    let text =
+        include_str!("handraise.js").replace(r#"JSON.parse("SETTINGS")"#, &settings.to_string());
+    ours.for_stops([Edit::Whole(text)])
 }

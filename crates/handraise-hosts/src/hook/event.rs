@@ -1,0 +1,121 @@
+//! What a host has sent, and what that means to the engine.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::stop::{Place, Stop};
+
+/// What is wrong with an event. Most likely a new version of the host has changed its protocol.
+#[derive(Clone, Debug)]
+pub(crate) struct Unreadable(pub(crate) String);
+
+pub(crate) type Decoded<T> = Result<T, Unreadable>;
+
+/// A JSON object whose fields are read only when they are wanted.
+///
+/// Every tool's input and output comes by, and `serde_json` refuses some that JavaScript writes,
+/// such as text that was cut in the middle of an emoji.
+#[derive(Deserialize)]
+pub(crate) struct Fields(HashMap<String, Box<RawValue>>);
+
+pub(crate) struct Event {
+    pub(crate) conversation: String,
+    pub(crate) folder: Option<PathBuf>,
+    /// The dialogs that are over, each with the response that the model got from it.
+    pub(crate) closed: Vec<(Subject, Value)>,
+    pub(crate) moment: Moment,
+    /// Whether the host's relay reports this too, if the conversation runs on the host's server.
+    pub(crate) may_be_relayed: bool,
+}
+
+/// What a dialog is about. The host has it both when the dialog opens and when it closes.
+pub(crate) type Subject = Value;
+
+pub(crate) enum Moment {
+    /// The host waits for a person. A stop that is not filed need not be readable.
+    Stopped(Place, Decoded<Stop>),
+    /// The host waits at a dialog that nothing else can answer, and this call tells of it.
+    StoppedOutOfReach(Stop),
+    OurToolRan(ToolUse),
+    OtherToolRan,
+    PersonTyped,
+    TurnEnded(Turn),
+    /// The person has broken off the turn or the conversation, with all that it waited for.
+    BrokenOff,
+    Other,
+}
+
+/// A call to one of our MCP tools, and its result.
+pub(crate) struct ToolUse {
+    pub(crate) input: Value,
+    /// The result's blocks of text.
+    pub(crate) output: Vec<String>,
+    pub(crate) by_subagent: bool,
+}
+
+pub(crate) struct Turn {
+    /// There is none if the agent waits for work of its own, and not for a person.
+    pub(crate) last_message: Option<String>,
+    /// Whether the host begins that message with all that was said before a hook made the turn go on.
+    pub(crate) repeats_itself: bool,
+    /// Whether waiting would block the terminal or a headless run, so that only `away` allows it.
+    pub(crate) blocks_host: bool,
+}
+
+impl Fields {
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some_and(|raw| raw.get() != "null")
+    }
+
+    /// A field that must be there.
+    pub(crate) fn need<T: DeserializeOwned>(&self, key: &str) -> Decoded<T> {
+        let raw = self.0.get(key).ok_or_else(|| Unreadable::lacks(key))?;
+        serde_json::from_str(raw.get()).map_err(|_| Unreadable::lacks(key))
+    }
+
+    /// A field that counts as empty if it is missing or cannot be read.
+    pub(crate) fn get<T: DeserializeOwned + Default>(&self, key: &str) -> T {
+        self.need(key).unwrap_or_default()
+    }
+}
+
+impl Unreadable {
+    /// It names no value, since the message is kept for `doctor` and a value may be a secret.
+    pub(crate) fn lacks(key: &str) -> Self {
+        Self(format!("`{key}` is missing, or is not as expected"))
+    }
+}
+
+impl Event {
+    pub(crate) fn new(conversation: String, folder: Option<PathBuf>, moment: Moment) -> Self {
+        Self {
+            conversation,
+            folder,
+            closed: Vec::new(),
+            moment,
+            may_be_relayed: false,
+        }
+    }
+}
+
+impl ToolUse {
+    /// An MCP tool's result comes as text, as blocks of text or as JSON.
+    pub(crate) fn new(input: Value, result: &Value) -> Self {
+        let blocks = result.as_array().or(result["content"].as_array());
+        let text =
+            |value: &Value| (value.as_str()).map_or_else(|| value.to_string(), str::to_owned);
+        Self {
+            input,
+            output: match blocks {
+                Some(blocks) => blocks.iter().map(|block| text(&block["text"])).collect(),
+                None => vec![text(result)],
+            },
+            by_subagent: false,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Claude Code.
+
+mod hooks;
+mod permission;
+mod question;
+
+use std::time::Duration;
+
+use super::{Host, HostFile, McpClient, Obstacle, lists};
+use crate::Edit;
+use crate::install::{FORBIDDEN, Registration};
+
+pub(super) static HOST: Host = Host {
+    name: "claude-code",
+    title: "Claude Code",
+    client: McpClient {
+        // Past 120 s it tells the model that the result is no input from the user.
+        hold: Duration::from_secs(110),
+        cuts_messages: true,
+        // Its limit on a call can be raised only for all of its servers at once.
+        has_limit_per_server: false,
+        conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
+        ..McpClient::USUAL
+    },
+    program: "claude",
+    folder: |machine| machine.folder("CLAUDE_CONFIG_DIR", ".claude"),
+    files: &[
+        HostFile {
+            path: |machine| {
+                Ok(machine
+                    .folder("CLAUDE_CONFIG_DIR", "")?
+                    .join(".claude.json"))
+            },
+            edits: |ours| ours.usual_entry([]),
+        },
+        HostFile {
+            path: |machine| Ok((HOST.folder)(machine)?.join("settings.json")),
+            edits: permissions_and_hooks,
+        },
+    ],
+    entry: "mcpServers.handraise",
+    obstacles: &[
+        Obstacle {
+            path: "disableAllHooks",
+            applies: |disabled| *disabled == true,
+            advice: "turns the hooks off: remove it",
+        },
+        Obstacle {
+            path: "permissions.deny",
+            applies: |rules| lists(rules, "mcp__handraise"),
+            advice: "forbids the tools: take handraise out of it",
+        },
+        Obstacle {
+            path: "permissions.ask",
+            applies: |rules| lists(rules, "mcp__handraise"),
+            advice: "puts a prompt before each question: take handraise out of it",
+        },
+    ],
+    codec: Some(&hooks::Hooks),
+    shell_variable: Some("CLAUDECODE"),
+    server_socket: None,
+};
+
+const OUR_TOOLS: &str = "mcp__handraise__";
+
+fn permissions_and_hooks(ours: &Registration) -> Vec<Edit> {
+    let mut edits = ours.permissions(|tools| {
+        let names = tools.iter().map(|tool| format!("{OUR_TOOLS}{tool}"));
+        vec![Edit::Include(
+            "permissions.allow".to_owned(),
+            names.collect(),
+        )]
+    });
+    let only_questions = (!ours.takes_stops).then_some("AskUserQuestion");
+    let holds = ours.waiting_hook(Some("handraise: waiting for any open question"));
+    edits.extend([
+        Edit::hook("PermissionRequest", only_questions, ours.waiting_hook(None)),
+        Edit::hook("PostToolUse", Some("*"), ours.quick_hook()),
+        Edit::hook("UserPromptSubmit", None, ours.quick_hook()),
+        Edit::hook("Stop", None, holds),
+    ]);
+    let rules = |command| [format!("Bash({command}*)"), format!("Bash(*/{command}*)")];
+    edits.extend(ours.for_stops([
+        Edit::hook("PostToolBatch", None, ours.quick_hook()),
+        Edit::Include(
+            "permissions.deny".to_owned(),
+            FORBIDDEN.into_iter().flat_map(rules).collect(),
+        ),
+    ]));
+    edits
+}

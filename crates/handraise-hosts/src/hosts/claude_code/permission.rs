@@ -1,0 +1,75 @@
+//! Claude Code's requests for permission, with the "always" that it offers.
+
+use serde_json::{Value, json};
+
+use crate::hook::{Decoded, Fields, Stop, Subject};
+
+pub(super) const PLAN_TOOL: &str = "ExitPlanMode";
+
+pub(super) fn stop(subject: Subject, sent: &Fields) -> Decoded<Stop> {
+    let tool: String = sent.need("tool_name")?;
+    if tool == PLAN_TOOL {
+        let plan: String = sent.need::<Fields>("tool_input")?.need("plan")?;
+        let grant = json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]);
+        let scope = "Also accept all edits without asking, in this session";
+        return Ok(Stop::plan(subject, &plan).or_always("Allow, with its edits", scope, grant));
+    }
+    let stop = match sent.need("tool_input")? {
+        input if tool == "Bash" => Stop::command(subject, &tool, input),
+        input => Stop::action(subject, &tool, input),
+    };
+    // What cannot be spelt out is not granted.
+    let suggestions = sent.get::<Vec<Value>>("permission_suggestions").into_iter();
+    let (scopes, grant): (Vec<_>, Vec<_>) = suggestions
+        .filter_map(|suggestion| Some((scope(&suggestion)?, suggestion)))
+        .unzip();
+    Ok(match scopes.is_empty() {
+        true => stop,
+        false => stop.or_always("Always allow", &scopes.join("; "), grant.into()),
+    })
+}
+
+/// The decision that lets the tool run.
+pub(super) fn allowance(sent: &Fields, always: Option<&Value>) -> Value {
+    let mut decision = json!({"behavior": "allow"});
+    // Without an input, the approval of a plan is ignored.
+    if sent.get::<String>("tool_name") == PLAN_TOOL {
+        decision["updatedInput"] = json!({});
+    }
+    if let Some(grant) = always {
+        decision["updatedPermissions"] = grant.clone();
+    }
+    decision
+}
+
+/// What a suggestion would allow from now on, and where.
+fn scope(suggestion: &Value) -> Option<String> {
+    let list = |key: &str, name: fn(&Value) -> Option<String>| {
+        let names: Option<Vec<_>> = suggestion[key].as_array()?.iter().map(name).collect();
+        Some(names?.join(", "))
+    };
+    let what = match suggestion["type"].as_str()? {
+        "addRules" if suggestion["behavior"] == "allow" => list("rules", rule)?,
+        "addDirectories" => list("directories", |it| {
+            Some(format!("files in {}", it.as_str()?))
+        })?,
+        "setMode" if suggestion["mode"] == "acceptEdits" => "all edits".to_owned(),
+        _ => return None,
+    };
+    let place = match suggestion["destination"].as_str()? {
+        "session" => "in this session",
+        "localSettings" => "in this project",
+        "projectSettings" => "for everyone in this project",
+        "userSettings" => "in all your projects",
+        _ => return None,
+    };
+    Some(format!("{what}, {place}"))
+}
+
+fn rule(rule: &Value) -> Option<String> {
+    let tool = rule["toolName"].as_str()?;
+    Some(match rule["ruleContent"].as_str() {
+        Some(content) => format!("{tool}({content})"),
+        None => format!("any use of {tool}"),
+    })
+}

@@ -1,0 +1,83 @@
+//! The events of Codex's hooks. They cover the runs that do not use its background server.
+//!
+//! A hook that waits hides Codex's dialog, so none waits unless the person is away.
+
+use handraise::Dialect;
+use serde_json::{Value, json};
+
+use super::server;
+use crate::Machine;
+use crate::error::Result;
+use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse};
+use crate::hook::{answer_as_refusal, denial, reply_text};
+use crate::hosts::hook_protocol::{block, blocking_turn, context, decision, event, event_name};
+use crate::hosts::hook_protocol::{specific, warning};
+
+/// Reads the events of hooks, and hands those of the relay on to [`server`].
+pub(super) struct Hooks;
+
+impl Codec for Hooks {
+    fn model_name(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn decode(&self, sent: &Fields, _: &Machine) -> Decoded<Event> {
+        if server::is_relayed(sent) {
+            return server::decode(sent);
+        }
+        let tool: String = sent.get("tool_name");
+        let name = event_name(sent)?;
+        let moment = match name.as_str() {
+            "PermissionRequest" => Moment::Stopped(Place::Instead, approval(sent)),
+            "PreToolUse" if tool == Dialect::Codex.tool_name() => {
+                let call = sent.need("tool_input");
+                let stop = call.map(|call| Stop::question(Value::Null, call));
+                Moment::Stopped(Place::Instead, stop)
+            }
+            "PostToolUse" if tool.starts_with("mcp__handraise__") => Moment::OurToolRan(
+                ToolUse::new(sent.get("tool_input"), &sent.get("tool_response")),
+            ),
+            // A subagent that was reminded would collect what the main conversation needs.
+            "PostToolUse" if !sent.has("agent_id") => Moment::OtherToolRan,
+            "UserPromptSubmit" => Moment::PersonTyped,
+            "Stop" => Moment::TurnEnded(blocking_turn(sent.get("last_assistant_message"))),
+            "Interrupt" => Moment::BrokenOff,
+            _ => Moment::Other,
+        };
+        Ok(Event {
+            may_be_relayed: name != "PostToolUse",
+            ..event(sent, moment)?
+        })
+    }
+
+    fn encode(&self, sent: &Fields, instruction: Instruction) -> Result<Value> {
+        if server::is_relayed(sent) {
+            return server::encode(sent, instruction);
+        }
+        Ok(match instruction {
+            Instruction::Answer(record) => {
+                let reason = answer_as_refusal(record, Dialect::Codex);
+                let refusal =
+                    json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
+                specific(sent, refusal)
+            }
+            Instruction::Allow(_) => decision(sent, json!({"behavior": "allow"})),
+            Instruction::Deny(record) => {
+                decision(sent, json!({"behavior": "deny", "message": denial(record)}))
+            }
+            Instruction::Remind(text) => context(sent, &text),
+            Instruction::GoOn(text) => block(&text),
+            Instruction::Reply(record) => block(&reply_text(record)),
+            Instruction::Warn(text) => warning(&text),
+        })
+    }
+}
+
+/// A hook is offered no "always", and no event names its dialog again.
+fn approval(sent: &Fields) -> Decoded<Stop> {
+    let (tool, input): (String, _) = (sent.need("tool_name")?, sent.need("tool_input")?);
+    Ok(match tool.starts_with("mcp__") {
+        true => Stop::action(Value::Null, &tool, input),
+        false => Stop::command(Value::Null, &tool, input),
+    })
+}

@@ -1,0 +1,110 @@
+//! The events of Gemini CLI's hooks.
+//!
+//! A hook could approve only as the gate behind a policy that allows, and the action would run if
+//! the hook failed. So the person is only told that an approval waits in the terminal.
+
+use handraise::text::{fenced, printable_line, shorten};
+use handraise::{Action, Dialect};
+use serde_json::{Map, Value, json};
+
+use crate::Machine;
+use crate::error::{Error, Result};
+use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse, Turn};
+use crate::hook::{answer_as_refusal, reply_text};
+use crate::hosts::hook_protocol::{block, blocking_turn, context, event, event_name, warning};
+
+/// The host shows one dialog at a time and gives it no id, so its kind is all the subject it needs.
+const NOTICE: &str = "notice";
+const QUESTION: &str = "question";
+
+pub(super) struct Hooks;
+
+impl Codec for Hooks {
+    fn model_name(&self) -> &'static str {
+        "Gemini"
+    }
+
+    fn decode(&self, sent: &Fields, _: &Machine) -> Decoded<Event> {
+        let tool: String = sent.get("tool_name");
+        let (moment, closed) = match event_name(sent)?.as_str() {
+            "BeforeTool" if tool == Dialect::Gemini.tool_name() => {
+                let call = sent.need("tool_input");
+                let stop = call.map(|call| Stop::question(QUESTION.into(), call));
+                (Moment::Stopped(Place::Instead, stop), &[NOTICE][..])
+            }
+            "Notification" if sent.get::<String>("notification_type") == "ToolPermission" => {
+                let stop = notice(&sent.need("details")?)?;
+                (Moment::StoppedOutOfReach(stop), &[NOTICE][..])
+            }
+            "AfterTool" if tool.starts_with("mcp_handraise_") => {
+                let result = &sent.get::<Value>("tool_response")["returnDisplay"];
+                let ours = ToolUse::new(sent.get("tool_input"), result);
+                (Moment::OurToolRan(ours), &[NOTICE][..])
+            }
+            "AfterTool" => (Moment::OtherToolRan, &[NOTICE][..]),
+            // Esc sends no event, and leaves a hook running. The next prompt is the first sign of it.
+            "BeforeAgent" => (Moment::PersonTyped, &[NOTICE, QUESTION][..]),
+            "AfterAgent" => {
+                let turn = Turn {
+                    repeats_itself: true,
+                    ..blocking_turn(sent.get("prompt_response"))
+                };
+                (Moment::TurnEnded(turn), &[][..])
+            }
+            "SessionEnd" => (Moment::BrokenOff, &[][..]),
+            _ => (Moment::Other, &[][..]),
+        };
+        Ok(Event {
+            closed: closed.iter().map(|it| (json!(it), Value::Null)).collect(),
+            ..event(sent, moment)?
+        })
+    }
+
+    fn encode(&self, sent: &Fields, instruction: Instruction) -> Result<Value> {
+        Ok(match instruction {
+            Instruction::Answer(record) => block(&answer_as_refusal(record, Dialect::Gemini)),
+            Instruction::Allow(_) | Instruction::Deny(_) => {
+                return Err(Error::Other(
+                    "Gemini CLI takes no approval from a hook".to_owned(),
+                ));
+            }
+            Instruction::Remind(text) => context(sent, &text),
+            Instruction::GoOn(text) => block(&text),
+            Instruction::Reply(record) => block(&reply_text(record)),
+            Instruction::Warn(text) => warning(&text),
+        })
+    }
+}
+
+/// A request whose one option only clears it, so that nobody takes it for the approval itself.
+fn notice(details: &Fields) -> Decoded<Stop> {
+    let kind: String = details.need("type")?;
+    let text = |key| details.get::<String>(key);
+    let action = match kind.as_str() {
+        "exec" => Some(Action::new("Shell").with("command", text("command"))),
+        "edit" => {
+            let edit = Action::new("Edit").with("path", text("filePath"));
+            Some(edit.with("diff", text("fileDiff")))
+        }
+        "mcp" => Some(Action::new(format!(
+            "{}/{}",
+            text("serverName"),
+            text("toolName")
+        ))),
+        _ => None,
+    };
+    let title = || shorten(&printable_line(&text("title")), 200);
+    let what = action.as_ref().map_or_else(title, Action::gist);
+    let mut call = Map::new();
+    call.insert(
+        "question".into(),
+        format!("Waiting in its terminal · {what}").into(),
+    );
+    let seen = json!({"label": "Seen", "description": "Clears this notice, and decides nothing"});
+    call.insert("options".into(), json!([seen]));
+    call.insert("allowText".into(), false.into());
+    let mut context = "Gemini CLI takes the answer only in its own terminal.".to_owned();
+    context.extend(action.map(|action| format!("\n\n{}", fenced(&action.to_plain_text()))));
+    let stop = Stop::question(NOTICE.into(), call).because(Some(&context));
+    Ok(stop.about_permission(kind != Dialect::Gemini.tool_name()))
+}

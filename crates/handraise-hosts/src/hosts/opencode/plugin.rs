@@ -1,0 +1,110 @@
+//! The events that our plugin hands over from opencode, and the replies that it posts.
+//!
+//! An event has a `type`, the `session` and its `folder`. A reply has `post`, a route of opencode's
+//! with its `body`, or `say`, a text for the model.
+
+use handraise::{Dialect, Status};
+use handraise_inbox::Record;
+use serde_json::{Map, Value, json};
+
+use crate::Machine;
+use crate::error::Result;
+use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse, Turn};
+use crate::hook::{Unreadable, denial, reply_text};
+
+pub(super) struct Plugin;
+
+impl Codec for Plugin {
+    fn model_name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn decode(&self, sent: &Fields, _: &Machine) -> Decoded<Event> {
+        let moment = match sent.need::<String>("type")?.as_str() {
+            "permission.asked" => Moment::Stopped(Place::Beside, approval(sent)),
+            "question.asked" => Moment::Stopped(Place::Beside, question(sent)),
+            "tool.ran" if sent.get::<String>("tool").starts_with("handraise_") => {
+                Moment::OurToolRan(ToolUse::new(sent.get("input"), &sent.get("output")))
+            }
+            "tool.ran" => Moment::OtherToolRan,
+            "session.idle" => Moment::TurnEnded(Turn {
+                last_message: Some(sent.get("message")),
+                repeats_itself: false,
+                blocks_host: false,
+            }),
+            "plugin.failed" => return Err(Unreadable(sent.need("why")?)),
+            _ => Moment::Other,
+        };
+        Ok(Event::new(
+            sent.need("session")?,
+            sent.get("folder"),
+            moment,
+        ))
+    }
+
+    fn encode(&self, sent: &Fields, instruction: Instruction) -> Result<Value> {
+        let id: String = sent.get("id");
+        let post =
+            |kind: &str, body: Value| json!({"post": format!("/{kind}/{id}/reply"), "body": body});
+        Ok(match instruction {
+            Instruction::Answer(record) => post("question", answers(record)),
+            Instruction::Allow(always) => post(
+                "permission",
+                json!({"reply": always.unwrap_or(&json!("once"))}),
+            ),
+            Instruction::Deny(record) => post(
+                "permission",
+                json!({"reply": "reject", "message": denial(record)}),
+            ),
+            Instruction::Remind(text) | Instruction::GoOn(text) => json!({"say": text}),
+            Instruction::Reply(record) => json!({"say": reply_text(record)}),
+            Instruction::Warn(_) => json!({}),
+        })
+    }
+}
+
+fn approval(sent: &Fields) -> Decoded<Stop> {
+    let (id, permission): (String, String) = (sent.need("id")?, sent.need("permission")?);
+    let metadata: Map<String, Value> = sent.need("metadata")?;
+    // Only the plugin's look at the tool call has the arguments of an MCP call.
+    let mut input: Map<String, Value> = sent.need("input")?;
+    if let Some(diff) = metadata.get("diff") {
+        let path = metadata
+            .get("filepath")
+            .map(|path| ("path".to_owned(), path.clone()));
+        input = Map::from_iter(path.into_iter().chain([("diff".to_owned(), diff.clone())]));
+    } else if input.is_empty() {
+        input = metadata;
+    }
+    let list = |key| sent.get::<Vec<String>>(key).join(", ");
+    let stop = match permission.as_str() {
+        "bash" => Stop::command(id.into(), &permission, input),
+        "external_directory" => Stop::action(id.into(), &permission, input).asking(&format!(
+            "Reach outside the project, to {}?",
+            list("patterns")
+        )),
+        _ => Stop::action(id.into(), &permission, input),
+    };
+    let scope = match list("always").as_str() {
+        "" => return Ok(stop),
+        "*" => format!("any use of {permission}, until opencode restarts"),
+        patterns => format!("{permission} for {patterns}, until opencode restarts"),
+    };
+    Ok(stop.or_always("Always allow", &scope, json!("always")))
+}
+
+fn question(sent: &Fields) -> Decoded<Stop> {
+    let questions = ("questions".to_owned(), sent.need("questions")?);
+    Ok(Stop::question(
+        sent.need::<String>("id")?.into(),
+        Map::from_iter([questions]),
+    ))
+}
+
+/// opencode's form cannot say who decided, so where no person answered, each answer says what happened.
+fn answers(record: &Record) -> Value {
+    let rendered = Dialect::Opencode.render(&record.to_call(), &record.result);
+    let answered = (record.status() == Status::Answered).then(|| serde_json::from_str(&rendered));
+    let unanswered = || json!({"answers": vec![[&rendered]; record.request.questions.len()]});
+    answered.and_then(Result::ok).unwrap_or_else(unanswered)
+}
