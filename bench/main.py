@@ -14,12 +14,13 @@ from pathlib import Path
 
 import crowd
 import history
+import hooks
 import idle
 import latency
 import startup
 from rig import PEER
 
-PARTS = {part.__name__: part.measure for part in (startup, latency, crowd, history, idle)}
+PARTS = {part.__name__: part.measure for part in (startup, latency, crowd, history, idle, hooks)}
 
 
 def main() -> int:

@@ -18,7 +18,11 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     }
     let line = line.trim_matches([' ', '\t', '\n']);
     let texts = |command: Vec<parse::Word>| command.into_iter().map(|word| word.text).collect();
-    let ours: Vec<Vec<_>> = parse::pipeline(line).unwrap().into_iter().map(texts).collect();
+    let ours: Vec<Vec<_>> = parse::pipeline(line)
+        .unwrap()
+        .into_iter()
+        .map(texts)
+        .collect();
     let theirs: Option<Vec<_>> = commands(line).into_iter().map(shlex::split).collect();
     assert_eq!(Some(ours), theirs);
     for more in ["; touch x", "\ntouch x", " > x", " | sh", " $(touch x)"] {

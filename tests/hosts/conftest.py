@@ -16,5 +16,6 @@ def model():
 def machine(tmp_path, model):
     machine = Machine(tmp_path, model)
     yield machine
+    print(machine.output(), *(terminal.text() for terminal in machine.terminals), sep="\n")
+    print(*(log.read_text() for log in machine.home.glob(".handraise/*.log")))
     machine.close()
-    print(machine.output())

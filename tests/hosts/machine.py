@@ -32,7 +32,7 @@ class Machine:
         self.env["TMPDIR"] = str(root)
         # Where the person's commands find the inbox, once it is not the hosts' own.
         self.elsewhere = {}
-        self.children = []
+        self.children, self.terminals = [], []
         self.home.mkdir()
 
     def write(self, path, content):
@@ -40,7 +40,10 @@ class Machine:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
 
-    def handraise(self, *arguments, **variables):
+    def merge(self, path, settings):
+        self.write(path, json.loads((self.home / path).read_text()) | settings)
+
+    def handraise(self, *arguments, exits=0, **variables):
         env = self.env | self.elsewhere | variables
         done = subprocess.run(
             [self.binary, *arguments],
@@ -51,7 +54,7 @@ class Machine:
             text=True,
             timeout=PATIENCE,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == exits, done.stdout + done.stderr
         return done.stdout
 
     def record(self, id):
@@ -62,12 +65,20 @@ class Machine:
         [record] = until(lambda: json.loads(self.handraise("list", "--json")), "a pending request")
         return record
 
+    def settled(self, id):
+        """Waits until the request is settled, and its asker has dealt with that."""
+        return until(lambda: (record := self.record(id))["collected"] and record, f"the end of {id}")
+
+    def all_requests(self):
+        return json.loads(self.handraise("list", "--all", "--json"))
+
     def output(self):
         return self.log.read_text() if self.log.exists() else ""
 
-    def set_up(self, host):
+    def set_up(self, host, configure=lambda: None):
         """Gives `host` the settings of a user who has signed in, lets `setup` find it, and returns its command."""
         command = getattr(self, "_" + host.replace("-", "_"))()
+        configure()
         self.handraise("setup")
         return command
 
@@ -146,6 +157,8 @@ trust_level = "trusted"
         self.write(".config/opencode/opencode.json", {"model": "scripted/scripted", "provider": {"scripted": provider}})
         for switch in ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]:
             self.env["OPENCODE_DISABLE_" + switch] = "1"
+        # With a plugin, it would first try for a while to install the plugins' package.
+        self.env["npm_config_offline"] = "true"
         [binary] = self.modules.glob("opencode-linux-*[0-9]/bin/opencode")
         return [str(binary), "run", "go"]
 
@@ -167,6 +180,7 @@ trust_level = "trusted"
         """Returns once the model's next request offers handraise's tools."""
         terminal = Terminal([*command, "go"], self.env, self.project)
         self.children.append(terminal.child)
+        self.terminals.append(terminal)
         # In a terminal, a host may send its first prompt before its MCP servers have connected.
         for attempt in range(PROMPTS):
             if self.model.peek().offers_ours():
@@ -177,9 +191,11 @@ trust_level = "trusted"
         raise AssertionError(f"the host never offered handraise's tools:\n{terminal.text()}")
 
     def close(self):
-        for child in self.children:
+        # Codex's background server outlives its terminal.
+        servers = [json.loads(file.read_text())["pid"] for file in self.home.glob(".codex/app-server-daemon/*.pid")]
+        for leader in servers + [child.pid for child in self.children]:
             try:
-                os.killpg(child.pid, signal.SIGKILL)
+                os.killpg(leader, signal.SIGKILL)
             except ProcessLookupError:
                 pass
 

@@ -1,13 +1,15 @@
 """The scripted model, driven one request at a time from a test."""
 
 import json
+import os
 import queue
+import re
 import subprocess
 import threading
 import time
 
 # For a fault, not for a slow machine.
-PATIENCE = 120
+PATIENCE = int(os.environ.get("HOSTS_PATIENCE", "120"))
 QUESTION = {
     "questions": [
         {
@@ -39,6 +41,14 @@ class Request:
         self.tools = [tool["name"] for tool in sent["tools"]]
         self.results = [result["text"] for message in sent["messages"] for result in message["results"]]
         self.everything = json.dumps(sent["body"])
+
+    def added_to(self, earlier):
+        """The texts in this request that are not in an earlier one's `everything`."""
+        texts = re.findall(r'"(?:[^"\\]|\\.)*"', self.everything)
+        return "\n".join(text for text in texts if self.everything.count(text) > earlier.count(text))
+
+    def named(self, tool):
+        return next(name for name in self.tools if name.endswith(tool))
 
     def offers_ours(self):
         return any(name.endswith("_withdraw") or name == "withdraw" for name in self.tools)

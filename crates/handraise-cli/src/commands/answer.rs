@@ -48,10 +48,14 @@ pub(crate) struct AnswerArgs {
 pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
     let inbox = hosts::bar_own_approvals(context.inbox().await?);
     let record = inbox.get(&inbox.resolve(&args.id).await?).await?;
-    if args.remember && record.request.kind == Kind::Approval {
-        return Err(bad_input(
-            "an approval is never remembered: answer it without --remember",
-        ));
+    if args.remember && record.request.kind != Kind::Question {
+        let what = match record.request.kind {
+            Kind::Approval => "an approval",
+            _ => "a reply to a turn",
+        };
+        return Err(bad_input(format!(
+            "{what} is never remembered: answer it without --remember"
+        )));
     }
     let answer = match &args.file {
         Some(path) => Answer::read(open_input(path)?).map_err(Into::into),

@@ -173,15 +173,37 @@ fn the_hook_lines_hold_a_turn_and_tell_of_its_results() {
 }
 
 #[test]
-fn doctor_accepts_the_files_and_setup_leaves_them_alone() {
+fn doctor_accepts_the_files_and_says_what_setup_would_add() {
     for set_up in SET_UPS.map(SetUp::restore) {
         let report = set_up.user.run(&["doctor"]).succeeds().stdout;
         for host in ["claude-code", "codex", "gemini", "opencode"] {
-            let accepts = |line: &str| line.split_whitespace().take(2).eq(["ok", host]);
-            assert!(report.lines().any(accepts), "{report}");
+            let accepts = |line: &&str| line.split_whitespace().take(2).eq(["ok", host]);
+            let advice = format!("`handraise setup {host}` to get its approvals");
+            assert!(
+                report.lines().find(accepts).unwrap().contains(&advice),
+                "{report}"
+            );
         }
         set_up.user.run(&["setup"]).succeeds();
-        assert_eq!(set_up.on_disk(), set_up.texts);
+        assert!(
+            !set_up
+                .user
+                .run(&["doctor"])
+                .succeeds()
+                .stdout
+                .contains("setup")
+        );
+    }
+}
+
+#[test]
+fn remove_after_an_upgrade_gives_back_the_users_files_and_leaves_no_others() {
+    let set_up = SetUp::restore(SET_UPS[0]);
+    set_up.user.run(&["setup"]).succeeds();
+    set_up.user.run(&["setup", "--remove"]).succeeds();
+    assert_eq!(set_up.on_disk(), texts("before"));
+    for folder in [".claude", ".codex", ".gemini", ".config"] {
+        assert_eq!(files(&set_up.user.home().join(folder)).len(), 1, "{folder}");
     }
 }
 

@@ -6,3 +6,4 @@ mod others;
 mod remote;
 mod setup;
 mod variables;
+mod stops;

@@ -514,3 +514,39 @@ fn remove_takes_out_the_permission_of_an_earlier_dialect() {
         assert!(!user.home().join(OPENCODE).exists());
     }
 }
+
+#[test]
+fn a_file_of_the_users_with_our_name_is_neither_replaced_nor_removed() {
+    let (path, text) = (".config/opencode/plugins/handraise.js", "// mine\n");
+    let user = user_with(&[(path, text)]);
+    (user.run(&["setup", "opencode"]).exits(2)).says("handraise did not write it");
+    user.run(&["setup", "opencode", "--remove"]).succeeds();
+    assert_eq!(read(&user, path), text);
+}
+
+#[test]
+fn codex_trusts_our_hooks_in_their_place_and_keeps_what_the_user_trusted() {
+    let theirs = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say"}]}]}}"#;
+    let user = user_with(&[(".codex/hooks.json", theirs)]);
+    let key = |group| format!("{}/.codex/hooks.json:stop:{group}:0", user.home().display());
+    let trusted = |group, hash| {
+        format!(
+            "[hooks.state.{:?}]\ntrusted_hash = \"{hash}\"\n",
+            key(group)
+        )
+    };
+    write(&user, CODEX, trusted(0, "theirs"));
+    user.run(&["setup"]).succeeds();
+    let state = settings(&user, CODEX)["hooks"]["state"].take();
+    assert_eq!(state[key(0)]["trusted_hash"], "theirs");
+
+    // A later Codex may work the digest out in another way, and the user then reviews the hook.
+    let ours = state[key(1)]["trusted_hash"].as_str().unwrap();
+    write(&user, CODEX, read(&user, CODEX).replace(ours, "reviewed"));
+    assert!(user.run(&["setup"]).stdout.contains("Nothing was changed"));
+
+    user.run(&["setup", "--remove"]).succeeds();
+    assert_eq!(read(&user, CODEX).trim(), trusted(0, "theirs").trim());
+    assert_eq!(read(&user, ".codex/hooks.json"), theirs);
+    assert!(!user.home().join(".codex/rules").exists());
+}

@@ -11,6 +11,8 @@ export const Handraise = async ({ client, directory }) => {
   const canWait = process.argv[2] !== "run";
   /** What ends the hook of each stop, by the id of its request or of its idle session. */
   const stops = new Map();
+  /** The arguments of each session's tool calls, which a request for permission may lack. */
+  const inputs = new Map();
 
   /** Gives the hook's reply, or null if it has none. */
   const hook = (event, signal) =>
@@ -32,9 +34,7 @@ export const Handraise = async ({ client, directory }) => {
   };
 
   const onRequest = async (type, { sessionID, tool, ...request }, signal) => {
-    const path = { id: sessionID, messageID: tool?.messageID };
-    const message = tool && (await dataOf(client.session.message({ path })));
-    const input = message?.parts.find((part) => part.callID === tool.callID)?.state.input ?? {};
+    const input = inputs.get(sessionID)?.get(tool?.callID);
     const reply = await hook({ ...request, type, session: sessionID, input }, signal);
     if (!reply?.post) return;
     // The client has no method for these replies, and the terminal opens no port.
@@ -76,6 +76,7 @@ export const Handraise = async ({ client, directory }) => {
   return {
     event: async ({ event }) => {
       const { type, properties } = event;
+      if (type === "session.idle") inputs.delete(properties.sessionID);
       if (!canWait) return;
       if (type === "permission.asked" || type === "question.asked") begin(properties.id, onRequest, event);
       else if (/^(permission|question)\.(replied|rejected)$/.test(type)) end(properties.requestID);
@@ -83,7 +84,11 @@ export const Handraise = async ({ client, directory }) => {
       else if (type === "session.status" && properties.status.type !== "idle") end(properties.sessionID);
       else if (type === "session.deleted") end(properties.info.id);
     },
-    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+    "tool.execute.before": async ({ sessionID, callID }, { args }) => {
+      inputs.set(sessionID, (inputs.get(sessionID) ?? new Map()).set(callID, args));
+    },
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
+      inputs.get(sessionID)?.delete(callID);
       const ours = tool.startsWith("handraise_") && { input: args, output: result };
       const reply = await hook({ type: "tool.ran", session: sessionID, tool, ...ours }).catch(() => null);
       if (!reply?.say) return;

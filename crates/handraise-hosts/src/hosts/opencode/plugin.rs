@@ -66,16 +66,15 @@ impl Codec for Plugin {
 fn approval(sent: &Fields) -> Decoded<Stop> {
     let (id, permission): (String, String) = (sent.need("id")?, sent.need("permission")?);
     let metadata: Map<String, Value> = sent.need("metadata")?;
-    // Only the plugin's look at the tool call has the arguments of an MCP call.
-    let mut input: Map<String, Value> = sent.need("input")?;
-    if let Some(diff) = metadata.get("diff") {
-        let path = metadata
-            .get("filepath")
-            .map(|path| ("path".to_owned(), path.clone()));
-        input = Map::from_iter(path.into_iter().chain([("diff".to_owned(), diff.clone())]));
-    } else if input.is_empty() {
-        input = metadata;
-    }
+    let input = match metadata.get("diff") {
+        Some(diff) => {
+            let path = (metadata.get("filepath")).map(|path| ("path".to_owned(), path.clone()));
+            Map::from_iter(path.into_iter().chain([("diff".to_owned(), diff.clone())]))
+        }
+        None if !sent.has("input") && !metadata.is_empty() => metadata,
+        // Nobody is asked to approve a call whose arguments are not known.
+        None => sent.need("input")?,
+    };
     let list = |key| sent.get::<Vec<String>>(key).join(", ");
     let stop = match permission.as_str() {
         "bash" => Stop::command(id.into(), &permission, input),
