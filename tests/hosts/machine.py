@@ -200,12 +200,17 @@ trust_level = "trusted"
                 pass
 
 
+class Screen(pyte.Screen):
+    def select_graphic_rendition(self, *attributes, private=False):
+        """Gemini CLI sends a private sequence that pyte takes for this one. No test looks at colours."""
+
+
 class Terminal:
     """A host in a terminal, with a person at the keyboard."""
 
     def __init__(self, command, env, folder):
         self.child = pexpect.spawn(command[0], command[1:], env=env, cwd=folder, dimensions=(50, 120), timeout=None)
-        self.screen = pyte.Screen(120, 50)
+        self.screen = Screen(120, 50)
         self.drawing = threading.Lock()
         threading.Thread(target=self._draw, daemon=True).start()
 

@@ -182,7 +182,7 @@ class Opencode(Seat):
         self.call("write", {"filePath": str(self.machine.project / name), "content": "one\n"})
 
     def fetch(self):
-        self.call("webfetch", {"url": "http://localhost:9/page", "format": "text"})
+        self.call("webfetch", {"url": "http://localhost:9/page", "format": "text", "timeout": 5})
 
     def ask(self):
         self.call("question", {"questions": [QUESTION]})

@@ -8,7 +8,7 @@ use super::event::{Decoded, Event, Fields};
 use crate::Machine;
 use crate::error::Result;
 
-/// Translates between one host's events and the engine. It keeps no state and does no I/O.
+/// Translates between one host's events and the engine. It keeps no state, and changes nothing.
 pub(crate) trait Codec: Sync {
     /// What the person calls the host's model.
     fn model_name(&self) -> &'static str;
@@ -18,6 +18,10 @@ pub(crate) trait Codec: Sync {
 
     /// Writes what the host takes in reply to what it `sent`.
     fn encode(&self, sent: &Fields, instruction: Instruction) -> Result<Value>;
+
+    /// What the agent said at the end of its turn. There is none if it waits for work of its own,
+    /// and not for a person. This may take long, and so is asked only for a turn that is filed.
+    fn last_message(&self, sent: &Fields) -> Option<String>;
 
     /// Whether the host tells, for each dialog, what the model got from it. Only then are the two
     /// methods below of use.

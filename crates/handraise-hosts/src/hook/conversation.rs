@@ -27,8 +27,6 @@ pub(super) struct Conversation {
     pub(super) held_by: Option<u32>,
     /// What the person wrote beside an Allow, for which no host's reply has room.
     pub(super) notes: Vec<String>,
-    /// The last message of a turn that was made to go on, in a host that will repeat it.
-    pub(super) said: Option<String>,
     /// When the inbox could not be reached, unless it has been since.
     pub(super) unreachable_at: Option<SystemTime>,
 }

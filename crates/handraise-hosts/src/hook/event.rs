@@ -44,7 +44,10 @@ pub(crate) enum Moment {
     OurToolRan(ToolUse),
     OtherToolRan,
     PersonTyped,
-    TurnEnded(Turn),
+    TurnEnded {
+        /// Whether waiting would block the terminal or a headless run, so that only `away` allows it.
+        blocks_host: bool,
+    },
     /// The person has broken off the turn or the conversation, with all that it waited for.
     BrokenOff,
     Other,
@@ -56,15 +59,6 @@ pub(crate) struct ToolUse {
     /// The result's blocks of text.
     pub(crate) output: Vec<String>,
     pub(crate) by_subagent: bool,
-}
-
-pub(crate) struct Turn {
-    /// There is none if the agent waits for work of its own, and not for a person.
-    pub(crate) last_message: Option<String>,
-    /// Whether the host begins that message with all that was said before a hook made the turn go on.
-    pub(crate) repeats_itself: bool,
-    /// Whether waiting would block the terminal or a headless run, so that only `away` allows it.
-    pub(crate) blocks_host: bool,
 }
 
 impl Fields {

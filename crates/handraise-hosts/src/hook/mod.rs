@@ -22,7 +22,7 @@ use serde_json::Value;
 
 pub(crate) use self::codec::{Codec, Instruction, answer_as_refusal, denial, reply_text};
 use self::conversation::ConversationFile;
-pub(crate) use self::event::{Decoded, Event, Fields, Moment, Subject, ToolUse, Turn, Unreadable};
+pub(crate) use self::event::{Decoded, Event, Fields, Moment, Subject, ToolUse, Unreadable};
 pub(crate) use self::stop::{DialogSign, Place, Stop};
 use crate::error::{Error, Result};
 use crate::trouble::Trouble;
@@ -117,13 +117,15 @@ impl<P: HookProcess> Engine<'_, P> {
             self.reconcile(subject, response).await?;
         }
         let reminded = match &self.event.moment {
-            Moment::Stopped(..) | Moment::TurnEnded(_) if self.is_left_to_relay().await => Ok(()),
+            Moment::Stopped(..) | Moment::TurnEnded { .. } if self.is_left_to_relay().await => {
+                Ok(())
+            }
             Moment::Stopped(Place::Instead, _) if !self.away.is_on() => Ok(()),
             Moment::Stopped(place, stop) => {
                 return self.ask(*place, stop.as_ref().map_err(Clone::clone)?).await;
             }
             Moment::StoppedOutOfReach(stop) => return self.tell_of(stop).await,
-            Moment::TurnEnded(turn) => return self.hold_turn(turn).await,
+            Moment::TurnEnded { blocks_host } => return self.hold_turn(*blocks_host).await,
             Moment::BrokenOff => return self.break_off().await,
             // Our own results carry `updates`, and need no reminder.
             Moment::OurToolRan(tool) => self.follow(tool).await,

@@ -15,7 +15,7 @@ use tokio::time::sleep;
 
 use super::conversation::{ConversationFile, Dialog};
 use super::filing::{Filed, Filing};
-use super::{Engine, HookProcess, Instruction, Place, Turn, promptly, until};
+use super::{Engine, HookProcess, Instruction, Place, promptly, until};
 use crate::error::{Error, Result};
 
 const BETWEEN_TRIES: Duration = Duration::from_secs(1);
@@ -24,7 +24,7 @@ const ROW: &str = "turn";
 
 /// What one hook knows while it keeps a turn from ending.
 struct Holding<'a> {
-    turn: &'a Turn,
+    blocks_host: bool,
     claim: TurnClaim<'a>,
     /// The request that shows the ended turn. A turn gets only one.
     row: OnceCell<Filed>,
@@ -33,10 +33,10 @@ struct Holding<'a> {
 impl<P: HookProcess> Engine<'_, P> {
     /// Waits while there may be a reason to go on. Each request makes the model go on only once,
     /// so one that does not listen can still stop.
-    pub(super) async fn hold_turn(&self, turn: &Turn) -> Result<()> {
+    pub(super) async fn hold_turn(&self, blocks_host: bool) -> Result<()> {
         let ending = self.process.ending()?;
         let holding = Holding {
-            turn,
+            blocks_host,
             claim: TurnClaim {
                 conversation: &self.conversation,
                 is_taken: Cell::new(false),
@@ -71,59 +71,47 @@ impl<P: HookProcess> Engine<'_, P> {
     }
 
     async fn go_on_when_due(&self, holding: &Holding<'_>) -> Result<()> {
-        let Holding { turn, claim, row } = holding;
-        let said_before = self.conversation.update(|now| now.said.take())?;
-        let mut is_row_open = false;
+        let Holding {
+            blocks_host,
+            claim,
+            row,
+        } = holding;
+        let mut open_row = None;
         loop {
             let mut open = self.left_open(holding).await?;
             if claim.is_lost() {
                 return Ok(());
             }
             if let Some(text) = self.news(&open, |awaited| &mut awaited.woken)? {
-                return self.go_on(turn, Instruction::GoOn(text));
+                return self.instruct(Instruction::GoOn(text));
             }
             open.retain(|record| !record.status().is_settled());
 
             let is_away = self.away.is_on();
-            if let (true, None, Some(message)) = (is_away, row.get(), &turn.last_message) {
+            if is_away
+                && row.get().is_none()
+                && let Some(said) = self.codec.last_message(self.sent)
+            {
                 claim.take()?;
-                let new = said_before
-                    .as_ref()
-                    .and_then(|said| message.strip_prefix(said));
-                let filed = self.file_row(new.unwrap_or(message)).await?;
-                is_row_open = row.set(filed).is_ok();
+                let filed = self.file_row(&said).await?;
+                open_row = Some(row.get_or_init(|| filed));
             }
-            if !is_row_open && (open.is_empty() || turn.blocks_host && !is_away) {
+            if open_row.is_none() && (open.is_empty() || *blocks_host && !is_away) {
                 return promptly(self.mark_stopped()).await;
             }
 
             claim.take()?;
-            let reply = async {
-                match row.get().filter(|_| is_row_open) {
-                    Some(row) => Ok(Some((row, self.settlement(row, Place::Instead).await?))),
-                    None => {
-                        until(|| self.away.is_on() != is_away).await;
-                        Ok::<_, Error>(None)
-                    }
-                }
+            let row_settled = async {
+                let row = open_row?;
+                Some((row, self.settlement(row, Place::Instead).await))
             };
-            let reply = tokio::select! {
-                settled = self.first_settled(&open) => settled.map(|()| None)?,
-                reply = reply => reply?,
-            };
-            if let Some((row, record)) = reply {
-                let is_reply = record.status() == Status::Answered;
-                if !self.is_still_open(&record) {
-                    return Ok(());
-                }
-                if is_reply {
-                    self.go_on(turn, Instruction::Reply(&record))?;
-                }
-                row.inbox.collect(&row.id).await?;
-                if is_reply {
-                    return Ok(());
-                }
-                is_row_open = false;
+            tokio::select! {
+                settled = self.first_settled(&open) => settled?,
+                () = until(|| self.away.is_on() != is_away), if open_row.is_none() => {}
+                Some((row, record)) = row_settled => match self.pass_on_reply(row, &record?).await? {
+                    true => return Ok(()),
+                    false => open_row = None,
+                },
             }
         }
     }
@@ -138,11 +126,17 @@ impl<P: HookProcess> Engine<'_, P> {
         .await
     }
 
-    fn go_on(&self, turn: &Turn, instruction: Instruction) -> Result<()> {
-        if turn.repeats_itself {
-            (self.conversation).update(|now| now.said.clone_from(&turn.last_message))?;
+    /// Gives whether the agent has gone on. Otherwise it may still wait for its own requests.
+    async fn pass_on_reply(&self, row: &Filed, record: &Record) -> Result<bool> {
+        if !self.is_still_open(record) {
+            return Ok(true);
         }
-        self.instruct(instruction)
+        let is_reply = record.status() == Status::Answered;
+        if is_reply {
+            self.instruct(Instruction::Reply(record))?;
+        }
+        row.inbox.collect(&row.id).await?;
+        Ok(is_reply)
     }
 
     async fn first_settled(&self, open: &[Record]) -> Result<()> {
@@ -164,7 +158,7 @@ impl<P: HookProcess> Engine<'_, P> {
             self.close_dialogs(is_over).await?;
             self.uncollected().await
         };
-        if holding.turn.blocks_host || self.conversation.read().pending().is_empty() {
+        if holding.blocks_host || self.conversation.read().pending().is_empty() {
             return promptly(look()).await;
         }
         holding.claim.take()?;

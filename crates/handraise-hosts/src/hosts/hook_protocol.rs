@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::hook::{Decoded, Event, Fields, Moment, Turn};
+use crate::hook::{Decoded, Event, Fields, Moment};
 
 pub(super) fn event_name(sent: &Fields) -> Decoded<String> {
     sent.need("hook_event_name")
@@ -14,15 +14,6 @@ pub(super) fn event(sent: &Fields, moment: Moment) -> Decoded<Event> {
         sent.get("cwd"),
         moment,
     ))
-}
-
-/// The end of a turn in a host that does nothing else while a hook waits.
-pub(super) fn blocking_turn(last_message: String) -> Turn {
-    Turn {
-        last_message: Some(last_message),
-        repeats_itself: false,
-        blocks_host: true,
-    }
 }
 
 /// A reply that only the event which was `sent` takes.

@@ -124,6 +124,10 @@ impl Installation {
                 ));
             }
         }
+        // Many have an editor installed in which they run no agent.
+        if !is_registered && !self.host.has_hooks() {
+            return Ok(Finding::Skipped("not set up: `handraise setup` adds it"));
+        }
         if !is_registered {
             problems.push(format!("handraise is not in {place}. {remedy}"));
         }

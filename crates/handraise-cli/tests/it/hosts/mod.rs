@@ -5,5 +5,5 @@ mod mcp;
 mod others;
 mod remote;
 mod setup;
-mod variables;
 mod stops;
+mod variables;

@@ -51,12 +51,17 @@ const HOSTS: [(&str, &str, &str, &str); 8] = [
 fn each_is_set_up_once_and_undone_to_the_byte() {
     let user = user_with(&HOSTS.map(|(_, path, _, text)| (path, text)));
     let texts = || HOSTS.map(|(_, path, ..)| read(&user, path));
-    let (original, before) = (texts(), user.run(&["doctor"]).exits(1).stdout);
+    let (original, before) = (texts(), user.run(&["doctor"]).succeeds().stdout);
     user.run(&["setup"]).succeeds();
     let after = user.run(&["doctor"]).succeeds().stdout;
     for (host, path, table, _) in HOSTS {
+        let is_about_it = |line: &&str| line.starts_with(&format!("-     {host} "));
         assert!(
-            before.contains(&format!("Run `handraise setup {host}`")),
+            before
+                .lines()
+                .find(is_about_it)
+                .unwrap()
+                .contains("not set up"),
             "{before}"
         );
         assert!(after.contains(&format!("ok    {host} ")), "{after}");

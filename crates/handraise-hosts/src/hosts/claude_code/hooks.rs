@@ -10,7 +10,7 @@ use super::{HOST, OUR_TOOLS, question};
 use crate::Machine;
 use crate::error::Result;
 use crate::hook::{Codec, Decoded, DialogSign, Event, Fields, Instruction, Moment, Place};
-use crate::hook::{Stop, Subject, ToolUse, Turn, denial, reply_text};
+use crate::hook::{Stop, Subject, ToolUse, denial, reply_text};
 use crate::hosts::hook_protocol::{block, context, decision, event, event_name, warning};
 
 /// How the result of a tool begins when a person has said no in its dialog.
@@ -55,7 +55,8 @@ impl Codec for Hooks {
                 Moment::Other
             }
             "UserPromptSubmit" => Moment::PersonTyped,
-            "Stop" => Moment::TurnEnded(turn(sent)),
+            // Typing ends the wait, and a headless run has always waited for its own questions.
+            "Stop" => Moment::TurnEnded { blocks_host: false },
             _ => Moment::Other,
         };
         Ok(Event {
@@ -84,6 +85,12 @@ impl Codec for Hooks {
             )),
             Instruction::Warn(text) => warning(&text),
         })
+    }
+
+    fn last_message(&self, sent: &Fields) -> Option<String> {
+        let tasks: Vec<Value> = sent.get("background_tasks");
+        let is_busy = tasks.iter().any(|task| task["status"] == "running");
+        (!is_busy).then(|| sent.get("last_assistant_message"))
     }
 
     fn reports_responses(&self) -> bool {
@@ -160,17 +167,6 @@ fn dialog_sign(machine: &Machine) -> Option<DialogSign> {
         file: ((HOST.folder)(machine).ok()?).join(format!("sessions/{process}.json")),
         shows_dialog: |session| session["status"] == "waiting",
     })
-}
-
-fn turn(sent: &Fields) -> Turn {
-    let tasks: Vec<Value> = sent.get("background_tasks");
-    let is_busy = tasks.iter().any(|task| task["status"] == "running");
-    Turn {
-        last_message: (!is_busy).then(|| sent.get("last_assistant_message")),
-        repeats_itself: false,
-        // Typing ends the wait, and a headless run has always waited for its own questions.
-        blocks_host: false,
-    }
 }
 
 fn is_rejection(response: &Value) -> bool {

@@ -10,7 +10,7 @@ use crate::Machine;
 use crate::error::Result;
 use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse};
 use crate::hook::{answer_as_refusal, denial, reply_text};
-use crate::hosts::hook_protocol::{block, blocking_turn, context, decision, event, event_name};
+use crate::hosts::hook_protocol::{block, context, decision, event, event_name};
 use crate::hosts::hook_protocol::{specific, warning};
 
 /// Reads the events of hooks, and hands those of the relay on to [`server`].
@@ -40,7 +40,7 @@ impl Codec for Hooks {
             // A subagent that was reminded would collect what the main conversation needs.
             "PostToolUse" if !sent.has("agent_id") => Moment::OtherToolRan,
             "UserPromptSubmit" => Moment::PersonTyped,
-            "Stop" => Moment::TurnEnded(blocking_turn(sent.get("last_assistant_message"))),
+            "Stop" => Moment::TurnEnded { blocks_host: true },
             "Interrupt" => Moment::BrokenOff,
             _ => Moment::Other,
         };
@@ -69,6 +69,13 @@ impl Codec for Hooks {
             Instruction::GoOn(text) => block(&text),
             Instruction::Reply(record) => block(&reply_text(record)),
             Instruction::Warn(text) => warning(&text),
+        })
+    }
+
+    fn last_message(&self, sent: &Fields) -> Option<String> {
+        Some(match server::is_relayed(sent) {
+            true => server::last_message(&sent.get("turn")).to_owned(),
+            false => sent.get("last_assistant_message"),
         })
     }
 }

@@ -9,7 +9,7 @@ use handraise_inbox::Record;
 use serde_json::{Map, Value, json};
 
 use crate::error::Result;
-use crate::hook::{Decoded, Event, Fields, Instruction, Moment, Place, Stop, Turn, Unreadable};
+use crate::hook::{Decoded, Event, Fields, Instruction, Moment, Place, Stop, Unreadable};
 use crate::hook::{denial, reply_text};
 
 const COMMAND: &str = "item/commandExecution/requestApproval";
@@ -54,10 +54,17 @@ fn request(sent: &Fields, thread: &Fields) -> Decoded<Option<Stop>> {
             _ => return Ok(None),
         },
         QUESTION => {
-            let questions: Vec<Value> = params.need("questions")?;
-            // The inbox would keep a secret in its history.
-            if questions.iter().any(|it| it["isSecret"] == true) {
-                return Ok(None);
+            let mut questions: Vec<Map<String, Value>> = params.need("questions")?;
+            for question in &mut questions {
+                // The inbox would keep a secret in its history.
+                if question
+                    .shift_remove("isSecret")
+                    .is_some_and(|it| it == true)
+                {
+                    return Ok(None);
+                }
+                // Codex takes own words in any case.
+                question.shift_remove("isOther");
             }
             Stop::question(Value::Null, object([("questions", questions.into())]))
         }
@@ -189,27 +196,28 @@ fn mcp_call(params: &Fields, meta: &Fields) -> Decoded<Stop> {
     Ok(stop)
 }
 
-fn ended_turn(turn: &Fields) -> Decoded<Moment> {
-    let items: Vec<Value> = turn.need("items")?;
-    let last = |kind: &str| items.iter().rfind(|item| item["type"] == kind)?["text"].as_str();
-    let error: Value = turn.get("error");
-    Ok(
-        match (turn.need::<String>("status")?.as_str(), last("plan")) {
-            ("completed", Some(plan)) => {
-                Moment::Stopped(Place::Beside, Ok(Stop::plan(Value::Null, plan)))
-            }
-            ("completed" | "failed", _) => Moment::TurnEnded(Turn {
-                last_message: Some(
-                    (error["message"].as_str().or(last("agentMessage")))
-                        .unwrap_or_default()
-                        .to_owned(),
-                ),
-                repeats_itself: false,
-                blocks_host: false,
-            }),
-            _ => Moment::Other,
-        },
-    )
+fn ended_turn(turn: &Value) -> Decoded<Moment> {
+    let status = turn["status"].as_str().filter(|_| turn["items"].is_array());
+    let status = status.ok_or_else(|| Unreadable::lacks("turn"))?;
+    Ok(match (status, last_text(turn, "plan")) {
+        ("completed", Some(plan)) => {
+            Moment::Stopped(Place::Beside, Ok(Stop::plan(Value::Null, plan)))
+        }
+        ("completed" | "failed", _) => Moment::TurnEnded { blocks_host: false },
+        _ => Moment::Other,
+    })
+}
+
+pub(super) fn last_message(turn: &Value) -> &str {
+    let error = turn["error"]["message"].as_str();
+    error
+        .or(last_text(turn, "agentMessage"))
+        .unwrap_or_default()
+}
+
+fn last_text<'a>(turn: &'a Value, kind: &str) -> Option<&'a str> {
+    let mut items = turn["items"].as_array()?.iter();
+    items.rfind(|item| item["type"] == kind)?["text"].as_str()
 }
 
 pub(super) fn encode(sent: &Fields, instruction: Instruction) -> Result<Value> {

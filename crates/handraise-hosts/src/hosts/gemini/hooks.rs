@@ -3,15 +3,18 @@
 //! A hook could approve only as the gate behind a policy that allows, and the action would run if
 //! the hook failed. So the person is only told that an approval waits in the terminal.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use handraise::text::{fenced, printable_line, shorten};
 use handraise::{Action, Dialect};
 use serde_json::{Map, Value, json};
 
 use crate::Machine;
 use crate::error::{Error, Result};
-use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse, Turn};
+use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse};
 use crate::hook::{answer_as_refusal, reply_text};
-use crate::hosts::hook_protocol::{block, blocking_turn, context, event, event_name, warning};
+use crate::hosts::hook_protocol::{block, context, event, event_name, warning};
 
 /// The host shows one dialog at a time and gives it no id, so its kind is all the subject it needs.
 const NOTICE: &str = "notice";
@@ -44,13 +47,7 @@ impl Codec for Hooks {
             "AfterTool" => (Moment::OtherToolRan, &[NOTICE][..]),
             // Esc sends no event, and leaves a hook running. The next prompt is the first sign of it.
             "BeforeAgent" => (Moment::PersonTyped, &[NOTICE, QUESTION][..]),
-            "AfterAgent" => {
-                let turn = Turn {
-                    repeats_itself: true,
-                    ..blocking_turn(sent.get("prompt_response"))
-                };
-                (Moment::TurnEnded(turn), &[][..])
-            }
+            "AfterAgent" => (Moment::TurnEnded { blocks_host: true }, &[][..]),
             "SessionEnd" => (Moment::BrokenOff, &[][..]),
             _ => (Moment::Other, &[][..]),
         };
@@ -74,6 +71,22 @@ impl Codec for Hooks {
             Instruction::Warn(text) => warning(&text),
         })
     }
+
+    /// The event has the whole turn's text, with spaces inside words and most of it twice.
+    fn last_message(&self, sent: &Fields) -> Option<String> {
+        let said = last_in_transcript(&sent.get::<PathBuf>("transcript_path"));
+        Some(said.unwrap_or_else(|| sent.get("prompt_response")))
+    }
+}
+
+fn last_in_transcript(file: &Path) -> Option<String> {
+    let transcript = fs::read_to_string(file).ok()?;
+    let lines = transcript.lines().rev();
+    let mut entries = lines.filter_map(|line| serde_json::from_str::<Fields>(line).ok());
+    let last = entries.find(|entry| entry.has("content"))?;
+    last.need("content")
+        .ok()
+        .filter(|_| last.get::<String>("type") == "gemini")
 }
 
 /// A request whose one option only clears it, so that nobody takes it for the approval itself.

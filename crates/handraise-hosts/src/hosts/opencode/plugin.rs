@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Machine;
 use crate::error::Result;
-use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse, Turn};
+use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse};
 use crate::hook::{Unreadable, denial, reply_text};
 
 pub(super) struct Plugin;
@@ -27,11 +27,7 @@ impl Codec for Plugin {
                 Moment::OurToolRan(ToolUse::new(sent.get("input"), &sent.get("output")))
             }
             "tool.ran" => Moment::OtherToolRan,
-            "session.idle" => Moment::TurnEnded(Turn {
-                last_message: Some(sent.get("message")),
-                repeats_itself: false,
-                blocks_host: false,
-            }),
+            "session.idle" => Moment::TurnEnded { blocks_host: false },
             "plugin.failed" => return Err(Unreadable(sent.need("why")?)),
             _ => Moment::Other,
         };
@@ -60,6 +56,10 @@ impl Codec for Plugin {
             Instruction::Reply(record) => json!({"say": reply_text(record)}),
             Instruction::Warn(_) => json!({}),
         })
+    }
+
+    fn last_message(&self, sent: &Fields) -> Option<String> {
+        Some(sent.get("message"))
     }
 }
 
