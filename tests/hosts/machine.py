@@ -72,6 +72,16 @@ class Machine:
     def all_requests(self):
         return json.loads(self.handraise("list", "--all", "--json"))
 
+    def hook_processes(self):
+        """The hooks and relays of this machine, which its hosts have started."""
+        for folder in Path("/proc").glob("[0-9]*"):
+            try:
+                is_ours = f"HOME={self.home}\0".encode() in (folder / "environ").read_bytes()
+                if is_ours and b"handraise\0hook\0" in (folder / "cmdline").read_bytes():
+                    yield int(folder.name)
+            except OSError:
+                continue
+
     def output(self):
         return self.log.read_text() if self.log.exists() else ""
 

@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import socket
-from pathlib import Path
 
 import pytest
 from model import until
@@ -51,10 +50,12 @@ class Faults:
         """Brings about the faults that need a stop to be waiting."""
         if fault == "crash":
             id = self.machine.pending()["id"]
-            for process in self.processes():
+            for process in self.machine.hook_processes():
                 os.kill(process, signal.SIGKILL)
             # Nobody is left to pass even a person's Allow on.
-            self.machine.handraise("answer", id, self.machine.record(id)["request"]["questions"][0]["options"][0]["label"])
+            self.machine.handraise(
+                "answer", id, self.machine.record(id)["request"]["questions"][0]["options"][0]["label"]
+            )
         elif fault == "deadline":
             until(lambda: any(it["status"] == "expired" for it in self.machine.all_requests()), "the deadline")
 
@@ -63,21 +64,11 @@ class Faults:
         self.link.symlink_to(self.real)
         self.configure("")
         # Codex's relay would go on with the program that it was started as.
-        for process in self.processes():
+        for process in self.machine.hook_processes():
             os.kill(process, signal.SIGKILL)
 
     def configure(self, text):
         self.machine.write(".handraise/config.toml", text)
-
-    def processes(self):
-        """The hooks and relays of this machine, which its hosts have started."""
-        for folder in Path("/proc").glob("[0-9]*"):
-            try:
-                is_ours = f"HOME={self.machine.home}\0".encode() in (folder / "environ").read_bytes()
-                if is_ours and b"handraise\0hook\0" in (folder / "cmdline").read_bytes():
-                    yield int(folder.name)
-            except OSError:
-                continue
 
 
 @pytest.mark.parametrize("kind", [ClaudeCodeHeadless, CodexHeadless])

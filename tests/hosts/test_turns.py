@@ -96,3 +96,15 @@ def test_opencode_goes_on_as_the_agent_that_it_was(machine):
     machine.handraise("answer", ends_turn(seat, "Here is my idea."), "Go on")
     seat.goes_on()
     assert {message["info"]["agent"] for message in seat.http(f"/session/{seat.session}/message")} == {"plan"}
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Opencode])
+def test_nothing_keeps_running_after_the_terminal_is_closed(machine, kind):
+    seat = kind(machine).start()
+    machine.handraise("away")
+    id = ends_turn(seat, "All is done.")
+    assert list(machine.hook_processes())
+    seat.terminal.child.close(force=True)
+    # Codex's server keeps a conversation for a minute after its last client has gone.
+    until(lambda: not list(machine.hook_processes()), "the hooks and the relay to end", seconds=180)
+    assert machine.settled(id)["status"] == "withdrawn"

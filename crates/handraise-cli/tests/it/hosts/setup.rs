@@ -114,7 +114,7 @@ fn setup_keeps_what_is_there_and_is_undone_to_the_byte() {
     );
     assert_eq!(
         settings(&user, OPENCODE)["permission"].to_string(),
-        r#"{"*":"ask","handraise_ask":"allow","handraise_wait":"allow","handraise_withdraw":"allow"}"#
+        r#"{"*":"ask","handraise_ask":"allow","handraise_wait":"allow","handraise_withdraw":"allow","bash":{"handraise answer*":"deny","*/handraise answer*":"deny","handraise away*":"deny","*/handraise away*":"deny"}}"#
     );
     let claude = settings(&user, CLAUDE_SETTINGS);
     assert_eq!(

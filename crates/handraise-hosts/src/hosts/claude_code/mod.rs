@@ -71,13 +71,21 @@ fn permissions_and_hooks(ours: &Registration) -> Vec<Edit> {
             names.collect(),
         )]
     });
-    let only_questions = (!ours.takes_stops).then_some("AskUserQuestion");
-    let holds = ours.waiting_hook(Some("handraise: waiting for any open question"));
+    let (only_questions, status) = match ours.takes_stops {
+        true => (
+            None,
+            "handraise: waiting for any open question, or for your reply if you are away",
+        ),
+        false => (
+            Some("AskUserQuestion"),
+            "handraise: waiting for any open question",
+        ),
+    };
     edits.extend([
         Edit::hook("PermissionRequest", only_questions, ours.waiting_hook(None)),
         Edit::hook("PostToolUse", Some("*"), ours.quick_hook()),
         Edit::hook("UserPromptSubmit", None, ours.quick_hook()),
-        Edit::hook("Stop", None, holds),
+        Edit::hook("Stop", None, ours.waiting_hook(Some(status))),
     ]);
     let rules = |command| [format!("Bash({command}*)"), format!("Bash(*/{command}*)")];
     edits.extend(ours.for_stops([

@@ -55,7 +55,12 @@ export const Handraise = async ({ client, directory }) => {
     const reply = await hook({ type, session: sessionID, message }, signal);
     if (!reply?.say) return;
     // Without these, the turn would go on with the default agent, which may have more rights.
-    const body = { agent, model: { providerID, modelID }, variant, parts: [{ type: "text", text: reply.say }] };
+    const body = {
+      agent,
+      model: { providerID, modelID },
+      variant,
+      parts: [{ type: "text", text: reply.say }],
+    };
     await dataOf(client.session.promptAsync({ path, body }));
   };
 
