@@ -145,6 +145,26 @@ def test_a_plan_is_approved_in_the_dialog(machine, kind):
     assert machine.settled(id)["status"] == "withdrawn"
 
 
+def test_a_plan_that_codex_carries_out_in_a_new_conversation_is_not_left_to_allow(machine):
+    seat = Codex(machine).start_planning()
+    seat.propose(PLAN)
+    id = machine.pending()["id"]
+    seat.press("clear context", "2")
+    seat.goes_on()
+    # The old conversation would take its request with it only after a minute.
+    until(lambda: machine.record(id)["status"] == "withdrawn", "the withdrawal", seconds=30)
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Opencode])
+def test_closing_the_terminal_withdraws_its_approval(machine, kind):
+    seat = kind(machine).start()
+    seat.run("touch made")
+    id = machine.pending()["id"]
+    seat.terminal.shows(seat.approval_dialog)
+    seat.terminal.child.close(force=True)
+    assert machine.settled(id)["status"] == "withdrawn"
+
+
 @pytest.mark.parametrize("kind", HELD)
 def test_only_a_person_who_is_away_is_waited_for(machine, kind):
     def the_host_decides():

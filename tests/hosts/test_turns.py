@@ -90,6 +90,23 @@ def test_an_unattended_run_ends_though_its_question_is_open(machine, kind):
     assert machine.pending()["presence"] == "stopped"
 
 
+@pytest.mark.parametrize("kind", [ClaudeCode, ClaudeCodeHeadless])
+def test_a_command_in_the_background_neither_hides_the_turn_nor_waits_for_the_reply(machine, kind):
+    seat = kind(machine).start()
+    machine.handraise("away")
+    # The second round shows that the first one's end is not taken for its own.
+    for name in ["first", "second"]:
+        line = f"sh -c 'until [ -e {name} ]; do sleep 0.2; done'"
+        seat.call("Bash", {"command": line, "run_in_background": True})
+        machine.handraise("answer", machine.pending()["id"], "Allow")
+        seat.goes_on()
+        id = ends_turn(seat, f"The {name} server is up.")
+        until(lambda id=id: machine.record(id)["presence"] == "waiting", "a hook that waits")
+        (machine.project / name).touch()
+        assert "task-notification" in seat.goes_on()
+        assert machine.settled(id)["status"] == "withdrawn"
+
+
 def test_opencode_goes_on_as_the_agent_that_it_was(machine):
     seat = OpencodeHeadless(machine).start("plan")
     machine.handraise("away")

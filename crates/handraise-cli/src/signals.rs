@@ -79,6 +79,9 @@ pub(crate) fn deadly_signal() -> Result<impl Future<Output = i32>> {
 #[cfg(unix)]
 pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
     let terminate = first_of([SignalKind::terminate()])?;
+    // A closed terminal must not kill the hook before it has withdrawn its request. Its host may
+    // outlive that, as under `nohup`, so only the closed output counts.
+    drop(first_of([SignalKind::hangup()])?);
     let host_gone = async {
         output_closed().await?;
         // The signal may be just behind.

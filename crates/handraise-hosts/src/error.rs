@@ -26,8 +26,13 @@ pub enum Error {
 }
 
 impl From<Unreadable> for Error {
-    fn from(Unreadable(why): Unreadable) -> Self {
-        Self::Protocol(why)
+    fn from(fault: Unreadable) -> Self {
+        match fault {
+            Unreadable::Changed(why) => Self::Protocol(why),
+            Unreadable::Garbled(key) => Self::Other(format!(
+                "`{key}` holds broken Unicode or is nested too deeply, so it cannot be shown"
+            )),
+        }
     }
 }
 

@@ -11,7 +11,6 @@ mod hosts;
 mod install;
 mod machine;
 mod private;
-mod relay;
 mod settings;
 mod trouble;
 

@@ -5,14 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handraise::{Answer, AnswerError, AskResult, Kind, Outcome, limits};
+use handraise::{Answer, AnswerError, AskResult, Outcome, limits};
 use jiff::Timestamp;
 
 use crate::backend::{Backend, Settlement};
 use crate::guard::{Holder, Holding};
 use crate::local::{Local, Tx};
 use crate::options::{OnAsk, OnAway};
-use crate::principal::{Action, Principal};
+use crate::principal::{self, Action, Principal};
 use crate::record::{check_length, check_name};
 use crate::store::Access;
 use crate::{
@@ -291,13 +291,7 @@ impl Inbox {
     pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
         if !self.run_by.is_empty() {
-            let Record { request, asker, .. } = self.get(id).await?;
-            if request.kind == Kind::Approval && self.run_by.iter().any(|it| **it == asker.agent) {
-                return Err(Error::Forbidden(format!(
-                    "this was run from inside {}, which may not answer its own approval: a person must answer it in another terminal, on the page or in chat",
-                    asker.agent
-                )));
-            }
+            principal::permit_answer_from_inside(&self.run_by, &self.get(id).await?)?;
         }
         let settlement = Settlement::Answer(answer.clone(), person);
         self.backend.settle(id, settlement).await

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use handraise::Via;
+use handraise::{Kind, Via};
 
 use crate::backend::Memory;
 use crate::record::check_name;
-use crate::{Asker, Credential, CredentialKind, Error, Person, Query, Result, Role};
+use crate::{Asker, Credential, CredentialKind, Error, Person, Query, Record, Result, Role};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Principal {
@@ -130,4 +130,15 @@ impl Principal {
             None => Memory::OfProject,
         }
     }
+}
+
+/// Refuses the answer to an approval in a command that its asker, one of `agents`, has started.
+pub(crate) fn permit_answer_from_inside(agents: &[Arc<str>], record: &Record) -> Result<()> {
+    let asker = &record.asker.agent;
+    if record.request.kind == Kind::Approval && agents.iter().any(|agent| **agent == **asker) {
+        return Err(Error::Forbidden(format!(
+            "this was run from inside {asker}, which may not answer its own approval: a person must answer it in another terminal, on the page or in chat"
+        )));
+    }
+    Ok(())
 }

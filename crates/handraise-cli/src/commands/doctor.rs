@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use handraise_hosts::{Finding, Host, Installation, Machine, Trouble};
-use handraise_inbox::{Location, Query};
+use handraise_inbox::{Away, Location, Query};
 
 use crate::config::Config;
 use crate::context::{Context, is_same_inbox};
@@ -38,6 +38,11 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
     for host in Host::ALL {
         let trouble = Trouble::of(host, &home).problem();
         findings.extend(trouble.map(|text| (host.name, problem(text))));
+    }
+
+    if Away::of(&home).is_on() {
+        let effect = "on, so headless runs wait for you too, until `handraise back`";
+        findings.push(("away", Finding::Fine(effect.to_owned())));
     }
 
     let width = (findings.iter()).fold(12, |width, (subject, _)| subject.len().max(width));

@@ -12,7 +12,8 @@ use crate::{hosts, output};
 /// Register handraise with your coding agents
 ///
 /// It adds the MCP server, allows its three tools, raises the host's limit on a call where it can,
-/// and installs the hooks by which a host's own stops reach the inbox. All other settings and all comments stay as they are.
+/// and installs the hooks by which a host's own stops reach the inbox. All other settings and all
+/// comments stay as they are.
 #[derive(Debug, clap::Args)]
 pub(crate) struct SetupArgs {
     /// The hosts to set up [default: those that are installed]

@@ -2,7 +2,7 @@
 
 use handraise::{Answer, Dialect, Status};
 use handraise_inbox::Record;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::event::{Decoded, Event, Fields};
 use crate::Machine;
@@ -22,6 +22,11 @@ pub(crate) trait Codec: Sync {
     /// What the agent said at the end of its turn. There is none if it waits for work of its own,
     /// and not for a person. This may take long, and so is asked only for a turn that is filed.
     fn last_message(&self, sent: &Fields) -> Option<String>;
+
+    /// Whether the host would go on by itself, were its ended turn not held. It is asked again and again.
+    fn has_work_queued(&self, _sent: &Fields) -> bool {
+        false
+    }
 
     /// Whether the host tells, for each dialog, what the model got from it. Only then are the two
     /// methods below of use.
@@ -87,4 +92,16 @@ pub(crate) fn answer_as_refusal(record: &Record, dialect: Dialect) -> String {
         ),
         _ => result,
     }
+}
+
+/// A question's result for a host that takes only answers. Those cannot say who decided, so where no
+/// person answered, `each_says` puts what happened in the place of every answer.
+pub(crate) fn answers_or(
+    record: &Record,
+    dialect: Dialect,
+    each_says: impl Fn(&str) -> Value,
+) -> Value {
+    let result = dialect.render(&record.to_call(), &record.result);
+    let answered = (record.status() == Status::Answered).then(|| serde_json::from_str(&result));
+    (answered.and_then(Result::ok)).unwrap_or_else(|| json!({"answers": each_says(&result)}))
 }

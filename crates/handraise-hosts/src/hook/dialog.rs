@@ -4,14 +4,13 @@ use std::fs;
 use std::future::pending;
 use std::time::Duration;
 
-use handraise::text::printable_line;
 use handraise::{Kind, Status, Via};
 use handraise_inbox::Error::{NotFound, Settled};
 use handraise_inbox::{Inbox, Record};
 use serde_json::Value;
 
 use super::conversation::{Dialog, Stage};
-use super::filing::{Filed, Filing};
+use super::filing::Filed;
 use super::{DialogSign, Ending, Engine, HookProcess, Instruction, Place, Stop, Subject};
 use super::{promptly, until};
 use crate::error::Result;
@@ -58,13 +57,7 @@ impl<P: HookProcess> Engine<'_, P> {
         if stop.needs_permission && !self.process.takes_approvals()? {
             return Ok(None);
         }
-        let filing = Filing {
-            subject: &stop.subject,
-            call: &stop.call,
-            outlasts_turn: stop.outlasts_turn,
-            expire_after,
-        };
-        self.file(filing).await.map(Some)
+        self.file(stop, expire_after).await.map(Some)
     }
 
     async fn resolve(
@@ -124,8 +117,12 @@ impl<P: HookProcess> Engine<'_, P> {
     }
 
     /// Makes the record say what the model really got. If the inbox cannot be reached, a later
-    /// hook does.
-    pub(super) async fn reconcile(&self, subject: &Subject, response: &Value) -> Result<()> {
+    /// hook does. It gives a warning if what a person did in the inbox did not reach the model.
+    pub(super) async fn reconcile(
+        &self,
+        subject: &Subject,
+        response: &Value,
+    ) -> Result<Option<String>> {
         let closed = self.conversation.update(|now| {
             let dialog = now.dialogs.iter_mut().rfind(|dialog| {
                 dialog.subject == *subject && !matches!(dialog.stage, Stage::Responded(_))
@@ -133,12 +130,10 @@ impl<P: HookProcess> Engine<'_, P> {
             dialog.stage = Stage::Responded(response.clone());
             Some(dialog.id.clone())
         })?;
-        if let Some(id) = closed
-            && let Some(loss) = self.store_response(&id, response).await?
-        {
-            self.instruct(Instruction::Warn(printable_line(&loss)))?;
+        match closed {
+            Some(id) => self.store_response(&id, response).await,
+            None => Ok(None),
         }
-        Ok(())
     }
 
     /// Settles a request whose dialog is gone: with the response that was kept, or else by

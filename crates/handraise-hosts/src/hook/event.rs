@@ -10,9 +10,14 @@ use serde_json::value::RawValue;
 
 use super::stop::{Place, Stop};
 
-/// What is wrong with an event. Most likely a new version of the host has changed its protocol.
+/// What is wrong with an event. It names no value, since it is kept and a value may be a secret.
 #[derive(Clone, Debug)]
-pub(crate) struct Unreadable(pub(crate) String);
+pub(crate) enum Unreadable {
+    /// Most likely a new version of the host has changed its protocol.
+    Changed(String),
+    /// This field holds something of the model's that cannot be shown, such as half an emoji.
+    Garbled(String),
+}
 
 pub(crate) type Decoded<T> = Result<T, Unreadable>;
 
@@ -35,6 +40,9 @@ pub(crate) struct Event {
 
 /// What a dialog is about. The host has it both when the dialog opens and when it closes.
 pub(crate) type Subject = Value;
+
+/// The subject of a dialog that no later event names.
+pub(crate) const UNNAMED: Subject = Value::Null;
 
 pub(crate) enum Moment {
     /// The host waits for a person. A stop that is not filed need not be readable.
@@ -69,7 +77,10 @@ impl Fields {
     /// A field that must be there.
     pub(crate) fn need<T: DeserializeOwned>(&self, key: &str) -> Decoded<T> {
         let raw = self.0.get(key).ok_or_else(|| Unreadable::lacks(key))?;
-        serde_json::from_str(raw.get()).map_err(|_| Unreadable::lacks(key))
+        serde_json::from_str(raw.get()).map_err(|error| match error.is_data() {
+            true => Unreadable::lacks(key),
+            false => Unreadable::Garbled(key.to_owned()),
+        })
     }
 
     /// A field that counts as empty if it is missing or cannot be read.
@@ -79,9 +90,8 @@ impl Fields {
 }
 
 impl Unreadable {
-    /// It names no value, since the message is kept for `doctor` and a value may be a secret.
     pub(crate) fn lacks(key: &str) -> Self {
-        Self(format!("`{key}` is missing, or is not as expected"))
+        Self::Changed(format!("`{key}` is missing, or is not as expected"))
     }
 }
 

@@ -5,19 +5,11 @@ use std::time::Duration;
 use handraise::{Call, HostStop};
 use handraise_inbox::Error::Settled;
 use handraise_inbox::{Guard, Inbox, Join, NewRequest, Record, Session, Surface};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::conversation::{Dialog, Stage};
-use super::{Engine, HookProcess, Place, Subject, promptly, until};
+use super::{Engine, HookProcess, Place, Stop, promptly, until};
 use crate::error::{Error, Result};
-
-/// What to file.
-pub(super) struct Filing<'a> {
-    pub(super) subject: &'a Subject,
-    pub(super) call: &'a Value,
-    pub(super) outlasts_turn: bool,
-    pub(super) expire_after: Option<Duration>,
-}
 
 /// A request that this process has filed, and is the asker of.
 pub(super) struct Filed {
@@ -30,15 +22,15 @@ pub(super) struct Filed {
 
 impl<P: HookProcess> Engine<'_, P> {
     /// Stores the request, and notes it as a dialog of the conversation.
-    pub(super) async fn file(&self, filing: Filing<'_>) -> Result<Filed> {
-        let mut call = filing.call.clone();
+    pub(super) async fn file(&self, stop: &Stop, expire_after: Option<Duration>) -> Result<Filed> {
+        let mut call = stop.call.clone();
         call["hostStop"] = json!(match self.away.is_on() {
             true => HostStop::Away,
             false => HostStop::Desk,
         });
         let call = Call::from_value(call).map_err(|why| Error::Other(why.problem()))?;
         let mut request = NewRequest::new(call, self.asker());
-        (request.join, request.expire_after) = (Join::Never, filing.expire_after);
+        (request.join, request.expire_after) = (Join::Never, expire_after);
         let (inbox, session, id) = promptly(async {
             let inbox = self.process.inbox().await?;
             let session = inbox.session();
@@ -49,9 +41,9 @@ impl<P: HookProcess> Engine<'_, P> {
 
         let dialog = Dialog {
             id: id.clone(),
-            subject: filing.subject.clone(),
+            subject: stop.subject.clone(),
             stage: Stage::Open,
-            outlasts_turn: filing.outlasts_turn,
+            outlasts_turn: stop.outlasts_turn,
         };
         if let Err(error) = (self.conversation).update(|now| now.dialogs.push(dialog.clone())) {
             // Nothing would settle the request when the dialog wins.

@@ -17,16 +17,22 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use handraise::text::printable_line;
 use handraise_inbox::{Asker, Away, Inbox, Person};
 use serde_json::Value;
 
-pub(crate) use self::codec::{Codec, Instruction, answer_as_refusal, denial, reply_text};
+pub(crate) use self::codec::{
+    Codec, Instruction, answer_as_refusal, answers_or, denial, reply_text,
+};
 use self::conversation::ConversationFile;
-pub(crate) use self::event::{Decoded, Event, Fields, Moment, Subject, ToolUse, Unreadable};
+pub(crate) use self::event::{
+    Decoded, Event, Fields, Moment, Subject, ToolUse, UNNAMED, Unreadable,
+};
 pub(crate) use self::stop::{DialogSign, Place, Stop};
 use crate::error::{Error, Result};
+use crate::hosts::relay;
 use crate::trouble::Trouble;
-use crate::{Host, Machine, relay};
+use crate::{Host, Machine};
 
 /// The process that a host has started for one event.
 pub trait HookProcess {
@@ -114,13 +120,21 @@ impl Host {
 impl<P: HookProcess> Engine<'_, P> {
     async fn handle(&self) -> Result<()> {
         for (subject, response) in &self.event.closed {
-            self.reconcile(subject, response).await?;
+            if let Some(loss) = self.reconcile(subject, response).await? {
+                // An event gets one reply. What is left over is done by the next.
+                return self.instruct(Instruction::Warn(printable_line(&loss)));
+            }
         }
         let reminded = match &self.event.moment {
             Moment::Stopped(..) | Moment::TurnEnded { .. } if self.is_left_to_relay().await => {
                 Ok(())
             }
             Moment::Stopped(Place::Instead, _) if !self.away.is_on() => Ok(()),
+            Moment::Stopped(_, Ok(stop))
+                if stop.ends_turn && !self.process.takes_approvals()? =>
+            {
+                return self.hold_turn(false).await;
+            }
             Moment::Stopped(place, stop) => {
                 return self.ask(*place, stop.as_ref().map_err(Clone::clone)?).await;
             }

@@ -25,6 +25,8 @@ pub(crate) struct Stop {
     pub(super) needs_permission: bool,
     /// A subagent's stop can outlast the turn that started the subagent.
     pub(crate) outlasts_turn: bool,
+    /// Whether it is also the end of a turn, which is filed as that if approvals are not.
+    pub(crate) ends_turn: bool,
     /// Where a host that sends no event for it shows that its dialog was answered.
     pub(crate) sign: Option<DialogSign>,
 }
@@ -45,6 +47,7 @@ impl Stop {
             always: Vec::new(),
             needs_permission: false,
             outlasts_turn: false,
+            ends_turn: false,
             sign: None,
         }
     }
@@ -56,6 +59,7 @@ impl Stop {
     }
 
     /// A shell command, whose `description` is the model's reason and no part of what is run.
+    /// In any other tool, a field of that name may be an argument, and must be shown as one.
     pub(crate) fn command(subject: Subject, tool: &str, mut input: Map<String, Value>) -> Self {
         let description = input.shift_remove("description").unwrap_or_default();
         Self::action(subject, tool, input).because(description.as_str())
@@ -65,6 +69,13 @@ impl Stop {
         let mut request = Request::approval(Action::new("plan")).with_context(plan);
         request.action = None;
         Self::approval(subject, &request).asking("Approve this plan?")
+    }
+
+    pub(super) fn turn(subject: Subject, last_message: &str) -> Self {
+        Self {
+            call: json!(Request::turn(last_message.trim())),
+            ..Self::question(subject, Map::new())
+        }
     }
 
     fn approval(subject: Subject, request: &Request) -> Self {

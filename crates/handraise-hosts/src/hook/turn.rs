@@ -7,15 +7,14 @@ use std::process;
 use std::time::Duration;
 
 use futures_util::future::select_all;
-use handraise::{Request, Status};
+use handraise::Status;
 use handraise_inbox::Error::Unavailable;
 use handraise_inbox::Record;
-use serde_json::json;
 use tokio::time::sleep;
 
 use super::conversation::{ConversationFile, Dialog};
-use super::filing::{Filed, Filing};
-use super::{Engine, HookProcess, Instruction, Place, promptly, until};
+use super::filing::Filed;
+use super::{Engine, HookProcess, Instruction, Place, Stop, promptly, until};
 use crate::error::{Error, Result};
 
 const BETWEEN_TRIES: Duration = Duration::from_secs(1);
@@ -45,7 +44,7 @@ impl<P: HookProcess> Engine<'_, P> {
         };
         let held = tokio::select! {
             done = self.go_on_when_due(&holding) => done,
-            () = until(|| holding.claim.is_lost()) => Ok(()),
+            () = until(|| holding.claim.is_lost() || self.codec.has_work_queued(self.sent)) => Ok(()),
             _ = ending => match holding.claim.is_lost() {
                 true => Ok(()),
                 false => promptly(self.mark_stopped()).await,
@@ -93,7 +92,7 @@ impl<P: HookProcess> Engine<'_, P> {
                 && let Some(said) = self.codec.last_message(self.sent)
             {
                 claim.take()?;
-                let filed = self.file_row(&said).await?;
+                let filed = self.file(&Stop::turn(ROW.into(), &said), None).await?;
                 open_row = Some(row.get_or_init(|| filed));
             }
             if open_row.is_none() && (open.is_empty() || *blocks_host && !is_away) {
@@ -114,16 +113,6 @@ impl<P: HookProcess> Engine<'_, P> {
                 },
             }
         }
-    }
-
-    async fn file_row(&self, last_message: &str) -> Result<Filed> {
-        self.file(Filing {
-            subject: &json!(ROW),
-            call: &json!(Request::turn(last_message.trim())),
-            outlasts_turn: false,
-            expire_after: None,
-        })
-        .await
     }
 
     /// Gives whether the agent has gone on. Otherwise it may still wait for its own requests.

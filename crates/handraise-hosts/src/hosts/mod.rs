@@ -13,8 +13,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-#[cfg(unix)]
-pub(crate) use self::codex::FILE_CHANGE;
+pub(crate) use self::codex::relay;
 use crate::error::Result;
 use crate::hook::Codec;
 use crate::install::Registration;

@@ -16,8 +16,8 @@ pub struct Installation {
     /// The first lists the host's MCP servers.
     files: Vec<(SettingsFile, Vec<Edit>)>,
     hindrances: Vec<String>,
-    /// The edits of release 0.1.0 for each file, if no later `setup` has run. They still work.
-    older_edits: Option<Vec<Vec<Edit>>>,
+    /// Whether the files are as release 0.1.0 left them, which still works.
+    takes_only_questions: bool,
 }
 
 /// A settings file that is changed in memory, and known to be writable.
@@ -53,13 +53,15 @@ impl Installation {
         };
         // Each later set-up of a host with hooks names the commands that it denies to the agent.
         let mut texts = files.iter().filter_map(|file| file.before.as_ref());
-        let is_older = host.has_hooks() && !texts.any(|text| text.contains(FORBIDDEN[1]));
-        let (edits, older_edits) = (edits(true), is_older.then(|| edits(false)));
+        let takes_only_questions = host.has_hooks()
+            && !texts.any(|text| text.contains(FORBIDDEN[1]))
+            && (files.iter().zip(edits(false))).all(|(file, older)| file.holds(&older));
+        let edits = edits(true);
         Ok(Self {
             host,
             hindrances: (host.client.hindrances)(machine, &files[0]),
             files: files.into_iter().zip(edits).collect(),
-            older_edits,
+            takes_only_questions,
         })
     }
 
@@ -110,12 +112,13 @@ impl Installation {
         let place = self.servers().path.display().to_string();
         let mut problems = self.obstacles();
         let is_registered = self.servers().get(self.host.entry).is_some();
-        for (index, (mut file, edits)) in self.files.into_iter().enumerate() {
-            file.apply(
-                self.older_edits
-                    .as_ref()
-                    .map_or(&edits, |older| &older[index]),
-            )?;
+        if self.takes_only_questions && problems.is_empty() {
+            return Ok(Finding::Fine(format!(
+                "{place}, as an earlier release set it up. {remedy} to get its approvals too"
+            )));
+        }
+        for (mut file, edits) in self.files {
+            file.apply(&edits)?;
             let paths: Vec<_> = file.changes.iter().map(|change| &*change.path).collect();
             if is_registered && !paths.is_empty() {
                 let (file, paths) = (file.path.display(), paths.join("`, `"));
@@ -132,9 +135,6 @@ impl Installation {
             problems.push(format!("handraise is not in {place}. {remedy}"));
         }
         Ok(match problems.is_empty() {
-            true if self.older_edits.is_some() => Finding::Fine(format!(
-                "{place}, for questions only. {remedy} to get its approvals and ended turns too"
-            )),
             true => Finding::Fine(place),
             false => Finding::Problems(problems),
         })

@@ -179,7 +179,7 @@ impl Edit {
         })
     }
 
-    fn holds(&self, settings: &Value) -> bool {
+    pub(super) fn holds(&self, settings: &Value) -> bool {
         let path = self.path();
         let found = at(settings, &split(&path));
         match self {

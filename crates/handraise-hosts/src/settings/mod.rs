@@ -85,6 +85,11 @@ impl SettingsFile {
         Ok(())
     }
 
+    pub(crate) fn holds(&self, edits: &[Edit]) -> bool {
+        let settings = self.document.value();
+        edits.iter().all(|edit| edit.holds(&settings))
+    }
+
     /// Where this hook stands in the file as it was read, and where it would.
     pub(crate) fn place_of(&self, hook: &Edit) -> HookPlace {
         let copy = Self::parse(self.path.clone(), self.before.clone());

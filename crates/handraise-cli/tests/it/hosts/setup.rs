@@ -550,3 +550,22 @@ fn codex_trusts_our_hooks_in_their_place_and_keeps_what_the_user_trusted() {
     assert_eq!(read(&user, ".codex/hooks.json"), theirs);
     assert!(!user.home().join(".codex/rules").exists());
 }
+
+#[test]
+fn doctor_reports_a_denial_that_is_gone_or_overridden() {
+    let late_rule = r#"{"permission": {"bash": {"git push*": "ask"}, "*": "allow"}}"#;
+    let user = user_with(&[(OPENCODE, late_rule), (CLAUDE, "{}")]);
+    user.run(&["setup"]).succeeds().says("the last rule wins");
+    let mut claude = settings(&user, CLAUDE_SETTINGS);
+    claude["permissions"]["deny"] = json!([]);
+    write(&user, CLAUDE_SETTINGS, claude.to_string());
+    user.run(&["away"]).succeeds();
+    let report = user.run(&["doctor"]).exits(1).stdout;
+    for said in [
+        "the last rule wins",
+        "outdated `permissions.deny`.",
+        "`handraise back`",
+    ] {
+        assert!(report.contains(said), "{report}");
+    }
+}

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::net::UnixListener;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::{Running, User, eventually};
@@ -213,6 +214,82 @@ fn a_verdict_that_lost_to_the_dialog_is_reported() {
             user.record(&id)["supersededBy"]["answers"][0]["selected"],
             json!([winner])
         );
+    }
+}
+
+#[test]
+fn a_tool_that_has_run_clears_its_request_before_its_batch_ends() {
+    let user = at_the_desk();
+    let mut case = claudes_command();
+    let (_waiting, id) = stopped(&user, &case);
+    case["event"]["hook_event_name"] = "PostToolUse".into();
+    replies_nothing(&user, "claude-code", &case["event"]);
+    assert_eq!(user.record(&id)["status"], "withdrawn");
+}
+
+#[test]
+fn a_file_that_would_be_overwritten_shows_what_it_loses() {
+    let user = at_the_desk();
+    let file = user.project().join("kept");
+    for (old, shown) in [
+        (&b"precious\n"[..], "-precious"),
+        (b"\xff", "Overwrite this file?"),
+    ] {
+        fs::write(&file, old).unwrap();
+        let mut case = claudes_command();
+        case["event"]["tool_name"] = "Write".into();
+        case["event"]["tool_input"] = json!({"file_path": file, "content": ""});
+        let (_waiting, id) = stopped(&user, &case);
+        assert!(user.run(&["show", &id]).stdout.contains(shown));
+        user.run(&["withdraw", &id]).succeeds();
+    }
+}
+
+#[test]
+fn a_closed_terminal_does_not_kill_a_hook_that_waits() {
+    let user = at_the_desk();
+    let (waiting, id) = stopped(&user, &claudes_command());
+    waiting.signal(Signal::HUP);
+    user.run(&["answer", &id, "Allow"]).succeeds();
+    assert!(waiting.finish().succeeds().stdout.contains(r#""allow""#));
+}
+
+#[test]
+fn broken_text_from_a_model_is_no_change_of_protocol() {
+    let user = at_the_desk();
+    let event = claudes_command()["event"]
+        .to_string()
+        .replace("touch made", r"\ud83d");
+    let failed = user
+        .run_with_input(&["hook", "claude-code"], event)
+        .exits(1);
+    assert_eq!(failed.says("broken Unicode").stdout, "");
+    assert!(!user.run(&["doctor"]).stdout.contains("protocol"));
+}
+
+#[test]
+fn without_approvals_a_plan_of_codex_is_an_ended_turn() {
+    let user = away();
+    user.configure("[hosts]\napprovals = false");
+    let turn = json!({"status": "completed", "items": [{"type": "plan", "text": "Paint it"}]});
+    let case = json!({"host": "codex", "event": {"thread": {"id": "s"}, "turn": turn}});
+    let (_waiting, id) = stopped(&user, &case);
+    let request = user.record(&id)["request"].take();
+    assert_eq!(
+        (&request["kind"], &request["context"]),
+        (&json!("turn"), &json!("Paint it"))
+    );
+}
+
+#[test]
+fn the_approval_of_a_subagent_outlasts_the_turn() {
+    for host in ["claude-code", "codex"] {
+        let user = away();
+        let mut case = approvals().find(|case| case["host"] == host).unwrap();
+        case["event"]["agent_id"] = "helper".into();
+        let (_waiting, id) = stopped(&user, &case);
+        let _turn = hook(&user, host, &claudes("Stop"));
+        assert_eq!(user.pending(2)[0], id);
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
 use super::permission::{self, PLAN_TOOL};
-use super::{HOST, OUR_TOOLS, question};
+use super::{HOST, OUR_TOOLS, background, question};
 use crate::Machine;
 use crate::error::Result;
 use crate::hook::{Codec, Decoded, DialogSign, Event, Fields, Instruction, Moment, Place};
@@ -47,8 +47,16 @@ impl Codec for Hooks {
                 by_subagent,
                 ..ToolUse::new(sent.get("tool_input"), &sent.get("tool_response"))
             }),
-            // A subagent that was reminded would collect what the main conversation needs.
-            "PostToolUse" if !by_subagent => Moment::OtherToolRan,
+            "PostToolUse" => {
+                // Its batch ends only with the last call, whose dialog may stay up for long.
+                closed.push((subject(sent), Value::Null));
+                // A subagent that was reminded would collect what the main conversation needs.
+                if by_subagent {
+                    Moment::Other
+                } else {
+                    Moment::OtherToolRan
+                }
+            }
             // This alone comes for every call, whether it ran, failed or was denied.
             "PostToolBatch" => {
                 closed.extend(sent.need::<Vec<Fields>>("tool_calls")?.iter().map(closing));
@@ -88,9 +96,11 @@ impl Codec for Hooks {
     }
 
     fn last_message(&self, sent: &Fields) -> Option<String> {
-        let tasks: Vec<Value> = sent.get("background_tasks");
-        let is_busy = tasks.iter().any(|task| task["status"] == "running");
-        (!is_busy).then(|| sent.get("last_assistant_message"))
+        (!background::will_report(sent)).then(|| sent.get("last_assistant_message"))
+    }
+
+    fn has_work_queued(&self, sent: &Fields) -> bool {
+        background::has_ended(sent)
     }
 
     fn reports_responses(&self) -> bool {

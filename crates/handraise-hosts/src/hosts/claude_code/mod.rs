@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod background;
 mod hooks;
 mod permission;
 mod question;

@@ -1,21 +1,28 @@
 //! Claude Code's requests for permission, with the "always" that it offers.
 
-use serde_json::{Value, json};
+use std::fs;
+
+use serde_json::{Map, Value, json};
 
 use crate::hook::{Decoded, Fields, Stop, Subject};
 
 pub(super) const PLAN_TOOL: &str = "ExitPlanMode";
+/// What the mode `acceptEdits` allows, which is more than its name says.
+const EDITS: &str = "all edits, and commands that make, move or delete files";
+/// With the new text, a larger file might not fit into a call.
+const MOST_COMPARED_BYTES: u64 = 256 << 10;
 
 pub(super) fn stop(subject: Subject, sent: &Fields) -> Decoded<Stop> {
     let tool: String = sent.need("tool_name")?;
     if tool == PLAN_TOOL {
         let plan: String = sent.need::<Fields>("tool_input")?.need("plan")?;
         let grant = json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]);
-        let scope = "Also accept all edits without asking, in this session";
+        let scope = &format!("also {EDITS}, in this session");
         return Ok(Stop::plan(subject, &plan).or_always("Allow, with its edits", scope, grant));
     }
     let stop = match sent.need("tool_input")? {
         input if tool == "Bash" => Stop::command(subject, &tool, input),
+        input if tool == "Write" => write(subject, input),
         input => Stop::action(subject, &tool, input),
     };
     // What cannot be spelt out is not granted.
@@ -27,6 +34,25 @@ pub(super) fn stop(subject: Subject, sent: &Fields) -> Decoded<Stop> {
         true => stop,
         false => stop.or_always("Always allow", &scopes.join("; "), grant.into()),
     })
+}
+
+/// The input alone would show a file that is overwritten as if it were new.
+fn write(subject: Subject, mut input: Map<String, Value>) -> Stop {
+    let path = input
+        .get("file_path")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
+    let Ok(file) = fs::metadata(path) else {
+        return Stop::action(subject, "Write", input);
+    };
+    if file.is_file()
+        && file.len() <= MOST_COMPARED_BYTES
+        && let Ok(old) = fs::read_to_string(path)
+        && let Some(new) = input.shift_remove("content")
+    {
+        input.extend([("old".to_owned(), old.into()), ("new".to_owned(), new)]);
+    }
+    Stop::action(subject, "Write", input).asking("Overwrite this file?")
 }
 
 /// The decision that lets the tool run.
@@ -53,7 +79,7 @@ fn scope(suggestion: &Value) -> Option<String> {
         "addDirectories" => list("directories", |it| {
             Some(format!("files in {}", it.as_str()?))
         })?,
-        "setMode" if suggestion["mode"] == "acceptEdits" => "all edits".to_owned(),
+        "setMode" if suggestion["mode"] == "acceptEdits" => EDITS.to_owned(),
         _ => return None,
     };
     let place = match suggestion["destination"].as_str()? {

@@ -5,15 +5,15 @@
 use handraise::Dialect;
 use serde_json::{Value, json};
 
-use super::server;
+use super::relayed;
 use crate::Machine;
 use crate::error::Result;
 use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse};
-use crate::hook::{answer_as_refusal, denial, reply_text};
+use crate::hook::{UNNAMED, answer_as_refusal, denial, reply_text};
 use crate::hosts::hook_protocol::{block, context, decision, event, event_name};
 use crate::hosts::hook_protocol::{specific, warning};
 
-/// Reads the events of hooks, and hands those of the relay on to [`server`].
+/// Reads the events of hooks, and hands those of the relay on to [`relayed`].
 pub(super) struct Hooks;
 
 impl Codec for Hooks {
@@ -22,8 +22,8 @@ impl Codec for Hooks {
     }
 
     fn decode(&self, sent: &Fields, _: &Machine) -> Decoded<Event> {
-        if server::is_relayed(sent) {
-            return server::decode(sent);
+        if relayed::is_relayed(sent) {
+            return relayed::decode(sent);
         }
         let tool: String = sent.get("tool_name");
         let name = event_name(sent)?;
@@ -31,7 +31,7 @@ impl Codec for Hooks {
             "PermissionRequest" => Moment::Stopped(Place::Instead, approval(sent)),
             "PreToolUse" if tool == Dialect::Codex.tool_name() => {
                 let call = sent.need("tool_input");
-                let stop = call.map(|call| Stop::question(Value::Null, call));
+                let stop = call.map(|call| Stop::question(UNNAMED, call));
                 Moment::Stopped(Place::Instead, stop)
             }
             "PostToolUse" if tool.starts_with("mcp__handraise__") => Moment::OurToolRan(
@@ -51,8 +51,8 @@ impl Codec for Hooks {
     }
 
     fn encode(&self, sent: &Fields, instruction: Instruction) -> Result<Value> {
-        if server::is_relayed(sent) {
-            return server::encode(sent, instruction);
+        if relayed::is_relayed(sent) {
+            return relayed::encode(sent, instruction);
         }
         Ok(match instruction {
             Instruction::Answer(record) => {
@@ -73,18 +73,20 @@ impl Codec for Hooks {
     }
 
     fn last_message(&self, sent: &Fields) -> Option<String> {
-        Some(match server::is_relayed(sent) {
-            true => server::last_message(&sent.get("turn")).to_owned(),
+        Some(match relayed::is_relayed(sent) {
+            true => relayed::last_message(&sent.get("turn")).to_owned(),
             false => sent.get("last_assistant_message"),
         })
     }
 }
 
-/// A hook is offered no "always", and no event names its dialog again.
+/// A hook is offered no "always".
 fn approval(sent: &Fields) -> Decoded<Stop> {
     let (tool, input): (String, _) = (sent.need("tool_name")?, sent.need("tool_input")?);
-    Ok(match tool.starts_with("mcp__") {
-        true => Stop::action(Value::Null, &tool, input),
-        false => Stop::command(Value::Null, &tool, input),
-    })
+    let mut stop = match tool.starts_with("mcp__") {
+        true => Stop::action(UNNAMED, &tool, input),
+        false => Stop::command(UNNAMED, &tool, input),
+    };
+    stop.outlasts_turn = sent.has("agent_id");
+    Ok(stop)
 }

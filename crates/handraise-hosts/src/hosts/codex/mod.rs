@@ -1,13 +1,12 @@
 //! Codex.
 
 mod hooks;
-mod server;
-mod stops;
+pub(crate) mod relay;
+mod relayed;
+mod settings;
 
 use std::time::Duration;
 
-#[cfg(unix)]
-pub(crate) use self::server::FILE_CHANGE;
 use super::{CERTIFICATE_VARIABLES, Host, HostFile, McpClient, Obstacle, PROXY_VARIABLES};
 use crate::Edit;
 use crate::install::{LIMIT_SECONDS, Registration};
@@ -28,10 +27,15 @@ pub(super) static HOST: Host = Host {
     files: &[
         HostFile {
             path: |machine| Ok((HOST.folder)(machine)?.join("config.toml")),
-            edits: |ours| server(ours).into_iter().chain(stops::trust(ours)).collect(),
+            edits: |ours| {
+                server(ours)
+                    .into_iter()
+                    .chain(settings::trust(ours))
+                    .collect()
+            },
         },
-        stops::HOOKS,
-        stops::RULES,
+        settings::HOOKS,
+        settings::RULES,
     ],
     entry: "mcp_servers.handraise",
     obstacles: &[
@@ -48,7 +52,7 @@ pub(super) static HOST: Host = Host {
     ],
     codec: Some(&hooks::Hooks),
     shell_variable: Some("CODEX_THREAD_ID"),
-    server_socket: Some(stops::server_socket),
+    server_socket: Some(settings::server_socket),
 };
 
 /// Without these, no notice or page can appear.

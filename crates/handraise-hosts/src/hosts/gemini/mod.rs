@@ -1,7 +1,7 @@
 //! Gemini CLI.
 
 mod hooks;
-mod stops;
+mod settings;
 
 use std::path::Path;
 use std::time::Duration;
@@ -39,14 +39,14 @@ pub(super) static HOST: Host = Host {
                     ours.set("trust", true),
                 ];
                 let server = ours.usual_entry(own.into_iter().chain(forwarded(ours)));
-                server.into_iter().chain(stops::hooks(ours)).collect()
+                server.into_iter().chain(settings::hooks(ours)).collect()
             },
         },
         HostFile {
             path: |machine| Ok((HOST.folder)(machine)?.join("mcp-server-enablement.json")),
             edits: |_| Vec::new(),
         },
-        stops::POLICY,
+        settings::POLICY,
     ],
     entry: "mcpServers.handraise",
     obstacles: &[

@@ -1,6 +1,6 @@
 // Written by `handraise setup`, which replaces or removes this file.
 // It hands opencode's stops to `handraise hook opencode`, and posts back what a person decided.
-// Nothing waits for it: if it fails, opencode's own dialog stays.
+// No dialog waits for it: if it fails, opencode's own stays.
 
 import { spawn } from "node:child_process";
 
@@ -8,7 +8,7 @@ const { program, variables } = JSON.parse("SETTINGS");
 
 export const Handraise = async ({ client, directory }) => {
   // `opencode run` rejects each approval at once, and exits when its turn ends.
-  const canWait = process.argv[2] !== "run";
+  const canWait = !process.argv.includes("run");
   /** What ends the hook of each stop, by the id of its request or of its idle session. */
   const stops = new Map();
   /** The arguments of each session's tool calls, which a request for permission may lack. */
@@ -51,7 +51,9 @@ export const Handraise = async ({ client, directory }) => {
     const { agent, providerID, modelID, variant, error } = last.info;
     if (error?.name === "MessageAbortedError") return;
     const texts = last.parts.filter((part) => part.type === "text").map((part) => part.text);
-    const message = error?.data?.message ?? texts.join("\n\n");
+    // A turn that a denial has ended may hold nothing but the errors of its tools.
+    const errors = last.parts.flatMap((part) => part.state?.error ?? []);
+    const message = error?.data?.message ?? (texts.length > 0 ? texts : errors).join("\n\n");
     const reply = await hook({ type, session: sessionID, message }, signal);
     if (!reply?.say) return;
     // Without these, the turn would go on with the default agent, which may have more rights.
@@ -95,7 +97,8 @@ export const Handraise = async ({ client, directory }) => {
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
       inputs.get(sessionID)?.delete(callID);
       const ours = tool.startsWith("handraise_") && { input: args, output: result };
-      const reply = await hook({ type: "tool.ran", session: sessionID, tool, ...ours }).catch(() => null);
+      const event = { type: "tool.ran", session: sessionID, tool, ...ours };
+      const reply = await hook(event, AbortSignal.timeout(60_000)).catch(() => null);
       if (!reply?.say) return;
       // An MCP tool's result is still a list of blocks here.
       if (result.content) result.content.push({ type: "text", text: reply.say });

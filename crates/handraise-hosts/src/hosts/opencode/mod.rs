@@ -35,15 +35,31 @@ pub(super) static HOST: Host = Host {
         },
     ],
     entry: "mcp.handraise",
-    obstacles: &[Obstacle {
-        path: "mcp.handraise.enabled",
-        applies: |enabled| *enabled == false,
-        advice: "turns the server off: remove it",
-    }],
+    obstacles: &[
+        Obstacle {
+            path: "mcp.handraise.enabled",
+            applies: |enabled| *enabled == false,
+            advice: "turns the server off: remove it",
+        },
+        Obstacle {
+            path: "permission",
+            applies: |rules| {
+                is_overridden(rules, "bash") || is_overridden(&rules["bash"], FORBIDDEN[0])
+            },
+            advice: "has a \"*\" after the rules that keep the agent from answering for you, and the last rule wins: move it to the top",
+        },
+    ],
     codec: Some(&plugin::Plugin),
     shell_variable: Some("OPENCODE"),
     server_socket: None,
 };
+
+/// Whether a rule for everything follows the one that begins with `start`, and does not deny.
+fn is_overridden(rules: &Value, start: &str) -> bool {
+    let rules = rules.as_object().into_iter().flatten();
+    let mut later = rules.skip_while(|(key, _)| !key.starts_with(start));
+    later.any(|(key, verdict)| key == "*" && verdict != "deny")
+}
 
 /// It reads two files. The one with comments is preferred, unless we are in the other already.
 fn path(machine: &Machine) -> Result<PathBuf> {

@@ -3,14 +3,14 @@
 //! An event has a `type`, the `session` and its `folder`. A reply has `post`, a route of opencode's
 //! with its `body`, or `say`, a text for the model.
 
-use handraise::{Dialect, Status};
+use handraise::Dialect;
 use handraise_inbox::Record;
 use serde_json::{Map, Value, json};
 
 use crate::Machine;
 use crate::error::Result;
 use crate::hook::{Codec, Decoded, Event, Fields, Instruction, Moment, Place, Stop, ToolUse};
-use crate::hook::{Unreadable, denial, reply_text};
+use crate::hook::{Unreadable, answers_or, denial, reply_text};
 
 pub(super) struct Plugin;
 
@@ -28,7 +28,7 @@ impl Codec for Plugin {
             }
             "tool.ran" => Moment::OtherToolRan,
             "session.idle" => Moment::TurnEnded { blocks_host: false },
-            "plugin.failed" => return Err(Unreadable(sent.need("why")?)),
+            "plugin.failed" => return Err(Unreadable::Changed(sent.need("why")?)),
             _ => Moment::Other,
         };
         Ok(Event::new(
@@ -100,10 +100,8 @@ fn question(sent: &Fields) -> Decoded<Stop> {
     ))
 }
 
-/// opencode's form cannot say who decided, so where no person answered, each answer says what happened.
 fn answers(record: &Record) -> Value {
-    let rendered = Dialect::Opencode.render(&record.to_call(), &record.result);
-    let answered = (record.status() == Status::Answered).then(|| serde_json::from_str(&rendered));
-    let unanswered = || json!({"answers": vec![[&rendered]; record.request.questions.len()]});
-    answered.and_then(Result::ok).unwrap_or_else(unanswered)
+    answers_or(record, Dialect::Opencode, |outcome| {
+        json!(vec![[outcome]; record.request.questions.len()])
+    })
 }

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
@@ -15,13 +16,18 @@ use tokio::task::{AbortHandle, JoinSet};
 use super::server::Server;
 use crate::Trouble;
 use crate::error::{Error, Result};
-use crate::hosts::FILE_CHANGE;
+use crate::hosts::codex::relayed::{FILE_CHANGE, last_text};
+
+/// A turn that ended longer ago has been dealt with, and only shows because its thread was resumed.
+const JUST_ENDED: Duration = Duration::from_secs(30);
+/// An ended turn has no request, and so stands among a thread's stops under this id.
+const ENDED_TURN: Value = Value::Null;
 
 struct Watch<'a> {
     server: Server,
     hook: &'a dyn Fn() -> Result<Command>,
     threads: HashMap<String, Thread>,
-    /// Each task gives the id of its stop's request, which is null for an ended turn, and the reply.
+    /// Each task gives the id of its stop, and the hook's reply.
     hooks: JoinSet<Option<(Value, Value)>>,
 }
 
@@ -29,6 +35,8 @@ struct Watch<'a> {
 struct Thread {
     is_idle: bool,
     is_resumed: bool,
+    /// Its folder, while its last turn has ended with a plan.
+    plans_in: Option<Value>,
     /// The hooks of its stops, by the ids of their requests.
     stops: HashMap<Value, RunningHook>,
 }
@@ -84,6 +92,9 @@ impl Watch<'_> {
 
     async fn take_in(&mut self, message: &Value) -> Result<()> {
         let params = &message["params"];
+        if message["method"] == "thread/started" && !is_aside(&params["thread"]) {
+            self.drop_plans_in(&params["thread"]["cwd"]);
+        }
         let Some(id) = params["threadId"].as_str() else {
             return Ok(());
         };
@@ -107,7 +118,7 @@ impl Watch<'_> {
             Some("notLoaded") => drop(self.threads.remove(id)),
             Some("active") => {
                 thread.is_idle = false;
-                thread.stops.remove(&Value::Null);
+                thread.stops.remove(&ENDED_TURN);
                 let waits = status["activeFlags"]
                     .as_array()
                     .is_some_and(|it| !it.is_empty());
@@ -153,18 +164,27 @@ impl Watch<'_> {
 
     async fn hand_over_turn(&mut self, id: &str) -> Result<()> {
         let thread = self.describe(id).await?;
-        // No person waits for a thread that makes a title, for a subagent, or for one not yet begun.
-        let is_aside = thread["ephemeral"] == true || thread["parentThreadId"].is_string();
-        if is_aside || thread["preview"] == "" {
+        // The server refuses to list the turns of a thread that has not begun.
+        if is_aside(&thread) || thread["preview"] == "" {
             return Ok(());
         }
         let params = json!({"threadId": id, "limit": 1, "itemsView": "full"});
         let turns = self.server.call("thread/turns/list", params).await?;
-        match turns["data"].get(0) {
-            Some(turn) => {
-                self.start_hook(id, Value::Null, &json!({"thread": thread, "turn": turn}))
+        let Some(turn) = turns["data"].get(0).filter(|turn| has_just_ended(turn)) else {
+            return Ok(());
+        };
+        self.threads.entry(id.to_owned()).or_default().plans_in =
+            last_text(turn, "plan").map(|_| thread["cwd"].clone());
+        self.start_hook(id, ENDED_TURN, &json!({"thread": thread, "turn": turn}))
+    }
+
+    /// The terminal can carry a plan out in a new thread, and says nothing of it in the old one. An
+    /// Allow would then start the plan a second time.
+    fn drop_plans_in(&mut self, folder: &Value) {
+        for thread in self.threads.values_mut() {
+            if thread.plans_in.take_if(|its| its == folder).is_some() {
+                thread.stops.remove(&ENDED_TURN);
             }
-            None => Ok(()),
         }
     }
 
@@ -211,6 +231,21 @@ impl Watch<'_> {
         }
         called
     }
+}
+
+/// No person waits for the end of a thread that makes a title, or for that of a subagent.
+fn is_aside(thread: &Value) -> bool {
+    thread["ephemeral"] == true || thread["parentThreadId"].is_string()
+}
+
+fn has_just_ended(turn: &Value) -> bool {
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
+    let age = |ended| now.saturating_sub(Duration::from_secs(ended));
+    turn["completedAt"]
+        .as_u64()
+        .is_none_or(|ended| age(ended) < JUST_ENDED)
 }
 
 impl Drop for RunningHook {

@@ -64,7 +64,11 @@ pub(crate) async fn covers(host: &Host, machine: &Machine, conversation: &str) -
             .ok()??;
         server.loaded_threads().await.ok()
     };
-    (ask.await).is_some_and(|threads| threads.iter().any(|id| id == conversation))
+    // A server that is only slow has its relay, and a hook that waited would hide its dialog.
+    let threads = tokio::time::timeout(std::time::Duration::from_secs(5), ask).await;
+    threads.map_or(true, |threads| {
+        threads.into_iter().flatten().any(|id| id == conversation)
+    })
 }
 
 #[cfg(not(unix))]

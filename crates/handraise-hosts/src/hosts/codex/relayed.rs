@@ -1,19 +1,21 @@
-//! What the [relay](crate::relay) passes on from Codex's background server, and what goes back.
+//! What the [relay](super::relay) passes on from Codex's background server, and what goes back.
 //!
 //! An event has the `thread`, and then either a request of the server as `method` and `params`, or
 //! the `turn` that has ended. A request to change files has both. A reply has `calls` to make, and
 //! then the `result` of the request.
 
-use handraise::{Dialect, Status};
+use std::path::Path;
+
+use handraise::Dialect;
 use handraise_inbox::Record;
 use serde_json::{Map, Value, json};
 
 use crate::error::Result;
 use crate::hook::{Decoded, Event, Fields, Instruction, Moment, Place, Stop, Unreadable};
-use crate::hook::{denial, reply_text};
+use crate::hook::{UNNAMED, answers_or, denial, reply_text};
 
 const COMMAND: &str = "item/commandExecution/requestApproval";
-pub(crate) const FILE_CHANGE: &str = "item/fileChange/requestApproval";
+pub(super) const FILE_CHANGE: &str = "item/fileChange/requestApproval";
 const PERMISSIONS: &str = "item/permissions/requestApproval";
 const ELICITATION: &str = "mcpServer/elicitation/request";
 const QUESTION: &str = "item/tool/requestUserInput";
@@ -39,7 +41,7 @@ fn request(sent: &Fields, thread: &Fields) -> Decoded<Option<Stop>> {
     let stop = match method.as_str() {
         COMMAND => command(&params, thread)?,
         FILE_CHANGE => file_change(&params, &sent.need("turn")?)?,
-        PERMISSIONS => Stop::action(Value::Null, "permissions", params.need("permissions")?)
+        PERMISSIONS => Stop::action(UNNAMED, "permissions", params.need("permissions")?)
             .asking("Grant these permissions for this turn?")
             .or_always(
                 "Always allow",
@@ -66,10 +68,12 @@ fn request(sent: &Fields, thread: &Fields) -> Decoded<Option<Stop>> {
                 // Codex takes own words in any case.
                 question.shift_remove("isOther");
             }
-            Stop::question(Value::Null, object([("questions", questions.into())]))
+            Stop::question(UNNAMED, object([("questions", questions.into())]))
         }
         _ if method.contains("request") => {
-            return Err(Unreadable(format!("{method:?} is a new kind of request")));
+            return Err(Unreadable::Changed(format!(
+                "{method:?} is a new kind of request"
+            )));
         }
         _ => return Ok(None),
     };
@@ -94,7 +98,7 @@ fn command(params: &Fields, thread: &Fields) -> Decoded<Stop> {
             input.insert(key.to_owned(), params.get(key));
         }
     }
-    let mut stop = Stop::action(Value::Null, "Bash", input);
+    let mut stop = Stop::action(UNNAMED, "Bash", input);
     for decision in params.get::<Vec<Value>>("availableDecisions") {
         if let Some((label, scope)) = always(&decision) {
             stop = stop.or_always(label, &scope, decision);
@@ -153,7 +157,7 @@ fn file_change(params: &Fields, turn: &Fields) -> Decoded<Stop> {
         ("grantRoot", params.get("grantRoot")),
     ]);
     let scope = "changes to these files, in this session";
-    let stop = Stop::action(Value::Null, "apply_patch", input);
+    let stop = Stop::action(UNNAMED, "apply_patch", input);
     Ok(stop.or_always("Always allow", scope, json!("acceptForSession")))
 }
 
@@ -161,6 +165,7 @@ fn file_change(params: &Fields, turn: &Fields) -> Decoded<Stop> {
 fn patch(change: &Value) -> Option<String> {
     let (path, diff) = (change["path"].as_str()?, change["diff"].as_str()?);
     let (verb, sign) = match change["kind"]["type"].as_str()? {
+        "add" if Path::new(path).exists() => ("Overwrite", "+"),
         "add" => ("Add", "+"),
         "delete" => ("Delete", "-"),
         "update" => ("Update", ""),
@@ -179,7 +184,7 @@ fn mcp_call(params: &Fields, meta: &Fields) -> Decoded<Stop> {
     let (server, tool): (String, String) = (params.need("serverName")?, meta.need("tool_name")?);
     let tool = format!("mcp__{server}__{tool}");
     let input = meta.need::<Option<_>>("tool_params")?.unwrap_or_default();
-    let mut stop = Stop::action(Value::Null, &tool, input);
+    let mut stop = Stop::action(UNNAMED, &tool, input);
     let offered: Vec<String> = meta.get("persist");
     for (persist, label, place) in [
         ("always", "Always allow", "in all your projects"),
@@ -201,7 +206,9 @@ fn ended_turn(turn: &Value) -> Decoded<Moment> {
     let status = status.ok_or_else(|| Unreadable::lacks("turn"))?;
     Ok(match (status, last_text(turn, "plan")) {
         ("completed", Some(plan)) => {
-            Moment::Stopped(Place::Beside, Ok(Stop::plan(Value::Null, plan)))
+            let mut stop = Stop::plan(UNNAMED, plan);
+            stop.ends_turn = true;
+            Moment::Stopped(Place::Beside, Ok(stop))
         }
         ("completed" | "failed", _) => Moment::TurnEnded { blocks_host: false },
         _ => Moment::Other,
@@ -211,11 +218,12 @@ fn ended_turn(turn: &Value) -> Decoded<Moment> {
 pub(super) fn last_message(turn: &Value) -> &str {
     let error = turn["error"]["message"].as_str();
     error
+        .or(last_text(turn, "plan"))
         .or(last_text(turn, "agentMessage"))
         .unwrap_or_default()
 }
 
-fn last_text<'a>(turn: &'a Value, kind: &str) -> Option<&'a str> {
+pub(super) fn last_text<'a>(turn: &'a Value, kind: &str) -> Option<&'a str> {
     let mut items = turn["items"].as_array()?.iter();
     items.rfind(|item| item["type"] == kind)?["text"].as_str()
 }
@@ -264,14 +272,10 @@ pub(super) fn encode(sent: &Fields, instruction: Instruction) -> Result<Value> {
     })
 }
 
-/// Codex's form cannot say who decided, so where no person answered, each answer says what happened.
 fn answers(record: &Record) -> Value {
-    let rendered = Dialect::Codex.render(&record.to_call(), &record.result);
-    let answered = (record.status() == Status::Answered).then(|| serde_json::from_str(&rendered));
-    answered.and_then(Result::ok).unwrap_or_else(|| {
+    answers_or(record, Dialect::Codex, |outcome| {
         let questions = record.request.questions.iter();
-        let each = questions.map(|it| (&it.id, json!({"answers": [rendered]})));
-        json!({"answers": Value::from_iter(each)})
+        Value::from_iter(questions.map(|it| (&it.id, json!({"answers": [outcome]}))))
     })
 }
 
