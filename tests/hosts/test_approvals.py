@@ -1,6 +1,7 @@
 """Commands, edits, fetches, MCP calls and plans: allowed, denied with a reason, and won by the dialog."""
 
 import pytest
+from machine import Terminal
 from model import until
 from seats import (
     ClaudeCode,
@@ -155,6 +156,21 @@ def test_a_plan_that_codex_carries_out_in_a_new_conversation_is_not_left_to_allo
     until(lambda: machine.record(id)["status"] == "withdrawn", "the withdrawal", seconds=30)
 
 
+@pytest.mark.slow
+def test_a_plan_that_was_denied_is_not_filed_again_when_codex_resumes(machine):
+    seat = Codex(machine).start_planning()
+    seat.propose(PLAN)
+    machine.handraise("answer", machine.pending()["id"], "Deny")
+    seat.terminal.child.close(force=True)
+    until(lambda: not list(machine.hook_processes()), "the relay to end", seconds=180)
+    resumed = Terminal([*seat.command[:2], "resume", "--last"], machine.env, machine.project)
+    machine.children.append(resumed.child)
+    resumed.shows("Paint the zebra")
+    # Another terminal starts the relay, which then finds the resumed conversation.
+    seat.start().run("touch made")
+    assert machine.pending()["request"]["action"] and len(machine.all_requests()) == 2
+
+
 @pytest.mark.parametrize("kind", [ClaudeCode, Opencode])
 def test_closing_the_terminal_withdraws_its_approval(machine, kind):
     seat = kind(machine).start()
@@ -237,3 +253,15 @@ def test_gemini_only_tells_that_it_waits_in_its_terminal(machine):
     seat.press(seat.approval_dialog, "\x1b")
     seat.terminal.hides(seat.approval_dialog)
     assert not seat.made("other")
+
+
+@pytest.mark.parametrize("variable", ["HOME", "CODEX_HOME"])
+def test_codex_trusts_the_hooks_in_a_folder_behind_a_link(machine, variable):
+    link = machine.project.with_name("link")
+    link.symlink_to(machine.home if variable == "HOME" else machine.home / ".codex")
+    machine.env[variable] = str(link)
+    seat = seated(machine, CodexHeadless).start()
+    seat.run("touch made")
+    machine.handraise("answer", machine.pending()["id"], "Allow")
+    seat.goes_on()
+    assert seat.made("made")

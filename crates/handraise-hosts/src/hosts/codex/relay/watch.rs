@@ -9,7 +9,7 @@ use std::process::Stdio;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
+use tokio::io::AsyncWriteExt as _;
 use tokio::process::Command;
 use tokio::task::{AbortHandle, JoinSet};
 
@@ -201,13 +201,9 @@ impl Watch<'_> {
         let (event, id) = (event.to_string(), request.clone());
         let task = self.hooks.spawn(async move {
             hook.stdin.take()?.write_all(event.as_bytes()).await.ok()?;
-            let reply = BufReader::new(hook.stdout.take()?)
-                .lines()
-                .next_line()
-                .await;
-            // Left to itself, an ended process would be cleared away only with the next one.
-            tokio::spawn(async move { hook.wait().await });
-            Some((id, serde_json::from_str(&reply.ok()??).ok()?))
+            // Only a hook that has ended has noted its result as collected, which the next must see.
+            let reply = hook.wait_with_output().await.ok()?.stdout;
+            Some((id, serde_json::from_slice(&reply).ok()?))
         });
         let thread = self.threads.entry(thread.to_owned()).or_default();
         thread.stops.insert(request, RunningHook(task));
