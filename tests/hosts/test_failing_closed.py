@@ -1,5 +1,6 @@
 """Whatever goes wrong on our side leaves the host's own dialog or its own denial."""
 
+import contextlib
 import json
 import os
 import re
@@ -49,13 +50,8 @@ class Faults:
     def strike(self, fault):
         """Brings about the faults that need a stop to be waiting."""
         if fault == "crash":
-            id = self.machine.pending()["id"]
-            for process in self.machine.hook_processes():
-                os.kill(process, signal.SIGKILL)
-            # Nobody is left to pass even a person's Allow on.
-            self.machine.handraise(
-                "answer", id, self.machine.record(id)["request"]["questions"][0]["options"][0]["label"]
-            )
+            self.machine.pending()
+            self.kill_hooks()
         elif fault == "deadline":
             until(lambda: any(it["status"] == "expired" for it in self.machine.all_requests()), "the deadline")
 
@@ -64,8 +60,12 @@ class Faults:
         self.link.symlink_to(self.real)
         self.configure("")
         # Codex's relay would go on with the program that it was started as.
+        self.kill_hooks()
+
+    def kill_hooks(self):
         for process in self.machine.hook_processes():
-            os.kill(process, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
 
     def configure(self, text):
         self.machine.write(".handraise/config.toml", text)
@@ -94,6 +94,9 @@ def test_a_terminal_keeps_its_dialog(machine, kind):
         seat.run(f"touch made{number}")
         seat.terminal.shows(seat.approval_dialog)
         faults.strike(fault)
+        if fault == "crash":
+            # Nobody is left to pass even a person's Allow on.
+            machine.handraise("answer", machine.pending()["id"], "1")
         seat.terminal.read_it()
         assert not seat.made(f"made{number}"), fault
         seat.terminal.type("\r")
