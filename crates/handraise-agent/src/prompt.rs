@@ -25,7 +25,7 @@ pub(crate) fn system(
         "You are a coding agent in the folder {}. Write paths relative to it.\n\
          Your tools: {}. Read a file before you change it, and keep to the task. \
          When it is done, reply in a few words with no tool call.\n\n",
-        folder.display(),
+        dunce::simplified(folder).display(),
         names.join(", ")
     );
     if names.contains(&ASK_USER) {

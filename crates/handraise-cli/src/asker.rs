@@ -14,7 +14,7 @@ struct Repository {
 }
 
 pub(crate) fn in_folder(folder: &Path, agent: &str, conversation: Option<&str>) -> Asker {
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let repository = folder.ancestors().find_map(Repository::at);
     let root = repository
         .as_ref()
@@ -67,7 +67,7 @@ impl Repository {
         });
         let (_, url) = urls.min_by_key(|(is_origin, _)| !is_origin)?;
         // A relative remote, such as `../origin`, would be one name for unrelated projects.
-        let folder = || self.root.join(&url).canonicalize().ok();
+        let folder = || dunce::canonicalize(self.root.join(&url)).ok();
         normalised(&url).or_else(|| Some(folder()?.display().to_string()))
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context as _, Result};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 const LOG_BYTES: u64 = 1 << 20;
 
@@ -46,10 +46,26 @@ pub(crate) fn start_apart(arguments: &[&str], home: &Path, log: &str) -> Result<
     command.current_dir(near_home.unwrap_or(home));
     #[cfg(unix)]
     command.process_group(0);
-    #[cfg(windows)]
-    command.creation_flags(0x0000_0208); // DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
-    let started = command.spawn().map(drop);
+    let started = spawn_to_outlive(&mut command).map(drop);
     started.with_context(|| format!("could not start `handraise {}`", arguments.join(" ")))
+}
+
+/// Starts a process that goes on after this one.
+#[cfg(not(windows))]
+pub(crate) fn spawn_to_outlive(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+/// Starts a process that goes on after this one, and after its window is closed.
+#[cfg(windows)]
+pub(crate) fn spawn_to_outlive(command: &mut Command) -> io::Result<Child> {
+    use windows_sys::Win32::System::Threading::{CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW};
+
+    // It gets a hidden console of its own, which all that it starts will share. With no console,
+    // each of those would open a window.
+    command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB);
+    // A host may end all in its job at once, and may also forbid leaving that.
+    (command.spawn()).or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
 }
 
 /// Opens a log in the home folder, and empties one that has grown large.
@@ -57,9 +73,11 @@ pub(crate) fn open_log(home: &Path, name: &str) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let log = options.create(true).append(true).open(home.join(name))?;
+    let path = home.join(name);
+    let log = options.create(true).append(true).open(&path)?;
     if log.metadata()?.len() > LOG_BYTES {
-        log.set_len(0)?;
+        // On Windows, a handle that appends may not shorten its file.
+        File::options().write(true).open(&path)?.set_len(0)?;
     }
     Ok(log)
 }
@@ -71,5 +89,27 @@ pub(crate) fn has_display() -> bool {
         !is_set("SSH_CONNECTION")
     } else {
         is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::io::Write as _;
+
+    use super::*;
+
+    #[test]
+    fn a_large_log_starts_over_while_another_process_has_it_open() {
+        let home = tempfile::tempdir().unwrap();
+        let open = || open_log(home.path(), "log").unwrap();
+        let mut earlier = open();
+        earlier.write_all(&vec![b'x'; LOG_BYTES as usize]).unwrap();
+        open().write_all(b"x").unwrap();
+        assert_eq!(earlier.metadata().unwrap().len(), LOG_BYTES + 1);
+
+        open().write_all(b"new ").unwrap();
+        earlier.write_all(b"old").unwrap();
+        assert_eq!(fs::read(home.path().join("log")).unwrap(), b"new old");
     }
 }

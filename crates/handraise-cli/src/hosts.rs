@@ -10,7 +10,7 @@ use handraise_inbox::Inbox;
 use crate::environment::variable;
 
 pub(crate) fn this_machine() -> Result<Machine> {
-    let program = env::current_exe().and_then(|path| path.canonicalize());
+    let program = env::current_exe().and_then(dunce::canonicalize);
     let program = program.context("cannot tell where handraise is installed")?;
     Ok(Machine::new(program, env::home_dir(), |name| {
         env::var_os(name)

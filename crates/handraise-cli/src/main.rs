@@ -13,6 +13,8 @@ mod context;
 mod describe;
 mod environment;
 mod exit;
+#[cfg(windows)]
+mod handles;
 mod hosts;
 mod input;
 mod output;
@@ -31,6 +33,8 @@ use crate::context::{Context, Observers};
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    handles::keep_from_children();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Its message quotes the arguments, which a model may have written.

@@ -62,6 +62,9 @@ impl Cancels {
     /// presses again means to give up.
     pub(crate) async fn again(&mut self) {
         if let Some(interrupts) = self.0.last_mut() {
+            // A launcher such as npx passes on a Ctrl-C that the terminal has sent here as well.
+            tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+            interrupts.recv().now_or_never();
             interrupts.recv().await;
         }
     }
@@ -98,9 +101,21 @@ pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
     })
 }
 
-#[cfg(not(unix))]
+/// Waits for a host to end its hook. Windows has no signal for that, so a host that does not kill
+/// the hook outright kills the shell around it, and stops reading.
+#[cfg(windows)]
 pub(crate) fn hook_ending() -> Result<impl Future<Output = Ending>> {
-    Ok(stop_signal()?.map(|()| Ending::Interrupted))
+    let interrupt = stop_signal()?;
+    // With a listener, a closed window leaves a few seconds in which to withdraw the request.
+    let mut window =
+        tokio::signal::windows::ctrl_close().context("could not listen for signals")?;
+    Ok(async move {
+        tokio::select! {
+            () = interrupt => Ending::Interrupted,
+            _ = window.recv() => Ending::HostGone,
+            () = output_closed() => Ending::HostGone,
+        }
+    })
 }
 
 #[cfg(unix)]
@@ -126,4 +141,12 @@ async fn output_closed() -> Result<()> {
         let _ = output.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
     }
     Ok(())
+}
+
+/// Windows has no event for this, so it is looked for.
+#[cfg(windows)]
+async fn output_closed() {
+    while !crate::handles::is_output_closed() {
+        tokio::time::sleep(std::time::Duration::from_millis(250)).await;
+    }
 }

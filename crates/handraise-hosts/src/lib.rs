@@ -9,6 +9,7 @@ mod error;
 mod hook;
 mod hosts;
 mod install;
+mod installers;
 mod machine;
 mod private;
 mod settings;

@@ -31,8 +31,9 @@ impl Machine {
             handraise_home: None,
         };
         // A package manager's link outlives the version that it points to.
-        let is_link = |link: &PathBuf| link.canonicalize().is_ok_and(|to| to == program);
+        let is_link = |link: &PathBuf| dunce::canonicalize(link).is_ok_and(|to| to == program);
         let link = machine.on_path("handraise").into_iter().find(is_link);
+        let link = link.or_else(|| crate::installers::pnpm_link(&program).filter(is_link));
         machine.program = text(&link.unwrap_or(program))?;
         machine.handraise_home = machine
             .path_in("HANDRAISE_HOME")

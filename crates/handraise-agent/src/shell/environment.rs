@@ -1,7 +1,7 @@
 //! The variables that commands get.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 const PROVIDERS: &[&str] = &[
@@ -31,11 +31,17 @@ pub(crate) const WITHHELD: &str = "[withheld]";
 pub(super) struct Environment {
     variables: BTreeMap<OsString, OsString>,
     secrets: Vec<String>,
+    /// There a name means the same in any case, and `PATH` is usually written `Path`.
+    is_windows: bool,
 }
 
 impl Environment {
     /// Leaves out provider keys and inbox tokens, under their usual names or any other.
     pub(super) fn new(given: Vec<(OsString, OsString)>, key: Option<&str>) -> Self {
+        Self::for_system(given, key, cfg!(windows))
+    }
+
+    fn for_system(given: Vec<(OsString, OsString)>, key: Option<&str>, is_windows: bool) -> Self {
         let (secret, rest): (Vec<_>, Vec<_>) = given
             .into_iter()
             .partition(|(name, _)| is_secret(&name.to_string_lossy()));
@@ -46,7 +52,7 @@ impl Environment {
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .collect();
         let variables = rest.into_iter().filter(|(name, value)| {
-            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+            let (name, value) = (usual_name(name, is_windows), value.to_string_lossy());
             // Bash would run these before the command that was checked.
             let runs_code = name == "BASH_ENV" || name.starts_with("BASH_FUNC_");
             !runs_code && !secrets.iter().any(|secret| value.contains(secret))
@@ -54,6 +60,7 @@ impl Environment {
         Self {
             variables: variables.collect(),
             secrets,
+            is_windows,
         }
     }
 
@@ -62,7 +69,17 @@ impl Environment {
     }
 
     pub(super) fn path_in(&self, variable: &str) -> Option<PathBuf> {
-        self.variables.get(OsStr::new(variable)).map(PathBuf::from)
+        let value = match variable {
+            // Git for Windows falls back in the same way.
+            "HOME" if self.is_windows => self.get("HOME").or_else(|| self.get("USERPROFILE")),
+            _ => self.get(variable),
+        };
+        value.map(PathBuf::from)
+    }
+
+    fn get(&self, wanted: &str) -> Option<&OsString> {
+        let is_wanted = |(name, _): &(&OsString, _)| usual_name(name, self.is_windows) == wanted;
+        self.variables().find(is_wanted).map(|(_, value)| value)
     }
 
     pub(super) fn temporary_folder(&self) -> PathBuf {
@@ -71,7 +88,7 @@ impl Environment {
 
     /// `PATH` without the places that the agent can edit, where `ls` might be anything.
     pub(super) fn path_outside(&self, folder: &Path) -> OsString {
-        let given = self.variables.get(OsStr::new("PATH"));
+        let given = self.get("PATH");
         let entries = given.into_iter().flat_map(std::env::split_paths);
         let outside = entries.filter(|entry| {
             entry.is_absolute()
@@ -93,6 +110,13 @@ impl Environment {
     }
 }
 
+fn usual_name(name: &OsString, is_windows: bool) -> String {
+    match is_windows {
+        true => name.to_string_lossy().to_ascii_uppercase(),
+        false => name.to_string_lossy().into_owned(),
+    }
+}
+
 fn is_secret(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let is_credential = ["KEY", "TOKEN", "SECRET"]
@@ -101,4 +125,29 @@ fn is_secret(name: &str) -> bool {
     let is_providers = PROVIDERS.iter().any(|provider| name.starts_with(provider));
     is_credential && (is_providers || name.starts_with("HANDRAISE_"))
         || matches!(name.as_str(), "GOOGLE_API_KEY" | "HANDRAISE_INBOX")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_case_of_a_name_counts_except_on_windows() {
+        let programs = tempfile::tempdir().unwrap();
+        let given = || {
+            let names = ["Path", "UserProfile", "Bash_Env"];
+            Vec::from(names.map(|name| (name.into(), programs.path().into())))
+        };
+        let project = Path::new("/project");
+
+        let windows = Environment::for_system(given(), None, true);
+        assert_eq!(windows.path_outside(project), programs.path());
+        assert_eq!(windows.path_in("HOME").unwrap(), programs.path());
+        let names: Vec<_> = windows.variables().map(|(name, _)| name).collect();
+        assert_eq!(names, ["Path", "UserProfile"]);
+
+        let unix = Environment::for_system(given(), None, false);
+        assert_ne!(unix.path_outside(project), programs.path());
+        assert_eq!((unix.path_in("HOME"), unix.variables().count()), (None, 3));
+    }
 }

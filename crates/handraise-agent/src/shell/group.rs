@@ -2,13 +2,13 @@
 
 use std::io;
 
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 /// Its leader waits on a pipe that only we hold, and ends the group when that closes. Otherwise a
 /// `kill -9` or a closed terminal would leave the command at work, beside the resumed run.
 #[cfg(unix)]
 pub(super) struct Group {
-    leader: tokio::process::Child,
+    leader: Child,
 }
 
 #[cfg(unix)]
@@ -27,8 +27,12 @@ impl Group {
         Ok(Self { leader })
     }
 
-    pub(super) fn admit(&self, command: &mut Command) {
-        command.process_group(self.id().unwrap_or(0));
+    pub(super) fn start(
+        &self,
+        command: &mut Command,
+        spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+    ) -> io::Result<Child> {
+        spawn(command.process_group(self.id().unwrap_or(0)))
     }
 
     fn id(&self) -> Option<i32> {
@@ -47,16 +51,33 @@ impl Drop for Group {
     }
 }
 
-#[cfg(not(unix))]
-pub(super) struct Group;
+/// A job that ends its processes when its one handle is closed, as that is at our death.
+#[cfg(windows)]
+pub(super) struct Group(win32job::Job);
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 impl Group {
     pub(super) fn new() -> io::Result<Self> {
-        Ok(Self)
+        let mut limits = win32job::ExtendedLimitInfo::new();
+        let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close());
+        Ok(Self(job?))
     }
 
-    pub(super) fn admit(&self, _command: &mut Command) {}
+    /// The process joins just after it is made, while it is still loading.
+    pub(super) fn start(
+        &self,
+        command: &mut Command,
+        spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+    ) -> io::Result<Child> {
+        let mut child = spawn(command)?;
+        if let Some(process) = child.raw_handle()
+            && let Err(error) = self.0.assign_process(process as isize)
+            && child.try_wait()?.is_none()
+        {
+            return Err(error.into());
+        }
+        Ok(child)
+    }
 }
 
 #[cfg(test)]
@@ -70,8 +91,7 @@ mod tests {
     async fn a_command_ends_when_we_die_with_no_time_to_end_it() {
         let mut group = Group::new().unwrap();
         let mut command = Command::new("sleep");
-        group.admit(command.arg("60"));
-        let mut child = command.spawn().unwrap();
+        let mut child = group.start(command.arg("60"), Command::spawn).unwrap();
         // Our death does no more than close the pipe.
         drop(group.leader.stdin.take());
         assert_eq!(child.wait().await.unwrap().signal(), Some(9));

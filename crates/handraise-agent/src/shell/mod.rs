@@ -1,12 +1,14 @@
 //! Runs commands, and tells which of them only read.
 
 mod environment;
+#[cfg(any(windows, test))]
+mod git_bash;
 mod group;
 mod parse;
 mod read_only;
 mod sandbox;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -120,7 +122,7 @@ impl Shell {
     }
 
     /// A program that only reads, and that nothing in `folder` can turn to more.
-    pub(crate) fn reader(&self, program: &str, folder: &Path) -> Command {
+    pub(crate) fn reader(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
         let mut command = self.command(program, folder);
         command
             .env("PATH", self.environment.path_outside(folder))
@@ -131,7 +133,7 @@ impl Shell {
         command
     }
 
-    fn command(&self, program: &str, folder: &Path) -> Command {
+    fn command(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
         let scratch = self.scratch.iter().map(TempDir::path);
         let mut command = Command::new(program);
         command
@@ -147,17 +149,30 @@ impl Shell {
     }
 
     fn spawn(&self, folder: &Path, line: &str, group: &Group) -> io::Result<Child> {
+        #[cfg(unix)]
+        let bash = "bash";
+        #[cfg(windows)]
+        let bash = git_bash::find(&self.environment.path_outside(folder))?;
         let mut command = match is_read_only(line) {
-            true => self.reader("bash", folder),
-            false => self.command("bash", folder),
+            true => self.reader(bash, folder),
+            false => self.command(bash, folder),
+        };
+        // Git Bash unquotes its arguments by rules of its own, which would turn `\\` into `\`.
+        // The line that ran would then not be the one that was checked.
+        let line = if cfg!(windows) {
+            command.env("HANDRAISE_LINE", line);
+            r#"eval "$HANDRAISE_LINE""#
+        } else {
+            line
         };
         // One pipe keeps output and errors in order. Only a syntax error comes before this.
         command.args(["--norc", "-c", &format!("exec 2>&1; {line}")]);
-        group.admit(&mut command);
-        if self.protected.is_empty() || self.obstacle.is_some() {
-            return command.spawn();
-        }
-        sandbox::spawn(&mut command, &self.protected)
+        group.start(&mut command, |command| {
+            if self.protected.is_empty() || self.obstacle.is_some() {
+                return command.spawn();
+            }
+            sandbox::spawn(command, &self.protected)
+        })
     }
 }
 

@@ -156,6 +156,7 @@ async fn bash_keeps_the_exit_code_and_the_end_of_the_output() {
                 "out\nerr\n[exit code 7]",
             ),
             ("bash", bash("cat"), "[exit code 0]"),
+            ("bash", bash(r#"echo 'a\\b \"c" *'"#), r#"a\\b \"c" *"#),
             ("bash", bash("if"), "syntax error"),
         ],
     )
@@ -163,16 +164,19 @@ async fn bash_keeps_the_exit_code_and_the_end_of_the_output() {
     assert!(world.results()[0].starts_with("[Cut: the last 5000 characters"));
 }
 
-#[cfg(unix)]
 #[tokio::test]
-async fn a_command_ends_with_its_children_and_at_its_time_limit() {
+async fn a_command_ends_at_its_time_limit() {
     let slow = [("bash", json!({"command": "sleep 600"}), "timed out")];
     check(
         |world| world.settings.command_timeout = Duration::from_millis(50),
         &slow,
     )
     .await;
+}
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_command_ends_with_its_children() {
     // The child holds a pipe open for writing, so reading it ends only when the child does.
     let start = "mkfifo pipe; exec 3<>pipe; sleep 600 & echo started";
     let cases = [

@@ -28,11 +28,12 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
     let (installed, absent): (Vec<&Host>, Vec<&Host>) = Host::ALL
         .iter()
         .partition(|host| host.is_installed(&machine));
-    findings.extend(
-        installed
-            .into_iter()
-            .map(|host| (host.name, check_host(host, &machine))),
-    );
+    let check = |host: &'static Host| (host.name, check_host(host, &machine));
+    match machine.check_program_lasts() {
+        // The hosts' settings would be compared with a path that `setup` refuses to write.
+        Err(error) if !installed.is_empty() => findings.push(("hosts", problem(error.to_string()))),
+        _ => findings.extend(installed.into_iter().map(check)),
+    }
 
     let home = context.home()?;
     for host in Host::ALL {

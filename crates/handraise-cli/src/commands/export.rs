@@ -30,7 +30,7 @@ pub(super) async fn run(ExportArgs { path }: ExportArgs, context: &Context) -> R
     }
     let unwritten = || format!("could not write {}", path.display());
     // A device or a pipe must be written to, never replaced.
-    let target = path.canonicalize().unwrap_or_else(|_| path.clone());
+    let target = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
     let exported = if target.exists() && !target.is_file() {
         inbox
             .export(std::fs::File::create(&target).with_context(unwritten)?)

@@ -47,6 +47,10 @@ pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
         );
     }
 
+    if !hosts.is_empty() && !args.remove {
+        machine.check_program_lasts()?;
+    }
+
     let mut changed = match &args.inbox {
         Some(url) => store_inbox(url, &args, context)?,
         None => false,

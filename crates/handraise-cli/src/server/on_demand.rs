@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep};
 use super::serve_until;
 use crate::addresses::{Listen, USUAL_PORT};
 use crate::context::Context;
-use crate::environment::own_command;
+use crate::environment::{own_command, spawn_to_outlive};
 use crate::exit::Exit;
 use crate::signals::stop_signal;
 
@@ -83,9 +83,8 @@ pub(crate) fn is_loopback(url: &str) -> bool {
 fn start(context: &Context) -> Result<Child> {
     let home = context.home()?;
     let log = File::create(home.join(LOG));
-    own_command(&["serve", "--on-demand"], &home, log)?
-        .current_dir(std::env::temp_dir())
-        .spawn()
+    let mut command = own_command(&["serve", "--on-demand"], &home, log)?;
+    spawn_to_outlive(command.current_dir(std::env::temp_dir()))
         .context("could not start a server for the page")
 }
 

@@ -1,10 +1,8 @@
 //! `run` and `resume`.
 
 use std::fs;
-use std::io::{Read as _, Write as _};
-use std::sync::{Arc, Mutex};
 
-use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+#[cfg(unix)]
 use rustix::process::Signal;
 use scripted_model::{Api, ScriptedModel, Turn};
 use serde_json::{Value, json};
@@ -104,6 +102,7 @@ fn a_run_pauses_until_another_process_answers() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_run_that_is_killed_while_it_waits_resumes_without_asking_or_acting_again() {
     for (api, signal) in [
@@ -334,15 +333,23 @@ fn a_run_asks_works_ahead_and_resumes_on_a_server() {
     assert_eq!(request_count(&owner), 2);
 }
 
+#[cfg(unix)]
 #[test]
 fn on_a_terminal_the_question_is_answered_in_place() {
+    use std::io::{Read as _, Write as _};
+    use std::sync::{Arc, Mutex};
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
     let (user, model) = user([ask(), Turn::text("Done.")]);
     let pty = native_pty_system().openpty(PtySize::default()).unwrap();
     let mut command = CommandBuilder::new(BINARY);
     command.args(["run", ".", OPEN_TASK]);
     command.cwd(user.project());
     command.env_clear();
-    command.env("HOME", user.home());
+    for (name, value) in user.program(BINARY).get_envs() {
+        command.env(name, value.unwrap());
+    }
     // The plain form, which any terminal can show.
     command.env("TERM", "dumb");
     let mut child = pty.slave.spawn_command(command).unwrap();

@@ -3,6 +3,7 @@
 use std::io::Write as _;
 use std::process::Stdio;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -181,6 +182,7 @@ fn each_status_has_its_exit_code() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_withdraws_and_any_other_death_does_not() {
     let user = User::new();

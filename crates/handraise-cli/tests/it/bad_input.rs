@@ -1,13 +1,18 @@
 //! Bad input and a bad home get a clear error, and lose nothing.
 
 use std::fs;
-use std::io::{BufRead as _, BufReader, Write as _};
+use std::io::Write as _;
+#[cfg(unix)]
+use std::io::{BufRead as _, BufReader};
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt as _;
 use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::harness::{BINARY, Running, User};
+#[cfg(unix)]
+use crate::harness::BINARY;
+use crate::harness::{Running, User};
 
 fn as_windows_saves(text: &str) -> [Vec<u8>; 3] {
     let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
@@ -121,6 +126,15 @@ fn control_characters_never_reach_a_terminal() {
 
     // A program gets the values to the byte, so only a real terminal shows the difference.
     assert!(user.run(&["wait", id]).stdout.contains(odd));
+    #[cfg(unix)]
+    {
+        let shown = first_line_on_a_terminal(user.command(&["wait", id]));
+        assert!(shown.contains("]0;x") && !shown.contains(acts), "{shown:?}");
+    }
+}
+
+#[cfg(unix)]
+fn first_line_on_a_terminal(mut command: std::process::Command) -> String {
     let terminal = portable_pty::native_pty_system()
         .openpty(Default::default())
         .unwrap();
@@ -129,19 +143,18 @@ fn control_characters_never_reach_a_terminal() {
         .open(terminal.master.tty_name().unwrap())
         .unwrap();
     assert!(
-        user.command(&["wait", id])
+        command
             .stdout(device)
             .stderr(Stdio::null())
             .status()
             .unwrap()
             .success()
     );
-    let shown = BufReader::new(terminal.master.try_clone_reader().unwrap())
+    BufReader::new(terminal.master.try_clone_reader().unwrap())
         .lines()
         .next()
         .unwrap()
-        .unwrap();
-    assert!(shown.contains("]0;x") && !shown.contains(acts), "{shown:?}");
+        .unwrap()
 }
 
 fn acts(character: char) -> bool {
@@ -272,6 +285,7 @@ fn an_unwritable_home_is_an_error() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_is_acknowledged_on_a_full_disk() {
     let user = User::new();
@@ -299,6 +313,7 @@ fn nothing_is_acknowledged_on_a_full_disk() {
     user.run(&["answer", &id, &long]).succeeds();
 }
 
+#[cfg(unix)]
 #[test]
 fn the_home_is_private_to_its_owner() {
     let user = User::new();

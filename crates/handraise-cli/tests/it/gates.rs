@@ -3,12 +3,15 @@
 use std::fs;
 use std::process::Command;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::attention::fakes::{ANA, Telegram};
 use crate::clients::Served;
-use crate::harness::{BINARY, Running, User, eventually};
+#[cfg(unix)]
+use crate::harness::eventually;
+use crate::harness::{BINARY, Running, User};
 use crate::teams;
 
 const GATE: &str = r#""$0" approve "Deploy?" "$@" && echo deployed"#;
@@ -205,6 +208,7 @@ fn check_telegram(store: Store) {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_cancelled_job_leaves_nothing_to_approve_unless_it_has_a_key() {
     let owner = User::new();
@@ -235,6 +239,7 @@ fn a_cancelled_job_leaves_nothing_to_approve_unless_it_has_a_key() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn under_nohup_it_outlives_a_hangup() {
     let user = User::new();
@@ -280,6 +285,25 @@ fn it_prints_the_input_that_was_approved_and_a_bad_edit_leaves_it_pending() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn another_ctrl_c_gives_up_on_withdrawing_unless_it_comes_at_once() {
+    let owner = User::new();
+    let server = Served::by(&owner);
+    let job = server.client(&owner.token("agent", "ci"));
+    let mut running = job.start(&["approve", "Deploy?"]);
+    eventually("it waits", || running.stderr().find("#request="));
+    server.running.signal(Signal::STOP);
+    let start = std::time::Instant::now();
+    eventually("it gives up", || {
+        running.signal(Signal::INT);
+        running.child.try_wait().unwrap()
+    });
+    // A slow machine can only make this longer.
+    assert!(start.elapsed().as_millis() >= 500);
+    running.finish().exits(1).says("interrupted again");
+}
+
 #[test]
 fn a_bad_input_asks_nobody() {
     let user = User::new();
@@ -322,6 +346,7 @@ fn ask_and_wait_keep_their_codes_and_print_no_allow_that_did_not_count() {
 }
 
 /// The job's step is read from the manual, and run as GitHub Actions runs one.
+#[cfg(unix)]
 #[test]
 fn the_ci_recipe_deploys_only_on_allow() {
     let manual = include_str!("../../../../docs/approvals.md");

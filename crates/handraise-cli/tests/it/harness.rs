@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
@@ -64,7 +65,7 @@ impl User {
 
     /// `$HOME`.
     pub(crate) fn home(&self) -> PathBuf {
-        self.root.path().canonicalize().unwrap()
+        dunce::canonicalize(self.root.path()).unwrap()
     }
 
     /// `~/.handraise`.
@@ -89,6 +90,17 @@ impl User {
             .env_clear()
             .env("HOME", self.home())
             .env("PATH", std::env::var_os("PATH").unwrap());
+        if cfg!(any(target_os = "macos", windows)) {
+            // These always have a display, except over SSH.
+            command.env("SSH_CONNECTION", "test");
+        }
+        if cfg!(windows) {
+            // Without this, the home folder would be the real one.
+            command.env("USERPROFILE", self.home());
+            for name in ["SystemRoot", "COMPUTERNAME", "PATHEXT", "TEMP"] {
+                command.env(name, std::env::var_os(name).unwrap());
+            }
+        }
         command
             .envs(self.variables.iter().cloned())
             .current_dir(self.project())
@@ -184,6 +196,7 @@ impl Running {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into_owned()
     }
 
+    #[cfg(unix)]
     pub(crate) fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }

@@ -15,6 +15,7 @@ mod gates;
 mod hosts;
 mod projects;
 mod reference;
+#[cfg(unix)]
 mod relay;
 mod structure;
 mod teams;

@@ -2,12 +2,14 @@
 
 use std::process::Command;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::json;
 
 use crate::clients::Served;
 use crate::crowds::{check_own_answers, own_answer, start_askers};
 use crate::harness::{Running, User, eventually};
+#[cfg(unix)]
 use crate::relay::Relay;
 
 fn with_variables(variables: &[(&str, &str)]) -> User {
@@ -137,6 +139,7 @@ fn a_killed_asker_elsewhere_loses_nothing() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn two_live_askers_share_no_answer_across_a_restart() {
     let operator = User::new();
@@ -156,6 +159,7 @@ fn two_live_askers_share_no_answer_across_a_restart() {
     assert_eq!(first.finish().succeeds().stdout, "atlas\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_asker_whose_answer_went_to_its_twin_asks_again() {
     for is_interrupted in [false, true] {

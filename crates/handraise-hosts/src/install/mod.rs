@@ -1,5 +1,6 @@
 //! Puts handraise into a host's settings, takes it out again, and checks what is there.
 
+mod hook_line;
 mod registration;
 mod undo;
 

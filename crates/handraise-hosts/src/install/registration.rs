@@ -3,6 +3,7 @@
 use handraise::Dialect;
 use serde_json::{Value, json};
 
+use super::hook_line::{Hook, HookLine};
 use crate::{Edit, Host, Machine, SettingsFile};
 
 /// A call is held for a long weekend, where a host's limit can be raised.
@@ -113,7 +114,7 @@ impl<'a> Registration<'a> {
 
     /// The handler of an event that never waits for a person, and would hold up all work if it hung.
     pub(crate) fn quick_hook(&self) -> Value {
-        json!({"type": "command", "command": self.hook_line(), "timeout": 60})
+        json!({"type": "command", "command": self.hook_line().text, "timeout": 60})
     }
 
     /// The handler of an event that may wait for a person, while the host shows `status`.
@@ -127,18 +128,12 @@ impl<'a> Registration<'a> {
     }
 
     /// The line that the host gives to a shell to run our hook.
-    fn hook_line(&self) -> String {
-        let home = self.machine.handraise_home.as_deref().map(quoted);
-        let prefix = home.map_or(String::new(), |home| format!("HANDRAISE_HOME={home} "));
-        let program = quoted(&self.machine.program);
-        format!("{prefix}{program} hook {}", self.host.name)
-    }
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-".contains(c);
-    match word.chars().all(is_plain) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+    pub(crate) fn hook_line(&self) -> HookLine {
+        let hook = Hook {
+            program: &self.machine.program,
+            home: self.machine.handraise_home.as_deref(),
+            host: self.host.name,
+        };
+        hook.line()
     }
 }

@@ -40,15 +40,41 @@ fn half_a_minute() -> Duration {
 
 /// Dropped before the program has exited, this also ends all that it started. The rest of a
 /// pipeline would otherwise pile up with each try, and could still deliver.
-struct Running(Child);
+struct Running {
+    child: Child,
+    /// It is none if the program ended before it could be put in a job.
+    #[cfg(windows)]
+    job: Option<win32job::Job>,
+}
 
-#[cfg(unix)]
+impl Running {
+    fn new(child: Child) -> Self {
+        Self {
+            #[cfg(windows)]
+            job: child.raw_handle().and_then(|process| {
+                let job = win32job::Job::create().ok()?;
+                job.assign_process(process as isize).ok().map(|()| job)
+            }),
+            child,
+        }
+    }
+}
+
 impl Drop for Running {
+    #[cfg(unix)]
     fn drop(&mut self) {
         use rustix::process::{Pid, Signal, kill_process_group};
-        let leader = self.0.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        let leader = (self.child.id()).and_then(|id| Pid::from_raw(id.cast_signed()));
         if let Some(leader) = leader {
             let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
+
+    #[cfg(windows)]
+    fn drop(&mut self) {
+        if let (Some(_), Some(job)) = (self.child.id(), &self.job) {
+            let mut limits = win32job::ExtendedLimitInfo::new();
+            let _ = job.set_extended_limit_info(limits.limit_kill_on_job_close());
         }
     }
 }
@@ -70,8 +96,8 @@ impl Channel for Command {
     }
 
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
-        let mut running = Running(self.run.spawn(&outlet.machine)?);
-        let child = &mut running.0;
+        let mut running = Running::new(self.run.spawn(&outlet.machine)?);
+        let child = &mut running.child;
         let input = format!("{}\n", printable_json(&notice.to_json().to_string()));
         let (stdin, mut stderr) = (child.stdin.take(), child.stderr.take());
         let mut complaint = Vec::new();

@@ -49,10 +49,7 @@ impl Channel for Desktop {
         // Not `spawn_blocking`: a desktop that hangs would keep the runtime from shutting down.
         std::thread::Builder::new()
             .spawn(move || {
-                let mut notification = Notification::new();
-                notification.appname("handraise").icon("dialog-question");
-                let shown = notification.summary(&title).body(&as_text(body)).show();
-                let _ = done.send(shown.map(drop).map_err(|error| error.to_string()));
+                let _ = done.send(show(&title, body));
             })
             .map_err(|error| Failure::of(&error))?;
         match tokio::time::timeout(TIMEOUT, shown).await {
@@ -63,6 +60,27 @@ impl Channel for Desktop {
             Ok(Err(_)) | Err(_) => Err(Failure::new("the notification service did not respond")),
         }
     }
+}
+
+fn show(title: &str, body: String) -> Result<(), String> {
+    #[cfg(target_os = "macos")]
+    name_the_sender()?;
+    let mut notification = Notification::new();
+    notification.appname("handraise").icon("dialog-question");
+    let shown = notification.summary(title).body(&as_text(body)).show();
+    shown.map(drop).map_err(|error| error.to_string())
+}
+
+/// macOS takes notifications only from an application. With none named, the library looks for one
+/// called `use_default`, which opens a chooser. This is also the only step of its sending that can
+/// fail, and it would drop the error.
+#[cfg(target_os = "macos")]
+fn name_the_sender() -> Result<(), String> {
+    // The library refuses a second call, even after a failure.
+    static NAMED: std::sync::LazyLock<Result<(), String>> = std::sync::LazyLock::new(|| {
+        notify_rust::set_application("com.apple.Terminal").map_err(|error| error.to_string())
+    });
+    NAMED.clone()
 }
 
 /// Most freedesktop services read the body as markup, with links and images.

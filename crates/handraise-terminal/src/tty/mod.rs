@@ -3,6 +3,8 @@
 //! All of it goes through the controlling terminal, never through standard input or output, which
 //! carry the call and the result.
 
+#[cfg(any(windows, test))]
+mod editor_words;
 mod modes;
 mod paint;
 mod platform;

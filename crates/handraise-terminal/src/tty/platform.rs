@@ -168,8 +168,12 @@ mod other {
     }
 
     pub(crate) fn editor_command(editor: Option<&str>, path: &Path) -> io::Result<Command> {
-        let mut command = Command::new(editor.unwrap_or("notepad"));
-        command.arg(path).stdout(open()?);
+        let (program, arguments) = crate::tty::editor_words::split(editor.unwrap_or("notepad"));
+        // `Command` finds only an `.exe`, and `code` is `code.cmd`.
+        let mut command = Command::new(which::which(&program).unwrap_or_else(|_| program.into()));
+        let input = File::options().read(true).write(true).open("CONIN$")?;
+        command.args(arguments).arg(path);
+        command.stdin(input).stdout(open()?).stderr(open()?);
         Ok(command)
     }
 }

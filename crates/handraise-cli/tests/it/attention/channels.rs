@@ -1,8 +1,10 @@
 //! Channels, from the asker that starts the notifier to the notice.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::process::CommandExt as _;
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
@@ -118,6 +120,7 @@ fn many_askers_and_retries_make_one_notice_for_each_request() {
     assert_eq!(announced, pending);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_kill_between_storing_and_announcing_drops_no_notice() {
     for next in ["retry", "wait", "serve"] {
@@ -147,6 +150,7 @@ fn a_kill_between_storing_and_announcing_drops_no_notice() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_waiting_asker_replaces_a_notifier_that_dies_while_it_sends() {
     let user = User::new();
@@ -162,7 +166,7 @@ fn a_waiting_asker_replaces_a_notifier_that_dies_while_it_sends() {
 }
 
 #[test]
-fn the_notifier_shares_no_stream_and_no_fate_with_its_asker() {
+fn the_notifier_shares_no_stream_with_its_asker() {
     let (user, telegram) = (User::new(), Telegram::start());
     user.configure(telegram.table());
     // This reads both pipes to their end, as `id=$(…)` does, while the notifier must go on polling.
@@ -173,7 +177,11 @@ fn the_notifier_shares_no_stream_and_no_fate_with_its_asker() {
         telegram.say(ANA, Some(&telegram.showing("First?")), "one"),
         "✅ Sent."
     );
+}
 
+#[cfg(unix)]
+#[test]
+fn the_notifier_shares_no_fate_with_its_asker() {
     let user = User::new();
     let telegram = Telegram::start();
     user.configure(telegram.table());

@@ -32,6 +32,13 @@ pub(crate) fn which_database() -> Value {
     json!({"question": "Which database?", "options": ["Postgres", "SQLite"], "recommended": 1})
 }
 
+fn this_machine() -> String {
+    #[cfg(windows)]
+    return std::env::var("COMPUTERNAME").unwrap();
+    #[cfg(unix)]
+    rustix::system::uname().nodename().to_string_lossy().into()
+}
+
 /// The user's inbox at an earlier time, with the deadlines of their config and with no notifier.
 /// This is how these tests pass time.
 pub(crate) struct Past {
@@ -70,7 +77,7 @@ impl Past {
         let mut asker = Asker::new("cli");
         asker.project = user.project().display().to_string();
         asker.folder = Some(asker.project.clone());
-        asker.machine = Some(rustix::system::uname().nodename().to_string_lossy().into());
+        asker.machine = Some(this_machine());
         Self {
             inbox: inbox.unwrap(),
             asker,

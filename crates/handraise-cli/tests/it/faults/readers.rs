@@ -3,6 +3,7 @@
 use std::io::{BufRead as _, BufReader, Read as _};
 use std::process::{Child, Command, Stdio};
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -134,6 +135,9 @@ fn a_server_goes_on_beside_stalled_clients_and_stops_in_spite_of_them() {
     // The stream that was not read has missed nothing.
     assert!(events.any(|line| line.contains(id)));
 
-    server.running.signal(Signal::TERM);
-    server.running.finish().succeeds();
+    #[cfg(unix)]
+    {
+        server.running.signal(Signal::TERM);
+        server.running.finish().succeeds();
+    }
 }

@@ -1,14 +1,21 @@
 //! A full disk, a read-only home and a damaged database, under processes that must go on.
 
-use std::fs::{self, Permissions};
+use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt as _, chown};
+#[cfg(unix)]
 use std::os::unix::process::CommandExt as _;
+#[cfg(unix)]
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::clients::{Mcp, SERVE, Served};
-use crate::harness::{BINARY, Running, User};
+#[cfg(unix)]
+use crate::clients::Served;
+use crate::clients::{Mcp, SERVE};
+use crate::harness::User;
+#[cfg(unix)]
+use crate::harness::{BINARY, Running};
 
 #[track_caller]
 fn assert_tool_error(reply: &Value, cause: &str) {
@@ -94,6 +101,7 @@ mod full_disk {
 }
 
 /// No permission stops root, so under root the command runs as nobody.
+#[cfg(unix)]
 fn bound_by_permissions(user: &User, args: &[&str]) -> Command {
     const NOBODY: u32 = 65_534;
     if !rustix::process::geteuid().is_root() {
@@ -118,11 +126,13 @@ fn bound_by_permissions(user: &User, args: &[&str]) -> Command {
     command
 }
 
+#[cfg(unix)]
 fn set_home_writable(user: &User, is_writable: bool) {
     let mode = if is_writable { 0o700 } else { 0o500 };
-    fs::set_permissions(user.home(), Permissions::from_mode(mode)).unwrap();
+    fs::set_permissions(user.home(), fs::Permissions::from_mode(mode)).unwrap();
 }
 
+#[cfg(unix)]
 #[test]
 fn in_a_read_only_home_mcp_starts_says_why_it_cannot_ask_and_recovers() {
     let user = User::new();
@@ -136,6 +146,7 @@ fn in_a_read_only_home_mcp_starts_says_why_it_cannot_ask_and_recovers() {
     assert_eq!(asked["structuredContent"]["status"], "pending");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_asker_with_a_read_only_home_can_use_a_server() {
     let (owner, mut guest) = (User::new(), User::new());

@@ -1,6 +1,8 @@
 //! What a release stored, every later one must open. `fixtures/README.md` says what each file holds.
 
 mod config;
+// The release wrote these on Unix, with its paths and its shell's lines.
+#[cfg(unix)]
 mod hosts;
 mod inboxes;
 mod unfinished;

@@ -5,6 +5,7 @@ use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -228,14 +229,19 @@ fn any_other_status_is_a_deny_with_next() {
     );
 }
 
+#[cfg(unix)]
 #[test]
-fn escape_withdraws_and_a_killed_hook_is_cleared_up_at_the_stop() {
+fn escape_withdraws() {
     let user = User::new();
     let (hook, id) = dialog(&user);
     hook.signal(Signal::TERM);
     assert_eq!(hook.finish().stdout, "");
     assert_eq!(user.record(&id)["status"], "withdrawn");
+}
 
+#[test]
+fn a_killed_hook_is_cleared_up_at_the_stop() {
+    let user = User::new();
     let (hook, id) = dialog(&user);
     drop(hook);
     let _again = start(&user, &question());
@@ -324,6 +330,7 @@ fn stop_waits_for_its_own_conversation_and_blocks_once() {
     assert!(!state_file(&user).exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn the_person_can_end_a_held_stop_and_the_question_stays() {
     let user = User::new();

@@ -1,6 +1,7 @@
 //! The commands that put handraise inside a host.
 
 mod hook;
+mod installers;
 mod mcp;
 mod others;
 mod remote;

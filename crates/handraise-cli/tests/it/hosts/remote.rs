@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -162,6 +163,7 @@ fn an_overturned_assumption_wakes_the_stop_hook_and_rides_on_the_next_result() {
     team.collected(&id);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_server_that_is_down_is_not_tried_after_every_tool_call() {
     let team = Team::new("agent");

@@ -1,7 +1,9 @@
 //! `setup` and `doctor`, on files alone. The suite `hosts` runs the hosts themselves.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt as _, symlink};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -68,6 +70,7 @@ pub(super) fn settings(user: &User, path: &str) -> Value {
     root.unwrap().to_serde_value().unwrap()
 }
 
+#[cfg(unix)]
 fn mode(user: &User, path: &str) -> u32 {
     fs::metadata(user.home().join(path))
         .unwrap()
@@ -219,6 +222,7 @@ fn hosts_are_found_or_named_and_new_files_go_again() {
         CLAUDE_SETTINGS,
         ".config/opencode/opencode.json",
     ];
+    #[cfg(unix)]
     assert_eq!(made.map(|path| mode(&user, path)), [0o600; 4]);
     user.run(&["setup", "--remove"]).succeeds();
     assert!(made.iter().all(|path| !user.home().join(path).exists()));
@@ -333,6 +337,7 @@ fn an_entry_with_a_url_is_the_users_own() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_and_a_mode_are_kept_and_a_read_only_file_is_refused() {
     let user = user_with(&[("dotfiles/gemini.json", "{}"), (".gemini/other", "")]);
@@ -355,7 +360,11 @@ fn a_moved_program_is_noticed_and_replaced_and_added_arguments_stay() {
     let user = user_with(&[]);
     user.run(&["setup", "claude-code", "gemini"]).succeeds();
     for path in [CLAUDE_SETTINGS, GEMINI] {
-        let moved = read(&user, path).replace(BINARY, "/gone/handraise");
+        // On Windows, JSON doubles the backslashes, and a hook's line has slashes in their place.
+        let spellings = [r"\\", "/"].map(|separator| BINARY.replace('\\', separator));
+        let moved = spellings.iter().fold(read(&user, path), |text, program| {
+            text.replace(program, "/gone/handraise")
+        });
         write(
             &user,
             path,
@@ -385,6 +394,18 @@ fn a_moved_program_is_noticed_and_replaced_and_added_arguments_stay() {
     );
 }
 
+/// The shell that Claude Code gives this hook's line to.
+fn shell_for(user: &User, hook: &Value) -> Command {
+    let (program, flags) = match hook["shell"].as_str() {
+        Some(shell) => (shell, &["-NoProfile", "-Command"][..]),
+        None => ("/bin/sh", &["-c"][..]),
+    };
+    let mut shell = user.program(program);
+    shell.env("PATH", std::env::var_os("PATH").unwrap());
+    shell.args(flags).arg(hook["command"].as_str().unwrap());
+    shell
+}
+
 #[test]
 fn another_state_folder_reaches_the_server_and_the_hook_whatever_its_name() {
     let mut user = user_with(&[]);
@@ -406,8 +427,7 @@ fn another_state_folder_reaches_the_server_and_the_hook_whatever_its_name() {
         r#"{"hook_event_name": "Stop", "session_id": "s"}"#,
     );
     let hook = settings(&user, CLAUDE_SETTINGS)["hooks"]["Stop"][0]["hooks"][0].take();
-    let mut shell = user.program("/bin/sh");
-    shell.args(["-c", hook["command"].as_str().unwrap()]);
+    let mut shell = shell_for(&user, &hook);
     shell.stdin(fs::File::open(user.home().join("event")).unwrap());
     assert!(
         Running::start(&mut shell)
@@ -446,6 +466,7 @@ fn an_inbox_and_its_token_are_stored_in_private() {
         settings(&user, CONFIG),
         json!({"inbox": store[2], "token": "hr_secret", "mcp": {"dialog": "off"}})
     );
+    #[cfg(unix)]
     assert_eq!(mode(&user, CONFIG), 0o600);
 
     user.variables.pop();
@@ -528,7 +549,8 @@ fn a_file_of_the_users_with_our_name_is_neither_replaced_nor_removed() {
 fn codex_trusts_our_hooks_in_their_place_and_keeps_what_the_user_trusted() {
     let theirs = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say"}]}]}}"#;
     let user = user_with(&[(".codex/hooks.json", theirs)]);
-    let key = |group| format!("{}/.codex/hooks.json:stop:{group}:0", user.home().display());
+    let hooks = user.home().join(".codex").join("hooks.json");
+    let key = |group| format!("{}:stop:{group}:0", hooks.display());
     let trusted = |group, hash| {
         format!(
             "[hooks.state.{:?}]\ntrusted_hash = \"{hash}\"\n",

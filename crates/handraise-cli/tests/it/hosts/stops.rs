@@ -1,8 +1,10 @@
 //! Hosts' stops, fed to `hook` as events. The suite `hosts` has the hosts send them.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::net::UnixListener;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -151,6 +153,7 @@ fn an_action_that_cannot_be_read_is_never_filed() {
     assert_eq!(user.run(&["list", "--all", "--json"]).json(), json!([]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_server_of_codex_that_speaks_otherwise_is_reported_and_its_hooks_take_over() {
     let user = away();
@@ -245,6 +248,7 @@ fn a_file_that_would_be_overwritten_shows_what_it_loses() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_closed_terminal_does_not_kill_a_hook_that_waits() {
     let user = at_the_desk();

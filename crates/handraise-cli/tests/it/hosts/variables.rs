@@ -35,7 +35,7 @@ fn variables_are_forwarded_by_name_once_they_are_set() {
         settings(&user, GEMINI)["mcpServers"]["handraise"]["env"],
         json!({
             "SSL_CERT_FILE": "${SSL_CERT_FILE:-/etc/ours.pem}",
-            "XAUTHORITY": format!("${{XAUTHORITY:-{}/.Xauthority}}", user.home().display()),
+            "XAUTHORITY": format!("${{XAUTHORITY:-{}}}", user.home().join(".Xauthority").display()),
         })
     );
 

@@ -1,11 +1,13 @@
 use std::fs;
 use std::time::Duration;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 
 use super::{serve, sign_in};
 use crate::harness::{User, eventually};
 
+#[cfg(unix)]
 const QR_CORNER: &str = "█▀▀▀▀▀█";
 
 #[tokio::test]
@@ -19,11 +21,15 @@ async fn the_printed_link_signs_one_browser_in() {
     );
     assert_eq!(sign_in(&server.url, &link).await.status(), 204);
     assert_eq!(sign_in(&server.url, &link).await.status(), 401);
-    server.running.signal(Signal::TERM);
-    let output = server.running.finish().says("ssh -L");
-    assert!(!output.stderr.contains(QR_CORNER));
+    #[cfg(unix)]
+    {
+        server.running.signal(Signal::TERM);
+        let output = server.running.finish().says("ssh -L");
+        assert!(!output.stderr.contains(QR_CORNER));
+    }
 }
 
+#[cfg(unix)]
 #[test]
 fn an_outside_address_gets_a_qr_code_and_without_tls_a_warning() {
     let user = User::new();
@@ -39,6 +45,7 @@ fn an_outside_address_gets_a_qr_code_and_without_tls_a_warning() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_service_logs_no_link() {
     let user = User::new();

@@ -1,6 +1,7 @@
 //! `/mcp`, behind the server's checks.
 
 use reqwest::{RequestBuilder, Response};
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -113,6 +114,7 @@ async fn a_held_call_gets_no_answer_once_its_token_is_revoked() {
     assert_eq!(refusal["code"], "unauthorized");
 }
 
+#[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
 async fn a_held_call_returns_pending_when_the_server_stops() {
     let user = User::new();

@@ -1,5 +1,6 @@
 use std::fs;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -74,6 +75,7 @@ async fn the_api_and_the_command_line_share_one_inbox() {
     assert_eq!(asker.finish().succeeds().stdout, "Speed\n");
 }
 
+#[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
 async fn a_signal_returns_pending_to_waiters_and_the_next_server_goes_on() {
     let user = User::new();

@@ -7,6 +7,8 @@ mod question;
 
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::{Host, HostFile, McpClient, Obstacle, lists};
 use crate::Edit;
 use crate::install::{FORBIDDEN, Registration};
@@ -82,15 +84,22 @@ fn permissions_and_hooks(ours: &Registration) -> Vec<Edit> {
             "handraise: waiting for any open question",
         ),
     };
+    let hook = |event, matcher, mut handler: Value| {
+        // On Windows it would choose Git Bash, where that is installed.
+        if ours.hook_line().needs_powershell {
+            handler["shell"] = "powershell".into();
+        }
+        Edit::hook(event, matcher, handler)
+    };
     edits.extend([
-        Edit::hook("PermissionRequest", only_questions, ours.waiting_hook(None)),
-        Edit::hook("PostToolUse", Some("*"), ours.quick_hook()),
-        Edit::hook("UserPromptSubmit", None, ours.quick_hook()),
-        Edit::hook("Stop", None, ours.waiting_hook(Some(status))),
+        hook("PermissionRequest", only_questions, ours.waiting_hook(None)),
+        hook("PostToolUse", Some("*"), ours.quick_hook()),
+        hook("UserPromptSubmit", None, ours.quick_hook()),
+        hook("Stop", None, ours.waiting_hook(Some(status))),
     ]);
     let rules = |command| [format!("Bash({command}*)"), format!("Bash(*/{command}*)")];
     edits.extend(ours.for_stops([
-        Edit::hook("PostToolBatch", None, ours.quick_hook()),
+        hook("PostToolBatch", None, ours.quick_hook()),
         Edit::Include(
             "permissions.deny".to_owned(),
             FORBIDDEN.into_iter().flat_map(rules).collect(),

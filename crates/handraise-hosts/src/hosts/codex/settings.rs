@@ -52,8 +52,13 @@ fn hooks(ours: &Registration) -> Vec<Edit> {
 pub(super) fn trust(ours: &Registration) -> Vec<Edit> {
     let file = &ours.files[1];
     // Codex resolves links in `CODEX_HOME`, but not in the home folder.
-    let resolved = (ours.machine.value("CODEX_HOME"))
-        .and_then(|_| Some(file.path.parent()?.canonicalize().ok()?.join("hooks.json")));
+    let resolved = (ours.machine.value("CODEX_HOME")).and_then(|_| {
+        Some(
+            dunce::canonicalize(file.path.parent()?)
+                .ok()?
+                .join("hooks.json"),
+        )
+    });
     let path = resolved.as_ref().unwrap_or(&file.path).display();
     let mut edits = Vec::new();
     for hook in &hooks(ours) {

@@ -35,7 +35,13 @@ pub(super) fn hooks(ours: &Registration) -> Vec<Edit> {
 /// a denial, so a missing binary would send the shell's error to the model without end.
 fn adapted(mut handler: Value, name: &str) -> Value {
     let line = handler["command"].as_str().unwrap_or_default();
-    handler["command"] = format!("{line} || true").into();
+    // On Windows it always uses PowerShell, whose version 5 has no `||`.
+    let succeed = if cfg!(windows) {
+        "; exit 0"
+    } else {
+        " || true"
+    };
+    handler["command"] = format!("{line}{succeed}").into();
     handler["timeout"] = handler["timeout"].as_u64().map(|it| it * 1000).into();
     handler["name"] = name.into();
     handler

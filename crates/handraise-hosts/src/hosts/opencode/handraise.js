@@ -18,7 +18,22 @@ export const Handraise = async ({ client, directory }) => {
   const hook = (event, signal) =>
     new Promise((resolve) => {
       const env = { ...process.env, ...variables };
-      const child = spawn(program, ["hook", "opencode"], { env, signal, stdio: ["pipe", "pipe", "ignore"] });
+      // Windows would kill the hook before it had withdrawn its request, at a signal or when
+      // opencode ends. There the hook runs apart, and ends when its output is closed.
+      const ending = process.platform === "win32" ? { detached: true, windowsHide: true } : { signal };
+      const child = spawn(program, ["hook", "opencode"], {
+        env,
+        ...ending,
+        stdio: ["pipe", "pipe", "ignore"],
+      });
+      if (ending.detached) {
+        const stopReading = () => {
+          child.stdout.destroy();
+          resolve(null);
+        };
+        if (signal?.aborted) stopReading();
+        else signal?.addEventListener("abort", stopReading);
+      }
       const output = [];
       child.stdout.on("data", (chunk) => output.push(chunk));
       child.on("error", () => resolve(null));
