@@ -118,7 +118,8 @@ def test_a_private_ntfy_server_over_tls(user):
     assert second["message"].endswith(long) and "attachment" not in second
 
 
-def test_the_standard_webhooks_library_verifies_a_webhook(user):
+@pytest.mark.parametrize("event", ["request.pending", "request.settled"])
+def test_the_standard_webhooks_library_verifies_a_webhook(user, event):
     posts = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -129,14 +130,19 @@ def test_the_standard_webhooks_library_verifies_a_webhook(user):
 
     secret = "whsec_" + base64.b64encode(os.urandom(32)).decode()
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        user.configure(f"[notify.webhook]\nurl = 'http://127.0.0.1:{server.server_port}'\nsecret = '{secret}'")
+        table = f"[notify.webhook]\nurl = 'http://127.0.0.1:{server.server_port}'\nsecret = '{secret}'\n"
+        settles = event == "request.settled"
+        user.configure(f"{table}events = ['{event}']" if settles else table)
         asked = user.handraise("ask", "--no-wait", "Größe? 🙂")
+        if settles:
+            user.handraise("decline", asked)
         server.timeout = LIMIT
         server.handle_request()
     [(body, headers)] = posts
-    assert Webhook(secret).verify(body, headers)["data"]["id"] == asked
+    verified = Webhook(secret).verify(body, headers)
+    assert (verified["type"], verified["data"]["id"]) == (event, asked)
     with pytest.raises(WebhookVerificationError):
-        Webhook(secret).verify(body.replace(b"pending", b"answered"), headers)
+        Webhook(secret).verify(body.replace(b"declined" if settles else b"pending", b"answered"), headers)
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,13 @@ pub(crate) fn asked(context: &Context) {
     }
 }
 
+/// Starts a notifier for a request that this process has just settled.
+pub(crate) fn settled(context: &Context) {
+    if let Err(error) = start_if_any(context) {
+        tracing::warn!("the result is stored, but no webhook was told yet: {error:#}");
+    }
+}
+
 /// Starts a notifier, so that a chat hears the person's `/back`. With no chat it ends at once.
 pub(crate) fn went_away(context: &Context) {
     if let Err(error) = start_if_any(context) {
@@ -45,12 +52,31 @@ fn start_if_any(context: &Context) -> Result<()> {
     }
 }
 
-/// For as long as this process lives, starts a notifier whenever a notice is owed and none runs:
-/// after a crash or a reboot, or when an asker was killed before it could.
-pub(crate) fn watch(context: &Context, inbox: &Inbox) {
+/// Subscribes before the command can settle anything, so that a new webhook misses nothing of it.
+pub(crate) async fn opened(context: &Context, inbox: &Inbox) {
     if inbox.is_remote() {
         return;
     }
+    // The config is read again, since older settings would end a newer webhook's subscription.
+    let config = context.config_path().and_then(|path| Config::load(&path));
+    if let (Ok(config), Ok(machine)) = (config, machine(context)) {
+        subscribe(&config.notify, inbox, &machine).await;
+    }
+    watch(context, inbox);
+}
+
+async fn subscribe(settings: &Settings, inbox: &Inbox, machine: &Machine) {
+    // With no such webhook nothing is at stake, and the command will meet the fault itself.
+    if let Err(error) = settings.subscribe(inbox, machine).await
+        && (settings.channels(machine).iter()).any(Channel::reports_settling)
+    {
+        tracing::warn!("a webhook may miss `request.settled` events: {error}");
+    }
+}
+
+/// For as long as this process lives, starts a notifier whenever a notice is owed and none runs:
+/// after a crash or a reboot, or when an asker was killed before it could.
+fn watch(context: &Context, inbox: &Inbox) {
     let (context, inbox) = (context.clone(), inbox.clone());
     tokio::spawn(async move {
         tokio::time::sleep(FIRST_LOOK).await;
@@ -99,6 +125,7 @@ pub(crate) async fn follow_config(
     let mut text = fs::read(&path).ok();
     let mut settings = Config::load(&path)?.notify;
     loop {
+        subscribe(&settings, inbox, &machine).await;
         let notifier = Notifier::new(inbox.clone(), settings.channels(&machine));
         let mut running = std::pin::pin!(run(&notifier));
         settings = tokio::select! {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
+use futures_util::future::BoxFuture;
 use handraise::Via;
 use handraise_inbox::{Asker, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
@@ -19,9 +20,12 @@ pub(crate) struct Context(Arc<Loaded>);
 /// What is done about the inbox beyond opening it. `main` passes these in, since they need the
 /// context themselves.
 pub(crate) struct Observers {
-    pub(crate) on_open: fn(&Context, &Inbox),
+    /// Runs to its end before the command gets the inbox.
+    pub(crate) on_open: for<'a> fn(&'a Context, &'a Inbox) -> BoxFuture<'a, ()>,
     /// Runs when this process has asked a request that is pending.
     pub(crate) on_ask: fn(&Context),
+    /// Runs when this process has settled a request, and a webhook is to hear of it.
+    pub(crate) on_settle: fn(&Context),
     /// Runs when the person has gone away through this process.
     pub(crate) on_away: fn(&Context),
 }
@@ -140,9 +144,10 @@ impl Context {
         let options = Options::new()
             .deadlines(self.config()?.deadline.clone())
             .on_ask(move |_: &Record| on_ask())
+            .on_subscribed_settle(with_context(self.0.observers.on_settle))
             .on_away(with_context(self.0.observers.on_away));
         let inbox = Inbox::connect(self.location()?, options).await?;
-        (self.0.observers.on_open)(self, &inbox);
+        (self.0.observers.on_open)(self, &inbox).await;
         Ok(inbox)
     }
 

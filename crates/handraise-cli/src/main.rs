@@ -56,8 +56,9 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
     };
     let runtime = runtime.enable_all().build().context("could not start")?;
     let context = Context::new(Observers {
-        on_open: announce::watch,
+        on_open: |context, inbox| Box::pin(announce::opened(context, inbox)),
         on_ask: announce::asked,
+        on_settle: announce::settled,
         on_away: announce::went_away,
     });
     let outcome = runtime.block_on(async move { cli.run(&context).await });

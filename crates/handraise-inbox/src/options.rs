@@ -32,6 +32,7 @@ pub struct Options {
     pub(crate) deadlines: Deadlines,
     pub(crate) on_ask: Option<Arc<OnAsk>>,
     pub(crate) on_away: Option<Arc<OnAway>>,
+    pub(crate) on_subscribed_settle: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 pub(crate) type OnAsk = dyn Fn(&Record) + Send + Sync;
@@ -75,6 +76,14 @@ impl Options {
     #[must_use]
     pub fn on_away(mut self, observer: impl Fn() + Send + Sync + 'static) -> Self {
         self.on_away = Some(Arc::new(observer));
+        self
+    }
+
+    /// Calls `observer` after this inbox has settled requests, in any way, while it has a
+    /// [subscription](crate::Owner::subscribe). It must not block. A server keeps to its own.
+    #[must_use]
+    pub fn on_subscribed_settle(mut self, observer: impl Fn() + Send + Sync + 'static) -> Self {
+        self.on_subscribed_settle = Some(Arc::new(observer));
         self
     }
 }

@@ -1,9 +1,11 @@
-//! Claims and memos, with which programs that work on an inbox share out and record that work.
+//! Claims, memos and subscriptions, with which programs that work on an inbox share out and record
+//! that work.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::guard::Holding;
-use crate::local::check_exists;
+use crate::local::{check_exists, subscriptions};
 use crate::record::check_name;
 use crate::store::{Access, Row, values};
 use crate::{Guard, Inbox, Result};
@@ -12,7 +14,8 @@ use crate::{Guard, Inbox, Result};
 ///
 /// A **claim** gives a job to one process at a time. A **memo** is a named text that is kept with a
 /// request, such as which notices were sent. Memos are exported and pruned with their request, and
-/// the empty id stands for the inbox itself.
+/// the empty id stands for the inbox itself. Names that start with `handraise/` are the inbox's
+/// own. A **subscription** leaves a memo on each request that is settled.
 #[derive(Clone, Copy, Debug)]
 pub struct Owner<'a>(&'a Inbox);
 
@@ -74,5 +77,28 @@ impl Owner<'_> {
             )
         });
         write.await.map(drop)
+    }
+
+    /// From now on, each request gets an empty memo `name` in the write that settles it, whichever
+    /// process makes that. Find them with [`memos`](Self::memos), and remove each when it is dealt
+    /// with. `subscriber` is any text by which the caller will know the subscription as its own.
+    pub async fn subscribe(self, name: &str, subscriber: &str) -> Result<()> {
+        check_name("the subscription's name", name)?;
+        let (name, subscriber) = (name.to_owned(), subscriber.to_owned());
+        let work = move |tx: &mut _| subscriptions::set(tx, name, Some(subscriber));
+        self.0.administer("subscribe", Access::Write, work).await
+    }
+
+    /// Ends a subscription. The memos that it has left stay.
+    pub async fn unsubscribe(self, name: &str) -> Result<()> {
+        let name = name.to_owned();
+        let work = move |tx: &mut _| subscriptions::set(tx, name, None);
+        self.0.administer("unsubscribe", Access::Write, work).await
+    }
+
+    /// The subscriber of each subscription, by its name.
+    pub async fn subscriptions(self) -> Result<BTreeMap<String, String>> {
+        let read = (self.0).administer("read subscriptions", Access::Read, subscriptions::list);
+        read.await
     }
 }

@@ -10,6 +10,9 @@ use sha2::{Digest as _, Sha256};
 
 /// How a channel stands with a request. With no memo, the notice is owed: so nothing has to be
 /// written along with the request, and no crash can fall between the two.
+///
+/// For a settling it is the other way round. The inbox leaves an empty memo as it settles the
+/// request, and the event is owed for as long as there is a memo.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Announcement {

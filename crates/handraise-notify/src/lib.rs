@@ -1,5 +1,6 @@
 //! Tells people of the requests in a handraise inbox: on the desktop, through a command, a signed
-//! webhook or ntfy, and on Telegram, where they can also answer.
+//! webhook or ntfy, and on Telegram, where they can also answer. A webhook can also tell a program
+//! that a request was settled.
 //!
 //! ```no_run
 //! use handraise_notify::{Machine, Notifier, Settings};
@@ -24,6 +25,7 @@ mod notice;
 mod notifier;
 mod outlet;
 mod settings;
+mod subscription;
 mod worker;
 
 pub use failure::Failure;

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use handraise::text::{printable, printable_line};
-use handraise::{AskResult, Call, Kind, Outcome};
+use handraise::{Answer, AskResult, Call, Kind, Outcome};
 use handraise_inbox::{Asker, Inbox, Presence, Record};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::Failure;
+use crate::channel::Event;
 
 pub(crate) struct Notice<'a> {
     pub(crate) inbox: &'a Inbox,
@@ -23,16 +24,26 @@ pub(crate) struct Notice<'a> {
 const SAMPLE: &str = "test-";
 
 /// A request that is in no inbox, for trying a channel.
-pub(crate) fn sample(now: Timestamp) -> Result<Record, Failure> {
+pub(crate) fn sample(event: Event, now: Timestamp) -> Result<Record, Failure> {
     let question =
         json!({"question": "Does this channel work?", "options": ["Yes", "It seems so"]});
     let call = Call::from_value(question).map_err(|error| Failure::of(&error))?;
     let id = format!("{SAMPLE}{}", handraise::new_id());
-    let mut record = json!(AskResult::new(id, &call, Outcome::Pending));
+    let outcome = match event {
+        Event::Pending => Outcome::Pending,
+        // This shows a receiver an answer, and does not claim that a person gave it.
+        Event::Settled => {
+            let yes = Answer::new().select(&call.request.questions[0].id, ["Yes"]);
+            let answer = (call.request.check(&yes)).map_err(|error| Failure::of(&error))?;
+            Outcome::Defaulted { answer }
+        }
+    };
+    let mut record = json!(AskResult::new(id, &call, outcome));
     record["request"] = json!(call.request);
     record["call"] = call.sent;
     record["asker"] = json!(Asker::new("handraise"));
     record["askedAt"] = json!(now);
+    record["settledAt"] = json!((event == Event::Settled).then_some(now));
     record["presence"] = json!(Presence::Ahead);
     for flag in ["waiting", "collected", "remember"] {
         record[flag] = false.into();
@@ -96,8 +107,24 @@ impl Notice<'_> {
 
     /// The record for a program, with `title`, `summary` and `url` added.
     pub(crate) fn to_json(&self) -> Value {
+        let mut value = self.shown_record();
+        value["title"] = self.title().into();
+        value["summary"] = self.summary(1000).into();
+        value["url"] = self.link.clone().into();
+        value
+    }
+
+    /// The settled record for a program, with `url` added.
+    pub(crate) fn to_settled_json(&self) -> Value {
+        let mut value = self.shown_record();
+        value["settledAt"] = json!(self.record.settled_at);
+        value["url"] = self.link.clone().into();
+        value
+    }
+
+    fn shown_record(&self) -> Value {
         let record = self.record;
-        let mut value = if self.text {
+        if self.text {
             json!(record)
         } else {
             // Fields are let in by name, so that a new one cannot leak.
@@ -108,11 +135,7 @@ impl Notice<'_> {
                 "askedAt": record.asked_at,
                 "expiresAt": record.expires_at,
             })
-        };
-        value["title"] = self.title().into();
-        value["summary"] = self.summary(1000).into();
-        value["url"] = self.link.clone().into();
-        value
+        }
     }
 }
 

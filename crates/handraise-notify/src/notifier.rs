@@ -44,8 +44,8 @@ impl Notifier {
         self.stopped.send_replace(true);
     }
 
-    /// Runs until no notice is owed and no chat awaits an answer or the person's return. It leaves
-    /// a channel that another process has to that process.
+    /// Runs until no notice is owed, no chat awaits an answer or the person's return, and no webhook
+    /// awaits a request's settling. It leaves a channel that another process has to that process.
     ///
     /// # Errors
     ///

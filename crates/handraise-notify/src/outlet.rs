@@ -5,13 +5,13 @@ use std::fmt;
 use handraise_inbox::{Error, Inbox, Record, Surface, request_link};
 use url::Url;
 
-use crate::channel::{Channel, Profile};
+use crate::channel::{Channel, Event, Profile};
 use crate::http::{self, Http};
 use crate::ledger::{self, digest};
 use crate::notice::{self, Notice};
 use crate::{Failure, Machine};
 
-/// One way to reach a person. [`Settings::channels`](crate::Settings::channels) makes them.
+/// One way to reach a person or a program. [`Settings::channels`](crate::Settings::channels) makes them.
 pub struct Outlet {
     pub(crate) channel: Box<dyn Channel>,
     pub(crate) profile: Profile,
@@ -53,13 +53,18 @@ impl Outlet {
         self.profile.kind
     }
 
+    /// Whether it tells a program of settled requests, and not a person of pending ones.
+    pub fn reports_settling(&self) -> bool {
+        self.channel.event() == Event::Settled
+    }
+
     /// Sends a sample notice now, whatever the delay, and stores nothing.
     ///
     /// # Errors
     ///
     /// If the notice did not go out.
     pub async fn test(&self, inbox: &Inbox) -> Result<(), Failure> {
-        let sample = notice::sample(inbox.now())?;
+        let sample = notice::sample(self.channel.event(), inbox.now())?;
         self.channel
             .test(&self.notice(inbox, &sample).await?, self)
             .await

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::chat::{Chat, Poller};
 use crate::ledger::{self, Announcement, Retry};
 use crate::outlet::Outlet;
+use crate::subscription;
 
 /// Timers stand still while a laptop sleeps, and a claim can be lost with its connection.
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
@@ -30,6 +31,9 @@ pub(crate) struct Worker<'a> {
     announced: HashSet<String>,
     /// Requests whose chat messages are out and still to be closed.
     open: BTreeSet<String>,
+    /// Pending requests whose settling is to be reported. They keep a notifier running, since a
+    /// deadline or a library's user would settle them and start none.
+    awaited: HashSet<String>,
 }
 
 impl<'a> Worker<'a> {
@@ -40,6 +44,7 @@ impl<'a> Worker<'a> {
             agenda: HashMap::new(),
             announced: HashSet::new(),
             open: BTreeSet::new(),
+            awaited: HashSet::new(),
         }
     }
 
@@ -112,7 +117,10 @@ impl<'a> Worker<'a> {
     }
 
     fn is_idle(&self) -> bool {
-        self.agenda.is_empty() && self.open.is_empty() && !self.awaits_return()
+        self.agenda.is_empty()
+            && self.open.is_empty()
+            && self.awaited.is_empty()
+            && !self.awaits_return()
     }
 
     /// A chat goes on listening while the person is away, or their `/back` would not be heard.
@@ -140,6 +148,9 @@ impl<'a> Worker<'a> {
 
     /// Builds the agenda from the whole inbox.
     async fn survey(&mut self) -> Result<(), Error> {
+        if self.outlet.reports_settling() {
+            return self.survey_settlings().await;
+        }
         let mut records = self.inbox.list_all(&Query::pending()).await?;
         let pending: HashSet<_> = records.iter().map(|r| r.id().to_owned()).collect();
         self.announced.retain(|id| pending.contains(id));
@@ -155,6 +166,21 @@ impl<'a> Worker<'a> {
         }
         for record in &records {
             self.plan(record).await?;
+        }
+        Ok(())
+    }
+
+    async fn survey_settlings(&mut self) -> Result<(), Error> {
+        subscription::begin(self.inbox, self.outlet).await?;
+        // These are read before the memos, so that a request that settles meanwhile is in either.
+        let pending = self.inbox.list_all(&Query::pending()).await?;
+        self.awaited = pending.into_iter().map(|it| it.result.id).collect();
+        self.agenda.clear();
+        for (id, memo) in self.inbox.owner()?.memos(&self.outlet.key).await? {
+            self.awaited.remove(&id);
+            if let Some((at, _)) = self.settling_due(&memo) {
+                self.agenda.insert(id, at);
+            }
         }
         Ok(())
     }
@@ -183,6 +209,15 @@ impl<'a> Worker<'a> {
     /// When the notice is due, if it is still owed, and how it has fared.
     async fn owed(&mut self, record: &Record) -> Result<Option<(Timestamp, Option<Retry>)>, Error> {
         let id = record.id();
+        if self.outlet.reports_settling() {
+            if !record.status().is_settled() {
+                self.awaited.insert(id.to_owned());
+                return Ok(None);
+            }
+            self.awaited.remove(id);
+            let memo = self.inbox.owner()?.memo(id, &self.outlet.key).await?;
+            return Ok(memo.and_then(|memo| self.settling_due(&memo)));
+        }
         if record.status().is_settled() {
             self.announced.remove(id);
             return Ok(None);
@@ -212,6 +247,16 @@ impl<'a> Worker<'a> {
         Ok(owed)
     }
 
+    /// Only an earlier failure holds a settling back: delays and quiet periods are for people.
+    fn settling_due(&self, memo: &str) -> Option<(Timestamp, Option<Retry>)> {
+        match serde_json::from_str(memo) {
+            Ok(Announcement::Failed { retry, settings }) if settings == self.outlet.revision() => {
+                retry.due(self.inbox.now()).map(|at| (at, Some(retry)))
+            }
+            _ => Some((Timestamp::MIN, None)),
+        }
+    }
+
     async fn attend(&mut self, id: &str) -> Result<(), Error> {
         let Some(record) = self.find(id).await? else {
             self.drop_request(id);
@@ -238,6 +283,10 @@ impl<'a> Worker<'a> {
         let Self { inbox, outlet, .. } = *self;
         let notice = outlet.notice(inbox, record).await?;
         let announcement = match outlet.channel.send(&notice, outlet).await {
+            Ok(()) if outlet.reports_settling() => {
+                let owner = inbox.owner()?;
+                return owner.set_memo(record.id(), &outlet.key, None).await;
+            }
             Ok(()) => Announcement::Sent,
             Err(failure) => {
                 let retry =
@@ -268,5 +317,6 @@ impl<'a> Worker<'a> {
     fn drop_request(&mut self, id: &str) {
         self.agenda.remove(id);
         self.open.remove(id);
+        self.awaited.remove(id);
     }
 }

@@ -6,7 +6,7 @@ use handraise::{AskResult, Kind, Outcome, new_id};
 
 use super::presence::{self, Hold};
 use super::rows::{self, Stored};
-use super::{Tx, after, before, memory};
+use super::{Tx, after, before, memory, subscriptions};
 use crate::backend::Memory;
 use crate::store::{json, values};
 use crate::ticket::{self, is_ticket};
@@ -239,5 +239,9 @@ fn create(
     while !rows::insert(tx, &stored)? {
         stored.record.result = first_result(tx, new, memory)?;
     }
-    Ok(stored.record.result.id)
+    let id = stored.record.result.id;
+    if !is_pending {
+        subscriptions::mark(tx, &id)?;
+    }
+    Ok(id)
 }

@@ -8,6 +8,7 @@ mod memory;
 mod presence;
 mod rows;
 mod settle;
+pub(crate) mod subscriptions;
 mod transaction;
 mod transfer;
 

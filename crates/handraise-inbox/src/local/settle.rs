@@ -3,7 +3,7 @@
 use handraise::{Answer, AskResult, Kind, Outcome, Request, Status};
 use jiff::Timestamp;
 
-use super::{Tx, memory, rows};
+use super::{Tx, memory, rows, subscriptions};
 use crate::backend::Settlement;
 use crate::store::{json, values};
 use crate::{Error, Person, Record, Result};
@@ -82,7 +82,7 @@ pub(super) fn store(tx: &mut Tx, record: &Record, result: &AskResult, at: Timest
         )));
     }
     tx.news.settled.push(record.id().to_owned());
-    Ok(())
+    subscriptions::mark(tx, record.id())
 }
 
 pub(super) fn next_deadline(tx: &mut Tx) -> Result<Option<Timestamp>> {

@@ -18,6 +18,8 @@ pub(crate) struct Tx {
     pub(crate) now: Timestamp,
     revision: Option<i64>,
     pub(super) news: News,
+    /// Whether it has left a memo for a subscription.
+    pub(super) has_marked: bool,
     alive: HashMap<i64, bool>,
 }
 
@@ -87,6 +89,7 @@ impl Local {
                 now,
                 revision: None,
                 news: News::default(),
+                has_marked: false,
                 alive: HashMap::new(),
             };
             if check_deadlines
@@ -98,6 +101,11 @@ impl Local {
             tx.connection.commit(&tx.news)?;
             if tx.news.has_changes {
                 wake.notify_one();
+            }
+            if let (Some(observer), true) = (&options.on_subscribed_settle, tx.has_marked) {
+                // Other writers need not wait for the connection meanwhile.
+                drop(tx);
+                observer();
             }
             Ok(Attempt::Done(value))
         };

@@ -25,7 +25,12 @@ use crate::outlet::Outlet;
 pub(crate) trait Channel: Send + Sync {
     fn profile(&self) -> Profile;
 
-    /// Announces a pending request. After a failure or a crash it is called again.
+    /// What it announces. A table of settings that takes several events makes a channel for each.
+    fn event(&self) -> Event {
+        Event::Pending
+    }
+
+    /// Announces its event for a request. After a failure or a crash it is called again.
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure>;
 
     /// Shows that the channel works, with a sample that is in no inbox. It stores nothing.
@@ -36,6 +41,26 @@ pub(crate) trait Channel: Send + Sync {
     /// Some for a channel whose messages are answered, and follow their request to its end.
     fn as_chat(&self) -> Option<&Chat> {
         None
+    }
+}
+
+/// A moment in the life of a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    /// It waits for a person, who is to be told.
+    Pending,
+    /// It has its result, and a program is to be told.
+    Settled,
+}
+
+impl Event {
+    pub(crate) const ALL: [Self; 2] = [Self::Pending, Self::Settled];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "request.pending",
+            Self::Settled => "request.settled",
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Posts the record, signed as Standard Webhooks sets out, so that its libraries can verify it.
 
+use std::fmt;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -7,15 +8,16 @@ use base64::Engine as _;
 use handraise_inbox::duration;
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use sha2::Sha256;
 
-use super::{Channel, Destination, Profile};
+use super::{Channel, Destination, Event, Profile};
 use crate::ledger::digest;
 use crate::notice::Notice;
 use crate::outlet::Outlet;
-use crate::settings::values::{Address, hide_from_debug, yes};
+use crate::settings::values::{Address, hide_from_debug, unquoted_mismatch, yes};
 use crate::{Failure, http};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -27,44 +29,122 @@ pub(crate) struct Webhook {
     after: Duration,
     #[serde(default = "yes")]
     text: bool,
+    #[serde(default = "only_pending", deserialize_with = "events")]
+    events: Vec<Event>,
+}
+
+/// A webhook as the channel for one of its events.
+struct Poster {
+    webhook: Webhook,
+    event: Event,
+}
+
+impl Webhook {
+    pub(crate) fn channels(&self) -> impl Iterator<Item = impl Channel + 'static> {
+        let wanted = Event::ALL.into_iter().filter(|it| self.events.contains(it));
+        wanted.map(|event| Poster {
+            webhook: self.clone(),
+            event,
+        })
+    }
 }
 
 #[async_trait]
-impl Channel for Webhook {
+impl Channel for Poster {
     fn profile(&self) -> Profile {
+        let Self { webhook, event } = self;
+        let url = &webhook.url.0;
+        let host = url.host_str().unwrap_or_default();
+        let (label, key, after) = match event {
+            Event::Pending => (host.to_owned(), digest(&url.as_str()), webhook.after),
+            Event::Settled => (
+                format!("{host}, {}", event.name()),
+                digest(&(url.as_str(), event.name())),
+                Duration::ZERO,
+            ),
+        };
         let destination = Destination {
-            label: self.url.0.host_str().unwrap_or_default().to_owned(),
-            key: digest(&self.url.0.as_str()),
-            revision: digest(&self.secret.0),
+            label,
+            key,
+            revision: digest(&webhook.secret.0),
         };
         Profile {
             kind: "webhook",
             destination: Some(destination),
-            after: self.after,
-            text: self.text,
+            after,
+            text: webhook.text,
         }
     }
 
+    fn event(&self) -> Event {
+        self.event
+    }
+
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
-        let record = notice.record;
-        let event = json!({
-            "type": "request.pending",
-            "timestamp": record.asked_at,
-            "data": notice.to_json(),
-        });
+        let (webhook, record) = (&self.webhook, notice.record);
+        // The id is the same on every try, so a receiver can drop a repeat. A reminder has its own.
+        let (id, timestamp, data) = match self.event {
+            Event::Pending => (
+                format!("msg_{}_{}", record.id(), webhook.after.as_secs()),
+                Some(record.asked_at),
+                notice.to_json(),
+            ),
+            Event::Settled => (
+                format!("msg_{}_settled", record.id()),
+                record.settled_at,
+                notice.to_settled_json(),
+            ),
+        };
+        let event = json!({"type": self.event.name(), "timestamp": timestamp, "data": data});
         let body = event.to_string();
-        // The same on every try, so a receiver can drop a repeat; another for a later reminder.
-        let id = format!("msg_{}_{}", record.id(), self.after.as_secs());
         // The receiver compares this with its own clock, so it is not the inbox's.
         let sent_at = Timestamp::now().as_second();
-        let signature = sign(&self.secret.0, &id, sent_at, &body);
-        let request = (outlet.http.post(&self.url.0)?)
+        let signature = sign(&webhook.secret.0, &id, sent_at, &body);
+        let request = (outlet.http.post(&webhook.url.0)?)
             .header("content-type", "application/json")
             .header("webhook-id", id)
             .header("webhook-timestamp", sent_at)
             .header("webhook-signature", signature);
         http::send(request.body(body)).await
     }
+}
+
+fn only_pending() -> Vec<Event> {
+    vec![Event::Pending]
+}
+
+fn events<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Event>, D::Error> {
+    struct Names;
+
+    impl<'de> Visitor<'de> for Names {
+        type Value = Vec<Event>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "a list such as [{:?}]", Event::Settled.name())
+        }
+
+        fn visit_str<E: de::Error>(self, _: &str) -> Result<Vec<Event>, E> {
+            Err(unquoted_mismatch(&self))
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut names: A) -> Result<Vec<Event>, A::Error> {
+            let refuse = |cause: &str| {
+                let [pending, settled] = Event::ALL.map(Event::name);
+                de::Error::custom(format!("{cause}: list {pending:?}, {settled:?} or both"))
+            };
+            let mut events = Vec::new();
+            while let Some(name) = names.next_element::<String>()? {
+                let event = Event::ALL.into_iter().find(|it| it.name() == name.trim());
+                events.push(event.ok_or_else(|| refuse(&format!("there is no event {name:?}")))?);
+            }
+            if events.is_empty() {
+                return Err(refuse("`events` is empty, so nothing would be sent"));
+            }
+            Ok(events)
+        }
+    }
+
+    from.deserialize_any(Names)
 }
 
 fn sign(key: &[u8], id: &str, sent_at: i64, body: &str) -> String {

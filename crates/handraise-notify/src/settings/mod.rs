@@ -2,13 +2,14 @@
 
 pub(crate) mod values;
 
+use handraise_inbox::{Error, Inbox};
 use serde::Deserialize;
 
 use self::values::{Address, one_or_many};
-use crate::Machine;
 use crate::channel::telegram::{self, Bot};
 use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Webhook};
 use crate::outlet::Outlet;
+use crate::{Machine, subscription};
 
 /// Which channels there are. Read it with serde, from the `[notify]` table of `config.toml` or
 /// from the same shape in another format.
@@ -45,15 +46,33 @@ impl Settings {
             channels.extend(opener.map(Page).map(boxed));
         }
         channels.extend(self.command.iter().cloned().map(boxed));
-        channels.extend(self.webhook.iter().cloned().map(boxed));
+        channels.extend(self.webhook.iter().flat_map(Webhook::channels).map(boxed));
         channels.extend(self.ntfy.iter().cloned().map(boxed));
         channels.extend(self.telegram.iter().map(telegram::chat).map(boxed));
         Outlet::all(channels, machine, self.page_url.as_ref().map(|url| &url.0))
     }
 
-    /// Whether any channel is set that needs no display.
+    /// Whether any channel is set that reaches a person and needs no display.
     pub fn has_channels(&self) -> bool {
-        !self.channels(&Machine::new("")).is_empty()
+        (self.channels(&Machine::new("")).iter()).any(|channel| !channel.reports_settling())
+    }
+
+    /// Has the inbox keep a `request.settled` event from now on for each webhook that takes it,
+    /// whether or not a notifier runs. A notifier does this for its channels when it starts.
+    ///
+    /// It also ends that for the webhooks that were set up from this machine's folder and are no
+    /// longer in these settings, unless [machines share the inbox](Machine::name).
+    ///
+    /// # Errors
+    ///
+    /// If the inbox fails.
+    pub async fn subscribe(&self, inbox: &Inbox, machine: &Machine) -> Result<(), Error> {
+        let mut channels = self.channels(machine);
+        channels.retain(Outlet::reports_settling);
+        for channel in &channels {
+            subscription::begin(inbox, channel).await?;
+        }
+        subscription::end_others(inbox, machine, &channels).await
     }
 }
 

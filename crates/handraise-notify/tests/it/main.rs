@@ -5,6 +5,7 @@ mod delivery;
 mod fakes;
 mod page;
 mod settings;
+mod settled;
 mod stops;
 mod telegram_answers;
 mod telegram_faults;

@@ -13,6 +13,7 @@ mod log;
 mod memory;
 #[cfg(target_os = "linux")]
 pub(crate) mod session_bus;
+mod settled;
 
 use std::time::Duration;
 
