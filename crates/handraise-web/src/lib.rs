@@ -27,6 +27,7 @@ mod markdown;
 mod metrics;
 mod options;
 mod page;
+pub mod pipe;
 mod problem;
 mod server;
 mod stall;

@@ -20,6 +20,7 @@ mod log;
 mod mcp;
 mod notify;
 mod open;
+mod pipe;
 mod prompt;
 mod prune;
 mod remembered;
@@ -89,6 +90,8 @@ enum Command {
     Forget(forget::ForgetArgs),
     Log(log::LogArgs),
     Prune(prune::PruneArgs),
+    #[command(hide = true)]
+    Pipe(pipe::PipeArgs),
 }
 
 impl Cli {
@@ -140,6 +143,7 @@ impl Cli {
             Command::Forget(args) => forget::run(args, context).await,
             Command::Log(args) => log::run(args, context).await,
             Command::Prune(args) => prune::run(args, context).await,
+            Command::Pipe(args) => pipe::run(&args, context).await,
         }
     }
 }

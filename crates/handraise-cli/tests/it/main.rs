@@ -13,6 +13,7 @@ mod faults;
 mod formats;
 mod gates;
 mod hosts;
+mod pipe;
 mod projects;
 mod reference;
 #[cfg(unix)]

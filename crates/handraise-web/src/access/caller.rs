@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt as _;
-use handraise_inbox::{Inbox, Role};
+use handraise_inbox::{Asker, Inbox, Role};
 
 use super::cookie;
 use super::lease::Lease;
@@ -29,13 +29,42 @@ pub(crate) struct Caller {
     pub(crate) role: Role,
     /// It holds the caller to its rights, so no route tests a role itself.
     pub(crate) inbox: Inbox,
-    lease: Arc<Lease>,
+    proof: Proof,
+}
+
+/// Why a caller is trusted.
+#[derive(Clone)]
+enum Proof {
+    Credential(Arc<Lease>),
+    /// It started this process, and so has the same rights and works in the same place.
+    Parent(Arc<Asker>),
 }
 
 impl Caller {
+    /// The program at the other end of a [pipe](crate::pipe).
+    pub(crate) fn parent(inbox: Inbox, asker: Asker) -> Self {
+        Self {
+            name: asker.agent.clone(),
+            role: Role::Agent,
+            inbox,
+            proof: Proof::Parent(Arc::new(asker)),
+        }
+    }
+
+    /// What is known of it before it says anything of itself.
+    pub(crate) fn asker(&self) -> Asker {
+        match &self.proof {
+            Proof::Credential(_) => Asker::new(&self.name),
+            Proof::Parent(asker) => Asker::clone(asker),
+        }
+    }
+
     /// Call this after a wait, since news of a revocation and of an answer can come in either order.
     pub(crate) async fn check_again(&self, state: &AppState) -> Result<(), Problem> {
-        let credential = state.inbox.authenticate(&self.lease.secret).await?;
+        let Proof::Credential(lease) = &self.proof else {
+            return Ok(());
+        };
+        let credential = state.inbox.authenticate(&lease.secret).await?;
         credential.map(drop).ok_or_else(revoked)
     }
 
@@ -82,7 +111,7 @@ pub(crate) async fn authenticate(
         name: credential.name.clone(),
         role: credential.role,
         inbox,
-        lease: Arc::clone(&lease),
+        proof: Proof::Credential(Arc::clone(&lease)),
     });
     parts.extensions.insert(credential);
 

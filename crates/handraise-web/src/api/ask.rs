@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use handraise::{AskResult, Call, Dialect};
-use handraise_inbox::{Asker, Join, NewRequest};
+use handraise_inbox::{Join, NewRequest};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -161,10 +161,12 @@ fn new_request(
         (None, None, Some(_)) => Join::Own,
         (Some(false), ..) | (None, None, None) => Join::Never,
     };
-    let mut asker = Asker::new(&caller.name);
-    asker.project = params.project.unwrap_or_default();
-    (asker.conversation, asker.machine) = (params.conversation, params.machine);
-    (asker.folder, asker.branch) = (params.folder, params.branch);
+    let mut asker = caller.asker();
+    asker.project = params.project.unwrap_or(asker.project);
+    asker.conversation = params.conversation;
+    asker.machine = params.machine.or(asker.machine);
+    asker.folder = params.folder.or(asker.folder);
+    asker.branch = params.branch.or(asker.branch);
     let mut new = NewRequest::new(call, asker);
     (new.join, new.key) = (join, idempotency_key(&headers)?);
     (new.expire_after, new.retry_key) = (params.expire_after, params.retry_key);

@@ -28,17 +28,22 @@ use crate::app::AppState;
 
 type Routes = utoipa_axum::router::OpenApiRouter<AppState>;
 
-/// The routes that need a token or the page's cookie.
-pub(crate) fn guarded_routes() -> Routes {
+/// The routes that an asker needs, none of which can answer.
+pub(crate) fn asking_routes() -> Routes {
     Routes::new()
         .routes(routes!(ask::ask))
         .routes(routes!(ask::result))
+        .routes(routes!(settle::withdraw))
+}
+
+/// The routes that need a token or the page's cookie.
+pub(crate) fn guarded_routes() -> Routes {
+    asking_routes()
         .routes(routes!(read::list))
         .routes(routes!(read::count))
         .routes(routes!(read::record))
         .routes(routes!(settle::answer))
         .routes(routes!(settle::decline))
-        .routes(routes!(settle::withdraw))
         .routes(routes!(events::events))
         .routes(routes!(drafts::draft, drafts::save_draft))
         .routes(routes!(presence::arrive, presence::leave))
