@@ -1,0 +1,203 @@
+// For the Vercel AI SDK: an `askUser` tool, and approvals that wait inline or outlive the process.
+
+import {
+  type ContentPart,
+  jsonSchema,
+  type ModelMessage,
+  type Tool,
+  type ToolApprovalStatus,
+  type ToolContent,
+  type ToolSet,
+} from "ai";
+import { approval, type Call, keyed, question } from "./calls.js";
+import { askerOf, type Handraise } from "./client.js";
+import { BadCall, refuseUnknown } from "./errors.js";
+import { Result } from "./results.js";
+import { Run, type RunOptions } from "./runs.js";
+
+const AGENT = "ai-sdk";
+
+export interface InlineOptions {
+  client?: Handraise;
+  /** Names this run alone. With it, a call that comes again under its id gets the same answer. */
+  runId?: string;
+}
+
+interface Asked {
+  question: string;
+  options?: string[];
+}
+
+/** A tool with which the model asks a person. With `durable` it leaves the waiting to `run`. */
+export function askUser({
+  client,
+  runId,
+  durable,
+}: InlineOptions & { durable?: boolean } = {}): Tool<Asked, string> {
+  const definition = {
+    description:
+      "Ask the user and wait for the answer. Use it when a task leaves open a choice that changes the work and " +
+      "that only the user can make. Do not use it for what you can look up, or to ask for permission to go on. " +
+      'The user can always write their own answer, so add no "Other" option.',
+    inputSchema: jsonSchema<Asked>({
+      type: "object",
+      properties: {
+        question: { type: "string", description: "One question, as a full sentence" },
+        options: {
+          type: "array",
+          items: { type: "string" },
+          description: "2 to 4 short answers to choose from",
+        },
+      },
+      required: ["question"],
+      additionalProperties: false,
+    }),
+    outputSchema: jsonSchema<string>({ type: "string" }),
+  };
+  if (durable) return { ...definition, metadata: { handraise: "askUser" } };
+  return {
+    ...definition,
+    async execute(input, { toolCallId, abortSignal: signal }) {
+      const call = await inline(questionOf(input, runId), runId, toolCallId);
+      return textOf(await askerOf(client, AGENT).ask(call, { signal }));
+    },
+  };
+}
+
+type Approver = (input: unknown, options: { toolCallId: string }) => Promise<ToolApprovalStatus>;
+
+/**
+ * For `toolApproval`: each call of these tools waits for a person, as in `approvals({ refund })`.
+ * The SDK passes no signal on, so give it here.
+ */
+export function approvals<Tools extends ToolSet>(
+  tools: Tools,
+  { client, runId, signal, ...unknown }: InlineOptions & { signal?: AbortSignal } = {},
+): Record<keyof Tools, Approver> {
+  refuseUnknown(unknown);
+  // With bare names, a misspelt one would let its tool run unasked.
+  if (Array.isArray(tools) || typeof tools !== "object" || "inputSchema" in tools) {
+    throw new BadCall("give the tools under their names, as in `approvals({ refund })`");
+  }
+  const approver =
+    (tool: string): Approver =>
+    async (input, { toolCallId }) => {
+      const call = await inline(
+        approval({ tool, input: asObject(input), conversation: runId }),
+        runId,
+        toolCallId,
+      );
+      const { approved, reason } = verdictOf(await askerOf(client, AGENT).ask(call, { signal }));
+      return { type: approved ? "approved" : "denied", reason };
+    };
+  return Object.fromEntries(Object.keys(tools).map((tool) => [tool, approver(tool)])) as Record<
+    keyof Tools,
+    Approver
+  >;
+}
+
+interface Generated<Tools extends ToolSet> {
+  content: ContentPart<Tools>[] | PromiseLike<ContentPart<Tools>[]>;
+  finishReason: string | PromiseLike<string>;
+  responseMessages: ModelMessage[] | PromiseLike<ModelMessage[]>;
+}
+
+/** A tool call that waits for a person. One without `approvalId` is a question. */
+interface Stop {
+  toolCallId: string;
+  toolName: string;
+  input: unknown;
+  approvalId?: string;
+  reason?: string;
+}
+
+/**
+ * Calls `generate` until no `"user-approval"` and no durable `askUser` waits, and gives its last result.
+ * A `prompt` of null takes up whatever run is in `state`.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: The caller's tools are of any type.
+export async function run<Output extends Generated<any>>(
+  prompt: string | ModelMessage[] | null,
+  generate: (messages: ModelMessage[]) => Output | PromiseLike<Output>,
+  options: RunOptions & { client?: Handraise },
+): Promise<Output> {
+  const { client, ...keeping } = { ...options };
+  const kept = new Run<{ messages: ModelMessage[]; stops: Stop[] }>(askerOf(client, AGENT), keeping);
+  const first: ModelMessage[] =
+    typeof prompt === "string" ? [{ role: "user", content: prompt }] : (prompt ?? []);
+  let { messages, stops } = (await kept.load(prompt)) ?? { messages: first, stops: [] };
+  for (;;) {
+    if (stops.length > 0) {
+      const outcomes = await kept.settle(stops.map(callOf));
+      const content = stops.map((stop, n) => responseTo(stop, outcomes[n] as Result | BadCall));
+      messages = [...messages, { role: "tool", content }];
+    }
+    const result = await generate(messages);
+    // A stream does not throw when it fails. The run stays saved, as it does after any other failure.
+    if ((await result.finishReason) === "error") return result;
+    stops = (await result.content).flatMap(stopsOf);
+    if (stops.length === 0) {
+      await kept.end();
+      return result;
+    }
+    messages = [...messages, ...(await result.responseMessages)];
+    await kept.pause({ messages, stops });
+  }
+}
+
+function stopsOf(part: ContentPart<ToolSet>): Stop[] {
+  if (part.type === "tool-approval-request" && !part.isAutomatic) {
+    const { toolCallId, toolName, input } = part.toolCall;
+    return [{ toolCallId, toolName, input, approvalId: part.approvalId, reason: part.reason }];
+  }
+  if (part.type === "tool-call" && part.toolMetadata?.handraise === "askUser" && !part.invalid) {
+    return [{ toolCallId: part.toolCallId, toolName: part.toolName, input: part.input }];
+  }
+  return [];
+}
+
+function callOf({ toolName, input, approvalId, reason }: Stop): Call {
+  if (!approvalId) return questionOf(input);
+  return approval({ tool: toolName, input: asObject(input), context: reason });
+}
+
+function responseTo(
+  { toolCallId, toolName, approvalId }: Stop,
+  outcome: Result | BadCall,
+): ToolContent[number] {
+  if (approvalId) return { type: "tool-approval-response", approvalId, ...verdictOf(outcome) };
+  const output =
+    outcome instanceof Result
+      ? ({ type: "text", value: textOf(outcome) } as const)
+      : ({ type: "error-text", value: outcome.message } as const);
+  return { type: "tool-result", toolCallId, toolName, output };
+}
+
+function verdictOf(outcome: Result | BadCall): { approved: boolean; reason?: string } {
+  if (!(outcome instanceof Result))
+    return { approved: false, reason: `Nobody could be asked: ${outcome.message}` };
+  return {
+    approved: outcome.approved,
+    reason: outcome.approved ? (outcome.reason ?? undefined) : outcome.next,
+  };
+}
+
+/** Some providers use the same call ids in every run, so an id alone must not bring back an earlier yes. */
+async function inline(call: Call, runId: string | undefined, toolCallId: string): Promise<Call> {
+  return runId ? keyed(call, runId, toolCallId) : call;
+}
+
+function questionOf(input: unknown, conversation?: string): Call {
+  return question(typeof input === "string" ? input : { ...(input as object) }, {
+    dialect: "vercel",
+    conversation,
+  });
+}
+
+function textOf(result: Result): string {
+  return result.dialect ?? result.next;
+}
+
+function asObject(input: unknown): object {
+  return typeof input === "object" && input !== null && !Array.isArray(input) ? input : { input };
+}

@@ -1,0 +1,191 @@
+// Asking, waiting and withdrawing, through an inbox that may be away for a while.
+
+import { type Call, encode, fitForHeader } from "./calls.js";
+import { BadCall, errorOf, Unavailable } from "./errors.js";
+import { Link } from "./link.js";
+import { Result } from "./results.js";
+import type { Message } from "./transport.js";
+
+/** Proxies commonly end a request after 30 seconds. */
+const LONGEST_POLL = 25_000;
+const LONGEST_REPLY = 40_000;
+/** For how long an inbox may be away when nobody is waiting for an answer yet. */
+const PATIENCE = 30_000;
+/** The time that an inbox has for a reply, however short a timeout is. */
+const GRACE = 5_000;
+
+export interface Waiting {
+  /** After so many milliseconds the result is `pending`, and the request stays. */
+  timeout?: number;
+  signal?: AbortSignal;
+}
+
+class Deadline {
+  readonly #end: number;
+
+  constructor(timeout: number | undefined) {
+    const length = timeout ?? Number.POSITIVE_INFINITY;
+    if (typeof length !== "number" || Number.isNaN(length)) {
+      throw new BadCall(`a timeout is a number of milliseconds, and not ${typeof length} ${length}`);
+    }
+    this.#end = performance.now() + length;
+  }
+
+  left(atMost = Number.POSITIVE_INFINITY): number {
+    return Math.ceil(Math.max(0, Math.min(atMost, this.#end - performance.now())));
+  }
+}
+
+export class Asker {
+  readonly #link: Link;
+
+  constructor(link: Link) {
+    this.#link = link;
+  }
+
+  async ask(call: Call, waiting: Waiting): Promise<Result> {
+    const [outcome] = await this.askAll([call], waiting);
+    if (outcome instanceof Result) return outcome;
+    throw outcome;
+  }
+
+  /** Files all calls in order, and then waits for all, so that a person sees them together. */
+  async askAll(calls: Call[], { timeout, signal }: Waiting): Promise<(Result | BadCall)[]> {
+    const deadline = new Deadline(timeout);
+    const sent: Call[] = [];
+    const outcomes: (Result | BadCall)[] = [];
+    try {
+      for (const call of calls.map(withKey)) {
+        signal?.throwIfAborted();
+        sent.push(call);
+        outcomes.push(await this.submit(call, signal, deadline.left(PATIENCE)).catch(keep(BadCall)));
+      }
+      const settled = (outcome: Result | BadCall, n: number) =>
+        outcome instanceof Result
+          ? this.#settled(outcome, calls[n]?.parameters.dialect, deadline, signal)
+          : outcome;
+      return await Promise.all(outcomes.map(settled));
+    } catch (error) {
+      if (signal?.aborted) await Promise.all(sent.map((call) => this.#takeBack(call)));
+      throw error;
+    }
+  }
+
+  async submit(given: Call, signal?: AbortSignal, patience = PATIENCE): Promise<Result> {
+    const call = withKey(given);
+    const parameters = { project: this.#link.project, strict: call.repairs !== "always", ...call.parameters };
+    const content = { key: await fitForHeader(call.key), body: encode(call) };
+    const message = { ...this.#link.message("POST", "", parameters), ...content };
+    try {
+      return await this.#exchange(() => message, new Deadline(patience), signal);
+    } catch (error) {
+      if (!(error instanceof BadCall && call.repairs === "ifRefused")) throw error;
+      return this.submit({ ...call, repairs: "always" }, signal, patience);
+    }
+  }
+
+  async wait(id: string, dialect: string | undefined, { timeout, signal }: Waiting): Promise<Result> {
+    const deadline = new Deadline(timeout);
+    const first = await this.#exchange(() => this.#poll(id, dialect, 0), deadline, signal);
+    return this.#settled(first, dialect, deadline, signal);
+  }
+
+  withdraw(id: string, patience = PATIENCE): Promise<Result> {
+    return this.#exchange(
+      () => this.#link.message("POST", `/${segment(id)}/withdraw`),
+      new Deadline(patience),
+    );
+  }
+
+  async #takeBack(call: Call): Promise<void> {
+    try {
+      // The reply with the id may not have come yet. The same key gives it again.
+      await this.withdraw((await this.submit(call, undefined, 0)).id, 0);
+    } catch (error) {
+      console.warn(`handraise: an aborted request was not withdrawn: ${(error as Error).message}`);
+    }
+  }
+
+  async #settled(first: Result, dialect: Dialect, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
+    let result = first;
+    while (result.status === "pending" && deadline.left() > 0) {
+      sayWhereToAnswer();
+      const poll = () => this.#poll(first.id, dialect, deadline.left(LONGEST_POLL));
+      const outcome = await this.#exchange(poll, deadline, signal).catch(keep(Unavailable));
+      // An inbox that is still away at the deadline leaves the request as it was last seen.
+      if (outcome instanceof Result) result = outcome;
+    }
+    return result;
+  }
+
+  #poll(id: string, dialect: Dialect, wait: number): Message {
+    return this.#link.message("GET", `/${segment(id)}/result`, { wait: wait / 1000, dialect });
+  }
+
+  /** Sends a message, and again for as long as the inbox is away. A repeat does no harm. */
+  async #exchange(message: () => Message, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
+    for (let failures = 0; ; failures++) {
+      const limit = deadline.left(LONGEST_REPLY - GRACE) + GRACE;
+      const reply = await within(limit, signal, (end) => this.#link.send(message(), end));
+      if (!("code" in reply)) return new Result(reply);
+      // A request that was settled before it could be withdrawn has a result all the same.
+      if (reply.record) return new Result(reply.record);
+      const error = errorOf(reply);
+      // The first failure may be only that of a connection or a process that had been idle.
+      if (!(error instanceof Unavailable) || (failures > 0 && deadline.left() === 0)) throw error;
+      if (failures === 1) console.warn(`handraise: ${error.message}; trying again`);
+      await within(deadline.left(Math.min(failures * 250, 2000)), signal, aborted);
+    }
+  }
+}
+
+type Dialect = Call["parameters"][string];
+
+/** With a key, a call that is sent again after a lost reply is still one request. */
+function withKey(call: Call): Call & { key: string } {
+  return { ...call, key: call.key ?? crypto.randomUUID() };
+}
+
+function segment(id: string): string {
+  if (!id?.trim()) throw new BadCall("the request's id is blank");
+  return encodeURIComponent(id.trim());
+}
+
+/** For `catch`: gives an error of this kind as a value. */
+function keep<Kind>(kind: new () => Kind): (error: unknown) => Kind {
+  return (error) => {
+    if (error instanceof kind) return error;
+    throw error;
+  };
+}
+
+/** Runs `work` with a signal that aborts after `limit`, or with `outer`, whose reason is then thrown. */
+async function within<T>(
+  limit: number,
+  outer: AbortSignal | undefined,
+  work: (end: AbortSignal) => Promise<T>,
+): Promise<T> {
+  outer?.throwIfAborted();
+  const end = new AbortController();
+  const timer = setTimeout(() => end.abort(), limit);
+  try {
+    const value = await work(outer ? AbortSignal.any([outer, end.signal]) : end.signal);
+    outer?.throwIfAborted();
+    return value;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function aborted(signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve) => signal.addEventListener("abort", resolve));
+}
+
+let hasSaidWhereToAnswer = false;
+
+/** Tells a newcomer once why the program stands still. */
+function sayWhereToAnswer(): void {
+  if (hasSaidWhereToAnswer || Link.fake || !globalThis.process?.stderr?.isTTY) return;
+  hasSaidWhereToAnswer = true;
+  console.warn("handraise: waiting for an answer. Run `handraise` in another terminal to give it.");
+}

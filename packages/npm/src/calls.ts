@@ -1,0 +1,128 @@
+// Turns a method's arguments into a call. The inbox alone judges it.
+
+import { BadCall, refuseUnknown } from "./errors.js";
+
+/** An option that has more than a label. */
+export interface Option {
+  label: string;
+  description?: string;
+  /** Markdown, shown while the option is in focus. */
+  preview?: string;
+}
+
+interface Filing {
+  /** Markdown, shown with the question. */
+  context?: string;
+  /** The same key gives the same request, and so the same answer, across restarts and at any age. */
+  key?: string;
+  /** Ends the request as `expired` if nobody has answered after so many milliseconds. */
+  expireAfter?: number;
+  /** Names the run that asks, in the inbox and in webhooks. */
+  conversation?: string;
+}
+
+export interface Question extends Filing {
+  options?: readonly (string | Option)[];
+  multiSelect?: boolean;
+  /** A label or an index. It is only shown. */
+  recommended?: string | number;
+  /** A word or two that name the question. */
+  header?: string;
+  /** False limits the answer to the options. */
+  allowText?: boolean;
+  /** What the asker goes on with meanwhile. It is for `submit`. */
+  assume?: string;
+  /** Gives the result also as the text that this harness takes. */
+  dialect?: string;
+}
+
+export interface Approval<Input = Record<string, unknown>> extends Filing {
+  question?: string;
+  /** The name of what would be run. */
+  tool?: string;
+  /** What that tool would get. Run it with the decision's `input`. */
+  input?: Input;
+  /** Lets the person change the values of `input`. */
+  editable?: boolean;
+}
+
+export interface Call {
+  body: object;
+  key?: string;
+  parameters: Record<string, string | number | boolean | undefined>;
+  repairs: "never" | "ifRefused" | "always";
+}
+
+export function question(asked: string | object, details: Question = {}): Call {
+  const { options, multiSelect, recommended, header, allowText, assume, context, ...others } = details;
+  const { dialect, ...filing } = others;
+  if (options && !Array.isArray(options)) throw new BadCall("`options` must be an array of labels");
+  const fields = {
+    options: options?.map((option) => (typeof option === "object" ? option : { label: option })),
+    ...{ multiSelect, recommended, header, allowText, assume, context },
+    wait: assume === undefined ? undefined : false,
+  };
+  const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return typeof asked === "object"
+    ? filed({ ...asked, ...given }, "always", filing, { dialect })
+    : // A program means its labels as they stand, where a model's "1. " is numbering.
+      filed({ question: asked, ...given }, "ifRefused", filing, { dialect });
+}
+
+export function approval(details: Approval<unknown>): Call {
+  const { question, tool, input, editable, context, ...filing } = details;
+  if (tool === undefined && (input !== undefined || editable)) {
+    throw new BadCall("`input` and `editable` need a `tool`: name what would be run");
+  }
+  if (tool === undefined && question === undefined) {
+    throw new BadCall("say what is to be approved: give a `question`, a `tool` or both");
+  }
+  const action = tool === undefined ? undefined : { tool, input: input ?? {}, editable };
+  // A repair would be a guess at what to run.
+  return filed({ kind: "approval", question, context, action }, "never", filing, { needs: "approvals" });
+}
+
+function filed(body: object, repairs: Call["repairs"], filing: Filing, parameters: Call["parameters"]): Call {
+  const { key, expireAfter, conversation, ...unknown } = filing;
+  refuseUnknown(unknown);
+  if (key != null && !String(key).trim()) {
+    throw new BadCall("the key is blank: give one that names this question, or leave it out");
+  }
+  const seconds = expireAfter && expireAfter / 1000;
+  return {
+    body,
+    key: key?.toString(),
+    parameters: { ...parameters, expireAfter: seconds, conversation },
+    repairs,
+  };
+}
+
+/** Gives a call a key made of `names` and its content, so that no other action can get its answer. */
+export async function keyed(call: Call, ...names: unknown[]): Promise<Call> {
+  return { ...call, key: await sha256(JSON.stringify([...names, encode(call)])) };
+}
+
+export function encode({ body }: Call): string {
+  // `JSON.stringify` would turn these into `null` or `{}`, and the person would not see what is meant.
+  const whole = (name: string, value: unknown): unknown => {
+    const isLost =
+      typeof value === "number" ? !Number.isFinite(value) : value instanceof Map || value instanceof Set;
+    if (isLost) throw new TypeError(`\`${name}\` is ${value}`);
+    return value;
+  };
+  try {
+    return JSON.stringify(body, whole);
+  } catch (error) {
+    throw new BadCall(`the call cannot be written as JSON: ${(error as Error).message}`);
+  }
+}
+
+/** A key travels in an HTTP header, which has no control characters and loses spaces at its ends. */
+export async function fitForHeader(key: string): Promise<string> {
+  return /[^ -~\x80-\uffff]|^ | $/.test(key) ? sha256(key) : key;
+}
+
+export async function sha256(text: string): Promise<string> {
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+  return Array.from(new Uint8Array(hash), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

@@ -1,0 +1,16 @@
+export type { Approval, Option, Question } from "./calls.js";
+export { Handraise, type Waiting } from "./client.js";
+export {
+  BadCall,
+  HandraiseError,
+  KeyReused,
+  NoAnswer,
+  NotFound,
+  NotPaused,
+  Paused,
+  Unauthorized,
+  Unavailable,
+} from "./errors.js";
+export type { Settings } from "./link.js";
+export type { Answer, By, Decision, Result, ResultJson, Status } from "./results.js";
+export type { Store } from "./runs.js";

@@ -1,0 +1,162 @@
+"""For LangGraph: puts each `interrupt()` to a person, those of LangChain's human-in-the-loop middleware too."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.errors import is_invalid_resume
+from langgraph.pregel import Pregel
+from langgraph.types import Command, Interrupt, StateSnapshot, interrupt
+from typing_extensions import Unpack
+
+from . import _calls
+from ._asker import Asker, awaiting, blocking, finish, log
+from ._calls import Approval, Call, Duration, Question, digest
+from ._client import Client, asker_of
+from ._errors import NoAnswer
+from ._interrupts import Prompt, UnfitAnswer, prompt_of
+from ._results import Decision, Result, decision_of, result_of
+from ._runs import settle
+
+__all__ = ["ainvoke", "approve", "ask", "invoke"]
+
+Graph = Pregel[Any, Any, Any, Any]
+
+_INPUT = "handraise_input"
+
+
+class _Answered(NamedTuple):
+    id: str
+    prompt: Prompt
+    results: list[Result]
+
+
+def invoke(
+    graph: Graph,
+    input: Any,
+    config: RunnableConfig,
+    *,
+    pause_after: Duration | None = None,
+    client: Client | None = None,
+    **options: Any,
+) -> Any:
+    """`graph.invoke`, which goes on through every interrupt.
+
+    A run that has not ended is taken up if `input` is None, or is what it was started with.
+
+    Args:
+        pause_after: Raises `Paused` when nobody has answered for this long.
+        options: Those of `graph.invoke`.
+    """
+
+    async def step(input: Any, config: RunnableConfig) -> Any:
+        return graph.invoke(input, config, **options)
+
+    async def look(config: RunnableConfig) -> StateSnapshot:
+        return graph.get_state(config)
+
+    thread = _Thread(step, look, asker_of(client, "langgraph", blocking), pause_after, _has_breakpoints(graph, options))
+    return finish(thread.run(input, config))
+
+
+async def ainvoke(
+    graph: Graph,
+    input: Any,
+    config: RunnableConfig,
+    *,
+    pause_after: Duration | None = None,
+    client: Client | None = None,
+    **options: Any,
+) -> Any:
+    """`invoke` for asyncio."""
+
+    async def step(input: Any, config: RunnableConfig) -> Any:
+        return await graph.ainvoke(input, config, **options)
+
+    asker = asker_of(client, "langgraph", awaiting)
+    return await _Thread(step, graph.aget_state, asker, pause_after, _has_breakpoints(graph, options)).run(
+        input, config
+    )
+
+
+def ask(question: str | Mapping[str, Any], **details: Unpack[Question]) -> Result:
+    """In a node, interrupts with a question. Unlike a bare value, a result can hold a decline."""
+    return result_of(_interrupt_with(_calls.question(question, **details)))
+
+
+def approve(question: str | None = None, **details: Unpack[Approval]) -> Decision:
+    """In a node, interrupts with an approval."""
+    return decision_of(_interrupt_with(_calls.approval(question, **details)))
+
+
+def _interrupt_with(call: Call) -> Any:
+    # LangGraph runs a node again from its start, and hands out the answers by their order alone.
+    while (answer := interrupt({"handraise_call": asdict(call)}))["body"] != call.body:
+        log.warning("handraise: a node asked something else when it ran again, so the earlier answer does not count")
+    return answer["result"]
+
+
+def _has_breakpoints(graph: Graph, options: Mapping[str, Any]) -> bool:
+    given = options.get("interrupt_before") or options.get("interrupt_after")
+    return bool(given or graph.interrupt_before_nodes or graph.interrupt_after_nodes)
+
+
+@dataclass
+class _Thread:
+    step: Callable[[Any, RunnableConfig], Awaitable[Any]]
+    look: Callable[[RunnableConfig], Awaitable[StateSnapshot]]
+    asker: Asker
+    pause_after: Duration | None
+    has_breakpoints: bool
+    faults: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Why the graph refused earlier answers, by the id of their interrupt."""
+
+    async def run(self, input: Any, config: RunnableConfig) -> Any:
+        configurable = config.get("configurable", {})
+        if configurable.get("thread_id") is None:
+            raise ValueError('the config names no thread: give {"configurable": {"thread_id": …}}')
+        state = await self.look(config)
+        earlier_input = (state.metadata or {}).get(_INPUT)
+        own_input = earlier_input if input is None else digest(input)
+        # Each checkpoint gets this, so that a restart can tell its own run from a new turn of the thread.
+        config = {**config, "metadata": {**config.get("metadata", {}), _INPUT: own_input}}
+
+        is_own_run = own_input == earlier_input and not configurable.get("checkpoint_id")
+        output = None
+        if not (is_own_run and state.interrupts):
+            # A static breakpoint looks like a run that was cut off, and only the caller may pass one.
+            was_cut_off = is_own_run and state.tasks and not self.has_breakpoints
+            output = await self.step(None if was_cut_off else input, config)
+        # A run may start from an old checkpoint, but it goes on from the latest.
+        config["configurable"] = {name: value for name, value in configurable.items() if name != "checkpoint_id"}
+        while interrupts := (await self.look(config)).interrupts:
+            output = await self._resume(await self._ask(interrupts, str(configurable["thread_id"])), config)
+        return output
+
+    async def _ask(self, interrupts: Sequence[Interrupt[Any]], thread: str) -> list[_Answered]:
+        prompts = {stop.id: prompt_of(stop, self.faults[stop.id]) for stop in interrupts}
+        calls = [
+            call.within(thread).keyed(thread, id, place, len(self.faults[id]))
+            for id, prompt in prompts.items()
+            for place, call in enumerate(prompt.calls)
+        ]
+        results = map(result_of, await settle(self.asker, calls, self.pause_after))
+        return [_Answered(id, prompt, list(islice(results, len(prompt.calls)))) for id, prompt in prompts.items()]
+
+    async def _resume(self, answered: list[_Answered], config: RunnableConfig) -> Any:
+        """Gives back what it can. The other interrupts come up again, and their keys bring the same results."""
+        usable = [it for it in answered if not it.prompt.needs_answer or all(it.results)]
+        if not usable:
+            raise NoAnswer(answered[0].results[0])
+        # An answer that the graph may refuse goes back alone, so that it is clear which to ask again.
+        doubtful = [it for it in usable if it.prompt.may_be_unfit(it.results)][:1]
+        try:
+            resume = {it.id: it.prompt.value(it.results) for it in doubtful or usable}
+            return await self.step(Command(resume=resume), config)
+        except ValueError as error:
+            if not (doubtful and (isinstance(error, UnfitAnswer) or is_invalid_resume(error))):
+                raise
+            self.faults[doubtful[0].id].append(str(error))

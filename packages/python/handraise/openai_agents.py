@@ -1,0 +1,70 @@
+"""For the OpenAI Agents SDK: puts the calls of tools with `needs_approval` to a person."""
+
+from functools import partial
+from typing import Any, TypeVar
+
+from agents import Agent, RunContextWrapper, Runner, RunResult, RunState, ToolApprovalItem, TResponseInputItem
+from pydantic_core import to_jsonable_python
+
+from ._asker import awaiting
+from ._calls import Duration
+from ._client import Client, asker_of
+from ._runs import Action, Run, State, input_of
+
+__all__ = ["run"]
+
+Context = TypeVar("Context")
+
+
+async def run(
+    agent: Agent[Context],
+    input: str | list[TResponseInputItem] | None,
+    *,
+    context: Context | None = None,
+    state: State | None = None,
+    name: str | None = None,
+    pause_after: Duration | None = None,
+    client: Client | None = None,
+    **options: Any,
+) -> RunResult:
+    """`Runner.run`, which goes on through every approval.
+
+    Args:
+        input: None takes up whatever run is in `state`.
+        state: A file or a `Store` that holds the run while it waits. After a restart, the same call goes on with it.
+        name: Names the run in the inbox and in webhooks. By default it is the path of `state`.
+        pause_after: Raises `Paused` when nobody has answered for this long.
+        options: Those of `Runner.run`.
+    """
+    kept = Run(asker_of(client, "openai-agents", awaiting), state, name, pause_after)
+    paused: RunState[Any, Any] | None = None
+    if saved := await kept.load(input):
+        paused = await RunState.from_string(agent, saved, context_override=RunContextWrapper(context))
+    while True:
+        if paused is None:
+            result = await Runner.run(agent, input or [], context=context, **options)
+        else:
+            await _decide(kept, paused)
+            result = await Runner.run(agent, paused, **options)
+        if not result.interruptions:
+            await kept.end()
+            return result
+        paused = result.to_state()
+        # The caller gives the context again after a restart, and it may hold secrets.
+        await kept.pause(partial(paused.to_string, context_serializer=lambda _: {}))
+
+
+async def _decide(kept: Run, paused: RunState[Any, Any]) -> None:
+    items = paused.get_interruptions()
+    decisions = await kept.decide([_action(item) for item in items], editable=False)
+    for item, decision in zip(items, decisions, strict=True):
+        if decision:
+            paused.approve(item)
+        else:
+            paused.reject(item, rejection_message=decision.next)
+
+
+def _action(item: ToolApprovalItem) -> Action:
+    # A hosted tool, such as a shell or a patch, has its own fields in place of arguments.
+    arguments = to_jsonable_python(item.raw_item) if item.arguments is None else item.arguments or "{}"
+    return Action(item.qualified_name or item.type, input_of(arguments))

@@ -1,0 +1,130 @@
+"""An inbox with a scripted person, for your own tests.
+
+with FakeInbox(["SQLite", deny("too much")]) as inbox:
+    run_my_agent()
+assert len(inbox.requests) == 2
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, final
+
+from ._link import Link
+from ._pipe import Pipe, binary
+from ._results import Json
+from ._transport import Message
+
+__all__ = ["FakeInbox", "Reply", "allow", "decline", "deny"]
+
+
+@dataclass(frozen=True)
+class Act:
+    """What the person does, as the arguments of a `handraise` command."""
+
+    command: str
+    flags: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+
+Reply = str | list[str] | Act | None
+"""What a person would type, or that for each question, or `allow()`, `deny()` or `decline()`. None is silence."""
+
+
+def allow(note: str | None = None, *, edits: Mapping[str, Any] | None = None) -> Act:
+    """Grants an approval. `edits` changes values of an editable action."""
+    changes = (f"--set={key}={new if isinstance(new, str) else json.dumps(new)}" for key, new in (edits or {}).items())
+    return Act("answer", (*_flag("note", note), *changes), ("yes",))
+
+
+def deny(reason: str | None = None) -> Act:
+    """Chooses Deny."""
+    return Act("answer", _flag("note", reason), ("no",))
+
+
+def decline(reason: str | None = None) -> Act:
+    """Chooses not to answer."""
+    return Act("decline", _flag("reason", reason))
+
+
+@final
+class FakeInbox:
+    """While it is open, every client and adapter in this process asks it, and no real person.
+
+    It is a real inbox in a temporary folder, so it refuses the calls and the answers that any inbox would.
+    """
+
+    requests: list[Json]
+    """The record of each request as it was asked, in order."""
+
+    def __init__(self, script: Iterable[Reply] | Callable[[Json], Reply] = ()) -> None:
+        """`script` has a reply for each new request in turn, or makes one from its record."""
+        self.requests = []
+        self._reply_to = script if callable(script) else _in_turn(script)
+
+    def __enter__(self) -> FakeInbox:
+        self._home = tempfile.TemporaryDirectory(prefix="handraise-", ignore_cleanup_errors=True)
+        Path(self._home.name, "config.toml").write_text("[notify]\ndesktop = false\nopen_page = false\n")
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in ("HANDRAISE_INBOX", "HANDRAISE_TOKEN")
+        }
+        self._environment = inherited | {"HANDRAISE_HOME": self._home.name}
+        self._pipe = Pipe(os.getcwd(), self._environment)
+        # One person answers one request at a time, in the order of asking.
+        self._person = ThreadPoolExecutor(1)
+        self._outer, Link.fake = Link.fake, self._send
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        Link.fake = self._outer
+        self._person.shutdown()
+        self._pipe.close()
+        self._home.cleanup()
+
+    def answer(self, id: str, reply: Reply) -> None:
+        """Replies to a request that the script left pending."""
+        if isinstance(reply, (str, list)):
+            reply = Act("answer", words=(reply,) if isinstance(reply, str) else tuple(reply))
+        if reply is not None:
+            self._command(reply.command, *reply.flags, "--", id, *reply.words)
+
+    def _send(self, message: Message) -> Future[Json]:
+        return self._pipe(message) if message.body is None else self._person.submit(self._ask, message)
+
+    def _ask(self, message: Message) -> Json:
+        result = self._pipe(message).result()
+        if "code" not in result and all(record["id"] != result["id"] for record in self.requests):
+            self.requests.append(record := json.loads(self._command("show", "--json", result["id"])))
+            self.answer(record["id"], self._reply_to(record))
+        return result
+
+    def _command(self, *arguments: str) -> str:
+        command = [binary(self._environment), *arguments]
+        done = subprocess.run(
+            command, env=self._environment, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
+        )
+        if done.returncode != 0:
+            raise AssertionError(f"the fake inbox refused its script's reply: {done.stderr.strip()}")
+        return done.stdout
+
+
+def _in_turn(script: Iterable[Reply]) -> Callable[[Json], Reply]:
+    replies = iter([script] if isinstance(script, str) else script)
+
+    def reply_to(record: Json) -> Reply:
+        for reply in replies:
+            return reply
+        raise AssertionError(f"the fake inbox has no reply left for {json.dumps(record['request'])}")
+
+    return reply_to
+
+
+def _flag(name: str, value: str | None) -> tuple[str, ...]:
+    return () if value is None else (f"--{name}={value}",)

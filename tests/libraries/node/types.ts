@@ -1,0 +1,27 @@
+// What a user writes must fit the installed types, and those of the frameworks. It is only compiled.
+
+import { query } from "@anthropic-ai/claude-agent-sdk";
+import { generateText, streamText, ToolLoopAgent, tool } from "ai";
+import { Handraise } from "handraise";
+import { approvals, askUser, run } from "handraise/ai";
+import { canUseTool } from "handraise/claude-agent-sdk";
+import { allow, FakeInbox } from "handraise/testing";
+import { z } from "zod";
+
+using _ = new FakeInbox(({ request }) => (request.action ? allow() : "SQLite"));
+const client = new Handraise();
+const decision = await client.wait(await client.submitApproval({ tool: "refund", input: { cents: 500 } }));
+// @ts-expect-error There is no input unless it was approved.
+decision.input.cents;
+if (decision.approved) decision.input.cents satisfies number;
+(await client.ask("Which?", { options: ["A", { label: "B" }] })).value satisfies string;
+
+const model = "provider/model";
+const refund = tool({ inputSchema: z.object({ cents: z.number() }), execute: () => "done" });
+const tools = { refund, askUser: askUser() };
+const agent = new ToolLoopAgent({ model, tools, toolApproval: approvals({ refund }) });
+const state = "run.json";
+(await run("Go", (messages) => agent.generate({ messages }), { state })).text satisfies string;
+(await run("Go", (messages) => generateText({ model, tools, messages }), { state })).text satisfies string;
+await run("Go", (messages) => streamText({ model, tools, messages }), { state });
+query({ prompt: "Go", options: { canUseTool: canUseTool() } });
