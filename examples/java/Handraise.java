@@ -1,4 +1,4 @@
-// Asks a person through a handraise server, with only the JDK (17 or later): java Handraise.java
+// Asks a person through a handraise server, with only the JDK (17 or later): java Handraise.java [KEY]
 
 import static java.util.stream.Collectors.joining;
 
@@ -13,14 +13,21 @@ public class Handraise {
 
   public record Question(String question, String header, List<Option> options, boolean multiSelect) {}
 
-  /** Shaped like Spring AI's QuestionHandler: answers by question text, and "" for a skip. */
+  /** Shaped like Spring AI's QuestionHandler. With its random key, a restarted program asks anew. */
   public static Map<String, String> handle(List<Question> questions) throws InterruptedException {
+    return handle(UUID.randomUUID().toString(), questions);
+  }
+
+  /**
+   * Gives answers by question text, and "" for a skip. Make the key of something that outlives this
+   * process, such as a job's id, in ASCII. Every call with it is then the same request.
+   */
+  public static Map<String, String> handle(String key, List<Question> questions) throws InterruptedException {
     var url = URI.create(System.getenv("HANDRAISE_INBOX") + "/v1/requests?wait=50&dialect=spring");
     var call = questions.stream().map(Handraise::json).collect(joining(",", "{\"questions\":[", "]}"));
     var request = HttpRequest.newBuilder(url)
         .header("Authorization", "Bearer " + System.getenv("HANDRAISE_TOKEN"))
-        // With one key, every repeat of this call is the same request.
-        .header("Idempotency-Key", UUID.randomUUID().toString())
+        .header("Idempotency-Key", key)
         .timeout(Duration.ofSeconds(60))
         .POST(HttpRequest.BodyPublishers.ofString(call))
         .build();
@@ -82,7 +89,7 @@ public class Handraise {
 
   public static void main(String[] args) throws InterruptedException {
     var days = List.of(new Option("Food", "Markets and caf\u00e9s"), new Option("Nature", "Hills and lakes"));
-    System.out.println(handle(List.of(
+    System.out.println(handle(args.length > 0 ? args[0] : "trip", List.of(
         new Question("What would you like to do?", "Interests", days, true),
         new Question("Any \"must see\"?", "Wishes", List.of(), false),
         new Question("What is your budget?", "Budget", List.of(), false))));

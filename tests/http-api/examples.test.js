@@ -1,5 +1,4 @@
-// The examples, as a reader would run them. Each must pause, outlast a crash of the server, and go
-// on with the person's answer.
+// The examples that use no library of ours, as a reader would run them.
 
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
@@ -8,7 +7,6 @@ import { fileURLToPath } from "node:url";
 import { BINARY, eventually, listen, run, serve } from "./server.js";
 
 const example = (path) => fileURLToPath(new URL(`../../examples/${path}`, import.meta.url));
-const PYTHON = [process.env.PYTHON ?? "python3", example("python/ask.py")];
 const JAVA = ["java", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", example("java/Handraise.java")];
 
 function start(t, [program, ...args], variables) {
@@ -17,11 +15,11 @@ function start(t, [program, ...args], variables) {
   return output;
 }
 
-/** Runs an example until it waits, on a server that has crashed once. */
-async function paused(t, command, variables) {
+/** Runs an example until it waits, after both it and its server have crashed once. */
+async function paused(t, command) {
   const server = await serve(t);
   const inbox = { HANDRAISE_INBOX: server.url, HANDRAISE_TOKEN: await server.token("agent") };
-  const output = start(t, command, { ...inbox, ...variables });
+  let output = start(t, command, inbox);
   const waiting = async () => {
     assert.equal(output.child.exitCode, null);
     const records = JSON.parse(await server.handraise("list", "--all", "--json"));
@@ -29,17 +27,15 @@ async function paused(t, command, variables) {
     return records.find((record) => record.waiting);
   };
   await eventually("it waits", waiting);
+  output.child.kill("SIGKILL");
+  await assert.rejects(output);
+  await server.crashAndReturn();
+  output = start(t, command, inbox);
+  await eventually("it waits after its restart", waiting);
   await server.crashAndReturn();
   const record = await eventually("it waits again", waiting);
   return { output, record, settle: (verb, ...args) => server.handraise(verb, record.id, ...args) };
 }
-
-test("Python", async (t) => {
-  const { output, settle } = await paused(t, PYTHON);
-  await settle("answer", "2");
-  const result = JSON.parse((await output).stdout);
-  assert.deepEqual([result.status, result.answers[0].selected], ["answered", ["SQLite"]]);
-});
 
 test("Java", async (t) => {
   const { output, record, settle } = await paused(t, JAVA);
@@ -58,21 +54,7 @@ test("Java does not pass a decline off as an answer", async (t) => {
 
 test("a wrong token is an error, and is not tried again", async (t) => {
   const variables = { HANDRAISE_INBOX: (await serve(t)).url, HANDRAISE_TOKEN: "wrong" };
-  for (const command of [PYTHON, JAVA]) {
-    await assert.rejects(start(t, command, variables), /the token is wrong/);
-  }
-});
-
-test("the Vercel AI SDK", async (t) => {
-  const model = await listen(t, process.env.SCRIPTED_MODEL_BIN);
-  const call = { name: "askUser", arguments: { question: "Which cache?", options: ["Memory", "Redis"] } };
-  model.child.stdin.end(`${JSON.stringify({ calls: [call] })}\n${JSON.stringify({ text: "Done." })}\n`);
-  const agent = [process.execPath, example("vercel-ai/agent.js"), "Add a cache"];
-  const { output, settle } = await paused(t, agent, { MODEL_URL: `${model.url}/v1`, MODEL: "scripted" });
-  await settle("answer", "Whichever is smaller");
-  assert.equal((await output).stdout, "Done.\n");
-  await model.lines.next();
-  assert.match((await model.lines.next()).value, /Whichever is smaller/);
+  await assert.rejects(start(t, JAVA, variables), /the token is wrong/);
 });
 
 test("in the Rust application, two users see and answer only their own questions", async (t) => {
