@@ -17,10 +17,11 @@ import history
 import hooks
 import idle
 import latency
+import libraries
 import startup
 from rig import PEER
 
-PARTS = {part.__name__: part.measure for part in (startup, latency, crowd, history, idle, hooks)}
+PARTS = {part.__name__: part.measure for part in (startup, latency, crowd, history, idle, hooks, libraries)}
 
 
 def main() -> int:
