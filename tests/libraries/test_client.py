@@ -104,6 +104,11 @@ def test_a_key_is_that_of_the_command(inbox):
     assert Handraise(agent="ci", project="another").submit("Which?", key="é").id != request.id
 
 
+def test_a_setting_inside_a_whole_call_is_not_obeyed_and_that_is_said(inbox, caplog):
+    assert len({Handraise().submit({"question": "Which?", "key": "db"}).id for _ in range(2)}) == 2
+    assert "`key` has no effect inside the call" in caplog.text
+
+
 def test_a_tilde_stands_for_the_home_folder(inbox):
     assert [Handraise(home="~/home").submit("Which?").id] == [record["id"] for record in inbox.records()]
 

@@ -5,23 +5,29 @@ import operator
 from typing import Annotated, Literal
 
 import pytest
-from handraise import NoAnswer, Paused
+from handraise import Handraise, NoAnswer, NotPaused, Paused
 from handraise.langgraph import approve, ask, invoke
 from handraise.testing import FakeInbox, allow, decline, deny
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages.content import create_text_block
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 THREAD = {"configurable": {"thread_id": "t"}}
 
 
 class Trip(BaseModel):
     days: int
+
+
+class Days(RootModel[list[int]]):
+    def __iter__(self):
+        return iter(self.root)
 
 
 def graph_of(*nodes, saver=InMemorySaver):
@@ -126,6 +132,44 @@ def test_a_paused_thread_is_taken_up_and_its_next_turn_asks_anew(again):
         inbox.answer(*pause.value.ids, allow())
         assert invoke(graph, again, THREAD, pause_after=0) == ["first", True]
         assert invoke(graph, ["first"], THREAD) == ["first", True, "first", False]
+
+
+@pytest.mark.parametrize(
+    "first, again, is_same",
+    [
+        (HumanMessage("Go"), HumanMessage("Go"), True),
+        (HumanMessage([create_text_block("Go")]), HumanMessage([create_text_block("Go")]), True),
+        ({0, 8}, {8, 0}, True),
+        (Days([1]), Days([2]), False),
+        (HumanMessage("Go"), HumanMessage("Stop"), False),
+        (HumanMessage("Go"), AIMessage("Go"), False),
+        (HumanMessage("Go", id="1"), HumanMessage("Go", id="2"), False),
+    ],
+)
+def test_an_input_that_is_made_anew_is_known_by_what_its_caller_gave(first, again, is_same, caplog):
+    graph = graph_of(lambda: interrupt("Go?"))
+    with FakeInbox(lambda _: None) as inbox:
+        for input in (first, again):
+            with pytest.raises(Paused):
+                invoke(graph, [input], THREAD, pause_after=0)
+    assert (len(inbox.requests), "a new turn" in caplog.text) == ((1, False) if is_same else (2, True))
+
+
+def test_with_a_project_a_thread_is_taken_up_from_another_folder(inbox, monkeypatch):
+    graph = graph_of(lambda: interrupt("Go?"))
+    with pytest.raises(Paused) as pause:
+        invoke(graph, [], THREAD, pause_after=0, client=Handraise(project="shop"))
+    inbox("answer", *pause.value.ids, "Later")
+    monkeypatch.chdir(inbox.home)
+    assert invoke(graph, [], THREAD, pause_after=0, client=Handraise(project="shop")) == ["Later"]
+
+
+def test_a_thread_that_never_began_or_has_ended_is_not_taken_up():
+    graph = graph_of(list)
+    for _ in range(2):
+        with pytest.raises(NotPaused):
+            invoke(graph, None, THREAD)
+        invoke(graph, [], THREAD)
 
 
 def test_another_input_does_not_get_the_answer_to_the_last():

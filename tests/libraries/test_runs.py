@@ -6,7 +6,8 @@ import pytest
 from handraise import HandraiseError, NotPaused, Paused
 from handraise.pydantic_ai import run
 from handraise.testing import FakeInbox, allow, deny
-from pydantic_ai import Agent, ApprovalRequired, DeferredToolRequests, RunContext
+from pydantic_ai import Agent, ApprovalRequired, Conversation, DeferredToolRequests, RunContext, messages
+from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.test import TestModel as Model
 
 
@@ -40,6 +41,30 @@ def test_a_serverless_run_pauses_and_is_woken():
         with pytest.raises(NotPaused):
             go(lambda: "refunded", None, state=row, message_history=history)
     assert inbox.requests[0]["asker"]["conversation"] == "order-1"
+
+
+@pytest.mark.parametrize(
+    "option, holder", [("message_history", list), ("conversation", lambda it: Conversation(messages=it))]
+)
+def test_a_history_that_is_made_anew_is_the_same_input(option, holder):
+    def start(text):
+        call = messages.ToolCallPart("look", {})
+        history = [
+            messages.ModelRequest([messages.UserPromptPart(text)]),
+            messages.ModelResponse([call]),
+            messages.ModelRequest([messages.ToolReturnPart("look", "seen", call.tool_call_id)]),
+        ]
+        agent = Agent(FunctionModel(lambda *_: messages.ModelResponse([messages.ToolCallPart("refund", {})])))
+        agent.tool_plain(name="refund", requires_approval=True)(lambda: "refunded")
+        asyncio.run(run(agent, "Refund", state=row, pause_after=0, **{option: holder(history)}))
+
+    row = Row()
+    with FakeInbox([None]):
+        for _ in range(2):
+            with pytest.raises(Paused):
+                start("Hello")
+        with pytest.raises(HandraiseError, match="another input"):
+            start("Goodbye")
 
 
 def test_one_yes_is_not_spent_twice(tmp_path):

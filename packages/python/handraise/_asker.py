@@ -6,7 +6,6 @@ The two differ only in how they wait for a future. One that blocks never suspend
 
 import asyncio
 import concurrent.futures
-import logging
 import math
 import sys
 import time
@@ -19,7 +18,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
-from ._calls import Call, Duration, seconds
+from ._calls import Call, Duration, log, seconds
 from ._errors import BadCall, HandraiseError, Unavailable, error_of
 from ._link import Link
 from ._results import Json
@@ -32,8 +31,6 @@ PATIENCE = 30.0
 """For how many seconds an inbox may be away when nobody is waiting for an answer yet."""
 GRACE = 5.0
 """The seconds that an inbox has for a reply, however short a timeout is."""
-
-log = logging.getLogger("handraise")
 
 
 async def blocking(future: "Future[Any]", timeout: float) -> None:

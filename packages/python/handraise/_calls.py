@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -12,6 +13,8 @@ from typing import Any, Literal, TypedDict
 from ._errors import BadCall
 
 Duration = float | timedelta
+
+log = logging.getLogger("handraise")
 
 
 class _Labelled(TypedDict):
@@ -109,6 +112,9 @@ def question(
     )
     parameters = _present(dialect=dialect, expireAfter=seconds(expire_after), conversation=conversation)
     if isinstance(asked, Mapping):
+        # A model may have written the call, so these are neither obeyed nor refused there.
+        for name in filter(asked.__contains__, ("key", "timeout", "expire_after", "conversation")):
+            log.warning("handraise: `%s` has no effect inside the call: give it as a keyword argument", name)
         return Call(_encode({**asked, **fields}), _header(key), parameters, "always")
     # A program means its labels as they stand, where a model's "1. " is numbering.
     return Call(_encode({"question": asked, **fields}), _header(key), parameters, "if_refused")

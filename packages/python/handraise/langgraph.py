@@ -1,5 +1,6 @@
 """For LangGraph: puts each `interrupt()` to a person, those of LangChain's human-in-the-loop middleware too."""
 
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -13,10 +14,11 @@ from langgraph.types import Command, Interrupt, StateSnapshot, interrupt
 from typing_extensions import Unpack
 
 from . import _calls
-from ._asker import Asker, awaiting, blocking, finish, log
-from ._calls import Approval, Call, Duration, Question, digest
+from ._asker import Asker, awaiting, blocking, finish
+from ._calls import Approval, Call, Duration, Question, digest, log
 from ._client import Client, asker_of
-from ._errors import NoAnswer
+from ._errors import NoAnswer, NotPaused
+from ._inputs import lasting
 from ._interrupts import Prompt, UnfitAnswer, prompt_of
 from ._results import Decision, Result, decision_of, result_of
 from ._runs import settle
@@ -99,6 +101,11 @@ def _interrupt_with(call: Call) -> Any:
     return answer["result"]
 
 
+def _is_generated(name: str, value: object) -> bool:
+    """LangChain gives a random id to each message and block that is made without one."""
+    return name == "id" and isinstance(value, str) and bool(re.fullmatch(r"lc_[0-9a-f-]{36}", value))
+
+
 def _has_breakpoints(graph: Graph, options: Mapping[str, Any]) -> bool:
     given = options.get("interrupt_before") or options.get("interrupt_after")
     return bool(given or graph.interrupt_before_nodes or graph.interrupt_after_nodes)
@@ -119,12 +126,16 @@ class _Thread:
         if configurable.get("thread_id") is None:
             raise ValueError('the config names no thread: give {"configurable": {"thread_id": …}}')
         state = await self.look(config)
+        if input is None and not state.tasks:
+            raise NotPaused("the input is None, but the thread has no run to take up: it has ended, or never began")
         earlier_input = (state.metadata or {}).get(_INPUT)
-        own_input = earlier_input if input is None else digest(input)
+        own_input = earlier_input if input is None else digest(lasting(input, _is_generated))
         # Each checkpoint gets this, so that a restart can tell its own run from a new turn of the thread.
         config = {**config, "metadata": {**config.get("metadata", {}), _INPUT: own_input}}
 
         is_own_run = own_input == earlier_input and not configurable.get("checkpoint_id")
+        if state.interrupts and own_input != earlier_input and not isinstance(input, Command):
+            log.warning("handraise: another input starts a new turn of a paused thread. Give None to take it up")
         output = None
         if not (is_own_run and state.interrupts):
             # A static breakpoint looks like a run that was cut off, and only the caller may pass one.

@@ -1,6 +1,7 @@
 """For Pydantic AI: puts the calls of tools that require approval to a person."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from pydantic_core import to_jsonable_python
 from ._asker import awaiting
 from ._calls import Duration, as_markdown
 from ._client import Client, asker_of
+from ._inputs import lasting
 from ._results import Decision
 from ._runs import Action, Run, State
 
@@ -59,8 +61,8 @@ async def run(
         options["output_type"] = [output, DeferredToolRequests]
     start = {option: options.pop(option) for option in _FOR_THE_START if option in options}
 
-    history = start.get("conversation") or start.get("message_history")
-    saved = await kept.load(None if prompt is None else [prompt, history])
+    history = start["conversation"].messages if start.get("conversation") else start.get("message_history")
+    saved = await kept.load(None if prompt is None else lasting([prompt, history], _is_generated))
     paused = _CONVERSATION.validate_json(saved) if saved else None
     result: AgentRunResult[Any]
     while True:
@@ -74,6 +76,13 @@ async def run(
             return result
         paused = result.conversation
         await kept.pause(partial(_to_text, paused))
+
+
+def _is_generated(name: str, value: object) -> bool:
+    """Pydantic AI gives the time to each part that is made without one, and a random id to each call."""
+    if name == "tool_call_id":
+        return str(value).startswith("pyd_ai_")
+    return name == "timestamp" and isinstance(value, datetime)
 
 
 def _to_text(conversation: Conversation) -> str:

@@ -4,7 +4,7 @@ from handraise.langgraph import invoke
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.sqlite import SqliteSaver
 from pydantic import PositiveInt
@@ -30,5 +30,5 @@ def refund(cents: PositiveInt):
 with SqliteSaver.from_conn_string("threads.db") as saver:
     middleware = HumanInTheLoopMiddleware({"refund": True}, interrupt_mode=sys.argv[1])
     agent = create_agent(Model(messages=iter(())), [refund], middleware=[middleware], checkpointer=saver)
-    output = invoke(agent, {"messages": ["Refund both"]}, {"configurable": {"thread_id": "order-1"}})
+    output = invoke(agent, {"messages": [HumanMessage("Refund both")]}, {"configurable": {"thread_id": "order-1"}})
     print(output["messages"][-1].text)
