@@ -9,7 +9,7 @@ from conftest import output_of, until
 AGENTS = Path(__file__).with_name("agents")
 EDITABLE = ["with_langgraph.py", "with_langchain.py batched", "with_langchain.py per_call", "with_pydantic_ai.py"]
 INLINE = "with_ai_sdk.js inline"
-ALL = [*EDITABLE, "with_openai_agents.py", "with_ai_sdk.js durable", INLINE]
+RESUMABLE = [*EDITABLE, "with_openai_agents.py", "with_ai_sdk.js durable"]
 
 
 def start(inbox, program):
@@ -29,7 +29,7 @@ def refunds_in(output):
     return sorted(map(int, re.findall(r"^refunded (\d+)$", output, re.MULTILINE)))
 
 
-@pytest.mark.parametrize("program", ALL)
+@pytest.mark.parametrize("program", [*RESUMABLE, INLINE])
 def test_one_is_allowed_and_one_denied_with_a_reason(inbox, program):
     process = start(inbox, program)
     inbox.waiting(1 if program == INLINE else 2, process)
@@ -40,7 +40,7 @@ def test_one_is_allowed_and_one_denied_with_a_reason(inbox, program):
     assert re.search("The model saw: .*over the limit", output)
 
 
-@pytest.mark.parametrize("program", ALL)
+@pytest.mark.parametrize("program", RESUMABLE)
 def test_it_is_killed_while_it_waits_and_asks_once(inbox, program):
     process = start(inbox, program)
     first = refund_of(inbox, process, 500)

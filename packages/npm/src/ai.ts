@@ -9,7 +9,7 @@ import {
   type ToolContent,
   type ToolSet,
 } from "ai";
-import { approval, type Call, keyed, question } from "./calls.js";
+import { approval, type Call, question } from "./calls.js";
 import { askerOf, type Handraise } from "./client.js";
 import { BadCall, refuseUnknown } from "./errors.js";
 import { Result } from "./results.js";
@@ -19,8 +19,8 @@ const AGENT = "ai-sdk";
 
 export interface InlineOptions {
   client?: Handraise;
-  /** Names this run alone. With it, a call that comes again under its id gets the same answer. */
-  runId?: string;
+  /** Names the run that asks, in the inbox and in webhooks. */
+  conversation?: string;
 }
 
 interface Asked {
@@ -31,7 +31,7 @@ interface Asked {
 /** A tool with which the model asks a person. With `durable` it leaves the waiting to `run`. */
 export function askUser({
   client,
-  runId,
+  conversation,
   durable,
 }: InlineOptions & { durable?: boolean } = {}): Tool<Asked, string> {
   const definition = {
@@ -57,43 +57,39 @@ export function askUser({
   if (durable) return { ...definition, metadata: { handraise: "askUser" } };
   return {
     ...definition,
-    async execute(input, { toolCallId, abortSignal: signal }) {
-      const call = await inline(questionOf(input, runId), runId, toolCallId);
-      return textOf(await askerOf(client, AGENT).ask(call, { signal }));
+    async execute(input, { abortSignal: signal }) {
+      return textOf(await askerOf(client, AGENT).ask(questionOf(input, conversation), { signal }));
     },
   };
 }
 
-type Approver = (input: unknown, options: { toolCallId: string }) => Promise<ToolApprovalStatus>;
+type Approver = (input: unknown) => Promise<ToolApprovalStatus>;
 
 /**
- * For `toolApproval`: each call of these tools waits for a person, as in `approvals({ refund })`.
- * The SDK passes no signal on, so give it here.
+ * For `toolApproval`: each call of the named tools waits for a person, as in `approvals(tools, ["refund"])`.
+ * `tools` are those that the SDK gets. It passes no signal on, so give that here.
  */
-export function approvals<Tools extends ToolSet>(
+export function approvals<Tools extends ToolSet, Name extends keyof Tools & string>(
   tools: Tools,
-  { client, runId, signal, ...unknown }: InlineOptions & { signal?: AbortSignal } = {},
-): Record<keyof Tools, Approver> {
+  names: readonly Name[],
+  { client, conversation, signal, ...unknown }: InlineOptions & { signal?: AbortSignal } = {},
+): Record<Name, Approver> {
   refuseUnknown(unknown);
-  // With bare names, a misspelt one would let its tool run unasked.
-  if (Array.isArray(tools) || typeof tools !== "object" || "inputSchema" in tools) {
-    throw new BadCall("give the tools under their names, as in `approvals({ refund })`");
-  }
-  const approver =
-    (tool: string): Approver =>
-    async (input, { toolCallId }) => {
-      const call = await inline(
-        approval({ tool, input: asObject(input), conversation: runId }),
-        runId,
-        toolCallId,
-      );
+  if (!Array.isArray(names))
+    throw new BadCall('name the tools to gate, as in `approvals(tools, ["refund"])`');
+  const approver = (tool: string): Approver => {
+    // The SDK ignores a name that it does not know, and the tool that was meant would run unasked.
+    if (!Object.hasOwn(tools, tool)) {
+      throw new BadCall(`there is no tool \`${tool}\`: choose from ${Object.keys(tools).join(", ")}`);
+    }
+    return async (input) => {
+      // The call has no key. Some providers repeat their call ids, and one yes would then run a tool many times.
+      const call = approval({ tool, input: asObject(input), conversation });
       const { approved, reason } = verdictOf(await askerOf(client, AGENT).ask(call, { signal }));
       return { type: approved ? "approved" : "denied", reason };
     };
-  return Object.fromEntries(Object.keys(tools).map((tool) => [tool, approver(tool)])) as Record<
-    keyof Tools,
-    Approver
-  >;
+  };
+  return Object.fromEntries(names.map((name) => [name, approver(name)])) as Record<Name, Approver>;
 }
 
 interface Generated<Tools extends ToolSet> {
@@ -180,11 +176,6 @@ function verdictOf(outcome: Result | BadCall): { approved: boolean; reason?: str
     approved: outcome.approved,
     reason: outcome.approved ? (outcome.reason ?? undefined) : outcome.next,
   };
-}
-
-/** Some providers use the same call ids in every run, so an id alone must not bring back an earlier yes. */
-async function inline(call: Call, runId: string | undefined, toolCallId: string): Promise<Call> {
-  return runId ? keyed(call, runId, toolCallId) : call;
 }
 
 function questionOf(input: unknown, conversation?: string): Call {

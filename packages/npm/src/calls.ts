@@ -46,6 +46,15 @@ export interface Approval<Input = Record<string, unknown>> extends Filing {
   editable?: boolean;
 }
 
+/** A model may have written a whole call, so these are not obeyed inside one. */
+const BESIDE_THE_CALL = ["key", "timeout", "signal", "expireAfter", "conversation"] as const;
+
+/** A call as a model sends it. Its key and its waiting are given beside it. */
+export type WholeCall = object & {
+  // biome-ignore lint/suspicious/noExplicitAny: With `unknown`, no interface would fit.
+  [field: string]: any;
+} & { [Name in (typeof BESIDE_THE_CALL)[number]]?: never };
+
 export interface Call {
   body: object;
   key?: string;
@@ -63,10 +72,15 @@ export function question(asked: string | object, details: Question = {}): Call {
     wait: assume === undefined ? undefined : false,
   };
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
-  return typeof asked === "object"
-    ? filed({ ...asked, ...given }, "always", filing, { dialect })
-    : // A program means its labels as they stand, where a model's "1. " is numbering.
-      filed({ question: asked, ...given }, "ifRefused", filing, { dialect });
+  if (typeof asked !== "object") {
+    // A program means its labels as they stand, where a model's "1. " is numbering.
+    return filed({ question: asked, ...given }, "ifRefused", filing, { dialect });
+  }
+  const body = { ...asked, ...given };
+  for (const name of BESIDE_THE_CALL.filter((name) => name in body)) {
+    console.warn(`handraise: \`${name}\` has no effect inside the call: give it in the second argument`);
+  }
+  return filed(body, "always", filing, { dialect });
 }
 
 export function approval(details: Approval<unknown>): Call {
@@ -95,11 +109,6 @@ function filed(body: object, repairs: Call["repairs"], filing: Filing, parameter
     parameters: { ...parameters, expireAfter: seconds, conversation },
     repairs,
   };
-}
-
-/** Gives a call a key made of `names` and its content, so that no other action can get its answer. */
-export async function keyed(call: Call, ...names: unknown[]): Promise<Call> {
-  return { ...call, key: await sha256(JSON.stringify([...names, encode(call)])) };
 }
 
 export function encode({ body }: Call): string {

@@ -28,7 +28,7 @@ export class Handraise {
    * Asks a question, or a whole call as a model sent it, and waits until it is settled.
    * An abort of `signal` withdraws the request, and rejects with the signal's reason.
    */
-  async ask(question: string | object, options: calls.Question & Waiting = {}): Promise<Result> {
+  async ask(question: string | calls.WholeCall, options: calls.Question & Waiting = {}): Promise<Result> {
     if (Array.isArray(options)) throw new BadCall("give the labels as `{ options }`");
     const { timeout, signal, ...details } = options;
     const call = calls.question(question, details);
@@ -46,7 +46,7 @@ export class Handraise {
   }
 
   /** Asks, and returns at once. */
-  async submit(question: string | object, details: calls.Question = {}): Promise<Result> {
+  async submit(question: string | calls.WholeCall, details: calls.Question = {}): Promise<Result> {
     return this.#submit(calls.question(question, details));
   }
 

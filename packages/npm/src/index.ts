@@ -1,4 +1,4 @@
-export type { Approval, Option, Question } from "./calls.js";
+export type { Approval, Option, Question, WholeCall } from "./calls.js";
 export { Handraise, type Waiting } from "./client.js";
 export {
   BadCall,

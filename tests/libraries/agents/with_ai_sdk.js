@@ -15,7 +15,7 @@ const { text } =
     ? await generateText({
         ...settings,
         prompt: "Refund both",
-        toolApproval: approvals({ refund }, { runId: "order-1" }),
+        toolApproval: approvals(settings.tools, ["refund"]),
       })
     : await run(
         "Refund both",

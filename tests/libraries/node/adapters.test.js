@@ -55,6 +55,15 @@ test("the fake inbox plays its script, and fails a test that it does not fit", a
   assert.equal(inbox.requests[1].request.action.tool, "refund");
 });
 
+test("a setting inside a whole call is not obeyed, and that is said", async (t) => {
+  const [inbox, warn] = [fake(t, ["A", "B"]), t.mock.method(console, "warn", () => {})];
+  for (const answer of ["A", "B"]) {
+    assert.equal((await new Handraise().ask({ question: "Which?", key: "db" })).value, answer);
+  }
+  assert.equal(inbox.requests.length, 2);
+  assert.match(warn.mock.calls[0].arguments[0], /`key` has no effect.*second argument/);
+});
+
 for (const isDurable of [false, true]) {
   test(`${isDurable ? "a durable" : "an inline"} askUser gives the model an answer, a decline or its fault`, async (t) => {
     fake(t, ({ request }) => (request.questions[0].question === "Which?" ? "2" : decline("private")));
@@ -72,16 +81,18 @@ for (const isDurable of [false, true]) {
   });
 }
 
-test("a call id that comes again gets an earlier yes only under its run's id", async (t) => {
-  fake(t, [allow(), deny(), allow(), deny()]);
-  const runs = async (runId) => {
-    const toolApproval = approvals(refund().tools, { runId });
-    return (await generateText({ ...refund(() => "refunded"), prompt: "Go", toolApproval })).text.includes(
-      "refunded",
-    );
-  };
-  const outcomes = [await runs(), await runs(), await runs("one"), await runs("one"), await runs("two")];
-  assert.deepEqual(outcomes, [true, false, true, true, false]);
+test("a call that comes again under the same id gets no earlier yes", async (t) => {
+  const inbox = fake(t, [allow(), deny(), deny()]);
+  const execute = t.mock.fn(() => "refunded");
+  const { model, ...settings } = refund(execute);
+  const forgetful = new MockLanguageModelV4({ doGenerate: () => model.doGenerate({ prompt: [] }) });
+  const toolApproval = approvals(settings.tools, ["refund"], { conversation: "order-1" });
+  await generateText({ ...settings, model: forgetful, prompt: "Go", toolApproval });
+  assert.equal(execute.mock.callCount(), 1);
+  assert.deepEqual(
+    inbox.requests.map(({ asker }) => asker.conversation),
+    Array(3).fill("order-1"),
+  );
 });
 
 test("a serverless run pauses and is woken, with the bytes of its messages", async (t) => {
@@ -137,9 +148,13 @@ test("an answer and a denial outlast a model that throws, or a stream that fails
 });
 
 test("a slip that would turn a gate or a pause off is refused", async () => {
-  for (const tools of [["refund"], "refund", refund().tools.refund]) {
-    assert.throws(() => approvals(tools), /under their names/);
-  }
+  const { tools } = refund();
+  for (const names of [undefined, "refund", tools])
+    assert.throws(() => approvals(tools, names), /name the tools/);
+  assert.throws(
+    () => approvals({ issue_refund: tools.refund }, ["refund"]),
+    /no tool `refund`.*issue_refund/,
+  );
   await assert.rejects(run("Go", assert.fail, { state: row(), pause_after: 0 }), /no option `pause_after`/);
 });
 

@@ -2,7 +2,7 @@
 
 import { query } from "@anthropic-ai/claude-agent-sdk";
 import { generateText, streamText, ToolLoopAgent, tool } from "ai";
-import { Handraise } from "handraise";
+import { Handraise, type Option } from "handraise";
 import { approvals, askUser, run } from "handraise/ai";
 import { canUseTool } from "handraise/claude-agent-sdk";
 import { allow, FakeInbox } from "handraise/testing";
@@ -15,11 +15,18 @@ const decision = await client.wait(await client.submitApproval({ tool: "refund",
 decision.input.cents;
 if (decision.approved) decision.input.cents satisfies number;
 (await client.ask("Which?", { options: ["A", { label: "B" }] })).value satisfies string;
+declare const fromTheModel: Record<string, unknown> | object | Option;
+await client.ask(fromTheModel, { key: "db" });
+await client.ask({ questions: [{ question: "Which?" }] });
+// @ts-expect-error The key goes beside a whole call.
+await client.ask({ question: "Which?", key: "db" });
 
 const model = "provider/model";
 const refund = tool({ inputSchema: z.object({ cents: z.number() }), execute: () => "done" });
 const tools = { refund, askUser: askUser() };
-const agent = new ToolLoopAgent({ model, tools, toolApproval: approvals({ refund }) });
+const agent = new ToolLoopAgent({ model, tools, toolApproval: approvals(tools, ["refund"]) });
+// @ts-expect-error The tool has another name.
+approvals({ issue_refund: refund }, ["refund"]);
 const state = "run.json";
 (await run("Go", (messages) => agent.generate({ messages }), { state })).text satisfies string;
 (await run("Go", (messages) => generateText({ model, tools, messages }), { state })).text satisfies string;
