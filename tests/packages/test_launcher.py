@@ -47,4 +47,4 @@ def test_a_missing_binary_is_named(user):
     user.run("npm install --omit=optional --registry $REGISTRY handraise")
     error = user.run("handraise list", code=1).stderr
     assert error.startswith("error: ")
-    assert "@handraise/linux-" in error
+    assert "@handraise/linux-" in error and "HANDRAISE_BIN" not in error

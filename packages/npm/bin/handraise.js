@@ -4,7 +4,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { binaryPath } from "../dist/binary.js";
+import { ownBinary } from "../dist/binary.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
 
@@ -26,8 +26,6 @@ function run() {
   if (process.platform === "win32") process.on("SIGINT", () => {});
   else for (const signal of SIGNALS) process.on(signal, () => binary.kill(signal));
 
-  // `HANDRAISE_BIN` is for the library. The command is always the one that was installed.
-  delete process.env.HANDRAISE_BIN;
-  const binary = spawn(binaryPath(), process.argv.slice(2), { stdio: "inherit" });
+  const binary = spawn(ownBinary(), process.argv.slice(2), { stdio: "inherit" });
   return once(binary, "exit");
 }
