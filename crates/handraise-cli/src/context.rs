@@ -1,17 +1,18 @@
 //! What commands take from their surroundings: the home folder, the config and the inbox.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
 use futures_util::future::BoxFuture;
 use handraise::Via;
-use handraise_inbox::{Asker, Inbox, Location, Options, Person, Record};
+use handraise_inbox::{Asker, Deadlines, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
 
 use crate::config::Config;
 use crate::environment::variable;
 use crate::exit::bad_input;
+use crate::share;
 
 /// Each part is read when it is first needed. Clones share it.
 #[derive(Clone)]
@@ -56,6 +57,14 @@ pub(crate) fn with_password(url: String, password: Option<&str>) -> String {
         true => parsed.into(),
         false => url,
     }
+}
+
+/// A deadline can decide for the person, so it counts only while the config says so. A host's MCP
+/// server or a `serve` may be weeks older than that file.
+fn current_deadlines(config: &Path) -> Deadlines {
+    let read = Config::load(config).map(|config| config.deadline);
+    read.inspect_err(|error| tracing::warn!("this request gets no deadline: {error:#}"))
+        .unwrap_or_default()
 }
 
 impl Context {
@@ -131,6 +140,13 @@ impl Context {
             .cloned()
     }
 
+    /// Call this last, so that the inbox's file holds everything by itself.
+    pub(crate) async fn close(&self) {
+        if let Some(inbox) = self.0.inbox.get() {
+            inbox.close().await;
+        }
+    }
+
     async fn open_inbox(&self) -> Result<Inbox> {
         let with_context = |observer: fn(&Self)| {
             let loaded = Arc::downgrade(&self.0);
@@ -141,12 +157,21 @@ impl Context {
             }
         };
         let on_ask = with_context(self.0.observers.on_ask);
+        let config = self.config_path()?;
         let options = Options::new()
-            .deadlines(self.config()?.deadline.clone())
+            .deadlines_from(move || current_deadlines(&config))
             .on_ask(move |_: &Record| on_ask())
             .on_subscribed_settle(with_context(self.0.observers.on_settle))
             .on_away(with_context(self.0.observers.on_away));
-        let inbox = Inbox::connect(self.location()?, options).await?;
+        let location = self.location()?;
+        // Every hook opens the inbox, so this is said once. `doctor` and `serve` say it again.
+        if let Location::Folder(folder) = &location
+            && !folder.join("inbox.db").exists()
+            && let Some(warning) = share::warning(folder)
+        {
+            tracing::warn!("{warning}");
+        }
+        let inbox = Inbox::connect(location, options).await?;
         (self.0.observers.on_open)(self, &inbox).await;
         Ok(inbox)
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use handraise::text::{printable_line, shorten};
 use handraise::{AskResult, QuestionResult, Status};
-use handraise_inbox::{Presence, Record};
+use handraise_inbox::{Presence, Record, Summary};
 
 use crate::exit::Exit;
 use crate::output;
@@ -52,16 +52,28 @@ pub(crate) fn value(answer: &QuestionResult) -> String {
 }
 
 /// The status, and what else a person would act on.
-pub(crate) fn standing(record: &Record) -> String {
-    let detail = match (record.status(), record.presence) {
+pub(crate) fn standing(request: &Summary) -> String {
+    let detail = match (request.status, request.presence) {
         (Status::Pending, Presence::Waiting | Presence::Recent) => "",
         (Status::Pending, Presence::Ahead) => ", not waited for",
         (Status::Pending, Presence::Stopped) => ", agent stopped",
         (Status::Pending, _) => ", asker gone",
-        (Status::Answered | Status::Declined, _) if !record.collected => ", uncollected",
+        (Status::Answered | Status::Declined, _) if !request.collected => ", uncollected",
         _ => "",
     };
-    format!("{}{detail}", record.result.standing())
+    format!("{}{detail}", request.standing)
+}
+
+/// Says which requests a list has left out. The command has failed if there are any.
+pub(crate) fn name_damaged(ids: &[String]) -> Exit {
+    if ids.is_empty() {
+        return Exit::Success;
+    }
+    output::tell(&format!(
+        "error: left out as damaged: {}. `handraise delete ID` removes one",
+        ids.join(", ")
+    ));
+    Exit::Failure
 }
 
 pub(crate) fn count(number: u64, one: &str, several: &str) -> String {

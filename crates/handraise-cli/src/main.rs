@@ -19,6 +19,7 @@ mod hosts;
 mod input;
 mod output;
 mod server;
+mod share;
 mod signals;
 mod surface;
 
@@ -61,7 +62,11 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         on_settle: announce::settled,
         on_away: announce::went_away,
     });
-    let outcome = runtime.block_on(async move { cli.run(&context).await });
+    let outcome = runtime.block_on(async move {
+        let outcome = cli.run(&context).await;
+        context.close().await;
+        outcome
+    });
     // A read of standard input cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();
     outcome

@@ -38,10 +38,45 @@ pub(crate) fn hand_over(text: &str) -> Result<bool> {
     }
 }
 
+/// Prints what [`print_json`] would for an array, a few items at a time.
+#[derive(Default)]
+pub(crate) struct JsonArray {
+    has_items: bool,
+}
+
+impl JsonArray {
+    /// False if its reader has left.
+    pub(crate) fn extend(&mut self, items: &[impl Serialize]) -> Result<bool> {
+        if items.is_empty() {
+            return Ok(true);
+        }
+        let array = json(&items)?;
+        let inside = array[1..array.len() - 1].trim_end();
+        let before = match std::mem::replace(&mut self.has_items, true) {
+            true => ',',
+            false => '[',
+        };
+        write(&format!("{before}{inside}"))
+    }
+
+    pub(crate) fn end(self) -> Result<()> {
+        let end = match (self.has_items, io::stdout().is_terminal()) {
+            (false, _) => "[]",
+            (true, true) => "\n]",
+            (true, false) => "]",
+        };
+        write_line(end).map(drop)
+    }
+}
+
 fn write_line(text: &str) -> Result<bool> {
+    write(&format!("{text}\n"))
+}
+
+fn write(text: &str) -> Result<bool> {
     let mut stdout = io::stdout().lock();
     match stdout
-        .write_all(format!("{text}\n").as_bytes())
+        .write_all(text.as_bytes())
         .and_then(|()| stdout.flush())
     {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),

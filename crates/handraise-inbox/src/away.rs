@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::local::Db;
 use crate::private::create_private_folder;
-use crate::store::Access;
+use crate::store::{Access, Batch};
 use crate::{Error, Inbox, Result};
 
 /// The switch by which a person says that they are away, so that hosts may wait for them.
@@ -63,8 +64,10 @@ impl Inbox {
     pub async fn set_away(&self, is_away: bool) -> Result<()> {
         self.away_switch()?.set(is_away)?;
         let operation = "tell the surfaces of the switch";
-        let local = self.local(operation)?;
-        (local.transact(operation, Access::QuickWrite, |tx| tx.touch_everything())).await?;
+        let mut batch = Batch::new(Access::QuickWrite);
+        batch.announce_everything();
+        let tell = async move |db: Db| db.run(batch).await.map(drop);
+        self.local(operation)?.operate(operation, tell).await?;
         if let (Some(on_away), true) = (&self.on_away, is_away) {
             on_away();
         }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::changes::Hub;
 use crate::guard::Holder;
 use crate::local::Local;
-use crate::{Asked, NewRequest, Page, Person, Query, Record, Result, Surface};
+use crate::{Asked, NewRequest, Page, Person, Query, Record, Result, Summaries, Surface};
 
 /// A way to settle a request.
 #[derive(Clone, Debug)]
@@ -54,11 +54,13 @@ pub(crate) trait Backend: Send + Sync {
     /// A few of the ids that start with `prefix`, in order.
     async fn ids(&self, prefix: &str, agent: Option<&str>) -> Result<Vec<String>>;
     async fn list(&self, query: Query) -> Result<Page>;
+    async fn summaries(&self, query: Query) -> Result<Summaries>;
     async fn count(&self, query: Query) -> Result<u64>;
 
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record>;
     async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record>;
-    async fn collect(&self, id: &str) -> Result<()>;
+    /// `agent` is the only one whose request it may be.
+    async fn collect(&self, id: &str, agent: Option<&str>) -> Result<()>;
     async fn mark_stopped(&self, id: &str) -> Result<()>;
 
     async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>>;

@@ -7,10 +7,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::local::{Tx, after};
+use crate::local::{Db, after};
 use crate::principal::Action;
 use crate::record::check_name;
-use crate::store::{Access, Row, values};
+use crate::store::{Access, Batch, Row, Sql, sql};
 use crate::{Error, Inbox, Result, random_hex, sha256_hex};
 
 /// What a secret stands for.
@@ -61,14 +61,15 @@ impl Inbox {
     pub async fn create_token(&self, name: &str, role: Role) -> Result<String> {
         check_name("the token's name", name)?;
         let name = name.to_owned();
-        self.administer("make a token", Access::Write, move |tx| {
-            let taken = "SELECT 1 FROM credentials WHERE name = ?1 AND kind = 'token'";
-            if tx.exists(taken, values![&name])? {
-                return Err(Error::Invalid(format!(
+        self.administer("make a token", async move |db: Db| {
+            let (secret, hash) = new_secret();
+            let token = Credential::new(&db, name.clone(), role, CredentialKind::Token, None);
+            let is_stored = is_stored_by(&db, insert(&hash, &token), &hash).await?;
+            is_stored.then_some(secret).ok_or_else(|| {
+                Error::Invalid(format!(
                     "a token named {name:?} exists already: choose another name, or revoke it first"
-                )));
-            }
-            issue(tx, name, role, CredentialKind::Token, None)
+                ))
+            })
         })
         .await
     }
@@ -82,26 +83,37 @@ impl Inbox {
         }
         let name = self.principal.person_name(name)?.to_owned();
         let operation = "make a sign-in link";
-        self.local(operation)?
-            .transact(operation, Access::Write, move |tx| {
-                tx.execute(
-                    "DELETE FROM credentials WHERE expires_at <= ?1",
-                    values![tx.now],
-                )?;
-                issue(tx, name, Role::Person, CredentialKind::Link, Some(lifetime))
-            })
-            .await
+        let create = async move |db: Db| {
+            let mut batch = Batch::new(Access::Write);
+            batch.push(sql!(
+                "DELETE FROM credentials WHERE expires_at <= ?1",
+                db.now()
+            ));
+            let (secret, hash) = new_secret();
+            let link = Credential::new(
+                &db,
+                name,
+                Role::Person,
+                CredentialKind::Link,
+                Some(lifetime),
+            );
+            batch.push(insert(&hash, &link));
+            db.run(batch).await?;
+            Ok(secret)
+        };
+        self.local(operation)?.operate(operation, create).await
     }
 
     /// Spends a sign-in link on a cookie that lasts `lifetime`. None if it is used or too old.
     pub async fn redeem_sign_in(&self, secret: &str, lifetime: Duration) -> Result<Option<String>> {
-        let hash = sha256_hex(secret);
-        self.administer("sign in", Access::Write, move |tx| {
-            let spend = "DELETE FROM credentials WHERE hash = ?1 AND kind = 'link' AND expires_at > ?2 RETURNING name";
-            let Some(mut link) = tx.first(spend, values![hash, tx.now])? else {
-                return Ok(None);
-            };
-            issue(tx, link.next()?, Role::Person, CredentialKind::Cookie, Some(lifetime)).map(Some)
+        let link = sha256_hex(secret);
+        self.administer("sign in", async move |db: Db| {
+            let ((secret, hash), now) = (new_secret(), db.now());
+            // The link's row becomes the cookie's, so only one browser can have it.
+            let spend = "UPDATE credentials SET hash = ?2, kind = 'cookie', created_at = ?3, expires_at = ?4
+                WHERE hash = ?1 AND kind = 'link' AND expires_at > ?3";
+            let spend = sql!(spend, link, &hash, now, after(now, lifetime));
+            Ok(is_stored_by(&db, spend, &hash).await?.then_some(secret))
         })
         .await
     }
@@ -109,24 +121,21 @@ impl Inbox {
     /// What a token or a cookie stands for, if it is valid.
     pub async fn authenticate(&self, secret: &str) -> Result<Option<Credential>> {
         let hash = sha256_hex(secret);
-        self.administer("check a token", Access::Read, move |tx| {
-            let sql = format!("{SELECT_VALID} AND hash = ?2");
-            tx.first(&sql, values![tx.now, hash])?
-                .as_mut()
-                .map(read)
-                .transpose()
+        self.administer("check a token", async |db: Db| {
+            let find = sql!(format!("{SELECT_VALID} AND hash = ?2"), db.now(), hash);
+            db.rows(find).await?.first_mut().map(read).transpose()
         })
         .await
     }
 
     /// The valid tokens and cookies, oldest first.
     pub async fn credentials(&self) -> Result<Vec<Credential>> {
-        self.administer("list tokens", Access::Read, |tx| {
-            let sql = format!("{SELECT_VALID} ORDER BY created_at, name");
-            tx.query(&sql, values![tx.now])?
-                .iter_mut()
-                .map(read)
-                .collect()
+        self.administer("list tokens", async |db: Db| {
+            let all = sql!(
+                format!("{SELECT_VALID} ORDER BY created_at, name"),
+                db.now()
+            );
+            db.rows(all).await?.iter_mut().map(read).collect()
         })
         .await
     }
@@ -134,11 +143,12 @@ impl Inbox {
     /// Ends every token, link and cookie of this name, and tells all servers.
     pub async fn revoke(&self, name: &str) -> Result<()> {
         let name = name.to_owned();
-        self.administer("revoke a token", Access::Write, move |tx| {
-            if end(tx, "name = ?1", &name)? == 0 {
+        self.administer("revoke a token", async move |db: Db| {
+            let named = sql!("SELECT 1 FROM credentials WHERE name = ?1", &name);
+            if db.rows(named).await?.is_empty() {
                 return Err(Error::Invalid(format!("there is no token named {name:?}")));
             }
-            tx.touch_credentials()
+            end(&db, "name = ?1", &name).await
         })
         .await
     }
@@ -146,68 +156,93 @@ impl Inbox {
     /// Ends one cookie.
     pub async fn sign_out(&self, cookie: &str) -> Result<()> {
         let hash = sha256_hex(cookie);
-        self.administer("sign out", Access::Write, move |tx| {
-            end(tx, "hash = ?1 AND kind = 'cookie'", &hash)?;
-            tx.touch_credentials()
-        })
-        .await
+        let end = async move |db| end(&db, "hash = ?1 AND kind = 'cookie'", &hash).await;
+        self.administer("sign out", end).await
     }
 }
 
 const SELECT_VALID: &str = "SELECT name, role, kind, created_at, expires_at FROM credentials
     WHERE kind <> 'link' AND (expires_at IS NULL OR expires_at > ?1)";
+/// The condition that the hash `?1` was never revoked or signed out.
+const NEVER_ENDED: &str =
+    "NOT EXISTS (SELECT 1 FROM memos WHERE request_id = '' AND memos.name = 'ended ' || ?1)";
 
-/// 192 random bits cannot be guessed, so a fast hash with no salt is enough.
-fn issue(
-    tx: &mut Tx,
-    name: String,
-    role: Role,
-    kind: CredentialKind,
-    lifetime: Option<Duration>,
-) -> Result<String> {
+impl Credential {
+    fn new(
+        db: &Db,
+        name: String,
+        role: Role,
+        kind: CredentialKind,
+        lifetime: Option<Duration>,
+    ) -> Self {
+        let created_at = db.now();
+        Self {
+            name,
+            role,
+            kind,
+            created_at,
+            expires_at: lifetime.map(|lifetime| after(created_at, lifetime)),
+        }
+    }
+}
+
+/// A secret and its hash. 192 random bits cannot be guessed, so a fast hash with no salt is enough.
+fn new_secret() -> (String, String) {
     let secret = format!("hr_{}", random_hex::<24>());
-    let expires_at = lifetime.map(|lifetime| after(tx.now, lifetime));
-    let credential = Credential {
-        name,
-        role,
-        kind,
-        created_at: tx.now,
-        expires_at,
-    };
-    insert(tx, &sha256_hex(&secret), &credential)?;
-    Ok(secret)
+    let hash = sha256_hex(&secret);
+    (secret, hash)
+}
+
+/// Runs a write, and says whether the hash is there after it, which holds if it was sent twice too.
+async fn is_stored_by(db: &Db, write: Sql, hash: &str) -> Result<bool> {
+    let mut batch = Batch::new(Access::Write);
+    batch.push(write);
+    let stored = batch.push(sql!("SELECT 1 FROM credentials WHERE hash = ?1", hash));
+    Ok(db.run(batch).await?.any(stored))
 }
 
 /// Removes credentials. A memo of each stays, so that no import of an older backup brings it back.
-fn end(tx: &mut Tx, condition: &str, value: &str) -> Result<u64> {
+async fn end(db: &Db, condition: &str, value: &str) -> Result<()> {
+    let mut batch = Batch::new(Access::Write);
     let note = format!(
         "INSERT INTO memos SELECT '', 'ended ' || hash, '' FROM credentials WHERE {condition} ON CONFLICT DO NOTHING"
     );
-    tx.execute(&note, values![value])?;
-    tx.execute(
-        &format!("DELETE FROM credentials WHERE {condition}"),
-        values![value],
+    batch.push(sql!(note, value));
+    batch.push(sql!(
+        format!("DELETE FROM credentials WHERE {condition}"),
+        value
+    ));
+    batch.push(sql!("UPDATE epochs SET credentials = credentials + 1"));
+    batch.announce();
+    db.run(batch).await.map(drop)
+}
+
+/// Adds it, unless it was ended here or another token has its name.
+pub(crate) fn insert(hash: &str, credential: &Credential) -> Sql {
+    sql!(
+        format!(
+            "INSERT INTO credentials (hash, name, role, kind, created_at, expires_at)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE {NEVER_ENDED} ON CONFLICT DO NOTHING"
+        ),
+        hash,
+        &credential.name,
+        credential.role.to_string(),
+        credential.kind.to_string(),
+        credential.created_at,
+        credential.expires_at
     )
 }
 
-pub(crate) fn was_ended(tx: &mut Tx, hash: &str) -> Result<bool> {
-    let memo = "SELECT 1 FROM memos WHERE request_id = '' AND name = ?1";
-    tx.exists(memo, values![format!("ended {hash}")])
-}
-
-pub(crate) fn insert(tx: &mut Tx, hash: &str, credential: &Credential) -> Result<u64> {
-    tx.execute(
-        "INSERT INTO credentials (hash, name, role, kind, created_at, expires_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
-        values![
-            hash,
-            &credential.name,
-            credential.role.to_string(),
-            credential.kind.to_string(),
-            credential.created_at,
-            credential.expires_at
-        ],
-    )
+/// Whether only its name would keep it from being added.
+pub(crate) async fn has_namesake(db: &Db, hash: &str, credential: &Credential) -> Result<bool> {
+    let other = format!(
+        "SELECT 1 FROM credentials WHERE kind = 'token' AND name = ?2 AND hash <> ?1 AND {NEVER_ENDED}"
+    );
+    Ok(credential.kind == CredentialKind::Token
+        && !db
+            .rows(sql!(other, hash, &credential.name))
+            .await?
+            .is_empty())
 }
 
 pub(crate) fn read(row: &mut Row) -> Result<Credential> {

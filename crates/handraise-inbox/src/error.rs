@@ -50,6 +50,16 @@ pub enum Error {
         /// The limit.
         limit: u64,
     },
+    /// The token has used up its [`Allowance`](crate::Allowance).
+    #[error(
+        "this token has asked more than it may in an hour: try again in {} seconds, or have the server's owner raise `max_requests_per_hour` and `max_bytes_per_hour`",
+        .retry_after.as_secs() + 1
+    )]
+    #[non_exhaustive]
+    TooFast {
+        /// When this call would fit.
+        retry_after: std::time::Duration,
+    },
     /// The caller may not do this.
     #[error("{0}")]
     Forbidden(String),

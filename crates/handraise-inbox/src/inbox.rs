@@ -3,21 +3,20 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use handraise::{Answer, AnswerError, AskResult, Outcome, limits};
 use jiff::Timestamp;
 
+use crate::allowance::Meter;
 use crate::backend::{Backend, Settlement};
 use crate::guard::{Holder, Holding};
-use crate::local::{Local, Tx};
+use crate::local::{Db, Local};
 use crate::options::{OnAsk, OnAway};
 use crate::principal::{self, Action, Principal};
 use crate::record::{check_length, check_name};
-use crate::store::Access;
 use crate::{
     Asked, Asker, Away, Changes, Credential, Error, Guard, Location, NewRequest, Options, Page,
-    Person, Query, Record, Result, Session, Surface, random_hex, session,
+    Person, Query, Record, Result, Session, Summaries, Surface, random_hex, session,
 };
 
 /// A handle on an inbox, wherever it is. Clones are cheap and share their connections.
@@ -34,6 +33,7 @@ pub struct Inbox {
     pub(crate) on_away: Option<Arc<OnAway>>,
     /// The agents inside which this handle is used.
     run_by: Vec<Arc<str>>,
+    pub(crate) meter: Option<Arc<Meter>>,
 }
 
 /// Opening.
@@ -60,6 +60,7 @@ impl Inbox {
             on_ask,
             on_away,
             run_by: Vec::new(),
+            meter: None,
         })
     }
 
@@ -172,7 +173,13 @@ impl Inbox {
         }
         let waits = new.call.request.wait;
         let memory = self.principal.memory();
-        let mut asked = self.backend.ask(new, session, memory).await?;
+        let meter = self.meter.as_ref().zip(self.principal.name());
+        let charge = meter.map(|(meter, name)| meter.charge(name, &mut new));
+        let asked = self.backend.ask(new, session, memory).await;
+        if let (Some(charge), false) = (charge, asked.as_ref().is_ok_and(|it| !it.joined)) {
+            charge.refund();
+        }
+        let mut asked = asked?;
         let record = &mut asked.record;
         if !record.status().is_settled() && record.request.wait != waits {
             // What to do next depends on this call, and not on the one that it joined.
@@ -188,8 +195,7 @@ impl Inbox {
 
     /// Notes that the result has reached an asker. It does nothing while the request is pending.
     pub async fn collect(&self, id: &str) -> Result<()> {
-        self.check_visible(id).await?;
-        self.backend.collect(id).await
+        self.backend.collect(id, self.principal.only_agent()).await
     }
 
     /// Takes a request back. It fails with [`Error::Settled`] if it was settled another way. With
@@ -241,13 +247,23 @@ impl Inbox {
         session::wait(self, None, id, None).await
     }
 
-    /// One page of the requests that fit `query`.
+    /// One page of the requests that fit `query`. Where they are large it holds fewer than the
+    /// limit, about 8 MiB of them, so only its cursor says whether there are more.
     pub async fn list(&self, query: &Query) -> Result<Page> {
         let Some(mut query) = self.principal.narrow(query) else {
             return Ok(Page::default());
         };
         query.limit = query.limit.clamp(1, Query::MAX_LIMIT);
         self.backend.list(query).await
+    }
+
+    /// As [`list`](Self::list), but it reads only what a list shows.
+    pub async fn summaries(&self, query: &Query) -> Result<Summaries> {
+        let Some(mut query) = self.principal.narrow(query) else {
+            return Ok(Summaries::default());
+        };
+        query.limit = query.limit.clamp(1, Query::MAX_LIMIT);
+        self.backend.summaries(query).await
     }
 
     /// All the requests that fit `query`, whatever its limit.
@@ -365,30 +381,23 @@ impl Inbox {
     }
 }
 
-/// The owner's business: [`Error::Forbidden`] with a token's rights, and so through a server.
-impl Inbox {
-    /// Removes the requests that were settled longer ago than `older_than`, and counts them.
-    /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
-    pub async fn prune(&self, older_than: Duration) -> Result<u64> {
-        self.owned("prune")?.prune(older_than).await
-    }
-}
-
 impl Inbox {
     pub(crate) fn owned(&self, operation: &str) -> Result<&Local> {
         self.principal.permit(Action::Administer(operation))?;
         self.local(operation)
     }
 
-    /// Runs a transaction that only the owner may run.
-    pub(crate) async fn administer<T: Send + 'static>(
+    /// Runs an operation that only the owner may run, and so no token and no server's client.
+    pub(crate) async fn administer<T, F>(
         &self,
         operation: &str,
-        access: Access,
-        work: impl FnOnce(&mut Tx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let local = self.owned(operation)?;
-        local.transact(operation, access, work).await
+        work: impl FnOnce(Db) -> F,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        self.owned(operation)?.operate(operation, work).await
     }
 
     pub(crate) fn local(&self, operation: &str) -> Result<&Local> {
@@ -411,12 +420,12 @@ async fn open_backend(
     match location {
         Location::Folder(folder) => {
             let store = crate::store::Sqlite::open(folder.clone()).await?;
-            Ok((Local::new(Box::new(store), options), Principal::Owner))
+            Ok((Local::new(Arc::new(store), options), Principal::Owner))
         }
         #[cfg(feature = "postgres")]
         Location::Postgres(url) => {
             let store = crate::store::Postgres::open(url).await?;
-            Ok((Local::new(Box::new(store), options), Principal::Owner))
+            Ok((Local::new(Arc::new(store), options), Principal::Owner))
         }
         #[cfg(feature = "remote")]
         Location::Server { url, token } => {

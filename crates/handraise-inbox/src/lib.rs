@@ -29,6 +29,7 @@
 //! An inbox is also a [`Handler`](handraise::Handler). It runs on Tokio, and must stay on the
 //! runtime that opened it.
 
+mod allowance;
 mod away;
 mod backend;
 mod backoff;
@@ -52,8 +53,10 @@ mod record;
 mod remote;
 mod session;
 mod store;
+mod summary;
 mod ticket;
 
+pub use allowance::Allowance;
 pub use away::Away;
 pub use changes::{Change, Changes};
 pub use credentials::{Credential, CredentialKind, Role};
@@ -62,12 +65,13 @@ pub use error::Error;
 pub use guard::{Guard, Surface};
 pub use inbox::Inbox;
 pub use link::request_link;
-pub use local::Imported;
+pub use local::{Imported, Removal, Rescued};
 pub use options::{Location, Options};
 pub use owner::Owner;
 pub use query::{Order, Page, Query, StatusFilter};
 pub use record::{Asker, Person, Presence, Record};
 pub use session::{Asked, Join, NewRequest, Session};
+pub use summary::{Summaries, Summary};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

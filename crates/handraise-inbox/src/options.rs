@@ -29,7 +29,7 @@ pub enum Location {
 #[derive(Clone, Default)]
 pub struct Options {
     pub(crate) clock: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
-    pub(crate) deadlines: Deadlines,
+    deadlines: Option<Arc<dyn Fn() -> Deadlines + Send + Sync>>,
     pub(crate) on_ask: Option<Arc<OnAsk>>,
     pub(crate) on_away: Option<Arc<OnAway>>,
     pub(crate) on_subscribed_settle: Option<Arc<dyn Fn() + Send + Sync>>,
@@ -53,9 +53,23 @@ impl Options {
 
     /// Stamps these deadlines on new requests. A server keeps to its own.
     #[must_use]
-    pub fn deadlines(mut self, deadlines: Deadlines) -> Self {
-        self.deadlines = deadlines;
+    pub fn deadlines(self, deadlines: Deadlines) -> Self {
+        self.deadlines_from(move || deadlines.clone())
+    }
+
+    /// Asks `source` for the deadlines of each new request, so that one which the person has taken
+    /// back decides nothing more for them.
+    #[must_use]
+    pub fn deadlines_from(
+        mut self,
+        source: impl Fn() -> Deadlines + Send + Sync + 'static,
+    ) -> Self {
+        self.deadlines = Some(Arc::new(source));
         self
+    }
+
+    pub(crate) fn current_deadlines(&self) -> Deadlines {
+        (self.deadlines.as_ref()).map_or_else(Deadlines::default, |source| source())
     }
 
     /// Does nothing. The server keeps askers apart, so they need no lock files.
@@ -91,7 +105,7 @@ impl Options {
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options")
-            .field("deadlines", &self.deadlines)
+            .field("deadlines", &self.current_deadlines())
             .finish_non_exhaustive()
     }
 }

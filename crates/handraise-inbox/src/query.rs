@@ -68,6 +68,9 @@ pub struct Page {
     /// Where the next page starts, if there is one.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub next_cursor: Option<String>,
+    /// The ids of the requests that were left out, since the store holds them damaged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub damaged: Vec<String>,
 }
 
 impl Query {

@@ -42,6 +42,8 @@ pub struct NewRequest {
     pub join: Join,
     /// Refuses a new request when the agent has this many pending.
     pub max_pending: Option<u64>,
+    /// Refuses a new request, since its token has no allowance left for this long.
+    pub(crate) too_fast: Option<Duration>,
 }
 
 /// Which earlier requests with the same asker and content a call may join.
@@ -77,6 +79,7 @@ impl NewRequest {
             expire_after: None,
             join: Join::Unattended,
             max_pending: None,
+            too_fast: None,
         }
     }
 }
@@ -198,7 +201,13 @@ async fn watch(
     }
     loop {
         let is_attended = {
-            let record = patiently(None, || backend.get(id)).await?;
+            let record = patiently(None, || backend.get(id)).await;
+            if let Err(Error::NotFound { .. }) = record {
+                tracing::warn!(
+                    "request {id} was deleted, or the inbox was replaced by one that lacks it"
+                );
+            }
+            let record = record?;
             if record.status().is_settled() {
                 return Ok(record);
             }

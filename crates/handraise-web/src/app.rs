@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
-use handraise_inbox::Inbox;
+use handraise_inbox::{Allowance, Inbox};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{self, Leases, Throttle};
@@ -36,6 +36,9 @@ pub(crate) struct Shared {
 impl App {
     /// The routes of `inbox`.
     pub fn new(inbox: Inbox, options: Options) -> Self {
+        let limits = &options.limits;
+        let allowance = Allowance::per_hour(limits.requests_per_hour, limits.bytes_per_hour);
+        let inbox = inbox.allowing(allowance);
         let shared = Shared {
             leases: Leases::new(inbox.clone()),
             throttle: Throttle::new(options.limits.failed_sign_ins),

@@ -27,6 +27,10 @@ pub struct Limits {
     pub failed_sign_ins: u32,
     /// Pending requests of one token.
     pub pending_per_token: u64,
+    /// New requests of one token in an hour.
+    pub requests_per_hour: u64,
+    /// The bytes of one token's new calls in an hour.
+    pub bytes_per_hour: u64,
     /// The longest that one long poll is held. A longer `wait` returns `pending` after this.
     pub longest_wait: Duration,
     /// How long a client of a [`Server`](crate::Server) may take none of a response that is ready.
@@ -85,6 +89,8 @@ impl Default for Limits {
             connections: 20_000,
             failed_sign_ins: 10,
             pending_per_token: 20_000,
+            requests_per_hour: 50_000,
+            bytes_per_hour: 64 << 20,
             longest_wait: Duration::from_hours(1),
             longest_stall: Duration::from_secs(60),
             signed_in_for: Duration::from_hours(30 * 24),

@@ -67,6 +67,7 @@ pub(crate) enum Code {
     KeyReused,
     TooLarge,
     TooManyPending,
+    TooFast,
     TooManySignIns,
     TooManyConnections,
     Unavailable,
@@ -84,7 +85,9 @@ impl Code {
             Self::Settled => StatusCode::CONFLICT,
             Self::KeyReused => StatusCode::UNPROCESSABLE_ENTITY,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::TooManyPending | Self::TooManySignIns => StatusCode::TOO_MANY_REQUESTS,
+            Self::TooManyPending | Self::TooFast | Self::TooManySignIns => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
             Self::TooManyConnections | Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
@@ -161,6 +164,10 @@ impl From<Error> for Problem {
             Error::Forbidden(_) => Code::Forbidden,
             Error::TooManyPending { limit, .. } => {
                 return Self::new(Code::TooManyPending, detail).with(|it| it.limit = Some(limit));
+            }
+            Error::TooFast { retry_after, .. } => {
+                let seconds = retry_after.as_secs_f32() as u32 + 1;
+                return Self::new(Code::TooFast, detail).retry_after(seconds);
             }
             Error::Invalid(_) | Error::AmbiguousId { .. } => Code::Invalid,
             _ => {

@@ -4,6 +4,7 @@ use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use handraise_inbox::Rescued;
 
 use crate::context::Context;
 use crate::describe::count;
@@ -14,7 +15,8 @@ use crate::output;
 /// Write the whole inbox as JSON Lines, to back it up or to move it
 ///
 /// It is one snapshot, with pending requests, drafts, remembered answers and the hashes of
-/// tokens. Agents and servers can go on meanwhile.
+/// tokens. Agents and servers can go on meanwhile. Of a damaged inbox it writes all that can be
+/// read, names the rest, and exits with 1.
 #[derive(Debug, clap::Args)]
 pub(crate) struct ExportArgs {
     /// The file to write (- is standard output)
@@ -25,37 +27,47 @@ pub(crate) struct ExportArgs {
 pub(super) async fn run(ExportArgs { path }: ExportArgs, context: &Context) -> Result<Exit> {
     let inbox = context.inbox().await?;
     if is_standard_stream(&path) {
-        inbox.export(io::stdout()).await?;
-        return Ok(Exit::Success);
+        return Ok(name_damage(&inbox.rescue(io::stdout()).await?));
     }
     let unwritten = || format!("could not write {}", path.display());
     // A device or a pipe must be written to, never replaced.
     let target = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
     let exported = if target.exists() && !target.is_file() {
         inbox
-            .export(std::fs::File::create(&target).with_context(unwritten)?)
+            .rescue(std::fs::File::create(&target).with_context(unwritten)?)
             .await?
     } else {
         // An earlier backup is replaced only by a whole one.
         let file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(Path::new(".")))
             .with_context(unwritten)?;
-        let count = inbox.export(file.reopen().with_context(unwritten)?).await?;
-        check_replaceable(&target, count, context)?;
+        let exported = inbox.rescue(file.reopen().with_context(unwritten)?).await?;
+        check_replaceable(&target, &exported, context)?;
         file.as_file().sync_all().with_context(unwritten)?;
         file.persist(&target).with_context(unwritten)?;
-        count
+        exported
     };
     output::tell(&format!(
         "Exported {} from {} to {}.",
-        count(exported, "request", "requests"),
+        count(exported.requests, "request", "requests"),
         context.location()?,
         path.display()
     ));
-    Ok(Exit::Success)
+    Ok(name_damage(&exported))
+}
+
+fn name_damage(exported: &Rescued) -> Exit {
+    if exported.damaged.is_empty() {
+        return Exit::Success;
+    }
+    output::tell(&format!(
+        "error: the export can be imported, but lacks what is damaged: {}",
+        exported.damaged.join(", ")
+    ));
+    Exit::Failure
 }
 
 /// A slip must cost neither the inbox itself nor the last good backup.
-fn check_replaceable(target: &Path, count: u64, context: &Context) -> Result<()> {
+fn check_replaceable(target: &Path, exported: &Rescued, context: &Context) -> Result<()> {
     let mut start = Vec::new();
     if let Ok(file) = std::fs::File::open(target) {
         file.take(64).read_to_end(&mut start)?;
@@ -66,7 +78,13 @@ fn check_replaceable(target: &Path, count: u64, context: &Context) -> Result<()>
             "{target} exists and is not an export, so it was left as it is: name another file"
         )));
     }
-    if count == 0 && start.contains("\n{\"request\"") {
+    if !start.is_empty() && !exported.damaged.is_empty() {
+        anyhow::bail!(
+            "the inbox is damaged ({}), so the earlier export in {target} was left as it is: name another file to rescue the rest",
+            exported.damaged.join(", ")
+        );
+    }
+    if exported.requests == 0 && start.contains("\n{\"request\"") {
         let inbox = context.location()?;
         return Err(bad_input(format!(
             "the inbox at {inbox} has no requests, so {target} was left as it is: check HANDRAISE_HOME, or remove that file"

@@ -14,6 +14,7 @@ use crate::output;
 /// Add what an export holds and this inbox lacks
 ///
 /// It takes nothing back: what is settled or revoked here stays so. A damaged file changes nothing.
+/// Agents and servers can go on meanwhile.
 #[derive(Debug, clap::Args)]
 pub(crate) struct ImportArgs {
     /// The file to read (- is standard input)
@@ -22,15 +23,8 @@ pub(crate) struct ImportArgs {
 }
 
 pub(super) async fn run(args: ImportArgs, context: &Context) -> Result<Exit> {
-    let mut input = open_input(&args.path)?;
+    let input = open_input(&args.path)?;
     let inbox = context.inbox().await?;
-    // Nobody else can write during an import, so it must not wait on a slow pipe.
-    if !args.path.is_file() {
-        let mut copy = tempfile::tempfile()?;
-        std::io::copy(&mut input, &mut copy)?;
-        std::io::Seek::rewind(&mut copy)?;
-        input = Box::new(copy);
-    }
     // A redirect in Windows PowerShell writes UTF-16.
     let imported = inbox.import(to_utf8(input)).await?;
     output::print(&format!(

@@ -1,13 +1,14 @@
 //! `handraise list`
 
 use anyhow::Result;
+use handraise::Kind;
 use handraise::text::printable_line;
-use handraise_inbox::{Away, Inbox, Order, Query, Record, duration};
+use handraise_inbox::{Away, Inbox, Order, Query, StatusFilter, Summary, duration};
 
 use crate::context::Context;
-use crate::describe::{standing, summary};
+use crate::describe::{name_damaged, standing, summary};
 use crate::exit::Exit;
-use crate::output;
+use crate::output::{self, JsonArray};
 
 /// List pending requests, oldest first
 #[derive(Debug, clap::Args)]
@@ -55,64 +56,86 @@ pub(super) async fn run(args: ListArgs, context: &Context) -> Result<Exit> {
     } else {
         Order::Oldest
     };
-    let records = first(&inbox, query, args.limit.map_or(usize::MAX, Into::into)).await?;
-    if args.json {
-        output::print_json(&records)?;
-    } else if records.is_empty() {
-        output::tell(if args.all {
-            "No requests."
-        } else {
-            "No pending requests."
-        });
-    } else {
-        output::print(&table(&records, inbox.now()))?;
-    }
-    Ok(Exit::Success)
+    query.limit = args.limit.map_or(usize::MAX, Into::into);
+    let damaged = match args.json {
+        true => print_records(&inbox, query).await?,
+        false => print_table(&inbox, query).await?,
+    };
+    Ok(name_damaged(&damaged))
 }
 
-async fn first(inbox: &Inbox, mut query: Query, limit: usize) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
-    while records.len() < limit {
-        query.limit = limit - records.len();
+/// Moves the query past a page, and says whether more is wanted. Each page is printed before the
+/// next is read, so a long history takes no more memory than a short one.
+fn turn_page(query: &mut Query, shown: usize, next_cursor: Option<String>) -> bool {
+    (query.limit, query.cursor) = (query.limit.saturating_sub(shown), next_cursor);
+    query.limit > 0 && query.cursor.is_some()
+}
+
+/// Gives the ids of those that are damaged.
+async fn print_records(inbox: &Inbox, mut query: Query) -> Result<Vec<String>> {
+    let (mut array, mut damaged) = (JsonArray::default(), Vec::new());
+    loop {
         let page = inbox.list(&query).await?;
-        records.extend(page.requests);
-        query.cursor = page.next_cursor;
-        if query.cursor.is_none() {
+        damaged.extend(page.damaged);
+        let has_more = turn_page(&mut query, page.requests.len(), page.next_cursor);
+        if !array.extend(&page.requests)? || !has_more {
+            array.end()?;
+            return Ok(damaged);
+        }
+    }
+}
+
+/// Gives the ids of those that are damaged.
+async fn print_table(inbox: &Inbox, mut query: Query) -> Result<Vec<String>> {
+    let (mut widths, mut damaged) = (None, Vec::new());
+    loop {
+        let page = inbox.summaries(&query).await?;
+        damaged.extend(page.damaged);
+        let has_more = turn_page(&mut query, page.requests.len(), page.next_cursor);
+        let is_read = page.requests.is_empty()
+            || output::hand_over(&table(&page.requests, inbox.now(), &mut widths))?;
+        if !is_read || !has_more {
             break;
         }
     }
-    Ok(records)
+    if widths.is_none() {
+        output::tell(match query.status {
+            StatusFilter::Any => "No requests.",
+            _ => "No pending requests.",
+        });
+    }
+    Ok(damaged)
 }
 
-fn table(records: &[Record], now: jiff::Timestamp) -> String {
-    let row = |record: &Record| {
-        let questions = &record.request.questions;
-        let mut question = summary(
-            &record.subject(),
-            if record.request.action.is_some() {
-                200
-            } else {
-                120
-            },
-        );
-        if questions.len() > 1 {
-            question += &format!(" (+{} more)", questions.len() - 1);
+/// `widths` are those of the lines before these. With none, it starts with a heading.
+fn table(requests: &[Summary], now: jiff::Timestamp, widths: &mut Option<[usize; 4]>) -> String {
+    let row = |request: &Summary| {
+        let most = match request.kind {
+            Kind::Approval => 200,
+            _ => 120,
+        };
+        let mut question = summary(&request.title, most);
+        if request.questions > 1 {
+            question += &format!(" (+{} more)", request.questions - 1);
         }
         [
-            record.id().to_owned(),
-            duration::format(duration::between(record.asked_at, now)),
-            standing(record),
-            printable_line(&record.asker.agent),
+            printable_line(&request.id),
+            duration::format(duration::between(request.asked_at, now)),
+            printable_line(&standing(request)),
+            printable_line(&request.asker.agent),
             question,
         ]
     };
     let heading = ["ID", "AGE", "STATUS", "AGENT", "QUESTION"].map(str::to_owned);
-    let mut rows = vec![heading];
-    rows.extend(records.iter().map(row));
-    let [ids, ages, statuses, agents] = [0, 1, 2, 3].map(|column| {
-        let widths = rows.iter().map(|row| row[column].chars().count());
-        widths.fold(0, usize::max)
-    });
+    let mut rows = Vec::from_iter(widths.is_none().then_some(heading));
+    rows.extend(requests.iter().map(row));
+    let widths = widths.get_or_insert_default();
+    for row in &rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().max(*width);
+        }
+    }
+    let [ids, ages, statuses, agents] = *widths;
     let lines = rows.iter().map(|[id, age, status, agent, question]| {
         format!("{id:ids$}  {age:>ages$}  {status:statuses$}  {agent:agents$}  {question}")
     });

@@ -7,6 +7,7 @@ mod away;
 mod back;
 mod completions;
 mod decline;
+mod delete;
 mod demo;
 mod doctor;
 mod eval;
@@ -90,6 +91,7 @@ enum Command {
     Forget(forget::ForgetArgs),
     Log(log::LogArgs),
     Prune(prune::PruneArgs),
+    Delete(delete::DeleteArgs),
     #[command(hide = true)]
     Pipe(pipe::PipeArgs),
 }
@@ -143,6 +145,7 @@ impl Cli {
             Command::Forget(args) => forget::run(args, context).await,
             Command::Log(args) => log::run(args, context).await,
             Command::Prune(args) => prune::run(args, context).await,
+            Command::Delete(args) => delete::run(args, context).await,
             Command::Pipe(args) => pipe::run(&args, context).await,
         }
     }

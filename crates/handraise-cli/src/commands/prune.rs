@@ -3,25 +3,34 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use handraise_inbox::duration;
+use handraise_inbox::{Removal, duration};
 
 use crate::context::Context;
 use crate::describe::count;
 use crate::exit::Exit;
 use crate::output;
 
-/// Remove old settled requests, but no pending, uncollected or remembered ones
+/// Remove old settled requests for good
 ///
-/// A withdrawn request goes whether or not it was collected.
+/// Pending, uncollected and remembered ones stay, unless --all is given. A withdrawn request goes
+/// whether or not it was collected.
 #[derive(Debug, clap::Args)]
 pub(crate) struct PruneArgs {
     /// Those of any project that were settled longer ago than this (12h, 90d)
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     older_than: Duration,
+    /// Only this agent's
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Also uncollected and remembered ones, and pending ones that were asked that long ago
+    #[arg(long)]
+    all: bool,
 }
 
 pub(super) async fn run(args: PruneArgs, context: &Context) -> Result<Exit> {
-    let pruned = context.inbox().await?.prune(args.older_than).await?;
+    let mut removal = Removal::older_than(args.older_than);
+    (removal.agent, removal.everything) = (args.agent, args.all);
+    let pruned = context.inbox().await?.remove(removal).await?;
     let requests = count(pruned, "request", "requests");
     output::print(&format!("Removed {requests}."))?;
     Ok(Exit::Success)

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use handraise_inbox::Surface;
+use handraise_inbox::{Location, Surface};
 use handraise_web::{Options, PublicUrl, Tls};
 
 use crate::addresses::{self, Listen, USUAL_PORT};
@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::server::{on_demand, serve_until, sign_in};
 use crate::signals::stop_signal;
-use crate::{announce, output};
+use crate::{announce, output, share};
 
 /// Serve the inbox as a web page, an HTTP API and MCP
 ///
@@ -86,6 +86,11 @@ pub(super) async fn run(args: ServeArgs, context: &Context) -> Result<Exit> {
         output::tell(
             "warning: this is plain HTTP beyond this machine, so whoever can read the network can read tokens and answers. Use --tls-cert and --tls-key, an HTTPS proxy or a private network.",
         );
+    }
+    if let Location::Folder(folder) = context.location()?
+        && let Some(warning) = share::warning(&folder)
+    {
+        output::tell(&format!("warning: {warning}."));
     }
     if let Some(link) = link {
         output::print(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use handraise::text::printable_line;
 use handraise::{Action, Kind, Status};
-use handraise_inbox::Record;
+use handraise_inbox::{Record, Summary};
 
 use crate::context::Context;
 use crate::describe::{settlement, standing};
@@ -64,7 +64,7 @@ fn facts(record: &Record) -> String {
     let remembered = record.remember.then(|| "for this project".to_owned());
     let mut facts = vec![
         (kind, Some(record.id().to_owned())),
-        ("Status", Some(standing(record))),
+        ("Status", Some(standing(&Summary::of(record)))),
         ("Agent", Some(asker.agent.clone())),
         ("Project", Some(asker.project.clone())),
         ("Folder", asker.folder.clone()),

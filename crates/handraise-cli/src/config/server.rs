@@ -32,6 +32,8 @@ pub(crate) struct Settings {
     max_connections: Option<NonZeroUsize>,
     max_failed_sign_ins: Option<NonZeroU32>,
     max_pending_per_token: Option<NonZeroU64>,
+    max_requests_per_hour: Option<NonZeroU64>,
+    max_bytes_per_hour: Option<NonZeroU64>,
 }
 
 impl Settings {
@@ -51,6 +53,8 @@ impl Settings {
         set(&mut limits.connections, self.max_connections);
         set(&mut limits.failed_sign_ins, self.max_failed_sign_ins);
         set(&mut limits.pending_per_token, self.max_pending_per_token);
+        set(&mut limits.requests_per_hour, self.max_requests_per_hour);
+        set(&mut limits.bytes_per_hour, self.max_bytes_per_hour);
         limits
     }
 }

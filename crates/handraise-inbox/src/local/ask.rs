@@ -1,247 +1,215 @@
 //! A call comes in: it finds its key, joins an earlier request, or becomes a new one.
 
-use std::time::Duration;
+use handraise::{AskResult, Outcome, new_id};
 
-use handraise::{AskResult, Kind, Outcome, new_id};
-
-use super::presence::{self, Hold};
+use super::earlier::{self, Key};
+use super::presence::Turn;
 use super::rows::{self, Stored};
-use super::{Tx, after, before, memory, subscriptions};
+use super::{Db, after, list, subscriptions};
 use crate::backend::Memory;
-use crate::store::{json, values};
-use crate::ticket::{self, is_ticket};
-use crate::{
-    Asked, Deadlines, Error, Join, NewRequest, OnDeadline, Presence, Record, Result, sha256_hex,
-};
+use crate::store::{Access, Batch, Slot, Sql, json, sql};
+use crate::ticket::is_ticket;
+use crate::{Asked, Error, NewRequest, OnDeadline, Presence, Record, Result};
 
-/// How long an answer that reached nobody is there for a retry of its call.
-const RETRY_WINDOW: Duration = Duration::from_secs(600);
+struct Asking<'a> {
+    db: &'a Db,
+    new: &'a NewRequest,
+    key: Option<Key<'a>>,
+    session: Option<Turn<'a>>,
+}
 
-pub(super) fn ask(
-    tx: &mut Tx,
-    new: NewRequest,
-    session: Option<&Hold>,
+pub(super) async fn ask(
+    db: &Db,
+    new: &NewRequest,
+    session: Option<Turn<'_>>,
     memory: Memory,
-    deadlines: &Deadlines,
 ) -> Result<Asked> {
-    let waits = new.call.request.wait;
-    let key = Key::of(&new);
-    let mut earlier = match &key {
-        Some(key) => keyed(tx, &new, key)?,
-        None => None,
+    let key = Key::of(new);
+    let mut asking = Asking {
+        db,
+        new,
+        key,
+        session,
     };
-    let may_join = new.join != Join::Never && new.call.request.kind == Kind::Question;
-    if earlier.is_none() && new.key.is_none() && may_join {
-        let has_ticket = key.as_ref().is_some_and(|key| key.is_ticket);
-        earlier = joinable(tx, &new, session, has_ticket)?;
-        if let (Some(id), false) = (&earlier, waits) {
-            go_ahead(tx, id)?;
+    // Most calls are new, so the first try reads nothing, and has the store make sure of that.
+    let nothing_earlier = |insert: &mut Sql| earlier::none(insert, new, db.now());
+    if new.too_fast.is_none()
+        && let Some(asked) = asking.create(None, nothing_earlier).await?
+    {
+        return Ok(asked);
+    }
+    loop {
+        if let Some(asked) = Box::pin(asking.look_and_try(memory)).await? {
+            return Ok(asked);
         }
     }
-    let joined = earlier.is_some();
-    let id = match earlier {
-        Some(id) => {
-            if let Some(expiry) = new.expire_after {
-                expire_by(tx, &id, expiry)?;
+}
+
+/// Each try gives none if another process has changed what it rests on.
+impl Asking<'_> {
+    async fn look_and_try(&mut self, memory: Memory) -> Result<Option<Asked>> {
+        let name = self.session.as_ref().map(Turn::name);
+        let found = earlier::find(self.db, self.new, self.key.as_ref(), name, memory).await?;
+        if let Some(earlier) = found.request {
+            return self.join(earlier).await;
+        }
+        if let Some(retry_after) = self.new.too_fast {
+            return Err(Error::TooFast { retry_after });
+        }
+        match self.new.max_pending {
+            Some(limit) if found.remembered.is_none() && found.pending >= limit => {
+                Err(Error::TooManyPending { limit })
             }
-            take_over(tx, &id, key.as_ref())?;
-            id
-        }
-        None => create(tx, &new, key.as_ref(), memory, deadlines)?,
-    };
-    if let Some(session) = session {
-        session.attend(tx, &id, waits)?;
-    }
-    Ok(Asked {
-        record: rows::get(tx, &id)?,
-        joined,
-    })
-}
-
-/// A call's key, or else its retry key.
-struct Key<'a> {
-    given: &'a str,
-    hash: String,
-    is_ticket: bool,
-}
-
-impl<'a> Key<'a> {
-    fn of(new: &'a NewRequest) -> Option<Self> {
-        let given = new.key.as_ref().or(new.retry_key.as_ref())?;
-        Some(Self {
-            given,
-            hash: sha256_hex(json(&[&new.asker.agent, &new.asker.project, given])),
-            is_ticket: new.key.is_none() && is_ticket(given),
-        })
-    }
-
-    /// What the call's request holds. Once the call has got a result, a ticket is an ordinary key.
-    fn stored(&self, is_pending: bool) -> String {
-        match self.is_ticket && is_pending {
-            true => format!("{}{}", ticket::PREFIX, self.hash),
-            false => self.hash.clone(),
+            _ => self.create(found.remembered, |_| "true".to_owned()).await,
         }
     }
-}
 
-fn keyed(tx: &mut Tx, new: &NewRequest, key: &Key<'_>) -> Result<Option<String>> {
-    let sql = "SELECT id, content_hash FROM requests WHERE key_hash IN (?1, ?2)";
-    let Some(mut row) = tx.first(sql, values![key.stored(true), key.stored(false)])? else {
-        return Ok(None);
-    };
-    let id = row.next()?;
-    if row.next::<String>()? != rows::content_hash(&new.call.request) {
-        return Err(Error::KeyReused {
-            key: key.given.to_owned(),
-            id,
+    async fn create(
+        &mut self,
+        remembered: Option<AskResult>,
+        condition: impl FnOnce(&mut Sql) -> String,
+    ) -> Result<Option<Asked>> {
+        let mut stored = self.new_row(remembered);
+        let (record, new) = (&stored.record, self.new);
+        let is_pending = !record.status().is_settled();
+        let mut batch = Batch::new(Access::Write);
+        stored.insert(&mut batch, "revision()", |insert| {
+            let mut conditions = vec![condition(insert)];
+            if let Some(key) = &self.key {
+                conditions.push(key.is_free(insert));
+            }
+            if let Some(limit) = new.max_pending.filter(|_| is_pending) {
+                let pending = list::pending(insert, Some(&new.asker.agent));
+                conditions.push(format!("{pending} < {}", insert.bind(limit)));
+            }
+            conditions.join(" AND ")
         });
-    }
-    Ok(Some(id))
-}
-
-/// Prefers the session's own request, since that is the call being retried, and then an answered
-/// one, so that the person is not asked what they have just said.
-fn joinable(
-    tx: &mut Tx,
-    new: &NewRequest,
-    session: Option<&Hold>,
-    has_ticket: bool,
-) -> Result<Option<String>> {
-    let asker = &new.asker;
-    // `|| ''` keeps SQLite on the index by content, where those by name would scan a history.
-    let candidates = tx.query(
-        "SELECT id, key_hash FROM requests
-         WHERE content_hash = ?1 AND collected = 0 AND agent || '' = ?2 AND project = ?3
-           AND folder IS NOT DISTINCT FROM ?4 AND conversation || '' IS NOT DISTINCT FROM ?5
-           AND machine IS NOT DISTINCT FROM ?8 AND branch IS NOT DISTINCT FROM ?9
-           AND (status = 'pending' OR (status IN ('answered', 'declined') AND settled_at BETWEEN ?6 AND ?7))
-         ORDER BY status = 'pending', arrival",
-        values![
-            rows::content_hash(&new.call.request),
-            &asker.agent,
-            &asker.project,
-            asker.folder.as_ref(),
-            asker.conversation.as_ref(),
-            before(tx.now, RETRY_WINDOW),
-            after(tx.now, RETRY_WINDOW),
-            asker.machine.as_ref(),
-            asker.branch.as_ref(),
-        ],
-    )?;
-    let mut unattended = None;
-    for mut candidate in candidates {
-        let (id, key): (String, Option<String>) = (candidate.next()?, candidate.next()?);
-        let holds_ticket = key.as_deref().is_some_and(is_ticket);
-        // An asker with an ordinary key would come back for the answer, and not notice the loss.
-        if has_ticket && key.is_some() && !holds_ticket {
-            continue;
+        if let Some(session) = &self.session {
+            session.arrive(&mut batch, record.id(), self.db.now());
         }
-        let present = presence::sessions_of(tx, &id)?;
-        if present.is_empty() {
-            // A remote asker is likely to outlive a server that died, so it keeps its request.
-            if !(holds_ticket && presence::has_asker_that_never_left(tx, &id)?) {
-                unattended.get_or_insert(id);
-            }
-        } else if session.is_some_and(|session| present.iter().all(|name| *name == session.name)) {
-            return Ok(Some(id));
+        let marks = (!is_pending).then(|| subscriptions::mark(&mut batch, record.id()));
+        // Ids are short, so among millions two will meet. This also finds the row of a batch that
+        // was sent twice.
+        let own = "SELECT 1 FROM requests WHERE id = ?1 AND asked_at = ?2";
+        let is_stored = batch.push(sql!(own, record.id(), record.asked_at));
+        let replies = self.db.run(batch).await?;
+        if !replies.any(is_stored) {
+            return Ok(None);
         }
-    }
-    Ok(unattended.filter(|_| new.join == Join::Unattended))
-}
-
-/// Puts this call's key in the place of an earlier call's ticket. An ordinary key stays for ever.
-fn take_over(tx: &mut Tx, id: &str, key: Option<&Key<'_>>) -> Result<()> {
-    let mut row = tx.one(
-        "SELECT key_hash, status FROM requests WHERE id = ?1",
-        values![id],
-    )?;
-    let (held, status): (Option<String>, String) = (row.next()?, row.next()?);
-    let own = key.map(|key| key.stored(status == "pending"));
-    if held != own && held.as_deref().is_none_or(is_ticket) {
-        tx.execute(
-            "UPDATE requests SET key_hash = ?2 WHERE id = ?1",
-            values![id, own.as_ref()],
-        )?;
-    }
-    Ok(())
-}
-
-/// Its asker no longer waits, so the answer must reach it as an update, on any server.
-fn go_ahead(tx: &mut Tx, id: &str) -> Result<()> {
-    let mut record = rows::get(tx, id)?;
-    if !std::mem::take(&mut record.request.wait) {
-        return Ok(());
-    }
-    if !record.status().is_settled() {
-        record.result = AskResult::new(id, &record.to_call(), Outcome::Pending);
-    }
-    tx.execute(
-        "UPDATE requests SET request = ?2, result = ?3 WHERE id = ?1",
-        values![id, json(&record.request), json(&record.result)],
-    )?;
-    tx.touch(id)
-}
-
-/// A call that joins must still end when it said that it would.
-fn expire_by(tx: &mut Tx, id: &str, expiry: Duration) -> Result<()> {
-    let shorten = "UPDATE requests SET expires_at = ?2, defaults = 0
-        WHERE id = ?1 AND status = 'pending' AND (expires_at IS NULL OR expires_at > ?2)";
-    match tx.execute(shorten, values![id, after(tx.now, expiry)])? {
-        0 => Ok(()),
-        _ => tx.touch(id),
-    }
-}
-
-/// A new request's result, under a new id.
-fn first_result(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<AskResult> {
-    let remembered = memory::recall(tx, new, memory)?;
-    Ok(remembered.unwrap_or_else(|| AskResult::new(new_id(), &new.call, Outcome::Pending)))
-}
-
-fn create(
-    tx: &mut Tx,
-    new: &NewRequest,
-    key: Option<&Key<'_>>,
-    memory: Memory,
-    deadlines: &Deadlines,
-) -> Result<String> {
-    let result = first_result(tx, new, memory)?;
-    let is_pending = !result.status.is_settled();
-    if let (Some(limit), true) = (new.max_pending, is_pending) {
-        let count = "SELECT count(*) FROM requests WHERE status = 'pending' AND agent = ?1";
-        if tx.one(count, values![&new.asker.agent])?.next::<u64>()? >= limit {
-            return Err(Error::TooManyPending { limit });
+        subscriptions::report(self.db, &replies, marks);
+        if let Some(session) = &mut self.session {
+            session.attends(stored.record.id());
         }
+        stored.record.reconsider();
+        let (record, joined) = (stored.record, false);
+        Ok(Some(Asked { record, joined }))
     }
-    let deadline = deadlines
-        .earliest(&new.asker, new.expire_after)
-        .filter(|_| is_pending);
-    let mut stored = Stored {
-        record: Record {
-            result,
+
+    fn new_row(&self, remembered: Option<AskResult>) -> Stored {
+        let (new, now, is_pending) = (self.new, self.db.now(), remembered.is_none());
+        let deadlines = self.db.options.current_deadlines();
+        let deadline = (deadlines.earliest(&new.asker, new.expire_after)).filter(|_| is_pending);
+        let pending = || AskResult::new(new_id(), &new.call, Outcome::Pending);
+        let record = Record {
+            result: remembered.unwrap_or_else(pending),
             request: new.call.request.clone(),
             call: new.call.sent.clone(),
             asker: new.asker.clone(),
-            asked_at: tx.now,
-            settled_at: (!is_pending).then_some(tx.now),
-            expires_at: deadline.map(|(wait, _)| after(tx.now, wait)),
-            waiting: false,
+            asked_at: now,
+            settled_at: (!is_pending).then_some(now),
+            expires_at: deadline.map(|(wait, _)| after(now, wait)),
+            waiting: self.session.is_some(),
             collected: false,
-            presence: Presence::Gone,
+            presence: match (new.call.request.wait, &self.session) {
+                (false, _) => Presence::Ahead,
+                (true, Some(_)) => Presence::Waiting,
+                (true, None) => Presence::Gone,
+            },
             remember: false,
             superseded_by: None,
-        },
-        defaults: deadline.is_some_and(|(_, then)| then == OnDeadline::Recommended),
-        key_hash: key.map(|key| key.stored(is_pending)),
-        arrival: tx.revision()?,
-    };
-    // Ids are short, so among millions two will meet.
-    while !rows::insert(tx, &stored)? {
-        stored.record.result = first_result(tx, new, memory)?;
+        };
+        let defaults = deadline.is_some_and(|(_, then)| then == OnDeadline::Recommended);
+        let key_hash = self.key.as_ref().map(|key| key.stored(is_pending));
+        Stored::new(record, defaults, key_hash)
     }
-    let id = stored.record.result.id;
-    if !is_pending {
-        subscriptions::mark(tx, &id)?;
+
+    async fn join(&mut self, earlier: earlier::Request) -> Result<Option<Asked>> {
+        let (id, db, waits) = (&earlier.id, self.db, self.new.call.request.wait);
+        let mut stored = match rows::get(db, id).await {
+            Err(Error::NotFound { .. }) => return Ok(None),
+            stored => stored?,
+        };
+        // A key names its request whatever has become of it, unless it is a ticket that has passed on.
+        let has_key = self.key.as_ref().is_some_and(|key| key.names(&stored));
+        if !has_key && stored.revision != earlier.revision {
+            return Ok(None);
+        }
+        let mut batch = Batch::new(Access::Write);
+        let is_changed = self.adapt(&mut stored, !has_key && !waits);
+        // Of two askers that find the same unattended request, this write lets only one have it.
+        let update = (is_changed || !has_key).then(|| self.update(&mut batch, &stored));
+        if let Some(session) = self.session.as_ref().filter(|_| !stored.record.collected) {
+            session.attend(&mut batch, id, waits, update.is_some(), db.now());
+        }
+        if !batch.is_empty() {
+            let replies = db.run(batch).await?;
+            if update.is_some_and(|update| !replies.any(update)) {
+                return Ok(None);
+            }
+            stored = rows::get(db, id).await?;
+        }
+        if let Some(session) = &mut self.session {
+            session.attends(id);
+        }
+        let (record, joined) = (stored.record, true);
+        Ok(Some(Asked { record, joined }))
     }
-    Ok(id)
+
+    /// Changes an earlier request to fit the call that joins it, and says whether that was needed.
+    fn adapt(&self, stored: &mut Stored, goes_ahead: bool) -> bool {
+        let record = &mut stored.record;
+        let (is_pending, mut is_changed) = (!record.status().is_settled(), false);
+        // Its asker no longer waits, so the answer must reach it as an update, on any server.
+        if goes_ahead && std::mem::take(&mut record.request.wait) {
+            if is_pending {
+                record.result = AskResult::new(record.id(), &record.to_call(), Outcome::Pending);
+            }
+            is_changed = true;
+        }
+        // A call that joins must still end when it said that it would.
+        if let Some(end) = self.new.expire_after.map(|time| after(self.db.now(), time))
+            && is_pending
+            && record.expires_at.is_none_or(|earlier| earlier > end)
+        {
+            (record.expires_at, stored.defaults, is_changed) = (Some(end), false, true);
+        }
+        // This call's key takes the place of an earlier call's ticket. An ordinary key stays for ever.
+        let own = self.key.as_ref().map(|key| key.stored(is_pending));
+        if stored.key_hash != own && stored.key_hash.as_deref().is_none_or(is_ticket) {
+            (stored.key_hash, is_changed) = (own, true);
+        }
+        is_changed
+    }
+
+    fn update(&self, batch: &mut Batch, stored: &Stored) -> Slot {
+        let record = &stored.record;
+        let mut update = sql!(
+            "UPDATE requests SET key_hash = ?3, expires_at = ?4, defaults = ?5, request = ?6, result = ?7,
+                revision = revision() WHERE id = ?1 AND revision = ?2",
+            record.id(),
+            stored.revision,
+            stored.key_hash.as_ref(),
+            record.expires_at,
+            stored.defaults,
+            json(&record.request),
+            json(&record.result),
+        );
+        if let Some(key) = self.key.as_ref().filter(|key| key.names(stored)) {
+            let is_free = key.is_free(&mut update);
+            update.append(&format!("AND {is_free}"));
+        }
+        let slot = batch.push(update);
+        stored.keep_brief(batch, 0);
+        slot
+    }
 }

@@ -1,15 +1,19 @@
 //! The one task of a process that reads what has changed, however many wait in it.
+//!
+//! Batches commit in another order than that of their revisions. So beside how far it has read,
+//! the feed keeps the revisions that were still unfinished then, and looks for those too.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-use super::{Local, Tx, rows, settle};
-use crate::changes::{Hub, Settled};
-use crate::store::{Access, Row, values};
+use super::db::only;
+use super::{Local, deadlines, presence, rows};
+use crate::store::{Access, Batch, Listener, Row, Sql, sql};
 use crate::{Change, Error, Result};
 
 /// Events can be lost: a writer may die before it announces, and some file systems send none.
@@ -18,48 +22,55 @@ const WITHOUT_EVENTS: Duration = Duration::from_millis(500);
 /// Past this many changes at once, reading everything again is cheaper.
 const MOST_CHANGES: usize = 1000;
 
-#[derive(Clone, Copy)]
-struct Counters {
-    revision: i64,
+/// How the store stood at a look.
+struct Position {
+    horizon: i64,
+    unfinished: Vec<i64>,
     credentials: i64,
-    prunes: i64,
-}
-
-struct Changed {
-    id: String,
-    agent: String,
-    /// The record, if it is awaited here. Reading it now saves each of its waiters a transaction.
-    settled: Settled,
+    resets: i64,
 }
 
 struct Reader {
-    seen: Counters,
-    connections_made: u64,
+    seen: Position,
+    openings: u64,
+    has_events: bool,
     tidied: Instant,
+    renewed: Instant,
 }
 
 /// Starts the task, which runs until the set is dropped.
 pub(super) async fn start(local: &Arc<Local>) -> Result<JoinSet<()>> {
-    let (wake, hub) = (Arc::clone(&local.wake), Arc::clone(&local.hub));
-    let has_events = local.store.watch(Arc::clone(&wake), hub).await;
-    let reader = Reader {
-        seen: local
-            .transact("watch the inbox", Access::Read, counters)
-            .await?,
-        connections_made: local.store.connections_made().max(1),
-        tidied: Instant::now(),
+    let (openings, listener) = (local.db.store.openings(), listener(local));
+    let begin = async |db: super::Db| {
+        let has_events = db.store.watch(listener).await;
+        let seen = Position::read(only(db.rows(Position::statement()).await?)?)?;
+        Ok((seen, has_events))
     };
-    let interval = if has_events { BACKSTOP } else { WITHOUT_EVENTS };
+    let (seen, has_events) = local.operate("watch the inbox", begin).await?;
+    let reader = Reader {
+        seen,
+        openings,
+        has_events,
+        tidied: Instant::now(),
+        renewed: Instant::now(),
+    };
     let mut task = JoinSet::new();
-    task.spawn(reader.run(Arc::downgrade(local), wake, interval));
+    task.spawn(reader.run(Arc::downgrade(local), Arc::clone(&local.db.wake)));
     Ok(task)
 }
 
+fn listener(local: &Local) -> Listener {
+    Listener {
+        wake: Arc::clone(&local.db.wake),
+        hub: Arc::clone(&local.hub),
+    }
+}
+
 impl Reader {
-    async fn run(mut self, local: Weak<Local>, wake: Arc<Notify>, interval: Duration) {
+    async fn run(mut self, local: Weak<Local>, wake: Arc<Notify>) {
         while let Some(local) = local.upgrade() {
             let until_deadline = self.look(&local).await.unwrap_or_else(|error| {
-                tracing::debug!("{error}");
+                tracing::debug!("could not watch the inbox: {error}");
                 // Waiters then meet the fault themselves, and do not hang on a broken store.
                 if !matches!(error, Error::Unavailable(_)) {
                     local.hub.publish(Change::Unknown);
@@ -67,6 +78,10 @@ impl Reader {
                 None
             });
             drop(local);
+            let interval = match self.has_events {
+                true => BACKSTOP,
+                false => WITHOUT_EVENTS,
+            };
             let pause = until_deadline.map_or(interval, |left| left.min(interval));
             let _ = timeout(pause, wake.notified()).await;
         }
@@ -74,76 +89,115 @@ impl Reader {
 
     /// Publishes what is new, and gives the time until the next deadline.
     async fn look(&mut self, local: &Local) -> Result<Option<Duration>> {
-        let (seen, hub) = (self.seen, Arc::clone(&local.hub));
-        let read = move |tx: &mut Tx| {
-            let now = counters(tx)?;
-            let changed = if now.revision > seen.revision {
-                changed_since(tx, seen.revision, &hub)?
-            } else {
-                Vec::new()
-            };
-            let left = settle::next_deadline(tx)?
-                .map(|deadline| deadline.duration_since(tx.now).unsigned_abs());
-            Ok((now, changed, left))
-        };
-        let (now, changed, left) = local
-            .transact("watch the inbox", Access::Read, read)
-            .await?;
-        // A revision goes back when a backup is restored.
-        if changed.len() == MOST_CHANGES
-            || now.prunes != seen.prunes
-            || now.revision < seen.revision
+        let (db, mut batch) = (&local.db, Batch::new(Access::Read));
+        let (position, deadline) = (
+            batch.push(Position::statement()),
+            batch.push(deadlines::next()),
+        );
+        let changes = Vec::from_iter(self.seen.changes().map(|changes| batch.push(changes)));
+        let mut replies = db.run(batch).await?;
+        let now = Position::read(only(replies.rows(position))?)?;
+        let changed = Vec::from_iter(changes.into_iter().flat_map(|slot| replies.rows(slot)));
+
+        // The horizon goes back when a backup is restored.
+        if changed.len() >= MOST_CHANGES
+            || now.resets != self.seen.resets
+            || now.horizon < self.seen.horizon
         {
             local.hub.publish(Change::Unknown);
         } else {
-            for Changed { id, agent, settled } in changed {
-                let change = Change::Request(id);
-                local.hub.publish_with(change, Some(agent), settled);
-            }
+            publish(local, changed).await;
         }
-        if now.credentials != seen.credentials {
+        if now.credentials != self.seen.credentials {
             local.hub.publish(Change::Credentials);
         }
         self.seen = now;
+        self.keep_house(local).await?;
 
-        let connections_made = local.store.connections_made();
-        if connections_made > self.connections_made {
-            local.restore().await?;
-            self.connections_made = connections_made;
-            // A crash of the database can take revisions back, and then reuse them.
-            local.hub.publish(Change::Unknown);
-        }
-        if local.hub.has_surfaces() && self.tidied.elapsed() >= BACKSTOP {
-            self.tidied = Instant::now();
-            local.tidy().await?;
+        let deadline: Option<Timestamp> = only(replies.rows(deadline))?.next()?;
+        let left = deadline.map(|deadline| deadline.duration_since(db.now()));
+        let left = left.map(|left| Duration::try_from(left).unwrap_or_default());
+        if left == Some(Duration::ZERO) {
+            deadlines::apply(db).await?;
         }
         Ok(left)
     }
+
+    async fn keep_house(&mut self, local: &Local) -> Result<()> {
+        let (db, openings) = (&local.db, local.db.store.openings());
+        if openings != self.openings {
+            self.has_events = db.store.watch(listener(local)).await;
+            // News went unheard meanwhile, and the store may be another, or have lost its last changes.
+            local.hub.publish(Change::Unknown);
+            local.held.restore(db).await?;
+            self.openings = openings;
+            db.wake.notify_one();
+        }
+        if self.renewed.elapsed() >= presence::LEASE / 4 {
+            self.renewed = Instant::now();
+            local.held.renew_claims(db).await?;
+        }
+        if local.hub.has_surfaces() && self.tidied.elapsed() >= BACKSTOP {
+            self.tidied = Instant::now();
+            presence::tidy(db).await?;
+        }
+        Ok(())
+    }
 }
 
-fn changed_since(tx: &mut Tx, revision: i64, hub: &Hub) -> Result<Vec<Changed>> {
-    let sql = format!(
-        "SELECT id, agent, status FROM requests WHERE revision > ?1 ORDER BY revision LIMIT {MOST_CHANGES}"
-    );
-    let found = tx.query(&sql, values![revision])?;
-    let read = |mut row: Row| {
-        let (id, agent, status): (String, _, String) = (row.next()?, row.next()?, row.next()?);
-        let is_awaited = status != "pending" && hub.has_waiter(&id);
+async fn publish(local: &Local, changed: Vec<Row>) {
+    // Reading an awaited record here saves each of its waiters a batch.
+    let (mut awaited, mut changes) = (Batch::new(Access::Read), Vec::new());
+    for mut row in changed {
         // A damaged row is for its own waiter to meet, and must not stop the news of the others.
-        let settled = match is_awaited.then(|| rows::get(tx, &id)) {
-            Some(Ok(record)) if record.status().is_settled() => Some(Arc::new(record)),
-            _ => None,
+        let Ok(id) = row.next::<String>() else {
+            continue;
         };
-        Ok(Changed { id, agent, settled })
+        let agent = row.next::<String>().unwrap_or_default();
+        let is_settled = !row.next().is_ok_and(|status: String| status == "pending");
+        let is_awaited = is_settled && local.hub.has_waiter(&id);
+        let slot = is_awaited.then(|| awaited.push(rows::by_id(&id)));
+        changes.push((id, agent, slot));
+    }
+    let mut records = match awaited.is_empty() {
+        true => None,
+        false => local.db.run(awaited).await.ok(),
     };
-    found.into_iter().map(read).collect()
+    for (id, agent, slot) in changes {
+        let row = slot.and_then(|slot| records.as_mut()?.rows(slot).pop());
+        let record = row.and_then(|row| Some(rows::read(row, local.db.now()).ok()?.record));
+        let settled = record.filter(|record| record.status().is_settled());
+        (local.hub).publish_with(Change::Request(id), Some(agent), settled.map(Arc::new));
+    }
 }
 
-fn counters(tx: &mut Tx) -> Result<Counters> {
-    let mut row = tx.one("SELECT revision, credentials, prunes FROM counters", &[])?;
-    Ok(Counters {
-        revision: row.next()?,
-        credentials: row.next()?,
-        prunes: row.next()?,
-    })
+impl Position {
+    fn statement() -> Sql {
+        sql!("SELECT horizon(), unfinished(), credentials, resets FROM epochs")
+    }
+
+    fn read(mut row: Row) -> Result<Self> {
+        let (horizon, unfinished): (_, Option<String>) = (row.next()?, row.next()?);
+        let unfinished = unfinished.iter().flat_map(|list| list.split(','));
+        Ok(Self {
+            horizon,
+            unfinished: unfinished.filter_map(|it| it.parse().ok()).collect(),
+            credentials: row.next()?,
+            resets: row.next()?,
+        })
+    }
+
+    /// The statements for the requests that have changed since.
+    fn changes(&self) -> impl Iterator<Item = Sql> {
+        let select = |condition: String| {
+            format!("SELECT id, agent, status FROM requests WHERE {condition} LIMIT {MOST_CHANGES}")
+        };
+        let late = (!self.unfinished.is_empty()).then(|| {
+            let list = Vec::from_iter(self.unfinished.iter().map(i64::to_string)).join(", ");
+            sql!(select(format!("revision IN ({list}) ORDER BY revision")))
+        });
+        // A dump that comes from another server has revisions beyond this one's horizon.
+        let new = "revision >= ?1 AND revision < horizon() ORDER BY revision".to_owned();
+        late.into_iter().chain([sql!(select(new), self.horizon)])
+    }
 }

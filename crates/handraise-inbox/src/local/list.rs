@@ -1,126 +1,206 @@
-//! A query as SQL.
+//! A query as SQL, and its pages.
 
-use super::{Tx, rows};
+use handraise::Status;
+
+use super::db::only;
+use super::rows::{self, Entry, Stored};
+use super::{Db, content};
 use crate::record::check_length;
-use crate::store::{Row, Value, values};
-use crate::{Error, Order, Page, Query, Result, StatusFilter};
+use crate::store::{Access, Row, Sql, sql};
+use crate::{Error, Order, Page, Query, Result, StatusFilter, Summaries, Summary};
 
-#[derive(Default)]
-struct Conditions {
-    sql: Vec<String>,
-    parameters: Vec<Value>,
+/// A page of whole rows. It is shorter than the query's limit where they are large.
+pub(super) struct Whole {
+    pub(super) requests: Vec<Stored>,
+    pub(super) damaged: Vec<String>,
+    pub(super) next_cursor: Option<String>,
 }
 
-pub(super) fn page(tx: &mut Tx, query: &Query) -> Result<Page> {
+pub(super) async fn page(db: &Db, query: &Query) -> Result<Page> {
+    let whole = whole(db, query).await?;
+    let records = whole.requests.into_iter().map(|stored| stored.record);
+    // A large one is read a moment after the rest, and may have been settled in between.
+    let records = records.filter(|record| match query.status {
+        StatusFilter::Is(status) => record.status() == status,
+        _ => true,
+    });
+    Ok(Page {
+        requests: records.collect(),
+        next_cursor: whole.next_cursor,
+        damaged: whole.damaged,
+    })
+}
+
+pub(super) async fn whole(db: &Db, query: &Query) -> Result<Whole> {
+    let mut entries = entries(db, query).await?;
+    let fitting = rows::fitting(entries.iter().map(|entry| entry.bytes));
+    let mut page = Whole {
+        requests: Vec::new(),
+        damaged: Vec::new(),
+        next_cursor: cut(&mut entries, fitting.min(query.limit), query.order),
+    };
+    for entry in rows::fill_in(db, entries).await? {
+        let id = entry.id.clone();
+        match entry.into_stored(db.now()) {
+            Ok(stored) => page.requests.push(stored),
+            Err(_) => page.damaged.push(id),
+        }
+    }
+    Ok(page)
+}
+
+pub(super) async fn summaries(db: &Db, query: &Query) -> Result<Summaries> {
+    let mut entries = entries(db, query).await?;
+    let mut page = Summaries {
+        next_cursor: cut(&mut entries, query.limit, query.order),
+        ..Summaries::default()
+    };
+    for entry in entries {
+        let id = entry.id.clone();
+        let mut summary = entry.into_summary(db.now());
+        if let Ok(None) = summary
+            && let Some(row) = db.rows(rows::by_id(&id)).await?.pop()
+        {
+            summary = rows::read(row, db.now()).map(|stored| Some(Summary::of(&stored.record)));
+        }
+        match summary {
+            Ok(summary) => page.requests.extend(summary),
+            Err(_) => page.damaged.push(id),
+        }
+    }
+    Ok(page)
+}
+
+/// One more than the page holds, which shows whether there is another.
+async fn entries(db: &Db, query: &Query) -> Result<Vec<Entry>> {
     let (time, direction, beyond) = match query.order {
         Order::Oldest => ("asked_at", "ASC", '>'),
         Order::Newest => ("asked_at", "DESC", '<'),
         Order::LastSettled => ("settled_at", "DESC", '<'),
     };
-    let mut conditions = Conditions::of(query)?;
+    let mut statement = rows::select_light();
+    restrict(&mut statement, query)?;
     if let Some(cursor) = &query.cursor {
         let (at, arrival) = read_cursor(cursor)?;
-        let (at, arrival) = (conditions.bind(at), conditions.bind(arrival));
-        conditions
-            .sql
-            .push(format!("({time}, arrival) {beyond} ({at}, {arrival})"));
+        let (at, arrival) = (statement.bind(at), statement.bind(arrival));
+        statement.append(&format!("AND ({time}, arrival) {beyond} ({at}, {arrival})"));
     }
-    // One more than the page shows whether there is another.
-    let clauses = format!(
-        "{} ORDER BY {time} {direction}, arrival {direction} LIMIT {}",
-        conditions.clause(),
+    statement.append(&format!(
+        "ORDER BY requests.{time} {direction}, arrival {direction} LIMIT {}",
         query.limit + 1
-    );
-    let mut found = rows::select(tx, &clauses, &conditions.parameters)?;
-    let has_more = found.len() > query.limit;
-    found.truncate(query.limit);
-    let next_cursor = found.last().filter(|_| has_more).map(|last| {
-        let at = match (query.order, last.record.settled_at) {
-            (Order::LastSettled, Some(settled_at)) => settled_at,
-            _ => last.record.asked_at,
-        };
-        format!("{}_{}", at.as_microsecond(), last.arrival)
-    });
-    Ok(Page {
-        requests: found.into_iter().map(|stored| stored.record).collect(),
-        next_cursor,
-    })
+    ));
+    let rows = read(db, query, statement).await?;
+    Ok(rows.into_iter().map(Entry::of).collect())
 }
 
-fn read_cursor(cursor: &str) -> Result<(i64, i64)> {
+async fn read(db: &Db, query: &Query, statement: Sql) -> Result<Vec<Row>> {
+    let is_indexed =
+        query.status == StatusFilter::Is(Status::Pending) || query.conversation.is_some();
+    let access = match is_indexed && query.search.is_none() {
+        true => Access::Read,
+        false => Access::Search,
+    };
+    match db.requests(access, statement.clone()).await {
+        // A disk that takes no writes leaves deadlines unapplied, and a list is then better than none.
+        Err(Error::Store(_)) => db.rows(statement).await,
+        read => read,
+    }
+}
+
+/// Keeps this many, and gives the cursor for the rest if there are any.
+fn cut(entries: &mut Vec<Entry>, length: usize, order: Order) -> Option<String> {
+    let has_more = entries.len() > length;
+    entries.truncate(length);
+    let last = entries.last().filter(|_| has_more)?;
+    let at = match order {
+        Order::LastSettled => last.settled_at,
+        _ => last.asked_at,
+    };
+    Some(format!("{at}_{}", last.arrival))
+}
+
+pub(super) fn read_cursor(cursor: &str) -> Result<(i64, i64)> {
     let numbers = cursor
         .split_once('_')
         .and_then(|(at, arrival)| Some((at.parse().ok()?, arrival.parse().ok()?)));
     numbers.ok_or_else(|| Error::Invalid("the cursor is not one that a page gave".to_owned()))
 }
 
-pub(super) fn count(tx: &mut Tx, query: &Query) -> Result<u64> {
-    let mut conditions = Conditions::of(query)?;
+pub(super) async fn count(db: &Db, query: &Query) -> Result<u64> {
+    let is_tallied = query.status == StatusFilter::Is(Status::Pending)
+        && query.order != Order::LastSettled
+        && [
+            &query.project,
+            &query.machine,
+            &query.conversation,
+            &query.search,
+        ] == [&None; 4];
+    let mut statement = count_pending(query.agent.as_deref());
+    if !is_tallied {
+        statement = sql!("SELECT count(*) FROM requests");
+        restrict(&mut statement, query)?;
+    }
     // It follows from the status, but the index of settled requests is used only when it is said.
     if matches!(query.status, StatusFilter::Is(status) if status.is_settled()) {
-        conditions.sql.push("settled_at IS NOT NULL".to_owned());
+        statement.append("AND settled_at IS NOT NULL");
     }
-    let sql = format!("SELECT count(*) FROM requests {}", conditions.clause());
-    tx.one(&sql, &conditions.parameters)?.next()
+    only(read(db, query, statement).await?)?.next()
 }
 
-pub(super) fn ids(tx: &mut Tx, prefix: &str, agent: Option<String>) -> Result<Vec<String>> {
-    let sql = "SELECT id FROM requests WHERE id >= ?1 AND id < ?1 || '~'
+pub(super) fn count_pending(agent: Option<&str>) -> Sql {
+    let mut statement = sql!("SELECT");
+    let pending = pending(&mut statement, agent);
+    statement.append(&pending);
+    statement
+}
+
+/// The number of pending requests, which takes no longer where there are many.
+pub(super) fn pending(statement: &mut Sql, agent: Option<&str>) -> String {
+    let whose = agent.map(|agent| format!("WHERE agent = {}", statement.bind(agent)));
+    let whose = whose.unwrap_or_default();
+    format!("(SELECT coalesce(sum(pending), 0) FROM tallies {whose})")
+}
+
+pub(super) async fn ids(db: &Db, prefix: &str, agent: Option<String>) -> Result<Vec<String>> {
+    let starting = "SELECT id FROM requests WHERE id >= ?1 AND id < ?1 || '~'
         AND agent = coalesce(?2, agent) ORDER BY id LIMIT 5";
-    tx.query(sql, values![prefix, agent])?
-        .iter_mut()
-        .map(Row::next)
-        .collect()
+    let mut rows = db.rows(sql!(starting, prefix, agent)).await?;
+    rows.iter_mut().map(Row::next).collect()
 }
 
-impl Conditions {
-    fn of(query: &Query) -> Result<Self> {
-        let mut conditions = Self::default();
-        // These are written out, since a partial index is used only for a literal.
-        if let StatusFilter::Is(status) = query.status {
-            conditions.sql.push(format!("status = '{status}'"));
-        }
-        if query.status == StatusFilter::Settled || query.order == Order::LastSettled {
-            conditions.sql.push("settled_at IS NOT NULL".to_owned());
-        }
-        if query.uncollected {
-            conditions.sql.push("collected = 0".to_owned());
-        }
-        for (column, wanted) in [
-            ("agent", &query.agent),
-            ("project", &query.project),
-            ("machine", &query.machine),
-            ("conversation", &query.conversation),
-        ] {
-            if let Some(wanted) = wanted {
-                let wanted = conditions.bind(wanted);
-                conditions.sql.push(format!("{column} = {wanted}"));
-            }
-        }
-        let search = query.search.as_deref().unwrap_or_default();
-        check_length("the search", search, 1000)?;
-        for word in rows::searchable(search).split_whitespace() {
-            let literal = word
-                .replace('!', "!!")
-                .replace('%', "!%")
-                .replace('_', "!_");
-            let pattern = conditions.bind(format!("%{literal}%"));
-            conditions
-                .sql
-                .push(format!("words LIKE {pattern} ESCAPE '!'"));
-        }
-        Ok(conditions)
+/// Adds the query's conditions as a `WHERE` clause.
+fn restrict(statement: &mut Sql, query: &Query) -> Result<()> {
+    let mut conditions = vec!["WHERE true".to_owned()];
+    // These are written out, since a partial index is used only for a literal.
+    if let StatusFilter::Is(status) = query.status {
+        conditions.push(format!("status = '{status}'"));
     }
-
-    fn bind(&mut self, value: impl Into<Value>) -> String {
-        self.parameters.push(value.into());
-        format!("?{}", self.parameters.len())
+    if query.status == StatusFilter::Settled || query.order == Order::LastSettled {
+        conditions.push("settled_at IS NOT NULL".to_owned());
     }
-
-    fn clause(&self) -> String {
-        match self.sql.is_empty() {
-            true => String::new(),
-            false => format!("WHERE {}", self.sql.join(" AND ")),
+    if query.uncollected {
+        conditions.push("collected = 0".to_owned());
+    }
+    for (column, wanted) in [
+        ("agent", &query.agent),
+        ("project", &query.project),
+        ("machine", &query.machine),
+        ("conversation", &query.conversation),
+    ] {
+        if let Some(wanted) = wanted {
+            conditions.push(format!("{column} = {}", statement.bind(wanted)));
         }
     }
+    let search = query.search.as_deref().unwrap_or_default();
+    check_length("the search", search, 1000)?;
+    for word in content::searchable(search).split_whitespace() {
+        let literal = word
+            .replace('!', "!!")
+            .replace('%', "!%")
+            .replace('_', "!_");
+        let pattern = statement.bind(format!("%{literal}%"));
+        conditions.push(format!("words LIKE {pattern} ESCAPE '!'"));
+    }
+    statement.append(&conditions.join(" AND "));
+    Ok(())
 }

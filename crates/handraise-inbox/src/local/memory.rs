@@ -1,10 +1,12 @@
 //! Remembered answers: reused only for a call in which the person would see the very same.
 
 use handraise::{Answer, AskResult, Call, Decider, Kind, Outcome, Question, Request, new_id};
+use jiff::Timestamp;
 
-use super::{Tx, rows};
+use super::Db;
+use super::rows::{self, WRITTEN};
 use crate::backend::Memory;
-use crate::store::{json, values};
+use crate::store::{Access, Batch, Row, Sql, json, sql};
 use crate::{Error, NewRequest, Record, Result, sha256_hex};
 
 /// Covers all that the person saw, but for case, spacing and the order of options.
@@ -40,35 +42,57 @@ fn fold(text: &str) -> String {
         .join(" ")
 }
 
-/// Keeps the answer for reuse, in place of what the same agent was told earlier.
-pub(super) fn remember(tx: &mut Tx, record: &Record) -> Result<()> {
-    let (hash, revision) = (hash(&record.asker.project, &record.request), tx.revision()?);
-    tx.execute(
-        "UPDATE requests SET memory_hash = NULL, revision = ?3 WHERE memory_hash = ?1 AND agent = ?2",
-        values![&hash, &record.asker.agent, revision],
-    )?;
-    tx.execute(
-        "UPDATE requests SET memory_hash = ?2 WHERE id = ?1",
-        values![record.id(), hash],
-    )?;
-    Ok(())
+/// Keeps the answer of a request that this batch has written, in place of what the same agent was
+/// told earlier.
+pub(super) fn remember(batch: &mut Batch, record: &mut Record) {
+    let hash = hash(&record.asker.project, &record.request);
+    batch.take_turns(&hash);
+    let replace = format!(
+        "UPDATE requests SET memory_hash = CASE WHEN id = ?1 THEN ?2 END, revision = revision()
+         WHERE (id = ?1 OR (memory_hash = ?2 AND agent || '' = ?3)) AND {WRITTEN}"
+    );
+    batch.push(sql!(replace, record.id(), hash, &record.asker.agent));
+    record.remember = true;
 }
 
-pub(super) fn recall(tx: &mut Tx, new: &NewRequest, memory: Memory) -> Result<Option<AskResult>> {
-    let request = &new.call.request;
-    if request.kind != Kind::Question {
-        return Ok(None);
-    }
-    let given = rows::records(
-        tx,
-        "WHERE memory_hash = ?1",
-        values![hash(&new.asker.project, request)],
-    )?;
-    Ok(given
-        .into_iter()
+/// The condition for an answer that may fit the call. No answer is reused for an approval.
+pub(super) fn fits(statement: &mut Sql, new: &NewRequest) -> Option<String> {
+    let request = Some(&new.call.request).filter(|request| request.kind == Kind::Question)?;
+    let hash = statement.bind(hash(&new.asker.project, request));
+    Some(format!("memory_hash = {hash}"))
+}
+
+/// The statement whose rows [`recall`] takes.
+pub(super) fn candidates(new: &NewRequest) -> Option<Sql> {
+    let mut statement = rows::select();
+    let fits = fits(&mut statement, new)?;
+    statement.append(&format!("WHERE {fits}"));
+    Some(statement)
+}
+
+pub(super) fn recall(
+    candidates: Vec<Row>,
+    new: &NewRequest,
+    memory: Memory,
+    now: Timestamp,
+) -> Option<AskResult> {
+    readable(candidates, now)
         .filter(|given| memory == Memory::OfProject || given.asker.agent == new.asker.agent)
         .max_by_key(|given| given.settled_at)
-        .and_then(|given| reuse(&given, &new.call)))
+        .and_then(|given| reuse(&given, &new.call))
+}
+
+/// A damaged answer is not reused, so the person is asked again.
+fn readable(rows: Vec<Row>, now: Timestamp) -> impl Iterator<Item = Record> {
+    let stored = rows.into_iter().map(move |row| rows::read(row, now));
+    stored.filter_map(|stored| {
+        Some(
+            stored
+                .inspect_err(|error| tracing::warn!("{error}"))
+                .ok()?
+                .record,
+        )
+    })
 }
 
 /// The earlier answer under the new call's ids and spelling.
@@ -119,22 +143,24 @@ fn same_option(asked: &Question, label: &str, question: &Question) -> Option<Str
     Some(same.label.clone())
 }
 
-pub(super) fn list(tx: &mut Tx) -> Result<Vec<Record>> {
-    let mut records = rows::records(tx, "WHERE memory_hash IS NOT NULL", &[])?;
+pub(super) async fn list(db: &Db) -> Result<Vec<Record>> {
+    let mut all = rows::select();
+    all.append("WHERE memory_hash IS NOT NULL");
+    let mut records = Vec::from_iter(readable(db.rows(all).await?, db.now()));
     records.sort_by_key(|record| record.settled_at);
     Ok(records)
 }
 
 /// This also forgets what other agents were told for the same call, which would take its place.
-pub(super) fn forget(tx: &mut Tx, id: &str) -> Result<()> {
-    let revision = tx.revision()?;
-    let sql = "UPDATE requests SET memory_hash = NULL, revision = ?2
-        WHERE memory_hash = (SELECT memory_hash FROM requests WHERE id = ?1)";
-    if tx.execute(sql, values![id, revision])? == 0 {
-        rows::check_exists(tx, id)?;
+pub(super) async fn forget(db: &Db, id: &str) -> Result<()> {
+    let held = sql!("SELECT memory_hash FROM requests WHERE id = ?1", id);
+    let mut row = (db.rows(held).await?.pop()).ok_or_else(|| Error::not_found(id))?;
+    let Some(hash) = row.next::<Option<String>>()? else {
         return Err(Error::Invalid(format!(
             "request {id} holds no remembered answer"
         )));
-    }
-    Ok(())
+    };
+    let forget =
+        "UPDATE requests SET memory_hash = NULL, revision = revision() WHERE memory_hash = ?1";
+    db.write(Access::Write, sql!(forget, hash)).await.map(drop)
 }

@@ -1,15 +1,25 @@
-//! An inbox on a store of its own. Each operation is one transaction, written once for both stores.
+//! An inbox on a store of its own, written once for both stores.
+//!
+//! An operation reads, decides, and sends all its writes as one [batch](crate::store::Batch). It
+//! holds no lock in between. A write that rests on what was read names that as its condition, and
+//! where the condition has failed, the operation starts over.
 
 mod ask;
-mod bookkeeping;
+mod content;
+mod db;
+mod deadlines;
+mod drafts;
+mod earlier;
 mod feed;
+mod health;
+mod held;
 mod list;
 mod memory;
 mod presence;
+mod removal;
 mod rows;
 mod settle;
 pub(crate) mod subscriptions;
-mod transaction;
 mod transfer;
 
 use std::sync::Arc;
@@ -17,49 +27,75 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use handraise::Answer;
 use jiff::Timestamp;
-use tokio::sync::{Notify, OnceCell};
+use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
 
-use self::presence::Held;
-pub(crate) use self::rows::check_exists;
-pub(crate) use self::transaction::{Tx, after, before};
-pub use self::transfer::Imported;
+pub(crate) use self::db::{Db, after, before};
+use self::held::Held;
+use self::presence::Hold;
+pub use self::removal::Removal;
+pub use self::transfer::{Imported, Rescued};
 use crate::backend::{Backend, Memory, Settlement};
 use crate::changes::Hub;
 use crate::guard::Holder;
-use crate::store::{Access, Store};
-use crate::{Asked, NewRequest, Options, Page, Person, Query, Record, Result, Surface};
+use crate::store::{Store, joined};
+use crate::{Asked, NewRequest, Options, Page, Person, Query, Record, Result, Summaries, Surface};
 
 pub(crate) struct Local {
-    store: Arc<dyn Store>,
-    options: Arc<Options>,
-    held: Held,
-    /// Tells the feed to look at the store.
-    wake: Arc<Notify>,
+    db: Db,
+    held: Arc<Held>,
     hub: Arc<Hub>,
     feed: OnceCell<JoinSet<()>>,
 }
 
 impl Local {
-    pub(crate) fn new(store: Box<dyn Store>, options: Options) -> Arc<Self> {
+    pub(crate) fn new(store: Arc<dyn Store>, options: Options) -> Arc<Self> {
         Arc::new(Self {
-            store: store.into(),
-            options: Arc::new(options),
-            held: Held::default(),
-            wake: Arc::default(),
+            db: Db::new(store, options),
+            held: Arc::default(),
             hub: Arc::new(Hub::new()),
             feed: OnceCell::new(),
         })
+    }
+
+    /// Runs an operation as a task of its own, to its end. A caller that is cancelled or no longer
+    /// polled then breaks nothing off, and holds nobody up.
+    pub(crate) async fn operate<T, F>(
+        &self,
+        operation: &str,
+        work: impl FnOnce(Db) -> F,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let task = tokio::spawn(work(self.db.clone()));
+        joined(task.await).map_err(|error| error.trying_to(operation))
+    }
+
+    pub(crate) async fn end_sessions(&self, name: String) -> Result<()> {
+        let end = async move |db| presence::end_sessions(&db, &name).await;
+        self.operate("note who has left", end).await
+    }
+
+    async fn enter(&self, holder: &Holder) -> Result<Arc<Hold>> {
+        let is_new = self.held.is_new();
+        let number = async move |db: Db| {
+            let process = db.store.process().await?;
+            if is_new {
+                presence::tidy(&db).await?;
+            }
+            Ok(process)
+        };
+        let process = self.operate("note who is here", number).await?;
+        Ok(self.held.enter(holder, process))
     }
 }
 
 #[async_trait]
 impl Backend for Local {
     fn now(&self) -> Timestamp {
-        self.options
-            .clock
-            .as_ref()
-            .map_or_else(Timestamp::now, |clock| clock())
+        self.db.now()
     }
 
     fn local(&self) -> Option<&Local> {
@@ -77,70 +113,68 @@ impl Backend for Local {
         session: Option<&Holder>,
         memory: Memory,
     ) -> Result<Asked> {
-        let session = match session {
+        let hold = match session {
             Some(holder) => Some(self.enter(holder).await?),
             None => None,
         };
-        let options = Arc::clone(&self.options);
-        let work =
-            move |tx: &mut Tx| ask::ask(tx, new, session.as_deref(), memory, &options.deadlines);
-        self.transact("store the question", Access::Write, work)
-            .await
+        let ask = async move |db| {
+            let turn = match &hold {
+                Some(hold) => hold.turn().await,
+                None => None,
+            };
+            ask::ask(&db, &new, turn, memory).await
+        };
+        self.operate("store the question", ask).await
     }
 
     async fn attend(&self, session: &Holder, id: &str, awaits: bool) -> Result<()> {
-        let (session, id) = (self.enter(session).await?, id.to_owned());
-        let work = move |tx: &mut Tx| session.attend(tx, &id, awaits);
-        self.transact("start to wait", Access::QuickWrite, work)
-            .await
+        let (hold, id) = (self.enter(session).await?, id.to_owned());
+        let attend = async move |db| hold.attend(&db, &id, awaits).await;
+        self.operate("start to wait", attend).await
     }
 
     async fn hold(&self, holder: &Holder) -> Result<bool> {
         let hold = self.enter(holder).await?;
-        self.transact("note who is here", Access::QuickWrite, move |tx| {
-            hold.store(tx)
-        })
-        .await
+        let take = async move |db| hold.take(&db).await;
+        self.operate("note who is here", take).await
     }
 
     async fn leave(&self, holder: &Holder) -> Result<()> {
-        self.held.mark_left(holder);
-        self.remove_left().await
+        let (held, ended) = (Arc::clone(&self.held), self.held.take_out(holder));
+        let remove = async move |db| held.remove(&db, ended).await;
+        self.operate("note who has left", remove).await
     }
 
     async fn surfaces(&self) -> Result<Vec<Surface>> {
-        self.transact("see who is here", Access::Read, presence::surfaces)
-            .await
+        let read = async |db| presence::surfaces(&db).await;
+        self.operate("see who is here", read).await
     }
 
     async fn get(&self, id: &str) -> Result<Record> {
         let id = id.to_owned();
-        self.transact("read the request", Access::Read, move |tx| {
-            rows::get(tx, &id)
-        })
-        .await
+        let read = async move |db| Ok(rows::get(&db, &id).await?.record);
+        self.operate("read the request", read).await
     }
 
     async fn ids(&self, prefix: &str, agent: Option<&str>) -> Result<Vec<String>> {
         let (prefix, agent) = (prefix.to_owned(), agent.map(str::to_owned));
-        self.transact("find the request", Access::Read, move |tx| {
-            list::ids(tx, &prefix, agent)
-        })
-        .await
+        let find = async move |db| list::ids(&db, &prefix, agent).await;
+        self.operate("find the request", find).await
     }
 
     async fn list(&self, query: Query) -> Result<Page> {
-        self.transact("list requests", Access::Read, move |tx| {
-            list::page(tx, &query)
-        })
-        .await
+        let read = async move |db| list::page(&db, &query).await;
+        self.operate("list requests", read).await
+    }
+
+    async fn summaries(&self, query: Query) -> Result<Summaries> {
+        let read = async move |db| list::summaries(&db, &query).await;
+        self.operate("list requests", read).await
     }
 
     async fn count(&self, query: Query) -> Result<u64> {
-        self.transact("count requests", Access::Read, move |tx| {
-            list::count(tx, &query)
-        })
-        .await
+        let count = async move |db| list::count(&db, &query).await;
+        self.operate("count requests", count).await
     }
 
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {
@@ -150,59 +184,48 @@ impl Backend for Local {
             Settlement::Withdraw => "withdraw the request",
         };
         let id = id.to_owned();
-        self.transact(operation, Access::Write, move |tx| {
-            settle::settle(tx, &id, settlement)
-        })
-        .await
+        let settle = async move |db| settle::settle(&db, &id, settlement).await;
+        self.operate(operation, settle).await
     }
 
     async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let (id, answer, person) = (id.to_owned(), answer.clone(), person.clone());
-        let work = move |tx: &mut Tx| settle::supersede(tx, &id, &answer, person);
-        self.transact("store the host's answer", Access::Write, work)
-            .await
+        let store = async move |db| settle::supersede(&db, &id, &answer, person).await;
+        self.operate("store the host's answer", store).await
     }
 
-    async fn collect(&self, id: &str) -> Result<()> {
-        let id = id.to_owned();
-        self.transact("mark the result collected", Access::Write, move |tx| {
-            settle::collect(tx, &id)
-        })
-        .await
+    async fn collect(&self, id: &str, agent: Option<&str>) -> Result<()> {
+        let (id, agent) = (id.to_owned(), agent.map(str::to_owned));
+        let mark = async move |db| settle::collect(&db, &id, agent.as_deref()).await;
+        self.operate("mark the result collected", mark).await
     }
 
     async fn mark_stopped(&self, id: &str) -> Result<()> {
         let id = id.to_owned();
-        let work = move |tx: &mut Tx| presence::mark_stopped(tx, &id);
-        self.transact("note that the agent stopped", Access::QuickWrite, work)
-            .await
+        let mark = async move |db| presence::mark_stopped(&db, &id).await;
+        self.operate("note that the agent stopped", mark).await
     }
 
     async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {
         let (id, person) = (id.to_owned(), person.to_owned());
-        self.transact("read the draft", Access::Read, move |tx| {
-            bookkeeping::draft(tx, &id, &person)
-        })
-        .await
+        let read = async move |db| drafts::get(&db, &id, &person).await;
+        self.operate("read the draft", read).await
     }
 
     async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
         let (id, person, draft) = (id.to_owned(), person.to_owned(), draft.clone());
-        let work = move |tx: &mut Tx| bookkeeping::save_draft(tx, &id, &person, &draft);
-        self.transact("store the draft", Access::QuickWrite, work)
-            .await
+        let save = async move |db| drafts::save(&db, &id, &person, &draft).await;
+        self.operate("store the draft", save).await
     }
 
     async fn remembered(&self) -> Result<Vec<Record>> {
-        self.transact("list remembered answers", Access::Read, memory::list)
-            .await
+        let read = async |db| memory::list(&db).await;
+        self.operate("list remembered answers", read).await
     }
 
     async fn forget(&self, id: &str) -> Result<()> {
         let id = id.to_owned();
-        self.transact("forget the answer", Access::Write, move |tx| {
-            memory::forget(tx, &id)
-        })
-        .await
+        let forget = async move |db| memory::forget(&db, &id).await;
+        self.operate("forget the answer", forget).await
     }
 }

@@ -1,268 +1,283 @@
 //! Who is there: sessions, surfaces and claims, each a row that counts while its process lives.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{Local, Tx, before, rows};
+use jiff::Timestamp;
+use tokio::sync::{Mutex, MutexGuard};
+
+use super::rows::{self, WRITTEN};
+use super::{Db, before};
 use crate::guard::{Holder, Holding};
-use crate::store::{Access, Row, json, values};
-use crate::{Result, Surface, lock};
+use crate::store::{Access, Batch, Slot, json, sql};
+use crate::{Error, Presence, Result, Surface};
 
 /// How long an asker may take between two waits before it counts as gone.
-pub(super) const GAP: Duration = Duration::from_secs(60);
-
-/// This process's own rows, from which they are put back after an outage.
-#[derive(Default)]
-pub(super) struct Held {
-    here: Mutex<HashMap<String, Arc<Hold>>>,
-    /// Those that have ended, but whose rows may still be there.
-    left: Arc<Mutex<Vec<Arc<Hold>>>>,
-    has_tidied: AtomicBool,
-}
+const GAP: Duration = Duration::from_secs(60);
+/// How long a claim lasts with no renewal, after which its process counts as frozen.
+pub(super) const LEASE: Duration = Duration::from_secs(30);
 
 /// One row of `holders`: a session, a surface or a claim of this process.
 pub(super) struct Hold {
     id: String,
     process: i64,
     kind: &'static str,
-    pub(super) name: String,
-    requests: Mutex<HashSet<String>>,
-    /// A cancelled operation can reach the store after its guard's end, and must then add no row.
-    has_left: AtomicBool,
+    name: String,
+    /// The requests that it attends, or none once it has ended. Each of its writes holds this lock,
+    /// so that none reaches the store after the one that ends it.
+    requests: Mutex<Option<HashSet<String>>>,
 }
 
-impl Local {
-    pub(super) async fn enter(&self, holder: &Holder) -> Result<Arc<Hold>> {
-        let process = self
-            .store
-            .process()
-            .await
-            .map_err(|error| error.trying_to("note who is here"))?;
-        if !self.held.has_tidied.swap(true, Ordering::Relaxed) {
-            self.tidy().await?;
-        }
-        let mut here = lock(&self.held.here);
-        let hold = here.entry(holder.id.clone()).or_insert_with(|| {
-            let (kind, name) = match &holder.holding {
-                Holding::Session(name) => ("session", name.clone()),
-                Holding::Surface(surface) => ("surface", json(surface)),
-                Holding::Claim(name) => ("claim", name.clone()),
-            };
-            Arc::new(Hold {
-                id: holder.id.clone(),
-                process,
-                kind,
-                name,
-                requests: Mutex::default(),
-                has_left: AtomicBool::new(false),
-            })
-        });
-        Ok(Arc::clone(hold))
-    }
-
-    /// Removes the rows of the holds that have ended. Those that fail are tried at the next call.
-    pub(super) async fn remove_left(&self) -> Result<()> {
-        let left = Arc::clone(&self.held.left);
-        if lock(&left).is_empty() {
-            return Ok(());
-        }
-        let removed = self.transact("note who has left", Access::QuickWrite, move |tx| {
-            let holds = lock(&left).clone();
-            for hold in &holds {
-                tx.execute("DELETE FROM holders WHERE id = ?1", values![&hold.id])?;
-                if hold.kind == "session" {
-                    end_session(tx, &hold.name)?;
-                }
-            }
-            Ok(holds
-                .iter()
-                .map(|hold| hold.id.clone())
-                .collect::<HashSet<_>>())
-        });
-        let removed = removed.await?;
-        lock(&self.held.left).retain(|hold| !removed.contains(&hold.id));
-        Ok(())
-    }
-
-    pub(crate) async fn end_sessions(&self, name: String) -> Result<()> {
-        self.transact("note who has left", Access::QuickWrite, move |tx| {
-            tx.execute(
-                "DELETE FROM holders WHERE kind = 'session' AND name = ?1",
-                values![&name],
-            )?;
-            end_session(tx, &name)
-        })
-        .await
-    }
-
-    /// Puts back the rows that others removed while they took this process for dead.
-    pub(super) async fn restore(&self) -> Result<()> {
-        let holds: Vec<_> = lock(&self.held.here).values().cloned().collect();
-        self.transact("note who is here", Access::QuickWrite, move |tx| {
-            for hold in holds {
-                hold.store(tx)?;
-                let requests = lock(&hold.requests).clone();
-                for id in requests {
-                    hold.attend(tx, &id, false)?;
-                }
-            }
-            Ok(())
-        })
-        .await?;
-        self.remove_left().await
-    }
-
-    /// Turns what time and deaths have changed into changes that surfaces hear of.
-    pub(super) async fn tidy(&self) -> Result<()> {
-        let is_needed = |tx: &mut Tx| {
-            let lapsed = "SELECT 1 FROM requests WHERE left_at <= ?1 LIMIT 1";
-            Ok(tx.exists(lapsed, values![before(tx.now, GAP)])? || !dead_processes(tx)?.is_empty())
-        };
-        if !self
-            .transact("see who is here", Access::Read, is_needed)
-            .await?
-        {
-            return Ok(());
-        }
-        self.transact("note who has left", Access::QuickWrite, |tx| {
-            let revision = tx.revision()?;
-            for process in dead_processes(tx)? {
-                // The rows in `askers` stay, to show that these sessions never said that they left.
-                tx.execute(
-                    "UPDATE requests SET left_at = NULL, revision = ?2 WHERE id IN (
-                        SELECT request_id FROM holders CROSS JOIN askers
-                        WHERE process = ?1 AND kind = 'session' AND session = name)",
-                    values![process, revision],
-                )?;
-                tx.execute("DELETE FROM holders WHERE process = ?1", values![process])?;
-            }
-            let lapse = "UPDATE requests SET left_at = NULL, revision = ?2 WHERE left_at <= ?1";
-            tx.execute(lapse, values![before(tx.now, GAP), revision])
-                .map(drop)
-        })
-        .await
-    }
+/// A hold that has not ended, and cannot while this lives.
+pub(super) struct Turn<'a> {
+    hold: &'a Hold,
+    requests: MutexGuard<'a, Option<HashSet<String>>>,
 }
 
-impl Held {
-    pub(super) fn mark_left(&self, holder: &Holder) {
-        if let Some(hold) = lock(&self.here).remove(&holder.id) {
-            hold.has_left.store(true, Ordering::SeqCst);
-            lock(&self.left).push(hold);
+/// What a request's row says of its askers.
+pub(super) struct Attendance {
+    pub(super) was_awaited: bool,
+    pub(super) has_stopped: bool,
+    pub(super) left_at: Option<Timestamp>,
+    pub(super) is_there: bool,
+}
+
+impl Attendance {
+    pub(super) fn presence(&self, waits: bool, now: Timestamp) -> Presence {
+        if self.has_stopped {
+            Presence::Stopped
+        } else if self.is_there && self.was_awaited {
+            Presence::Waiting
+        } else if !waits {
+            Presence::Ahead
+        } else if self.left_at > Some(before(now, GAP)) {
+            Presence::Recent
+        } else {
+            Presence::Gone
         }
     }
 }
 
 impl Hold {
-    /// Writes the row, unless the hold has ended or is a claim that another has. It says which.
-    pub(super) fn store(&self, tx: &mut Tx) -> Result<bool> {
-        if self.has_left.load(Ordering::SeqCst) {
-            return Ok(false);
+    pub(super) fn new(holder: &Holder, process: i64) -> Self {
+        let (kind, name) = match &holder.holding {
+            Holding::Session(name) => ("session", name.clone()),
+            Holding::Surface(surface) => ("surface", json(surface)),
+            Holding::Claim(name) => ("claim", name.clone()),
+        };
+        Self {
+            id: holder.id.clone(),
+            process,
+            kind,
+            name,
+            requests: Mutex::new(Some(HashSet::new())),
         }
-        if self.kind == "claim" {
-            let rivals = "FROM holders WHERE kind = 'claim' AND name = ?1 AND id <> ?2";
-            let claim = values![&self.name, &self.id];
-            if !of_the_living(tx, &format!("SELECT process, id {rivals}"), claim)?.is_empty() {
-                return Ok(false);
-            }
-            tx.execute(&format!("DELETE {rivals}"), claim)?;
-        }
-        tx.execute(
-            "INSERT INTO holders (id, process, kind, name) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
-            values![&self.id, self.process, self.kind, &self.name],
-        )?;
-        Ok(true)
     }
 
-    pub(super) fn attend(&self, tx: &mut Tx, id: &str, awaits: bool) -> Result<()> {
-        let open = "SELECT 1 FROM requests WHERE id = ?1 AND collected = 0";
-        if !tx.exists(open, values![id])? || !self.store(tx)? {
-            return Ok(());
-        }
-        lock(&self.requests).insert(id.to_owned());
-        let arrive =
-            "INSERT INTO askers (request_id, session) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-        let mut changes = tx.execute(arrive, values![id, &self.name])?;
-        if awaits {
-            let resume = "UPDATE requests SET awaited = 1, stopped = 0 WHERE id = ?1 AND (awaited = 0 OR stopped = 1)";
-            changes += tx.execute(resume, values![id])?;
-        }
-        if changes > 0 {
-            tx.touch(id)?;
+    pub(super) fn is_claim(&self) -> bool {
+        self.kind == "claim"
+    }
+
+    pub(super) async fn turn(&self) -> Option<Turn<'_>> {
+        let (hold, requests) = (self, self.requests.lock().await);
+        requests.is_some().then_some(Turn { hold, requests })
+    }
+
+    /// Writes the row, unless the hold has ended or is a claim that another has. It says which.
+    pub(super) async fn take(&self, db: &Db) -> Result<bool> {
+        let Some(turn) = self.turn().await else {
+            return Ok(false);
+        };
+        let mut batch = Batch::new(Access::QuickWrite);
+        let stored = turn.store(&mut batch, db.now());
+        Ok(db.run(batch).await?.any(stored))
+    }
+
+    /// Keeps a claim from lapsing, but does not take back one that has.
+    pub(super) async fn renew(&self, db: &Db) -> Result<()> {
+        let renew = "UPDATE holders SET renewed_at = ?2 WHERE id = ?1";
+        (db.write(Access::QuickWrite, sql!(renew, &self.id, db.now()))
+            .await)
+            .map(drop)
+    }
+
+    /// Makes it an asker of the request. `awaits` says that it now waits for it.
+    pub(super) async fn attend(&self, db: &Db, id: &str, awaits: bool) -> Result<()> {
+        if let Some(mut turn) = self.turn().await {
+            let mut batch = Batch::new(Access::QuickWrite);
+            turn.attend(&mut batch, id, awaits, false, db.now());
+            db.run(batch).await?;
+            turn.attends(id);
         }
         Ok(())
     }
+
+    /// Puts back the rows that others removed while they took this process for dead.
+    pub(super) async fn restore(&self, db: &Db) -> Result<()> {
+        if let Some(turn) = self.turn().await {
+            let mut batch = Batch::new(Access::QuickWrite);
+            turn.store(&mut batch, db.now());
+            for id in turn.requests.iter().flatten() {
+                turn.attend(&mut batch, id, false, false, db.now());
+            }
+            db.run(batch).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn leave(&self, db: &Db) -> Result<()> {
+        *self.requests.lock().await = None;
+        let mut batch = Batch::new(Access::QuickWrite);
+        if self.kind == "session" {
+            end_session(&mut batch, &self.name, Some(&self.id), db.now());
+        }
+        batch.push(sql!("DELETE FROM holders WHERE id = ?1", &self.id));
+        db.run(batch).await.map(drop)
+    }
 }
 
-/// Notes that an asker has just left its requests, unless another part of it is still there.
-fn end_session(tx: &mut Tx, name: &str) -> Result<()> {
-    let parts = "SELECT process, id FROM holders WHERE kind = 'session' AND name = ?1";
-    if !of_the_living(tx, parts, values![name])?.is_empty() {
+impl<'a> Turn<'a> {
+    pub(super) fn name(&self) -> &'a str {
+        &self.hold.name
+    }
+
+    /// Notes a request of which it has become an asker, so that this can be restored.
+    pub(super) fn attends(&mut self, id: &str) {
+        if let Some(requests) = &mut *self.requests {
+            requests.insert(id.to_owned());
+        }
+    }
+
+    /// Makes it an asker of a request that this batch has written.
+    pub(super) fn arrive(&self, batch: &mut Batch, id: &str, now: Timestamp) {
+        let arrive = format!(
+            "INSERT INTO askers (request_id, session) SELECT ?1, ?2 WHERE {WRITTEN} ON CONFLICT DO NOTHING"
+        );
+        batch.push(sql!(arrive, id, self.name()));
+        self.store(batch, now);
+    }
+
+    /// Makes it an asker of a request that is not collected. With `if_written`, only of one that
+    /// this batch has written.
+    pub(super) fn attend(
+        &self,
+        batch: &mut Batch,
+        id: &str,
+        awaits: bool,
+        if_written: bool,
+        now: Timestamp,
+    ) {
+        let (resume, is_paused) = match awaits {
+            true => ("awaited = 1, stopped = 0,", "awaited = 0 OR stopped = 1"),
+            false => ("", "false"),
+        };
+        let is_wanted = if if_written { WRITTEN } else { "true" };
+        let touch = format!(
+            "UPDATE requests SET {resume} revision = revision() WHERE id = ?1 AND collected = 0 AND {is_wanted}
+             AND ({is_paused} OR NOT EXISTS (SELECT 1 FROM askers CROSS JOIN holders
+                WHERE request_id = ?1 AND session = ?2 AND holders.id = ?3))"
+        );
+        batch.push(sql!(touch, id, self.name(), &self.hold.id));
+        self.arrive(batch, id, now);
+    }
+
+    fn store(&self, batch: &mut Batch, now: Timestamp) -> Slot {
+        let hold = self.hold;
+        let mut is_free = "true".to_owned();
+        if hold.is_claim() {
+            let rivals = "FROM holders WHERE kind = 'claim' AND name = ?2 AND id <> ?1";
+            let lapsed = format!("DELETE {rivals} AND (renewed_at < ?3 OR NOT alive(process))");
+            batch.take_turns(&hold.name);
+            batch.push(sql!(lapsed, &hold.id, &hold.name, before(now, LEASE)));
+            is_free = format!("NOT EXISTS (SELECT 1 {rivals})");
+        }
+        let upsert = format!(
+            "INSERT INTO holders (id, name, process, kind, renewed_at) SELECT ?1, ?2, ?3, ?4, ?5 WHERE {is_free}
+             ON CONFLICT (id) DO UPDATE SET renewed_at = excluded.renewed_at"
+        );
+        batch.push(sql!(
+            upsert,
+            &hold.id,
+            &hold.name,
+            hold.process,
+            hold.kind,
+            now
+        ))
+    }
+}
+
+/// Ends every part of a session, in every process.
+pub(super) async fn end_sessions(db: &Db, name: &str) -> Result<()> {
+    let mut batch = Batch::new(Access::QuickWrite);
+    end_session(&mut batch, name, None, db.now());
+    let parts = "DELETE FROM holders WHERE kind = 'session' AND name = ?1";
+    batch.push(sql!(parts, name));
+    db.run(batch).await.map(drop)
+}
+
+/// Notes that an asker has just left its requests, unless only a `part` of it has, and another is there.
+fn end_session(batch: &mut Batch, name: &str, part: Option<&str>, now: Timestamp) {
+    // Of two parts that leave together, the second must see that it is the last.
+    batch.take_turns(name);
+    // With no part named, no row passes the comparison with null.
+    let is_last = "NOT EXISTS (SELECT 1 FROM holders
+        WHERE kind = 'session' AND name = ?1 AND holders.id <> ?2 AND alive(process))";
+    let left = format!(
+        "UPDATE requests SET left_at = ?3, revision = revision()
+         WHERE id IN (SELECT request_id FROM askers WHERE session = ?1) AND {is_last}"
+    );
+    batch.push(sql!(left, name, part, now));
+    let askers = format!("DELETE FROM askers WHERE session = ?1 AND {is_last}");
+    batch.push(sql!(askers, name, part));
+}
+
+/// Turns what time and deaths have changed into changes that surfaces hear of.
+pub(super) async fn tidy(db: &Db) -> Result<()> {
+    let (mut look, long_ago) = (Batch::new(Access::Read), before(db.now(), GAP));
+    let lapsed = look.push(sql!(
+        "SELECT 1 FROM requests WHERE left_at <= ?1 LIMIT 1",
+        long_ago
+    ));
+    // `OFFSET` keeps both stores from asking of each row, where there may be thousands of one process.
+    let dead = look.push(sql!(
+        "SELECT process FROM (SELECT DISTINCT process FROM holders LIMIT 100000 OFFSET 0) AS processes
+         WHERE NOT alive(process)"
+    ));
+    let mut found = db.run(look).await?;
+    if !found.any(lapsed) && !found.any(dead) {
         return Ok(());
     }
-    for mut row in tx.query(
-        "DELETE FROM askers WHERE session = ?1 RETURNING request_id",
-        values![name],
-    )? {
-        let (id, revision): (String, _) = (row.next()?, tx.revision()?);
-        let sql = "UPDATE requests SET left_at = ?2, revision = ?3 WHERE id = ?1";
-        tx.execute(sql, values![id, tx.now, revision])?;
+    let mut batch = Batch::new(Access::QuickWrite);
+    let lapse = "UPDATE requests SET left_at = NULL, revision = revision() WHERE";
+    batch.push(sql!(format!("{lapse} left_at <= ?1"), long_ago));
+    for mut row in found.rows(dead) {
+        let process: i64 = row.next()?;
+        // The rows in `askers` stay, to show that these sessions never said that they left.
+        let abandoned = "id IN (SELECT request_id FROM holders CROSS JOIN askers
+            WHERE process = ?1 AND kind = 'session' AND session = name)";
+        batch.push(sql!(format!("{lapse} {abandoned}"), process));
+        // It may have come back meanwhile.
+        let holders = "DELETE FROM holders WHERE process = ?1 AND NOT alive(process)";
+        batch.push(sql!(holders, process));
     }
-    Ok(())
+    db.run(batch).await.map(drop)
 }
 
-/// The names of the sessions that are there for a request.
-pub(super) fn sessions_of(tx: &mut Tx, id: &str) -> Result<Vec<String>> {
-    let sql = "SELECT process, name FROM askers CROSS JOIN holders
-        WHERE request_id = ?1 AND kind = 'session' AND name = session";
-    of_the_living(tx, sql, values![id])?
-        .iter_mut()
-        .map(Row::next)
-        .collect()
-}
-
-/// Whether a session of the request is there, or was when the process that held it died.
-pub(super) fn has_asker_that_never_left(tx: &mut Tx, id: &str) -> Result<bool> {
-    tx.exists("SELECT 1 FROM askers WHERE request_id = ?1", values![id])
-}
-
-pub(super) fn surfaces(tx: &mut Tx) -> Result<Vec<Surface>> {
-    let sql = "SELECT process, name FROM holders WHERE kind = 'surface'";
-    let rows = of_the_living(tx, sql, &[])?.into_iter();
+pub(super) async fn surfaces(db: &Db) -> Result<Vec<Surface>> {
+    let living = sql!("SELECT name FROM holders WHERE kind = 'surface' AND alive(process)");
+    let rows = db.rows(living).await?.into_iter();
     // A later release may show a kind that this one does not know.
     Ok(rows.filter_map(|mut row| row.next_json().ok()).collect())
 }
 
-pub(super) fn mark_stopped(tx: &mut Tx, id: &str) -> Result<()> {
-    match tx.execute(
-        "UPDATE requests SET stopped = 1 WHERE id = ?1 AND collected = 0 AND stopped = 0",
-        values![id],
-    )? {
-        0 => rows::check_exists(tx, id),
-        _ => tx.touch(id),
+pub(super) async fn mark_stopped(db: &Db, id: &str) -> Result<()> {
+    let mut batch = Batch::new(Access::QuickWrite);
+    let mark = "UPDATE requests SET stopped = 1, revision = revision()
+        WHERE id = ?1 AND collected = 0 AND stopped = 0";
+    batch.push(sql!(mark, id));
+    let exists = batch.push(rows::exists(id));
+    match db.run(batch).await?.any(exists) {
+        true => Ok(()),
+        false => Err(Error::not_found(id)),
     }
-}
-
-/// The rest of each row whose first column is a living process.
-fn of_the_living(tx: &mut Tx, sql: &str, parameters: &[crate::store::Value]) -> Result<Vec<Row>> {
-    let mut living = Vec::new();
-    for mut row in tx.query(sql, parameters)? {
-        if tx.is_alive(row.next()?)? {
-            living.push(row);
-        }
-    }
-    Ok(living)
-}
-
-fn dead_processes(tx: &mut Tx) -> Result<Vec<i64>> {
-    let mut dead = Vec::new();
-    for mut row in tx.query("SELECT DISTINCT process FROM holders", &[])? {
-        let process = row.next()?;
-        if !tx.is_alive(process)? {
-            dead.push(process);
-        }
-    }
-    Ok(dead)
 }

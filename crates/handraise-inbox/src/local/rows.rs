@@ -1,131 +1,312 @@
-//! A request's row, and the record that is read from it.
+//! A request's row, and the record or the summary that is read from it.
 
-use handraise::text::shorten;
-use handraise::{Action, AskResult, Request};
+use jiff::Timestamp;
 
-use super::presence::GAP;
-use super::{Tx, before, memory};
-use crate::store::{Row, Value, json, values};
-use crate::{Asker, Error, Presence, Record, Result, sha256_hex};
+use super::presence::Attendance;
+use super::{Db, content, memory};
+use crate::store::{Access, Batch, Row, Slot, Sql, json, sql};
+use crate::summary::Brief;
+use crate::{Asker, Error, Presence, Record, Result, Summary};
 
-/// A search reads every row, so it looks only in the start of an action's input.
-const SEARCHED_INPUT_CHARS: usize = 2000;
+/// The condition that an earlier statement of this batch has written the request `?1`. The first
+/// statement decides whether an operation happens, and all that goes with it has this condition.
+pub(super) const WRITTEN: &str =
+    "EXISTS (SELECT 1 FROM requests AS own WHERE own.id = ?1 AND own.revision = revision())";
+
+/// The bytes of a request's texts, which neither store has to read for that.
+pub(super) const BYTES: &str = "(octet_length(result) + octet_length(request) + octet_length(sent)
+    + coalesce(octet_length(superseded), 0))";
+/// A list reads a larger request's brief in the place of its texts.
+const SMALL_BYTES: u64 = 8 << 10;
+/// The most that is read or written at one time, unless one request alone is larger.
+const BATCH_BYTES: u64 = 8 << 20;
 
 /// A record, with what only the store needs of it.
+#[derive(Clone)]
 pub(super) struct Stored {
     pub(super) record: Record,
     /// Whether its deadline takes the recommendations.
     pub(super) defaults: bool,
     pub(super) key_hash: Option<String>,
+    /// A write that rests on what was read here has the condition that this is still the same.
+    pub(super) revision: i64,
+    bytes: u64,
+}
+
+/// A row of which only enough has been read to name it and to page past it.
+pub(super) struct Entry {
+    pub(super) id: String,
+    pub(super) asked_at: i64,
+    pub(super) settled_at: i64,
     pub(super) arrival: i64,
+    pub(super) bytes: u64,
+    rest: Row,
 }
 
-const SELECT: &str = "SELECT result, request, sent, superseded, agent, project, conversation, machine, folder, branch,
-    asked_at, settled_at, expires_at, collected, memory_hash, awaited, stopped, left_at,
-    (SELECT string_agg(CAST(process AS TEXT), ',') FROM askers
-        CROSS JOIN holders WHERE request_id = requests.id AND kind = 'session' AND name = session),
-    defaults, key_hash, arrival
-    FROM requests";
-
-pub(super) fn get(tx: &mut Tx, id: &str) -> Result<Record> {
-    records(tx, "WHERE id = ?1", values![id])?
-        .pop()
-        .ok_or_else(|| Error::not_found(id))
+/// The columns that are small in every row.
+struct Head {
+    status: String,
+    revision: i64,
+    defaults: bool,
+    key_hash: Option<String>,
+    asker: Asker,
+    asked_at: Timestamp,
+    settled_at: Option<Timestamp>,
+    expires_at: Option<Timestamp>,
+    collected: bool,
+    remember: bool,
+    is_superseded: bool,
+    attendance: Attendance,
 }
 
-pub(crate) fn check_exists(tx: &mut Tx, id: &str) -> Result<()> {
-    let row = tx.first("SELECT 1 FROM requests WHERE id = ?1", values![id])?;
-    row.map(drop).ok_or_else(|| Error::not_found(id))
+/// A statement for whole rows, to which the caller adds its clauses.
+pub(super) fn select() -> Sql {
+    columns("NULL, result, request, sent, superseded")
 }
 
-pub(super) fn records(tx: &mut Tx, clauses: &str, parameters: &[Value]) -> Result<Vec<Record>> {
-    Ok(select(tx, clauses, parameters)?
-        .into_iter()
-        .map(|stored| stored.record)
-        .collect())
+/// The same for a list, which gets the texts of small rows alone.
+pub(super) fn select_light() -> Sql {
+    let texts = ["result", "request", "sent", "superseded"]
+        .map(|text| format!("CASE WHEN {BYTES} <= {SMALL_BYTES} THEN {text} END"));
+    columns(&format!(
+        "CASE WHEN {BYTES} > {SMALL_BYTES} THEN (SELECT brief FROM briefs
+            WHERE request_id = requests.id AND briefs.status = requests.status) END, {}",
+        texts.join(", ")
+    ))
 }
 
-pub(super) fn select(tx: &mut Tx, clauses: &str, parameters: &[Value]) -> Result<Vec<Stored>> {
-    let rows = tx.query(&format!("{SELECT} {clauses}"), parameters)?;
-    rows.into_iter().map(|row| read(tx, row)).collect()
+fn columns(texts: &str) -> Sql {
+    sql!(format!(
+        "SELECT id, asked_at, settled_at, arrival, {BYTES}, status, revision, defaults, key_hash,
+            agent, project, conversation, machine, folder, branch, asked_at, settled_at, expires_at,
+            collected, memory_hash, octet_length(superseded), awaited, stopped, left_at,
+            (SELECT count(*) FROM askers CROSS JOIN holders
+                WHERE request_id = requests.id AND kind = 'session' AND name = session AND alive(process)),
+            {texts} FROM requests"
+    ))
 }
 
-fn read(tx: &mut Tx, mut row: Row) -> Result<Stored> {
-    let mut record = Record {
-        result: row.next_json()?,
-        request: row.next_json()?,
-        call: row.next_json()?,
-        superseded_by: row.next_json()?,
-        asker: Asker {
-            agent: row.next()?,
-            project: row.next()?,
-            conversation: row.next()?,
-            machine: row.next()?,
-            folder: row.next()?,
-            branch: row.next()?,
-        },
-        asked_at: row.next()?,
-        settled_at: row.next()?,
-        expires_at: row.next()?,
-        collected: row.next()?,
-        remember: row.next::<Option<String>>()?.is_some(),
-        waiting: false,
-        presence: Presence::Gone,
-    };
-    record.reconsider();
-    let (awaited, stopped): (bool, bool) = (row.next()?, row.next()?);
-    let just_left = row.next::<Option<_>>()? > Some(before(tx.now, GAP));
-    let processes = row.next::<Option<String>>()?.unwrap_or_default();
-    for process in processes
-        .split(',')
-        .filter_map(|process| process.parse().ok())
-    {
-        record.waiting = record.waiting || tx.is_alive(process)?;
+pub(super) fn by_id(id: &str) -> Sql {
+    let mut statement = select();
+    let id = statement.bind(id);
+    statement.append(&format!("WHERE id = {id}"));
+    statement
+}
+
+pub(super) fn exists(id: &str) -> Sql {
+    sql!("SELECT 1 FROM requests WHERE id = ?1", id)
+}
+
+pub(super) async fn get(db: &Db, id: &str) -> Result<Stored> {
+    let row = db.requests(Access::Read, by_id(id)).await?.pop();
+    read(row.ok_or_else(|| Error::not_found(id))?, db.now())
+}
+
+pub(super) fn read(row: Row, now: Timestamp) -> Result<Stored> {
+    Entry::of(row).into_stored(now)
+}
+
+/// How many of the first of these sizes go into one batch.
+pub(super) fn fitting(sizes: impl IntoIterator<Item = u64>) -> usize {
+    let mut total = 0;
+    let starts = (sizes.into_iter()).map(|size| {
+        total += size;
+        total - size
+    });
+    starts.take_while(|&start| start < BATCH_BYTES).count()
+}
+
+/// Reads the texts that a list left out. A request that was removed meanwhile is dropped.
+pub(super) async fn fill_in(db: &Db, entries: Vec<Entry>) -> Result<Vec<Entry>> {
+    let mut batch = Batch::new(Access::Read);
+    let slots: Vec<_> = (entries.iter())
+        .map(|entry| entry.is_large().then(|| batch.push(by_id(&entry.id))))
+        .collect();
+    if batch.is_empty() {
+        return Ok(entries);
     }
-    record.presence = if stopped {
-        Presence::Stopped
-    } else if record.waiting && awaited {
-        Presence::Waiting
-    } else if !record.request.wait {
-        Presence::Ahead
-    } else if just_left {
-        Presence::Recent
-    } else {
-        Presence::Gone
+    let mut replies = db.run(batch).await?;
+    let whole = |(entry, slot)| match slot {
+        Some(slot) => replies.rows(slot).pop().map(Entry::of),
+        None => Some(entry),
     };
-    Ok(Stored {
-        record,
-        defaults: row.next()?,
-        key_hash: row.next()?,
-        arrival: row.next()?,
-    })
+    Ok(entries.into_iter().zip(slots).filter_map(whole).collect())
 }
 
-/// Says whether the row went in, which it does not if its id or its key is taken.
-pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
-    let (record, asker) = (&stored.record, &stored.record.asker);
-    let revision = tx.revision()?;
-    let inserted = tx.execute(
-        "INSERT INTO requests (id, arrival, revision, status, asked_at, settled_at, expires_at, defaults,
-            collected, awaited, stopped, content_hash, key_hash, memory_hash,
-            agent, project, conversation, machine, folder, branch, words, superseded, result, request, sent)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20,
-            ?21, ?22, ?23, ?24, ?25)
-         ON CONFLICT DO NOTHING",
-        values![
+impl Entry {
+    /// It cannot fail, since damage is named only once the rest of the row is read.
+    pub(super) fn of(mut row: Row) -> Self {
+        Self {
+            id: row.next().unwrap_or_else(|_| "?".to_owned()),
+            asked_at: row.next().unwrap_or(i64::MAX),
+            settled_at: row.next().unwrap_or(i64::MIN),
+            arrival: row.next().unwrap_or(i64::MAX),
+            bytes: row.next().unwrap_or_default(),
+            rest: row,
+        }
+    }
+
+    fn is_large(&self) -> bool {
+        self.bytes > SMALL_BYTES
+    }
+
+    pub(super) fn into_stored(mut self, now: Timestamp) -> Result<Stored> {
+        let read = Head::read(&mut self.rest).and_then(|head| {
+            let _brief: Option<String> = self.rest.next()?;
+            head.with_texts(&mut self.rest, now)
+        });
+        let stored = read.map_err(|cause| damaged(&self.id, &cause))?;
+        let bytes = self.bytes;
+        Ok(Stored { bytes, ..stored })
+    }
+
+    /// None for a large request with no brief, as an earlier release stored them.
+    pub(super) fn into_summary(mut self, now: Timestamp) -> Result<Option<Summary>> {
+        let is_large = self.is_large();
+        let mut read = || {
+            let head = Head::read(&mut self.rest)?;
+            Ok(match self.rest.next_json::<Option<Brief>>()? {
+                Some(brief) => Some(head.with_brief(&self.id, brief, now)),
+                None if is_large => None,
+                None => Some(Summary::of(&head.with_texts(&mut self.rest, now)?.record)),
+            })
+        };
+        read().map_err(|cause| damaged(&self.id, &cause))
+    }
+}
+
+fn damaged(id: &str, cause: &Error) -> Error {
+    Error::Store(format!(
+        "request {id} cannot be read, and `handraise delete {id}` removes it: {cause}"
+    ))
+}
+
+impl Head {
+    fn read(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            status: row.next()?,
+            revision: row.next()?,
+            defaults: row.next()?,
+            key_hash: row.next()?,
+            asker: Asker {
+                agent: row.next()?,
+                project: row.next()?,
+                conversation: row.next()?,
+                machine: row.next()?,
+                folder: row.next()?,
+                branch: row.next()?,
+            },
+            asked_at: row.next()?,
+            settled_at: row.next()?,
+            expires_at: row.next()?,
+            collected: row.next()?,
+            remember: row.next::<Option<String>>()?.is_some(),
+            is_superseded: row.next::<Option<i64>>()?.is_some(),
+            attendance: Attendance {
+                was_awaited: row.next()?,
+                has_stopped: row.next()?,
+                left_at: row.next()?,
+                is_there: row.next()?,
+            },
+        })
+    }
+
+    fn with_texts(self, row: &mut Row, now: Timestamp) -> Result<Stored> {
+        let mut record = Record {
+            result: row.next_json()?,
+            request: row.next_json()?,
+            call: row.next_json()?,
+            superseded_by: row.next_json()?,
+            asker: self.asker,
+            asked_at: self.asked_at,
+            settled_at: self.settled_at,
+            expires_at: self.expires_at,
+            collected: self.collected,
+            remember: self.remember,
+            waiting: self.attendance.is_there,
+            presence: Presence::Gone,
+        };
+        if record.status().as_str() != self.status {
+            return Err(Error::Store("its status is damaged".to_owned()));
+        }
+        record.reconsider();
+        record.presence = self.attendance.presence(record.request.wait, now);
+        let mut stored = Stored::new(record, self.defaults, self.key_hash);
+        stored.revision = self.revision;
+        Ok(stored)
+    }
+
+    fn with_brief(self, id: &str, brief: Brief, now: Timestamp) -> Summary {
+        Summary {
+            id: id.to_owned(),
+            presence: self.attendance.presence(brief.waits, now),
+            quiet_until: brief.quiet_until,
+            status: brief.status,
+            standing: brief.standing,
+            kind: brief.kind,
+            approved: brief.approved,
+            title: brief.title,
+            questions: brief.questions,
+            outcome: brief.outcome,
+            by: brief.by,
+            asker: self.asker,
+            collected: self.collected,
+            remember: self.remember,
+            superseded: self.is_superseded,
+            asked_at: self.asked_at,
+            settled_at: self.settled_at,
+            expires_at: self.expires_at,
+        }
+    }
+}
+
+impl Stored {
+    pub(super) fn new(record: Record, defaults: bool, key_hash: Option<String>) -> Self {
+        Self {
+            record,
+            defaults,
+            key_hash,
+            revision: 0,
+            bytes: 0,
+        }
+    }
+
+    /// Adds the row, if `condition` holds and neither its id nor its key is taken. `arrival` is
+    /// SQL too, and orders the requests of one microsecond.
+    pub(super) fn insert(
+        &self,
+        batch: &mut Batch,
+        arrival: &str,
+        condition: impl FnOnce(&mut Sql) -> String,
+    ) -> Slot {
+        let (record, asker) = (&self.record, &self.record.asker);
+        let texts = [
+            json(&record.result),
+            json(&record.request),
+            json(&record.call),
+        ];
+        let superseded = record.superseded_by.as_ref().map(json);
+        let bytes = texts.iter().chain(&superseded).map(String::len).sum();
+        let [result, request, sent] = texts;
+        let mut insert = sql!(
+            format!(
+                "INSERT INTO requests (id, status, asked_at, settled_at, expires_at, defaults, collected,
+                    awaited, stopped, content_hash, key_hash, memory_hash, agent, project, conversation,
+                    machine, folder, branch, words, superseded, result, request, sent, revision, arrival)
+                 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18,
+                    ?19, ?20, ?21, ?22, ?23, revision(), {arrival}"
+            ),
             record.id(),
-            stored.arrival,
-            revision,
             record.status().as_str(),
             record.asked_at,
             record.settled_at,
             record.expires_at,
-            stored.defaults,
+            self.defaults,
             record.collected,
             record.request.wait,
             record.presence == Presence::Stopped,
-            content_hash(&record.request),
-            stored.key_hash.as_ref(),
+            content::hash(&record.request),
+            self.key_hash.as_ref(),
             record.remember.then(|| memory::hash(&asker.project, &record.request)),
             &asker.agent,
             &asker.project,
@@ -133,67 +314,28 @@ pub(super) fn insert(tx: &mut Tx, stored: &Stored) -> Result<bool> {
             asker.machine.as_ref(),
             asker.folder.as_ref(),
             asker.branch.as_ref(),
-            words(record, &record.result),
-            record.superseded_by.as_ref().map(json),
-            json(&record.result),
-            json(&record.request),
-            json(&record.call),
-        ],
-    )?;
-    Ok(inserted == 1)
-}
-
-/// What makes two calls the same question. Whether the asker waits is no part of that.
-pub(super) fn content_hash(request: &Request) -> String {
-    let request = request.canonical();
-    let asked = (
-        request.mode,
-        request.kind,
-        &request.context,
-        &request.questions,
-    );
-    // Stored hashes must stay right, and those of release 0.1.0 have no place for an action.
-    sha256_hex(match &request.action {
-        Some(action) => json(&(asked, action)),
-        None => json(&asked),
-    })
-}
-
-/// What a search looks in.
-pub(super) fn words(record: &Record, result: &AskResult) -> String {
-    let asker = &record.asker;
-    let mut texts = vec![&result.id, &asker.agent, &asker.project];
-    texts.extend(
-        [&asker.machine, &asker.folder, &asker.branch, &result.note]
-            .into_iter()
-            .flatten(),
-    );
-    texts.extend(result.by.iter().map(|by| &by.name));
-    for question in &record.request.questions {
-        texts.extend(question.header.iter().chain([&question.question]));
+            content::words(record, &record.result),
+            superseded,
+            result,
+            request,
+            sent,
+        );
+        let condition = condition(&mut insert);
+        insert.append(&format!("WHERE {condition} ON CONFLICT DO NOTHING"));
+        let slot = batch.push(insert);
+        self.keep_brief(batch, bytes);
+        slot
     }
-    for entry in &result.answers {
-        texts.extend(entry.selected.iter().chain(&entry.text).chain(&entry.note));
-    }
-    let approved = result.edited_action();
-    let actions = record.request.action.iter().chain(&approved);
-    let gists: Vec<_> = actions
-        .map(|action| shorten(&json(&action.input), SEARCHED_INPUT_CHARS))
-        .chain(record.request.gist())
-        .chain(approved.iter().map(Action::gist))
-        .collect();
-    let verdict = Some(result.standing()).filter(|word| *word != result.status.as_str());
-    let texts: Vec<_> = texts
-        .into_iter()
-        .chain(&gists)
-        .map(String::as_str)
-        .chain([result.status.as_str()])
-        .chain(verdict)
-        .collect();
-    searchable(&texts.join(" "))
-}
 
-/// SQLite's `LIKE` stops at a NUL, and folds the case of ASCII alone.
-pub(super) fn searchable(text: &str) -> String {
-    text.to_lowercase().replace(char::is_control, " ")
+    /// Goes with a write of the record's texts, by which they have grown by up to `added` bytes.
+    pub(super) fn keep_brief(&self, batch: &mut Batch, added: usize) {
+        if self.bytes + added as u64 > SMALL_BYTES {
+            let upsert = format!(
+                "INSERT INTO briefs (request_id, status, brief) SELECT ?1, ?2, ?3 WHERE {WRITTEN}
+                 ON CONFLICT (request_id) DO UPDATE SET status = excluded.status, brief = excluded.brief"
+            );
+            let (record, brief) = (&self.record, json(&Brief::of(&self.record)));
+            batch.push(sql!(upsert, record.id(), record.status().as_str(), brief));
+        }
+    }
 }

@@ -1,16 +1,63 @@
 //! The end of a request: it settles once, and its result is then collected.
 
-use handraise::{Answer, AskResult, Kind, Outcome, Request, Status};
+use handraise::{Answer, AskResult, Outcome, Request, Status};
 use jiff::Timestamp;
 
-use super::{Tx, memory, rows, subscriptions};
+use super::rows::{self, Stored, WRITTEN};
+use super::{Db, content, memory, subscriptions};
 use crate::backend::Settlement;
-use crate::store::{json, values};
+use crate::store::{Access, Batch, Slot, json, sql};
 use crate::{Error, Person, Record, Result};
 
-pub(super) fn settle(tx: &mut Tx, id: &str, settlement: Settlement) -> Result<Record> {
-    let record = rows::get(tx, id)?;
-    let outcome = match settlement {
+/// The replies that say whether a request was settled, and whether a subscription is to hear of it.
+pub(super) struct Settling {
+    pub(super) written: Slot,
+    pub(super) marks: Slot,
+}
+
+pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<Record> {
+    loop {
+        let mut stored = rows::get(db, id).await?;
+        let (outcome, mut batch) = (
+            outcome(&stored.record, &settlement),
+            Batch::new(Access::Write),
+        );
+        let result_of = |outcome| AskResult::new(id, &stored.record.to_call(), outcome);
+        let (answerer, remembers) = match &outcome {
+            Ok(Outcome::Answered { answer, name, .. }) => {
+                (Some(name.clone()), answer.as_answer().remember)
+            }
+            _ => (None, false),
+        };
+        let (written, marks) = if !stored.record.status().is_settled() {
+            let result = result_of(outcome?);
+            let Settling { written, marks } = store(&mut batch, &mut stored, result, db.now());
+            let draft =
+                format!("DELETE FROM drafts WHERE request_id = ?1 AND person = ?2 AND {WRITTEN}");
+            batch.push(sql!(draft, id, answerer));
+            (written, Some(marks))
+        } else if !outcome.is_ok_and(|again| is_resend(&stored.record.result, &result_of(again))) {
+            return Err(Error::Settled(Box::new(stored.record)));
+        } else if remembers && !stored.record.remember {
+            // Sending it again is how a person adds a `--remember` that they forgot.
+            let touch = "UPDATE requests SET revision = revision() WHERE id = ?1";
+            (batch.push(sql!(touch, id)), None)
+        } else {
+            return Ok(stored.record);
+        };
+        if remembers {
+            memory::remember(&mut batch, &mut stored.record);
+        }
+        let replies = db.run(batch).await?;
+        if replies.any(written) {
+            subscriptions::report(db, &replies, marks);
+            return Ok(stored.record);
+        }
+    }
+}
+
+fn outcome(record: &Record, settlement: &Settlement) -> Result<Outcome> {
+    match settlement.clone() {
         Settlement::Answer(answer, person) => answered(&record.request, &answer, person),
         Settlement::Decline(reason, Person { name, via }) => {
             Ok(Outcome::Declined { reason, name, via })
@@ -18,33 +65,7 @@ pub(super) fn settle(tx: &mut Tx, id: &str, settlement: Settlement) -> Result<Re
         Settlement::Withdraw => Ok(Outcome::Withdrawn {
             agent: record.asker.agent.clone(),
         }),
-    };
-    let result_of = |outcome| AskResult::new(id, &record.to_call(), outcome);
-    if record.status().is_settled() {
-        let remembers =
-            matches!(&outcome, Ok(Outcome::Answered { answer, .. }) if answer.as_answer().remember);
-        if !outcome.is_ok_and(|again| is_resend(&record.result, &result_of(again))) {
-            return Err(Error::Settled(Box::new(record)));
-        }
-        // Sending it again is how a person adds a `--remember` that they forgot.
-        if remembers && !record.remember {
-            memory::remember(tx, &record)?;
-            tx.touch(id)?;
-        }
-        return rows::get(tx, id);
     }
-    let outcome = outcome?;
-    if let Outcome::Answered { answer, name, .. } = &outcome {
-        tx.execute(
-            "DELETE FROM drafts WHERE request_id = ?1 AND person = ?2",
-            values![id, name],
-        )?;
-        if answer.as_answer().remember {
-            memory::remember(tx, &record)?;
-        }
-    }
-    store(tx, &record, &result_of(outcome), tx.now)?;
-    rows::get(tx, id)
 }
 
 fn answered(request: &Request, answer: &Answer, Person { name, via }: Person) -> Result<Outcome> {
@@ -60,87 +81,74 @@ fn is_resend(first: &AskResult, again: &AskResult) -> bool {
     (first.status, name(first), first.to_answer()) == (again.status, name(again), again.to_answer())
 }
 
-/// The one write that settles a request.
-pub(super) fn store(tx: &mut Tx, record: &Record, result: &AskResult, at: Timestamp) -> Result<()> {
-    let revision = tx.revision()?;
-    let changed = tx.execute(
-        "UPDATE requests SET status = ?2, result = ?3, words = ?4, settled_at = ?5, revision = ?6
-         WHERE id = ?1 AND status = 'pending'",
-        values![
-            record.id(),
-            result.status.as_str(),
-            json(result),
-            rows::words(record, result),
-            at,
-            revision
-        ],
-    )?;
-    if changed != 1 {
-        return Err(Error::Store(format!(
-            "the row of request {} is damaged",
-            record.id()
-        )));
-    }
-    tx.news.settled.push(record.id().to_owned());
-    subscriptions::mark(tx, record.id())
+/// The one write that settles a request. It does so only if the row is still as it was read.
+pub(super) fn store(
+    batch: &mut Batch,
+    stored: &mut Stored,
+    result: AskResult,
+    at: Timestamp,
+) -> Settling {
+    let (text, record) = (json(&result), &mut stored.record);
+    let added = text.len();
+    let written = batch.push(sql!(
+        "UPDATE requests SET status = ?3, result = ?4, words = ?5, settled_at = ?6, revision = revision()
+         WHERE id = ?1 AND revision = ?2 AND status = 'pending'",
+        record.id(),
+        stored.revision,
+        result.status.as_str(),
+        text,
+        content::words(record, &result),
+        at,
+    ));
+    (record.result, record.settled_at) = (result, Some(at));
+    record.reconsider();
+    batch.announce_settled(record.id());
+    let marks = subscriptions::mark(batch, record.id());
+    stored.keep_brief(batch, added);
+    Settling { written, marks }
 }
 
-pub(super) fn next_deadline(tx: &mut Tx) -> Result<Option<Timestamp>> {
-    let sql =
-        "SELECT min(expires_at) FROM requests WHERE status = 'pending' AND expires_at IS NOT NULL";
-    tx.one(sql, &[])?.next()
+/// `agent` is the only one whose request it may be.
+pub(super) async fn collect(db: &Db, id: &str, agent: Option<&str>) -> Result<()> {
+    let mut batch = Batch::new(Access::Write);
+    mark_collected(&mut batch, id, agent, "true");
+    let visible = "SELECT 1 FROM requests WHERE id = ?1 AND agent = coalesce(?2, agent)";
+    let visible = batch.push(sql!(visible, id, agent));
+    match db.run(batch).await?.any(visible) {
+        true => Ok(()),
+        false => Err(Error::not_found(id)),
+    }
 }
 
-pub(super) fn apply_deadlines(tx: &mut Tx) -> Result<()> {
-    let due = "WHERE status = 'pending' AND expires_at <= ?1 LIMIT 1000";
-    for stored in rows::select(tx, due, values![tx.now])? {
-        let record = &stored.record;
-        let outcome = match recommended(&record.request) {
-            Some(defaulted) if stored.defaults => defaulted,
-            _ => Outcome::Expired,
-        };
-        let result = AskResult::new(record.id(), &record.to_call(), outcome);
-        // It ended at its deadline, however much later a process came to look.
-        store(tx, record, &result, record.expires_at.unwrap_or(tx.now))?;
-    }
-    Ok(())
+pub(super) fn mark_collected(batch: &mut Batch, id: &str, agent: Option<&str>, condition: &str) {
+    let mark = format!("UPDATE requests SET collected = 1, stopped = 0, left_at = NULL, revision = revision()
+        WHERE id = ?1 AND agent = coalesce(?2, agent) AND collected = 0 AND status <> 'pending' AND {condition}");
+    batch.push(sql!(mark, id, agent));
+    let askers = format!("DELETE FROM askers WHERE request_id = ?1 AND {WRITTEN}");
+    batch.push(sql!(askers, id));
 }
 
-fn recommended(request: &Request) -> Option<Outcome> {
-    if request.kind != Kind::Question {
-        return None;
-    }
-    let mut answer = Answer::new();
-    for question in &request.questions {
-        answer = answer.select(&question.id, [&question.recommendation()?.label]);
-    }
-    Some(Outcome::Defaulted {
-        answer: request.check(&answer).ok()?,
-    })
-}
-
-pub(super) fn collect(tx: &mut Tx, id: &str) -> Result<()> {
-    let mark = "UPDATE requests SET collected = 1, stopped = 0, left_at = NULL
-        WHERE id = ?1 AND collected = 0 AND status <> 'pending'";
-    if tx.execute(mark, values![id])? == 0 {
-        return rows::check_exists(tx, id);
-    }
-    tx.execute("DELETE FROM askers WHERE request_id = ?1", values![id])?;
-    tx.touch(id)
-}
-
-pub(super) fn supersede(tx: &mut Tx, id: &str, answer: &Answer, person: Person) -> Result<Record> {
-    let record = rows::get(tx, id)?;
+pub(super) async fn supersede(
+    db: &Db,
+    id: &str,
+    answer: &Answer,
+    person: Person,
+) -> Result<Record> {
+    let stored = rows::get(db, id).await?;
+    let record = &stored.record;
     if record.status() == Status::Pending {
         return Err(Error::Invalid(format!(
             "request {id} is still pending: answer it instead"
         )));
     }
     let outcome = answered(&record.request, answer, person)?;
-    let result = AskResult::new(id, &record.to_call(), outcome);
-    let mark = "UPDATE requests SET superseded = ?2 WHERE id = ?1 AND superseded IS NULL";
-    tx.execute(mark, values![id, json(&result)])?;
-    collect(tx, id)?;
-    tx.touch(id)?;
-    rows::get(tx, id)
+    let result = json(&AskResult::new(id, &record.to_call(), outcome));
+    let (mut batch, added) = (Batch::new(Access::Write), result.len());
+    let mark = "UPDATE requests SET superseded = ?2, revision = revision()
+        WHERE id = ?1 AND superseded IS NULL";
+    batch.push(sql!(mark, id, result));
+    stored.keep_brief(&mut batch, added);
+    mark_collected(&mut batch, id, None, "true");
+    db.run(batch).await?;
+    Ok(rows::get(db, id).await?.record)
 }

@@ -26,7 +26,7 @@ use crate::guard::{Holder, Holding};
 use crate::local::Local;
 use crate::{
     Asked, Error, Join, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter,
-    Surface, ticket,
+    Summaries, Surface, ticket,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -261,6 +261,15 @@ impl Backend for Remote {
         send(self.filtered("requests", &query)).await
     }
 
+    async fn summaries(&self, query: Query) -> Result<Summaries> {
+        let mut page: Summaries = send(self.filtered("summaries", &query)).await?;
+        // A server of the first release sends none.
+        for summary in page.requests.iter_mut().filter(|it| it.standing.is_empty()) {
+            summary.standing = summary.status.to_string();
+        }
+        Ok(page)
+    }
+
     async fn count(&self, query: Query) -> Result<u64> {
         member!(count: u64, send(self.filtered("count", &query)).await)
     }
@@ -286,7 +295,13 @@ impl Backend for Remote {
         self.get(id).await
     }
 
-    async fn collect(&self, id: &str) -> Result<()> {
+    async fn collect(&self, id: &str, agent: Option<&str>) -> Result<()> {
+        // The token may see more than the handle does.
+        if let Some(agent) = agent
+            && self.get(id).await?.asker.agent != agent
+        {
+            return Err(Error::not_found(id));
+        }
         send_about::<()>(id, self.action(Method::POST, id, "collect")).await?;
         // The server leaves a pending request as it is, and that one still needs its asker.
         if self.held.is_attended(id) {

@@ -1,13 +1,32 @@
-//! The schema, as steps that both stores run. A released step is never edited: add another.
+//! The schema, as steps. A released step is never edited: add another.
 
 use crate::{Error, Result};
 
-const STEPS: &[&str] = &[include_str!("migrations/1.sql")];
+/// One version's changes: what both stores run, and then what each runs alone.
+pub(super) struct Step {
+    pub(super) shared: &'static str,
+    pub(super) sqlite: &'static str,
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
+    pub(super) postgres: &'static str,
+}
+
+const STEPS: &[Step] = &[
+    Step {
+        shared: include_str!("migrations/1.sql"),
+        sqlite: "",
+        postgres: "",
+    },
+    Step {
+        shared: include_str!("migrations/2.sql"),
+        sqlite: include_str!("migrations/2.sqlite.sql"),
+        postgres: include_str!("migrations/2.postgres.sql"),
+    },
+];
 
 pub(super) const CURRENT: i64 = STEPS.len() as i64;
 
 /// The steps that bring a store of this version up to date.
-pub(super) fn since(version: i64) -> Result<&'static [&'static str]> {
+pub(super) fn since(version: i64) -> Result<&'static [Step]> {
     let steps = usize::try_from(version)
         .ok()
         .and_then(|done| STEPS.get(done..));

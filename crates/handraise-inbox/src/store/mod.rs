@@ -1,9 +1,17 @@
-//! What lies under a local inbox: a database that runs the SQL of `local`, tells other processes
-//! to look again, and knows which of them are alive.
+//! What lies under a local inbox: a database that runs the SQL of `local` in [`Batch`]es, tells
+//! other processes to look again, and knows which of them are alive.
 //!
 //! That SQL keeps to what SQLite and PostgreSQL share. Parameters are written `?1`, and every
-//! column is text or a 64-bit integer.
+//! column is text or a 64-bit integer. Each store adds these functions:
+//!
+//! | Function | Gives |
+//! |---|---|
+//! | `revision()` | the number of this batch, which no other has. Batches need not commit in its order |
+//! | `horizon()` | a number above the revision of every batch that this one can see |
+//! | `unfinished()` | the revisions below the horizon that may yet commit, with commas between, or null |
+//! | `alive(process)` | whether the process in the column `process` is still running |
 
+mod batch;
 mod migrations;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -16,61 +24,67 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::sync::Notify;
 
+pub(crate) use self::batch::{Access, Batch, News, Replies, Reply, Slot, Sql, sql};
 #[cfg(feature = "postgres")]
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::sqlite::Sqlite;
-pub(crate) use self::value::{Row, Value, json, values};
+pub(crate) use self::value::{Row, Value, json};
 use crate::Result;
 use crate::changes::Hub;
 
-/// What a transaction may do. Writers take turns across all processes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    /// Reads one snapshot.
-    Read,
-    /// Is on disk when it commits.
-    Write,
-    /// Outlives its process, but perhaps not a power cut. For presence and drafts.
-    QuickWrite,
-}
-
-/// What other processes are told of a commit.
-#[derive(Debug, Default)]
-pub(crate) struct News {
-    pub(crate) has_changes: bool,
-    /// The ids of the requests that it settled.
-    pub(crate) settled: Vec<String>,
+#[async_trait]
+pub(crate) trait Source: Send + Sync {
+    /// Runs the batch as one transaction, and gives a reply for each statement. The future must be
+    /// polled until it ends or is dropped, since others may be queued behind it.
+    ///
+    /// After [`Error::Unavailable`](crate::Error::Unavailable) it may or may not have committed.
+    async fn run(&self, batch: Arc<Batch>) -> Result<Vec<Reply>>;
 }
 
 #[async_trait]
-pub(crate) trait Store: Send + Sync {
-    /// Waits for a free connection.
-    async fn connection(&self, access: Access) -> Result<Box<dyn Connection>>;
-    /// One that can be had with no wait at all.
-    fn free_connection(&self, _: Access) -> Option<Box<dyn Connection>> {
-        None
-    }
-    /// Starts to signal `wake` when a process commits a change that may concern `hub`. False if
-    /// that cannot be had.
-    async fn watch(&self, wake: Arc<Notify>, hub: Arc<Hub>) -> bool;
+pub(crate) trait Store: Source {
+    /// A source whose reads all see the store as it is now.
+    async fn snapshot(&self) -> Result<Arc<dyn Source>>;
+    /// The time by the store's clock, which all its processes share.
+    fn now(&self) -> Timestamp;
+    /// Starts to tell `listener` of commits. False if that cannot be had. Call it again when
+    /// [`openings`](Self::openings) has grown.
+    async fn watch(&self, listener: Listener) -> bool;
     /// This process's number, which others see as alive from now until it ends.
     async fn process(&self) -> Result<i64>;
-    /// Grows when this process is back after being cut off, and perhaps taken for dead.
-    fn connections_made(&self) -> u64 {
-        0
+    /// Grows when the store was opened anew. Meanwhile this process may have been taken for dead,
+    /// and anything may have changed.
+    fn openings(&self) -> u64;
+
+    /// Why a write may be taking so long, and what to do.
+    fn stall(&self) -> String;
+    /// What the database's own checks find wrong. A server's operator runs those.
+    async fn damage(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
+    /// Gives back the room of removed rows, and wipes what is left of them. A server does that itself.
+    async fn scrub(&self) -> Result<()> {
+        Ok(())
+    }
+    /// Leaves the store as it should be found, in a process that is about to end.
+    async fn close(&self) {}
 }
 
-/// Its methods block, so they run on a blocking thread. Dropping it ends any transaction.
-pub(crate) trait Connection: Send {
-    /// Starts a transaction, and gives the store's time.
-    fn begin(&mut self, access: Access) -> Result<Timestamp>;
-    /// Commits, and tells other processes the news.
-    fn commit(&mut self, news: &News) -> Result<()>;
-    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>>;
-    /// Gives the number of rows that it changed.
-    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64>;
-    fn is_alive(&mut self, process: i64) -> Result<bool>;
+/// Wakes a process's feed for the news that concerns it.
+#[derive(Clone)]
+pub(crate) struct Listener {
+    pub(crate) wake: Arc<Notify>,
+    pub(crate) hub: Arc<Hub>,
+}
+
+impl Listener {
+    /// Takes one of the [markers](News::markers) of a commit. If every waiter read the store after
+    /// every change, a crowd of them would starve the writers.
+    fn hear(&self, marker: &str) {
+        if self.hub.has_surfaces() || marker == batch::EVERYTHING || self.hub.awaits(marker) {
+            self.wake.notify_one();
+        }
+    }
 }
 
 fn new_process_number() -> i64 {
@@ -92,5 +106,34 @@ pub(crate) fn joined<T>(ended: Result<Result<T>, tokio::task::JoinError>) -> Res
         Err(Err(_)) => Err(crate::Error::Store(
             "the process is shutting down".to_owned(),
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_waiter_is_not_concerned_by_other_requests() {
+        let listener = Listener {
+            wake: Arc::default(),
+            hub: Arc::new(Hub::new()),
+        };
+        let _waiter = listener.hub.subscribe("c3f9x2ab");
+        let settled = |ids: &[&str]| News::Settled(ids.iter().map(ToString::to_string).collect());
+        for (news, expected) in [
+            (News::Changed, false),
+            (settled(&["k3f9x2ab"]), false),
+            (settled(&["k3f9x2ab", "c3f9x2ab"]), true),
+            (News::Everything, true),
+        ] {
+            for marker in news.markers() {
+                listener.hear(marker);
+            }
+            let woken = tokio::time::timeout(Duration::from_secs(1), listener.wake.notified());
+            assert_eq!(woken.await.is_ok(), expected, "{news:?}");
+        }
     }
 }

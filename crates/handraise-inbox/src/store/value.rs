@@ -12,15 +12,12 @@ pub(crate) enum Value {
     Null,
     Integer(i64),
     Text(String),
+    /// Anything else that was found in a column, which only damage puts there.
+    Unreadable,
 }
 
 /// A row, read column by column.
 pub(crate) struct Row(std::vec::IntoIter<Value>);
-
-macro_rules! values {
-    ($($value:expr),* $(,)?) => { &[$($crate::store::Value::from($value)),*] };
-}
-pub(crate) use values;
 
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored types have string keys alone")
@@ -51,7 +48,7 @@ impl Row {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::Store(format!("a stored row is damaged: {cause}"))
+    Error::Store(format!("a stored value is damaged: {cause}"))
 }
 
 pub(crate) trait FromValue: Sized {
@@ -62,6 +59,8 @@ impl FromValue for i64 {
     fn from_value(value: Value) -> Option<Self> {
         match value {
             Value::Integer(integer) => Some(integer),
+            // PostgreSQL sends every column as text.
+            Value::Text(text) => text.parse().ok(),
             _ => None,
         }
     }
@@ -106,6 +105,12 @@ impl<T: FromValue> FromValue for Option<T> {
 impl From<i64> for Value {
     fn from(integer: i64) -> Self {
         Self::Integer(integer)
+    }
+}
+
+impl From<u64> for Value {
+    fn from(number: u64) -> Self {
+        Self::Integer(number.try_into().unwrap_or(i64::MAX))
     }
 }
 

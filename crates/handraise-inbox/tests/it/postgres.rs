@@ -3,7 +3,7 @@
 use handraise_inbox::{Error, Inbox, Location, Options};
 use tokio::task::JoinSet;
 
-use crate::world::{STORE, ask, new, new_database, psql, variable};
+use crate::world::{STORE, ask, new, new_database, psql, soon, variable};
 
 async fn connect(url: String) -> Result<Inbox, Error> {
     Inbox::connect(Location::Postgres(url), Options::new()).await
@@ -94,7 +94,7 @@ async fn a_database_that_is_not_fit_is_refused() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn waiters_share_one_listening_connection() {
+async fn waiters_share_one_connection_once_the_rush_is_over() {
     let url = new_database("");
     let (inbox, mut waiters) = (connect(url.clone()).await.unwrap(), JoinSet::new());
     for _ in 0..50 {
@@ -103,12 +103,13 @@ async fn waiters_share_one_listening_connection() {
         waiters.spawn(async move { session.wait(&id, None).await });
     }
     tokio::time::sleep(std::time::Duration::from_millis(300)).await;
-    let count = |condition| {
-        let sql = format!(
-            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'handraise' AND {condition}"
-        );
-        psql(&url, &sql).parse::<u32>().unwrap()
+    let count = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'handraise'";
+    assert!(psql(&url, count).parse::<u32>().unwrap() <= 8);
+    let is_down_to_one = async {
+        while psql(&url, count) != "1" {
+            tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        }
     };
-    assert_eq!(count("query LIKE '%LISTEN%'"), 1);
-    assert!(count("true") <= 9);
+    soon(is_down_to_one).await;
+    assert!(waiters.try_join_next().is_none());
 }

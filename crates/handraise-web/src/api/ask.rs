@@ -100,7 +100,7 @@ pub(super) struct ResultParams {
         (status = 200, description = "The call joined an earlier request.", body = AskResult),
         (status = 400, description = "The call was refused. `detail` tells a model how to mend it."),
         (status = 422, description = "The key was used for another call."),
-        (status = 429, description = "This token has too many pending requests."),
+        (status = 429, description = "This token has too many pending requests, or has asked too much in the last hour."),
     ),
 )]
 pub(super) async fn ask(

@@ -23,12 +23,12 @@ pub(super) struct Health {
 /// Check health
 #[utoipa::path(
     get, path = "/healthz", tag = "Operations", security(()),
-    responses((status = 200, description = "The server can read its inbox.", body = Health)),
+    responses((status = 200, description = "The server can write to its inbox.", body = Health)),
 )]
 pub(super) async fn health(State(state): State<AppState>) -> Result<Json<Health>, Problem> {
     state
         .inbox
-        .list(&oldest_pending())
+        .check_writable()
         .await
         .map_err(Problem::unavailable)?;
     Ok(Json(Health { status: "ok" }))
@@ -54,9 +54,11 @@ pub(super) async fn metrics(
             caller.inbox.count(&query).await?,
         ));
     }
-    let oldest = caller.inbox.list(&oldest_pending()).await?.requests.pop();
-    let age = oldest.map_or(0, |record| {
-        duration::between(record.asked_at, caller.inbox.now()).as_secs()
+    let mut query = Query::pending();
+    query.limit = 1;
+    let oldest = caller.inbox.summaries(&query).await?.requests.pop();
+    let age = oldest.map_or(0, |oldest| {
+        duration::between(oldest.asked_at, caller.inbox.now()).as_secs()
     });
 
     let mut report = Report::default();
@@ -69,10 +71,4 @@ pub(super) async fn metrics(
     state.metrics.report(&mut report);
     let media_type = "text/plain; version=0.0.4; charset=utf-8";
     Ok(([(header::CONTENT_TYPE, media_type)], report.0))
-}
-
-fn oldest_pending() -> Query {
-    let mut query = Query::pending();
-    query.limit = 1;
-    query
 }

@@ -36,7 +36,8 @@ pub(super) struct Filter {
     uncollected: Option<bool>,
     /// The default is `oldest`.
     order: Option<Order>,
-    /// The size of a page. The default is 100, and more than 1000 gives 1000.
+    /// The size of a page. The default is 100, and more than 1000 gives 1000. A page of large
+    /// records is shorter, so go on until `nextCursor` is null.
     #[serde(deserialize_with = "page_size")]
     #[param(value_type = Option<i64>, minimum = 1)]
     limit: Option<usize>,

@@ -1,11 +1,8 @@
 //! Requests as a front end shows them: a light list, and one request with its Markdown rendered.
 
 use axum::Json;
-use handraise::text::shorten;
-use handraise::{
-    Action, ActionLine, Answer, By, EditableValue, Kind, QuestionResult, Request, Status,
-};
-use handraise_inbox::{Asker, Presence, Query, Record};
+use handraise::{Action, ActionLine, Answer, EditableValue, Request};
+use handraise_inbox::{Query, Record, Summary};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -16,8 +13,6 @@ use crate::extract::{Id, Params};
 use crate::markdown;
 use crate::problem::{Code, Problem};
 
-const EXCERPT_CHARS: usize = 200;
-
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SummaryPage {
@@ -25,44 +20,13 @@ pub(super) struct SummaryPage {
     /// Null on the last page.
     #[schema(required)]
     next_cursor: Option<String>,
+    /// The ids of the requests that were left out, since the store holds them damaged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    damaged: Vec<String>,
     /// How many requests are pending, whatever the filter.
     pending: u64,
     /// The server's clock, by which deadlines pass.
     now: Timestamp,
-}
-
-/// What a list shows of a record. It is small however large the call was.
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct Summary {
-    id: String,
-    status: Status,
-    kind: Kind,
-    /// As in a result, and null for a question.
-    #[schema(required)]
-    approved: Option<bool>,
-    /// The start of the first question, and the gist of an action, a plan or a last message.
-    title: String,
-    /// How many questions there are.
-    questions: usize,
-    /// The start of the answers, or of the reason for declining.
-    outcome: String,
-    #[schema(required)]
-    by: Option<By>,
-    asker: Asker,
-    presence: Presence,
-    collected: bool,
-    remember: bool,
-    /// Whether the agent got another answer, from its host.
-    superseded: bool,
-    asked_at: Timestamp,
-    #[schema(required)]
-    settled_at: Option<Timestamp>,
-    #[schema(required)]
-    expires_at: Option<Timestamp>,
-    /// Nothing should ring or pop up before this, since the person may be at the host's own dialog.
-    #[schema(required)]
-    quiet_until: Option<Timestamp>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -109,11 +73,14 @@ pub(super) async fn summaries(
     caller: Caller,
     Params(filter): Params<Filter>,
 ) -> Result<Json<SummaryPage>, Problem> {
-    let page = caller.inbox.list(&filter.into()).await?;
+    let (query, all) = (filter.into(), Query::pending());
+    let (page, pending) =
+        tokio::try_join!(caller.inbox.summaries(&query), caller.inbox.count(&all))?;
     Ok(Json(SummaryPage {
-        requests: page.requests.into_iter().map(Summary::from).collect(),
+        requests: page.requests,
         next_cursor: page.next_cursor,
-        pending: caller.inbox.count(&Query::pending()).await?,
+        damaged: page.damaged,
+        pending,
         now: caller.inbox.now(),
     }))
 }
@@ -167,41 +134,6 @@ impl Html {
         Self {
             context: request.context_beside_action().map(markdown::render),
             previews: previews.collect(),
-        }
-    }
-}
-
-impl From<Record> for Summary {
-    fn from(record: Record) -> Self {
-        let (title, quiet_until) = (record.subject(), record.quiet_until());
-        let Record {
-            result, request, ..
-        } = record;
-        let answered = result.answers.iter().filter(|entry| !entry.skipped);
-        let values = answered
-            .map(QuestionResult::value)
-            .collect::<Vec<_>>()
-            .join(" · ");
-        let approved = result.approved();
-        let outcome = result.note.filter(|_| values.is_empty()).unwrap_or(values);
-        Self {
-            id: result.id,
-            status: result.status,
-            kind: request.kind,
-            approved,
-            title: shorten(&title, EXCERPT_CHARS),
-            questions: request.questions.len(),
-            outcome: shorten(&outcome, EXCERPT_CHARS),
-            by: result.by,
-            asker: record.asker,
-            presence: record.presence,
-            collected: record.collected,
-            remember: record.remember,
-            superseded: record.superseded_by.is_some(),
-            asked_at: record.asked_at,
-            settled_at: record.settled_at,
-            expires_at: record.expires_at,
-            quiet_until,
         }
     }
 }

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::context::Context;
+use crate::describe::name_damaged;
 use crate::exit::Exit;
 use crate::output;
 
@@ -49,7 +50,7 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
     let start = args
         .since
         .and_then(|since| inbox.now().checked_sub(since).ok());
-    let mut entries = latest_first(&inbox, project.clone(), start, render).await?;
+    let (mut entries, damaged) = latest_first(&inbox, project.clone(), start, render).await?;
     if entries.is_empty() {
         output::tell(&match &project {
             Some(project) => {
@@ -57,7 +58,7 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
             }
             None => "No settled requests.".to_owned(),
         });
-        return Ok(Exit::Success);
+        return Ok(name_damaged(&damaged));
     }
     if !args.json {
         entries.push(markdown::title(project.as_deref().map(project_name)));
@@ -68,29 +69,31 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
             break;
         }
     }
-    Ok(Exit::Success)
+    Ok(name_damaged(&damaged))
 }
 
+/// Also gives the ids of those that are damaged.
 async fn latest_first(
     inbox: &Inbox,
     project: Option<String>,
     start: Option<Timestamp>,
     render: impl Fn(&Record) -> Option<String>,
-) -> Result<Vec<String>> {
+) -> Result<(Vec<String>, Vec<String>)> {
     let mut query = Query::settled();
     (query.project, query.limit) = (project, Query::MAX_LIMIT);
-    let mut entries = Vec::new();
+    let (mut entries, mut damaged) = (Vec::new(), Vec::new());
     loop {
         let page = inbox.list(&query).await?;
+        damaged.extend(page.damaged);
         for record in &page.requests {
             if record.settled_at < start {
-                return Ok(entries);
+                return Ok((entries, damaged));
             }
             entries.extend(render(record));
         }
         query.cursor = page.next_cursor;
         if query.cursor.is_none() {
-            return Ok(entries);
+            return Ok((entries, damaged));
         }
     }
 }

@@ -1,18 +1,23 @@
-//! Reads an export, checks each entry, and adds what the inbox lacks.
+//! Adds what an export holds and the inbox lacks.
+//!
+//! It goes through the export twice. The first pass checks all of it and keeps a copy, and the
+//! second writes that in short batches, between which other writers have their turn.
 
-use std::collections::HashSet;
-use std::io::{BufRead, Read as _};
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Seek as _, Write as _};
 
-use handraise::{Decider, Request, Status};
+use handraise::Status;
 
-use super::{FORMAT, Header, Line, VERSION};
-use crate::local::rows::{self, Stored};
-use crate::local::{Tx, memory, settle};
-use crate::store::{json, values};
-use crate::{Error, Record, Result, credentials};
+use super::reader::{Reader, at_line};
+use super::{Header, Line};
+use crate::local::rows::{self, Stored, WRITTEN};
+use crate::local::{Db, memory, settle, subscriptions};
+use crate::store::{Access, Batch, Slot, Sql, blocking, json, sql};
+use crate::{Credential, Error, Result, credentials};
 
-/// Far above the largest request, and far below what would exhaust memory.
-const LINE_BYTES: u64 = 64 << 20;
+const BATCH_ENTRIES: usize = 200;
+const BATCH_BYTES: usize = 2 << 20;
 
 /// What an import did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,229 +35,272 @@ pub struct Imported {
     pub credentials: u64,
 }
 
-pub(super) fn import(tx: &mut Tx, input: impl BufRead) -> Result<Imported> {
-    let mut lines = Lines { input, number: 0 };
-    import_lines(tx, &mut lines).map_err(|error| match error {
-        Error::Invalid(problem) => Error::Invalid(format!(
-            "line {}: {problem}. Nothing was imported",
-            lines.number
+/// An entry, with the number of its line.
+type Numbered<T> = (i64, T);
+
+/// A draft or a memo. It goes in with its request, and only with a new one, so that a second
+/// import brings nothing back.
+struct Beside {
+    table: &'static str,
+    name: String,
+    value: String,
+}
+
+/// What stands after the requests in an export, by the id of its request.
+#[derive(Default)]
+struct Rest {
+    beside: HashMap<String, Vec<Beside>>,
+    credentials: Vec<Numbered<(String, Credential)>>,
+}
+
+/// One pass through an export.
+struct Pass<R> {
+    reader: Reader<R>,
+    copy: Option<BufWriter<File>>,
+    entries: u64,
+    has_ended: bool,
+    rest: Rest,
+}
+
+/// The writes for some requests, and the replies that count.
+struct Plan {
+    batch: Batch,
+    added: Vec<Slot>,
+    settled: Vec<settle::Settling>,
+    differing: u64,
+}
+
+pub(super) async fn import(db: &Db, input: impl BufRead + Send + 'static) -> Result<Imported> {
+    let mut first = blocking(|| Pass::new(input, Some(new_copy()?))).await?;
+    while !first.has_ended {
+        let requests;
+        (first, requests) = blocking(|| first.next_requests()).await?;
+        plan(db, requests, &Rest::default()).await?;
+    }
+    let (copy, rest) = first.finish()?;
+    check_tokens(db, &rest).await?;
+
+    let unfinished = |error: Error| match error {
+        Error::Invalid(_) => error,
+        _ => Error::Store(format!(
+            "{error}. Some of it may be in: import it again for the rest"
         )),
-        other => other,
-    })
-}
-
-fn import_lines(tx: &mut Tx, lines: &mut Lines<impl BufRead>) -> Result<Imported> {
-    let header = lines
-        .next()?
-        .and_then(|line| serde_json::from_str::<Header>(&line).ok());
-    match header.filter(|header| header.format == FORMAT) {
-        Some(Header {
-            version: VERSION, ..
-        }) => {}
-        Some(Header { version, .. }) => {
-            return invalid(format!(
-                "this export has format {version}, and this handraise knows {VERSION}: upgrade it"
-            ));
-        }
-        None => return invalid("this is not the start of a `handraise export`"),
-    }
-    let (mut imported, mut found) = (Imported::default(), 0);
-    loop {
-        let Some(line) = lines.next()? else {
-            return invalid("the export was cut off: its last line is missing");
-        };
-        match serde_json::from_str(&line).or_else(|error| invalid(without_position(&error)))? {
-            Line::End { entries } if entries != found => {
-                return invalid(format!(
-                    "the export should have {entries} entries, but has {found}"
-                ));
-            }
-            Line::End { .. } if lines.next()?.is_some() => {
-                return invalid("there is more after the end of the export");
-            }
-            Line::End { .. } => return Ok(imported),
-            Line::Request {
-                mut record,
-                defaults,
-                key_hash,
-            } => {
-                record.reconsider();
-                let stored = Stored {
-                    record: *record,
-                    defaults,
-                    key_hash,
-                    arrival: lines.number,
-                };
-                add_request(tx, &stored, &mut imported)?;
-            }
-            Line::Draft { id, person, answer } => {
-                add_beside(tx, "drafts", &id, &person, &json(&answer))?
-            }
-            Line::Memo { id, name, value } => add_beside(tx, "memos", &id, &name, &value)?,
-            Line::Credential { hash, .. } if credentials::was_ended(tx, &hash)? => {}
-            Line::Credential { hash, credential } => {
-                imported.credentials += credentials::insert(tx, &hash, &credential)?;
-                if !tx.exists("SELECT 1 FROM credentials WHERE hash = ?1", values![hash])? {
-                    return invalid(format!(
-                        "this inbox has another token named {:?}: revoke it first",
-                        credential.name
-                    ));
-                }
-            }
-        }
-        found += 1;
-    }
-}
-
-fn add_request(tx: &mut Tx, stored: &Stored, imported: &mut Imported) -> Result<()> {
-    let (record, id) = (&stored.record, stored.record.id());
-    check(record)?;
-    if rows::insert(tx, stored)? {
-        imported.added += 1;
-        return Ok(());
-    }
-    let own = rows::records(tx, "WHERE id = ?1", values![id])?.pop();
-    let Some(own) =
-        own.filter(|own| (&own.asker, &own.request) == (&record.asker, &record.request))
-    else {
-        return invalid(format!(
-            "another request here has the id or the key of request {id}"
-        ));
     };
-    imported.kept += 1;
-    match record.settled_at {
-        None => return Ok(()),
-        Some(at) if own.status() == Status::Pending => {
-            settle::store(tx, &own, &record.result, at)?;
-            if record.remember {
-                memory::remember(tx, &own)?;
-            }
-            imported.settled += 1;
+    write(db, copy, rest).await.map_err(unfinished)
+}
+
+async fn write(db: &Db, copy: File, mut rest: Rest) -> Result<Imported> {
+    let mut second = blocking(|| Pass::new(BufReader::new(copy), None)).await?;
+    let mut imported = Imported::default();
+    while !second.has_ended {
+        let requests;
+        (second, requests) = blocking(|| second.next_requests()).await?;
+        add_requests(db, requests, &rest, &mut imported).await?;
+    }
+    // The inbox's own memos come first, since they say which credentials were revoked.
+    let mut batch = Batch::new(Access::Write);
+    for beside in rest.beside.remove("").into_iter().flatten() {
+        batch.push(beside.insert("", "true"));
+    }
+    let add = |(_, (hash, credential)): &Numbered<(String, _)>| {
+        batch.push(credentials::insert(hash, credential))
+    };
+    let added = Vec::from_iter(rest.credentials.iter().map(add));
+    let replies = db.run(batch).await?;
+    imported.credentials = added.into_iter().map(|slot| replies.count(slot)).sum();
+    Ok(imported)
+}
+
+async fn add_requests(
+    db: &Db,
+    requests: Vec<Numbered<Stored>>,
+    rest: &Rest,
+    imported: &mut Imported,
+) -> Result<()> {
+    let (count, mut added) = (requests.len() as u64, 0);
+    loop {
+        let plan = plan(db, requests.clone(), rest).await?;
+        let mut is_done = true;
+        if !plan.batch.is_empty() {
+            let replies = db.run(plan.batch).await?;
+            let mut count = |slot: Slot| {
+                is_done &= replies.any(slot);
+                replies.count(slot)
+            };
+            added += plan.added.into_iter().map(&mut count).sum::<u64>();
+            imported.settled += plan.settled.iter().map(|it| count(it.written)).sum::<u64>();
+            subscriptions::report(db, &replies, plan.settled.iter().map(|it| it.marks));
         }
-        Some(_) if own.result != record.result => {
-            imported.differing += 1;
+        // Otherwise another process came between the plan and its writes.
+        if is_done {
+            imported.differing += plan.differing;
+            (imported.added, imported.kept) =
+                (imported.added + added, imported.kept + count - added);
             return Ok(());
         }
-        Some(_) => {}
-    }
-    match record.collected {
-        true => settle::collect(tx, id),
-        false => Ok(()),
     }
 }
 
-/// Whether each question has its own id, and can be answered.
-fn is_answerable(request: &Request) -> bool {
-    let mut ids = HashSet::new();
-    request.questions.iter().all(|question| {
-        let options = question.options.len();
-        ids.insert(&question.id)
-            && !question.question.trim().is_empty()
-            && (question.allow_text || options > 0)
-            && question.recommended.is_none_or(|index| index < options)
-    })
-}
-
-/// Refuses a record that no inbox would have made.
-fn check(record: &Record) -> Result<()> {
-    let (id, result) = (record.id(), &record.result);
-    if id.len() != 8
-        || !id
-            .bytes()
-            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
-    {
-        return invalid("a request's id is eight small letters and digits");
-    }
-    record.asker.check()?;
-    if !is_answerable(&record.request) {
-        return invalid(format!("the questions of request {id} are damaged"));
-    }
-    let (decider, has_answer) = match result.status {
-        Status::Answered => (Some(Decider::Person), true),
-        Status::Remembered => (Some(Decider::Memory), true),
-        Status::Defaulted => (Some(Decider::Policy), true),
-        Status::Declined => (Some(Decider::Person), false),
-        Status::Withdrawn => (Some(Decider::Agent), false),
-        Status::Expired => (Some(Decider::Policy), false),
-        _ => (None, false),
+/// Compares requests with the inbox's own, and refuses one that clashes with another here.
+async fn plan(db: &Db, requests: Vec<Numbered<Stored>>, rest: &Rest) -> Result<Plan> {
+    let mut look = Batch::new(Access::Read);
+    let find = |(_, stored): &Numbered<Stored>| {
+        let mut find = rows::by_id(stored.record.id());
+        if let Some(key) = &stored.key_hash {
+            let key = find.bind(key);
+            find.append(&format!("OR key_hash = {key}"));
+        }
+        look.push(find)
     };
-    let questions = record.request.questions.len();
-    let is_sound = result.by.as_ref().map(|by| by.kind) == decider
-        && record.settled_at.is_some() == decider.is_some()
-        && (!record.collected || decider.is_some())
-        && (!record.remember || result.status == Status::Answered)
-        && questions > 0
-        && result.answers.len() == if has_answer { questions } else { 0 };
-    if !is_sound {
-        return invalid(format!(
-            "the fields of request {id} do not fit its status, {}",
-            result.status
-        ));
+    let slots = Vec::from_iter(requests.iter().map(find));
+    let mut found = db.read(look).await?;
+    let mut plan = Plan {
+        batch: Batch::new(Access::Write),
+        added: Vec::new(),
+        settled: Vec::new(),
+        differing: 0,
+    };
+    for ((number, stored), slot) in requests.into_iter().zip(slots) {
+        let (record, id) = (&stored.record, stored.record.id());
+        let here = found
+            .rows(slot)
+            .into_iter()
+            .map(|row| rows::read(row, db.now()));
+        let here = here.collect::<Result<Vec<_>>>()?;
+        if here.is_empty() {
+            let added = stored.insert(&mut plan.batch, &number.to_string(), |_| "true".to_owned());
+            plan.added.push(added);
+            for beside in rest.beside.get(id).into_iter().flatten() {
+                plan.batch.push(beside.insert(id, WRITTEN));
+            }
+            continue;
+        }
+        let is_same = |own: &Stored| {
+            (own.record.id(), &own.record.asker, &own.record.request)
+                == (id, &record.asker, &record.request)
+        };
+        let Some(own) = here.into_iter().find(is_same) else {
+            let clash = format!("another request here has the id or the key of request {id}");
+            return Err(at_line(number, Error::Invalid(clash)));
+        };
+        plan.update(own, stored);
     }
-    match record.request.check(&result.to_answer()) {
-        Err(error) if has_answer => invalid(format!("request {id}: {error}")),
-        _ => Ok(()),
+    Ok(plan)
+}
+
+impl Plan {
+    /// Brings a request that is here already as far as the export has it.
+    fn update(&mut self, mut own: Stored, Stored { record, .. }: Stored) {
+        let Some(at) = record.settled_at else {
+            return;
+        };
+        if own.record.status() == Status::Pending {
+            (self.settled).push(settle::store(&mut self.batch, &mut own, record.result, at));
+            if record.remember {
+                memory::remember(&mut self.batch, &mut own.record);
+            }
+            if record.collected {
+                settle::mark_collected(&mut self.batch, own.record.id(), None, WRITTEN);
+            }
+        } else if own.record.result != record.result {
+            self.differing += 1;
+        } else if record.collected && !own.record.collected {
+            settle::mark_collected(&mut self.batch, own.record.id(), None, "true");
+        }
     }
 }
 
-/// Adds a draft or a memo, but only to a new request, so that a second import brings nothing back.
-fn add_beside(tx: &mut Tx, table: &str, id: &str, name: &str, value: &str) -> Result<()> {
-    let revision = tx.revision()?;
-    let added = "SELECT 1 FROM requests WHERE id = ?1 AND revision = ?2";
-    if id.is_empty() || tx.exists(added, values![id, revision])? {
-        tx.execute(
-            &format!("INSERT INTO {table} VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING"),
-            values![id, name, value],
-        )?;
+async fn check_tokens(db: &Db, rest: &Rest) -> Result<()> {
+    for (number, (hash, credential)) in &rest.credentials {
+        if credentials::has_namesake(db, hash, credential).await? {
+            let clash = format!(
+                "this inbox has another token named {:?}: revoke it first",
+                credential.name
+            );
+            return Err(at_line(*number, Error::Invalid(clash)));
+        }
     }
     Ok(())
 }
 
-struct Lines<R> {
-    input: R,
-    number: i64,
-}
+impl<R: BufRead> Pass<R> {
+    fn new(input: R, copy: Option<BufWriter<File>>) -> Result<Self> {
+        Ok(Self {
+            reader: Reader::start(input)?,
+            copy,
+            entries: 0,
+            has_ended: false,
+            rest: Rest::default(),
+        })
+    }
 
-impl<R: BufRead> Lines<R> {
-    /// Gives the next line that is not blank.
-    fn next(&mut self) -> Result<Option<String>> {
-        loop {
-            self.number += 1;
-            let mut line = Vec::new();
-            match self
-                .input
-                .by_ref()
-                .take(LINE_BYTES)
-                .read_until(b'\n', &mut line)
-            {
-                Ok(0) => return Ok(None),
-                Ok(length) if length as u64 == LINE_BYTES => {
-                    return invalid("it is longer than 64 MiB");
+    /// Reads as many requests as go into one batch. It blocks, and so takes itself to its thread.
+    fn next_requests(mut self) -> Result<(Self, Vec<Numbered<Stored>>)> {
+        let (mut requests, mut bytes) = (Vec::new(), 0);
+        while requests.len() < BATCH_ENTRIES && bytes < BATCH_BYTES {
+            let Some((line, text)) = self.reader.next()? else {
+                self.has_ended = true;
+                break;
+            };
+            let number = self.reader.number;
+            let mut beside = |table, id, name, value| {
+                let beside = Beside { table, name, value };
+                self.rest.beside.entry(id).or_default().push(beside);
+            };
+            match line {
+                Line::Request {
+                    record,
+                    defaults,
+                    key_hash,
+                } => {
+                    requests.push((number, Stored::new(*record, defaults, key_hash)));
+                    (bytes, self.entries) = (bytes + text.len(), self.entries + 1);
+                    if let Some(copy) = &mut self.copy {
+                        writeln!(copy, "{text}").map_err(no_copy)?;
+                    }
                 }
-                Ok(_) => {}
-                Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-                    return invalid("it is not UTF-8 or UTF-16, or was cut off");
+                Line::Draft { id, person, answer } => beside("drafts", id, person, json(&answer)),
+                Line::Memo { id, name, value } => beside("memos", id, name, value),
+                Line::Credential { hash, credential } => {
+                    self.rest.credentials.push((number, (hash, credential)));
                 }
-                Err(error) => return invalid(format!("it cannot be read: {error}")),
-            }
-            let line = String::from_utf8(line).or_else(|_| invalid("it is not UTF-8"))?;
-            let text = line.trim_start_matches('\u{feff}').trim();
-            if !text.is_empty() {
-                return Ok(Some(text.to_owned()));
+                Line::End { .. } => {}
             }
         }
+        Ok((self, requests))
+    }
+
+    /// Gives the copy, which is an export of the requests alone, and all else.
+    fn finish(self) -> Result<(File, Rest)> {
+        let mut copy = self.copy.expect("the first pass keeps a copy");
+        let entries = self.entries;
+        writeln!(copy, "{}", json(&Line::End { entries })).map_err(no_copy)?;
+        let mut copy = (copy.into_inner()).map_err(|error| no_copy(error.into_error()))?;
+        copy.rewind().map_err(no_copy)?;
+        Ok((copy, self.rest))
     }
 }
 
-/// serde counts within the line, which would contradict the line's own number.
-fn without_position(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    let cause = message
-        .rsplit_once(" at line ")
-        .map_or(&*message, |(cause, _)| cause);
-    format!("it is damaged at column {} ({cause})", error.column())
+impl Beside {
+    fn insert(&self, id: &str, condition: &str) -> Sql {
+        let table = self.table;
+        let insert = format!(
+            "INSERT INTO {table} SELECT ?1, ?2, ?3 WHERE {condition} ON CONFLICT DO NOTHING"
+        );
+        sql!(insert, id, &self.name, &self.value)
+    }
 }
 
-fn invalid<T>(problem: impl Into<String>) -> Result<T> {
-    Err(Error::Invalid(problem.into()))
+fn new_copy() -> Result<BufWriter<File>> {
+    let mut copy = BufWriter::new(tempfile::tempfile().map_err(no_copy)?);
+    writeln!(copy, "{}", json(&Header::current())).map_err(no_copy)?;
+    Ok(copy)
+}
+
+fn no_copy(error: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::Store(format!(
+        "no copy of it can be kept in {}: {error}",
+        folder.display()
+    ))
 }

@@ -1,18 +1,20 @@
 //! The whole inbox as JSON Lines: a header, an entry a line, and an end that counts them.
 
+mod check;
 mod export;
 mod import;
+mod reader;
 
 use std::io::{BufRead, Write};
 
 use handraise::Answer;
 use serde::{Deserialize, Serialize};
 
+pub use self::export::Rescued;
 use self::export::export;
 pub use self::import::Imported;
 use self::import::import;
-use crate::store::Access;
-use crate::{Credential, Inbox, Record, Result};
+use crate::{Credential, Error, Inbox, Record, Result};
 
 const FORMAT: &str = "handraise-export";
 const VERSION: u64 = 1;
@@ -55,17 +57,45 @@ enum Line {
     },
 }
 
+impl Header {
+    fn current() -> Self {
+        Self {
+            format: FORMAT.to_owned(),
+            version: VERSION,
+        }
+    }
+}
+
 /// Moving and backing up are the owner's business too.
 impl Inbox {
-    /// Writes one snapshot of everything, as versioned JSON Lines, and counts its requests.
+    /// Writes one snapshot of everything, as versioned JSON Lines, and counts its requests. If some
+    /// of it is damaged, this writes the rest and then fails.
     pub async fn export(&self, output: impl Write + Send + 'static) -> Result<u64> {
-        self.administer("export", Access::Read, |tx| export(tx, output))
-            .await
+        let Rescued { requests, damaged } = self.rescue(output).await?;
+        match damaged.is_empty() {
+            true => Ok(requests),
+            false => Err(Error::Store(format!(
+                "the export lacks what is damaged: {}",
+                damaged.join(", ")
+            ))),
+        }
     }
 
-    /// Adds what an export holds and this inbox lacks: all of it, or on any error none.
-    pub async fn import(&self, input: impl BufRead + Send + 'static) -> Result<Imported> {
-        self.administer("import", Access::Write, |tx| import(tx, input))
-            .await
+    /// As [`export`](Self::export), but it names what is damaged and does not fail for that. It
+    /// works on a disk that is full or read-only too.
+    pub async fn rescue(&self, output: impl Write + Send + 'static) -> Result<Rescued> {
+        let write = async |db| export(&db, output).await;
+        self.administer("export", write).await
     }
+
+    /// Adds what an export holds and this inbox lacks. A file with any fault changes nothing. An
+    /// import that is broken off leaves whole requests, and a second one adds the rest.
+    pub async fn import(&self, input: impl BufRead + Send + 'static) -> Result<Imported> {
+        let read = async |db| import(&db, input).await;
+        self.administer("import", read).await
+    }
+}
+
+fn invalid<T>(problem: impl Into<String>) -> Result<T> {
+    Err(Error::Invalid(problem.into()))
 }

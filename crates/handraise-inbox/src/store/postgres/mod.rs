@@ -1,153 +1,118 @@
 //! The store on PostgreSQL, in a schema named `handraise`.
+//!
+//! A batch is one message, so it takes one round trip, and many can be under way on one link. A
+//! process has one link of its own, which listens for news and holds the lock by which others see
+//! that it is alive. It opens more only while it is busy.
 
-mod connection;
-mod listener;
+mod link;
+mod links;
+mod pooler;
+mod schema;
+mod script;
+mod server;
 mod tls;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use async_trait::async_trait;
-use deadpool_postgres::{Manager, Pool, PoolError};
-use handraise::text::with_causes;
-use tokio::sync::{Mutex, Notify, OnceCell};
-use tokio_postgres::error::SqlState;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use jiff::{SignedDuration, Timestamp};
 
-use self::connection::Borrowed;
-use self::listener::Listener;
-use super::{Access, Connection, Store, blocking};
-use crate::changes::Hub;
-use crate::{Error, Result};
-
-const CHANNEL: &str = "handraise";
-const POOL_SIZE: usize = 8;
+use self::link::Link;
+use self::links::Links;
+use self::script::Script;
+use self::server::Server;
+use super::{Batch, Listener, Reply, Source, Store};
+use crate::Result;
 
 pub(crate) struct Postgres {
-    server: Server,
-    pool: Pool,
-    /// Writers take turns anyway. Queueing here leaves the pool to readers.
-    writer: Arc<Mutex<()>>,
-    listener: OnceCell<Listener>,
+    links: Arc<Links>,
+    /// How far the database's clock is ahead of this machine's, in microseconds.
+    skew: AtomicI64,
 }
 
-#[derive(Clone)]
-struct Server {
-    config: tokio_postgres::Config,
-    tls: MakeRustlsConnect,
+/// A link that stays in one transaction.
+struct Snapshot {
+    link: Link,
+    process: i64,
 }
 
 impl Postgres {
     pub(crate) async fn open(url: &str) -> Result<Self> {
         let server = Server::at(url)?;
-        let manager = Manager::new(server.config.clone(), server.tls.clone());
-        let pool = Pool::builder(manager)
-            .max_size(POOL_SIZE)
-            .build()
-            .map_err(|error| Error::Store(error.to_string()))?;
+        let link = Link::open_when_free(&server).await?;
+        // This comes before anything is set, since a pooler would leave that to its other clients.
+        pooler::refuse_shared_sessions(&link, &server).await?;
+        schema::create_or_upgrade(&link).await?;
         let store = Self {
-            server,
-            pool,
-            writer: Arc::default(),
-            listener: OnceCell::new(),
+            links: Links::start(server, link).await?,
+            skew: AtomicI64::new(0),
         };
-        let mut connection = store.borrow(Access::Write).await?;
-        blocking(move || connection.create_or_upgrade()).await?;
+        // The first operation may need the time before it has had any reply.
+        store.run(Arc::new(Batch::new(super::Access::Read))).await?;
         Ok(store)
     }
 
-    async fn borrow(&self, access: Access) -> Result<Borrowed> {
-        let turn = match access {
-            Access::Read => None,
-            _ => Some(Arc::clone(&self.writer).lock_owned().await),
-        };
-        let client = self.pool.get().await.map_err(|error| match error {
-            PoolError::Backend(error) => failure(error),
-            other => Error::Unavailable(other.to_string()),
-        })?;
-        Ok(Borrowed::new(client, turn))
+    /// The database read its clock at some time between `sent` and now. The skew moves only as far
+    /// as that proves it wrong, so a slow reply does not set the clock back.
+    fn set_clock(&self, sent: Timestamp, database: Timestamp) {
+        let ahead_of = |own: Timestamp| database.as_microsecond() - own.as_microsecond();
+        let skew = self.skew.load(Ordering::Relaxed);
+        let skew = skew.max(ahead_of(Timestamp::now())).min(ahead_of(sent));
+        self.skew.store(skew, Ordering::Relaxed);
     }
+}
 
-    async fn listener(&self) -> &Listener {
-        self.listener
-            .get_or_init(|| async { Listener::start(self.server.clone()) })
-            .await
+#[async_trait]
+impl Source for Postgres {
+    async fn run(&self, batch: Arc<Batch>) -> Result<Vec<Reply>> {
+        let script = Script::of(&batch, self.links.process);
+        let (lent, sent) = (self.links.borrow(batch.access).await?, Timestamp::now());
+        let (replies, time) = script.read(lent.link.send(&script.text).await?)?;
+        self.set_clock(sent, time);
+        Ok(replies)
     }
 }
 
 #[async_trait]
 impl Store for Postgres {
-    async fn connection(&self, access: Access) -> Result<Box<dyn Connection>> {
-        Ok(Box::new(self.borrow(access).await?))
+    async fn snapshot(&self) -> Result<Arc<dyn Source>> {
+        let link = Link::open_when_free(&self.links.server).await?;
+        // Whoever takes the rows may be slow.
+        let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+            SET idle_in_transaction_session_timeout = 0";
+        link.send(&format!("{begin}; {}", link::SETTINGS)).await?;
+        let process = self.links.process;
+        Ok(Arc::new(Snapshot { link, process }))
     }
 
-    async fn watch(&self, wake: Arc<Notify>, _: Arc<Hub>) -> bool {
-        self.listener().await.forward_to(wake);
+    fn now(&self) -> Timestamp {
+        Timestamp::now() + SignedDuration::from_micros(self.skew.load(Ordering::Relaxed))
+    }
+
+    async fn watch(&self, listener: Listener) -> bool {
+        self.links.listen(listener).await;
         true
     }
 
     async fn process(&self) -> Result<i64> {
-        self.listener().await.process().await
+        Ok(self.links.process)
     }
 
-    fn connections_made(&self) -> u64 {
-        self.listener.get().map_or(0, Listener::connections_made)
+    fn openings(&self) -> u64 {
+        self.links.openings()
     }
-}
 
-impl Server {
-    fn at(url: &str) -> Result<Self> {
-        // The driver would take the rest of the password for the host, and look it up.
-        if url
-            .split('?')
-            .next()
-            .is_some_and(|place| place.matches('@').count() > 1)
-        {
-            return Err(Error::Invalid(
-                "the postgres:// URL has more than one @: in a name or a password, write it as %40"
-                    .to_owned(),
-            ));
-        }
-        let (url, tls) = tls::split_from(url)?;
-        let mut config: tokio_postgres::Config = url.parse().map_err(|error| {
-            Error::Invalid(format!(
-                "the postgres:// URL is wrong: {}",
-                with_causes(&error)
-            ))
-        })?;
-        if config.get_application_name().is_none() {
-            config.application_name("handraise");
-        }
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(Duration::from_secs(10));
-        }
-        // The system's defaults would notice a lost server after hours.
-        if config.get_tcp_user_timeout().is_none() {
-            config.tcp_user_timeout(Duration::from_secs(30));
-            config
-                .keepalives_idle(Duration::from_secs(15))
-                .keepalives_interval(Duration::from_secs(5));
-        }
-        Ok(Self { config, tls })
+    fn stall(&self) -> String {
+        let busy = || "PostgreSQL is slow to answer, or something holds a lock in it".to_owned();
+        self.links.fault().unwrap_or_else(busy)
     }
 }
 
-fn failure(error: tokio_postgres::Error) -> Error {
-    const PASSING: [SqlState; 6] = [
-        SqlState::ADMIN_SHUTDOWN,
-        SqlState::CRASH_SHUTDOWN,
-        SqlState::CANNOT_CONNECT_NOW,
-        SqlState::TOO_MANY_CONNECTIONS,
-        SqlState::LOCK_NOT_AVAILABLE,
-        SqlState::IDLE_SESSION_TIMEOUT,
-    ];
-    match error.as_db_error() {
-        Some(refusal)
-            if PASSING.contains(refusal.code()) || refusal.code().code().starts_with("08") =>
-        {
-            Error::Unavailable(format!("PostgreSQL says: {}", refusal.message()))
-        }
-        Some(refusal) => Error::Store(format!("PostgreSQL says: {}", refusal.message())),
-        None => Error::Unavailable(with_causes(&error)),
+#[async_trait]
+impl Source for Snapshot {
+    async fn run(&self, batch: Arc<Batch>) -> Result<Vec<Reply>> {
+        let script = Script::of(&batch, self.process);
+        Ok(script.read(self.link.send(&script.text).await?)?.0)
     }
 }

@@ -2,33 +2,63 @@
 
 use std::fs::OpenOptions;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
+use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
+use super::{Home, processes};
 use crate::private::create_private_folder;
-use crate::store::migrations;
+use crate::store::migrations::{self, Step};
 use crate::{Error, Result, lock};
 
 const FILE: &str = "inbox.db";
+const LOG: &str = "inbox.db-wal";
 /// "hand", in the file's header.
 const APPLICATION_ID: i64 = 0x6861_6e64;
-/// The pages at which the log is folded in. The writer that fills it pays for that, and at
-/// SQLite's usual 1,000 it takes about 17 ms.
-const LONG_LOG: i64 = 200;
+/// How long one try waits for another process's write. An operation makes two.
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
-pub(super) fn create_or_upgrade(folder: &Path) -> Result<Connection> {
-    create(folder)
-        .map_err(|error| Error::Store(format!("the folder cannot be written: {error}")))?;
+/// Tells a file from another that has taken its name. On Windows none can while it is open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Identity(#[cfg(unix)] (u64, u64));
+
+impl Identity {
+    pub(super) fn of(folder: &Path) -> Option<Self> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt as _;
+        path(folder).metadata().ok().map(|_file| {
+            Self(
+                #[cfg(unix)]
+                (_file.dev(), _file.ino()),
+            )
+        })
+    }
+}
+
+pub(super) fn path(folder: &Path) -> PathBuf {
+    folder.join(FILE)
+}
+
+pub(super) fn create_or_upgrade(home: &Home) -> Result<(Connection, Identity)> {
+    let folder = &home.folder;
+    // A new file would take the log for its own, or throw it away with the last answers in it.
+    if folder.join(LOG).exists() && !path(folder).exists() {
+        return Err(Error::Store(format!(
+            "{FILE} is gone, but {LOG} is still there and may hold its last changes: put {FILE} back, or move its -wal and -shm files away too"
+        )));
+    }
+    let unwritable = |error| Error::Store(format!("the folder cannot be written: {error}"));
+    create(folder).map_err(unwritable)?;
+    let identity =
+        Identity::of(folder).ok_or_else(|| unwritable(io::ErrorKind::NotFound.into()))?;
     let sqlite = |error| failure(folder, &error);
-    let mut database = connect(folder).map_err(sqlite)?;
+    let mut database = connect(home).map_err(sqlite)?;
     // Until the file is known to be fit, closing it must not fold its log into it.
-    let keep_log = |database: &Connection, keep| {
-        database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep)
-    };
     keep_log(&database, true).map_err(sqlite)?;
     if !missing_steps(&database, folder)?.is_empty() {
         use_log(&database).map_err(sqlite)?;
@@ -37,7 +67,8 @@ pub(super) fn create_or_upgrade(folder: &Path) -> Result<Connection> {
             .map_err(sqlite)?;
         // The steps are looked up again, since another process may have been first.
         for step in missing_steps(&upgrade, folder)? {
-            upgrade.execute_batch(step).map_err(sqlite)?;
+            upgrade.execute_batch(step.shared).map_err(sqlite)?;
+            upgrade.execute_batch(step.sqlite).map_err(sqlite)?;
         }
         upgrade
             .pragma_update(None, "application_id", APPLICATION_ID)
@@ -48,32 +79,63 @@ pub(super) fn create_or_upgrade(folder: &Path) -> Result<Connection> {
         upgrade.commit().map_err(sqlite)?;
     }
     keep_log(&database, false).map_err(sqlite)?;
-    Ok(database)
+    Ok((database, identity))
 }
 
-pub(super) fn connect(folder: &Path) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+pub(super) fn connect(home: &Home) -> rusqlite::Result<Connection> {
     // The dot keeps a relative folder named `file:…` from being read as a URI.
-    let mut database = Connection::open_with_flags(Path::new(".").join(folder).join(FILE), flags)?;
-    database.busy_handler(Some(wait_turn))?;
-    database.set_prepared_statement_cache_capacity(64);
+    let file = Path::new(".").join(path(&home.folder));
+    let database = open(home, &file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     // On macOS a plain fsync does not reach the disk. Elsewhere this does nothing.
     database.pragma_update(None, "fullfsync", true)?;
     // SQLite would fold the log in within a commit, and so before other processes hear of it.
     database.pragma_update(None, "wal_autocheckpoint", 0)?;
+    database.pragma_update(None, "secure_delete", true)?;
     Ok(database)
 }
 
-/// Folds the log into the file, if it has grown long.
-pub(super) fn fold_long_log(database: &Connection) -> rusqlite::Result<()> {
-    let pages_in_log = |sql| database.query_row(sql, [], |row| row.get::<_, i64>(1));
-    if pages_in_log("PRAGMA wal_checkpoint(NOOP)")? >= LONG_LOG {
-        pages_in_log("PRAGMA wal_checkpoint(PASSIVE)")?;
-    }
-    Ok(())
+/// A way to read an inbox on a disk that is full or cannot be written.
+///
+/// A reader needs an index of the log, in a file that the first process makes. Where it cannot be
+/// made no process has the inbox open, so it is safe to read with no locks.
+pub(super) fn read_only(home: &Home) -> Option<Connection> {
+    let has_log = (home.folder.join(LOG).metadata()).is_ok_and(|log| log.len() > 0);
+    let unlocked = match (has_log, cfg!(windows)) {
+        (false, _) => "immutable=1",
+        (true, false) => "vfs=unix-none",
+        (true, true) => "vfs=win32-none",
+    };
+    let file = std::path::absolute(path(&home.folder)).ok()?;
+    let file = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let ways = [("mode=ro", "NORMAL"), (unlocked, "EXCLUSIVE")];
+    ways.into_iter().find_map(|(way, locking)| {
+        let database = open(home, Path::new(&format!("file:{file}?{way}")), flags).ok()?;
+        keep_log(&database, true).ok()?;
+        // In the exclusive mode, the index of the log is kept in memory.
+        database.pragma_update(None, "locking_mode", locking).ok()?;
+        let missing = missing_steps(&database, &home.folder).ok()?;
+        (missing.len() < migrations::CURRENT as usize).then_some(database)
+    })
 }
 
-fn missing_steps(database: &Connection, folder: &Path) -> Result<&'static [&'static str]> {
+fn open(home: &Home, file: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let mut database = Connection::open_with_flags(file, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    database.busy_handler(Some(wait_turn))?;
+    database.set_prepared_statement_cache_capacity(64);
+    let (folder, own) = (home.folder.clone(), home.process);
+    database.create_scalar_function("alive", 1, FunctionFlags::SQLITE_UTF8, move |arguments| {
+        let process = arguments.get(0)?;
+        Ok(process == own || processes::is_alive(&folder, process))
+    })?;
+    Ok(database)
+}
+
+fn keep_log(database: &Connection, keep: bool) -> rusqlite::Result<bool> {
+    database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep)
+}
+
+fn missing_steps(database: &Connection, folder: &Path) -> Result<&'static [Step]> {
     let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
         FROM pragma_application_id, pragma_user_version";
     let found: (i64, i64, i64) = database
@@ -103,10 +165,10 @@ fn use_log(database: &Connection) -> rusqlite::Result<()> {
     }
 }
 
-/// Waits for about a minute in all, in steps short enough that a crowd of writers keeps moving.
+/// Waits for about [`PATIENCE`] in all, in steps short enough that a crowd of writers keeps moving.
 fn wait_turn(tries: i32) -> bool {
     std::thread::sleep(Duration::from_micros(250) * (tries.unsigned_abs() + 1).min(80));
-    tries < 3000
+    tries < 1500
 }
 
 /// Makes the folder and an empty file, for their owner alone. SQLite would let others read it.
@@ -124,15 +186,20 @@ fn create(folder: &Path) -> io::Result<()> {
     }
 }
 
+pub(super) fn locked(folder: &Path) -> Error {
+    Error::Unavailable(format!(
+        "another process keeps {} locked: resume or end the one that is suspended",
+        path(folder).display()
+    ))
+}
+
 pub(super) fn failure(folder: &Path, error: &rusqlite::Error) -> Error {
     let file = folder.join(FILE);
     let file = file.display();
     match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy) => Error::Unavailable(format!(
-            "another process has kept {file} locked for a minute"
-        )),
+        Some(ErrorCode::DatabaseBusy) => locked(folder),
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Error::Store(format!(
-            "{file} is damaged ({error}), and was left as it is: restore a backup, or move it away to start afresh"
+            "{file} is damaged ({error}), and was left as it is: `handraise export` rescues what can be read. Then move it away, and import that or a backup"
         )),
         Some(ErrorCode::DiskFull) => Error::Store(format!("the disk that holds {file} is full")),
         Some(ErrorCode::SystemIoFailure) => Error::Store(format!(

@@ -1,151 +1,243 @@
 //! The store in a folder: `inbox.db`, with `wake/` and `running/` beside it.
 
+mod connection;
 mod file;
 mod pool;
 mod processes;
+mod upkeep;
 mod wake;
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use rusqlite::types::{Assign, ValueRef};
-use tokio::sync::{Notify, OnceCell};
+use rusqlite::Connection;
+use tokio::time::Instant;
 
-use self::pool::{Borrowed, Pool};
+use self::file::{Identity, failure};
+use self::pool::Pool;
 use self::processes::Running;
-use super::{Access, Connection, News, Row, Store, Value, blocking};
-use crate::Result;
-use crate::changes::Hub;
+use super::{Access, Batch, Listener, Reply, Source, Store, blocking, new_process_number};
+use crate::{Error, Result, lock};
 
 /// There are several, so that a long search holds up no waiter and no token check.
-const READERS: usize = 4;
+const READERS: u32 = 4;
+/// How long a file that has gone may take to be restored, before an empty one is made in its place.
+const GRACE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Sqlite {
-    folder: Arc<PathBuf>,
+    home: Arc<Home>,
+    state: Mutex<State>,
+    /// Held while the file is opened, or is read in the place of that.
+    opening: tokio::sync::Mutex<()>,
+    openings: AtomicU64,
+    running: tokio::sync::Mutex<Option<Running>>,
+    watcher: Mutex<Option<notify::RecommendedWatcher>>,
+}
+
+struct Home {
+    folder: PathBuf,
+    process: i64,
+}
+
+#[derive(Clone)]
+enum State {
+    Open(Arc<Pools>),
+    /// The file was found gone or replaced at this time.
+    Lost(Instant),
+    /// It could not be opened for writing, or that was not tried yet.
+    Shut,
+}
+
+/// The connections to one file.
+struct Pools {
+    identity: Identity,
     writer: Arc<Pool>,
     /// These are apart, so that no read waits for a write that another process holds up.
     readers: Arc<Pool>,
-    running: OnceCell<Running>,
-    watcher: OnceLock<Option<notify::RecommendedWatcher>>,
+}
+
+/// A connection that stays in one transaction.
+struct Snapshot {
+    home: Arc<Home>,
+    database: Arc<Mutex<Connection>>,
 }
 
 impl Sqlite {
+    /// A file that can be read but not written opens too, so that what it holds can be rescued.
     pub(crate) async fn open(folder: PathBuf) -> Result<Self> {
-        let folder = Arc::new(folder);
-        let place = Arc::clone(&folder);
-        let writer = blocking(move || file::create_or_upgrade(&place)).await?;
-        Ok(Self {
-            folder,
-            writer: Pool::new(1, Some(writer)),
-            readers: Pool::new(READERS, None),
-            running: OnceCell::new(),
-            watcher: OnceLock::new(),
-        })
+        let process = new_process_number();
+        let store = Self {
+            home: Arc::new(Home { folder, process }),
+            state: Mutex::new(State::Shut),
+            opening: tokio::sync::Mutex::default(),
+            openings: AtomicU64::new(0),
+            running: tokio::sync::Mutex::default(),
+            watcher: Mutex::default(),
+        };
+        store.with(Access::Read, |_| Ok(())).await?;
+        Ok(store)
     }
 
-    fn pool(&self, access: Access) -> &Arc<Pool> {
-        match access {
-            Access::Read => &self.readers,
-            Access::Write | Access::QuickWrite => &self.writer,
+    /// Runs `work` on a connection to the file that is now in the folder.
+    async fn with<T: Send + 'static>(
+        &self,
+        access: Access,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let home = Arc::clone(&self.home);
+        let pools = match self.pools().await {
+            Err(cause @ Error::Store(_)) if !access.writes() => {
+                let _alone = self.opening.lock().await;
+                return blocking(move || {
+                    let database = file::read_only(&home).ok_or(cause)?;
+                    work(&database).map_err(|error| failure(&home.folder, &error))
+                })
+                .await;
+            }
+            pools => pools?,
+        };
+        let borrowed = match access.writes() {
+            true => pools.writer.borrow(&home).await?,
+            false => pools.readers.borrow(&home).await?,
+        };
+        // SQLite goes on with a file that was moved or deleted, where nobody else would look.
+        let identity = pools.identity;
+        let is_in_place = move || Identity::of(&home.folder) == Some(identity);
+        let done = blocking(move || {
+            let done = is_in_place().then(|| borrowed.run(work));
+            done.filter(|_| is_in_place()).transpose()
+        });
+        done.await?.ok_or_else(|| self.lose(&pools))
+    }
+
+    async fn pools(&self) -> Result<Arc<Pools>> {
+        if let State::Open(pools) = &*lock(&self.state) {
+            return Ok(Arc::clone(pools));
         }
+        let _alone = self.opening.lock().await;
+        let state = lock(&self.state).clone();
+        let is_missing = || Identity::of(&self.home.folder).is_none();
+        match state {
+            State::Open(pools) => return Ok(pools),
+            State::Lost(at) if at.elapsed() < GRACE && is_missing() => return Err(self.gone()),
+            State::Lost(_) | State::Shut => {}
+        }
+        let home = Arc::clone(&self.home);
+        let (writer, identity) = blocking(move || file::create_or_upgrade(&home)).await?;
+        if let Some(running) = &mut *self.running.lock().await {
+            running.renew()?;
+        }
+        let pools = Arc::new(Pools {
+            identity,
+            writer: Pool::new(1, Some(writer)),
+            readers: Pool::new(READERS, None),
+        });
+        *lock(&self.state) = State::Open(Arc::clone(&pools));
+        self.openings.fetch_add(1, Ordering::Relaxed);
+        Ok(pools)
+    }
+
+    fn lose(&self, lost: &Arc<Pools>) -> Error {
+        let (mut state, error) = (lock(&self.state), self.gone());
+        if matches!(&*state, State::Open(pools) if Arc::ptr_eq(pools, lost)) {
+            tracing::warn!("{error}; going on with whatever takes its place");
+            *state = State::Lost(Instant::now());
+        }
+        error
+    }
+
+    fn gone(&self) -> Error {
+        let file = file::path(&self.home.folder);
+        Error::Unavailable(format!("{} was moved or deleted", file.display()))
+    }
+}
+
+#[async_trait]
+impl Source for Sqlite {
+    async fn run(&self, batch: Arc<Batch>) -> Result<Vec<Reply>> {
+        let home = Arc::clone(&self.home);
+        let access = batch.access;
+        let run = move |database: &Connection| connection::transact(database, &batch, &home.folder);
+        self.with(access, run).await
     }
 }
 
 #[async_trait]
 impl Store for Sqlite {
-    async fn connection(&self, access: Access) -> Result<Box<dyn Connection>> {
-        Ok(Box::new(self.pool(access).borrow(&self.folder).await))
+    async fn snapshot(&self) -> Result<Arc<dyn Source>> {
+        let (home, refusal) = (Arc::clone(&self.home), self.pools().await.err());
+        blocking(move || {
+            let failed = |error| failure(&home.folder, &error);
+            let database = match refusal {
+                None => file::connect(&home).map_err(failed)?,
+                Some(cause) => file::read_only(&home).ok_or(cause)?,
+            };
+            database.execute_batch("BEGIN").map_err(failed)?;
+            let database = Arc::new(Mutex::new(database));
+            Ok(Arc::new(Snapshot { home, database }) as Arc<dyn Source>)
+        })
+        .await
     }
 
-    fn free_connection(&self, access: Access) -> Option<Box<dyn Connection>> {
-        Some(Box::new(self.pool(access).try_borrow(&self.folder)?))
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
     }
 
-    async fn watch(&self, wake: Arc<Notify>, hub: Arc<Hub>) -> bool {
-        self.watcher
-            .get_or_init(|| wake::watch(&self.folder, wake, hub))
-            .is_some()
+    async fn watch(&self, listener: Listener) -> bool {
+        let mut watcher = lock(&self.watcher);
+        *watcher = wake::watch(&self.home.folder, listener);
+        watcher.is_some()
     }
 
     async fn process(&self) -> Result<i64> {
-        let folder = Arc::clone(&self.folder);
-        let start = || blocking(move || Running::start(&folder));
-        Ok(self.running.get_or_try_init(start).await?.number)
+        let mut running = self.running.lock().await;
+        if running.is_none() {
+            let home = Arc::clone(&self.home);
+            *running = Some(blocking(move || Running::start(&home)).await?);
+        }
+        Ok(self.home.process)
+    }
+
+    fn openings(&self) -> u64 {
+        self.openings.load(Ordering::Relaxed)
+    }
+
+    fn stall(&self) -> String {
+        match *lock(&self.state) {
+            State::Lost(_) => self.gone().to_string(),
+            _ => file::locked(&self.home.folder).to_string(),
+        }
+    }
+
+    async fn damage(&self) -> Result<Vec<String>> {
+        self.with(Access::Search, upkeep::damage).await
+    }
+
+    async fn scrub(&self) -> Result<()> {
+        self.with(Access::Write, upkeep::scrub).await
+    }
+
+    /// SQLite folds the log into the file when the last connection of all processes is closed.
+    async fn close(&self) {
+        let state = lock(&self.state).clone();
+        if let State::Open(pools) = state {
+            pools.readers.close().await;
+            pools.writer.close().await;
+        }
     }
 }
 
-impl Connection for Borrowed {
-    fn begin(&mut self, access: Access) -> Result<Timestamp> {
-        let (sync, begin) = match access {
-            Access::Read => (None, "BEGIN"),
-            Access::Write => (Some("FULL"), "BEGIN IMMEDIATE"),
-            Access::QuickWrite => (Some("NORMAL"), "BEGIN IMMEDIATE"),
+#[async_trait]
+impl Source for Snapshot {
+    async fn run(&self, batch: Arc<Batch>) -> Result<Vec<Reply>> {
+        let (home, database) = (Arc::clone(&self.home), Arc::clone(&self.database));
+        let run = move || {
+            connection::run(&lock(&database), &batch).map_err(|error| failure(&home.folder, &error))
         };
-        self.writes = sync.is_some();
-        // This is no cached statement, since SQLite applies this one as it is prepared.
-        if let Some(sync) = sync {
-            self.run(|database| database.pragma_update(None, "synchronous", sync))?;
-        }
-        self.execute(begin, &[])?;
-        Ok(Timestamp::now())
-    }
-
-    fn commit(&mut self, news: &News) -> Result<()> {
-        self.execute("COMMIT", &[])?;
-        wake::announce(&self.folder, news);
-        // The commit stands either way, and the next one tries again.
-        if self.writes
-            && let Err(error) = self.run(file::fold_long_log)
-        {
-            tracing::debug!("the log was not folded in: {error}");
-        }
-        Ok(())
-    }
-
-    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-        self.run(|database| {
-            let mut statement = database.prepare_cached(sql)?;
-            let columns = statement.column_count();
-            let read = |row: &rusqlite::Row| {
-                (0..columns)
-                    .map(|column| row.get(column))
-                    .collect::<Result<_, _>>()
-                    .map(Row::new)
-            };
-            statement
-                .query_map(rusqlite::params_from_iter(parameters), read)?
-                .collect()
-        })
-    }
-
-    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
-        let parameters = rusqlite::params_from_iter(parameters);
-        Ok(self.run(|database| database.prepare_cached(sql)?.execute(parameters))? as u64)
-    }
-
-    fn is_alive(&mut self, process: i64) -> Result<bool> {
-        Ok(processes::is_alive(&self.folder, process))
-    }
-}
-
-impl rusqlite::ToSql for Value {
-    fn to_sql(&self, place: Assign<'_>) -> rusqlite::Result<()> {
-        match self {
-            Self::Null => place.assign_null(),
-            Self::Integer(integer) => integer.to_sql(place),
-            Self::Text(text) => text.to_sql(place),
-        }
-    }
-}
-
-impl rusqlite::types::FromSql for Value {
-    fn column_result(value: ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
-        match value {
-            ValueRef::Null => Ok(Self::Null),
-            ValueRef::Integer(integer) => Ok(Self::Integer(integer)),
-            text => String::column_result(text).map(Self::Text),
-        }
+        blocking(run).await
     }
 }

@@ -1,78 +1,76 @@
 //! Connections that are opened as they are needed, and lent out one transaction at a time.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rusqlite::Connection;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
-use super::file::{connect, failure};
+use super::Home;
+use super::file::{PATIENCE, connect, failure, locked};
+use crate::store::blocking;
 use crate::{Result, lock};
 
+/// How long a process that is ending waits for the work that is still under way.
+const LAST_WORK: Duration = Duration::from_secs(1);
+
 pub(super) struct Pool {
+    size: u32,
     turns: Arc<Semaphore>,
     idle: Mutex<Vec<Connection>>,
 }
 
 pub(super) struct Borrowed {
-    pub(super) folder: Arc<PathBuf>,
-    /// Whether its transaction is one that may write.
-    pub(super) writes: bool,
-    /// Opened by the first statement, which runs on a thread that may block.
-    database: Option<Connection>,
+    home: Arc<Home>,
     pool: Arc<Pool>,
     _turn: OwnedSemaphorePermit,
 }
 
 impl Pool {
-    pub(super) fn new(size: usize, opened: Option<Connection>) -> Arc<Self> {
+    pub(super) fn new(size: u32, opened: Option<Connection>) -> Arc<Self> {
         Arc::new(Self {
-            turns: Arc::new(Semaphore::new(size)),
+            size,
+            turns: Arc::new(Semaphore::new(size as usize)),
             idle: Mutex::new(Vec::from_iter(opened)),
         })
     }
 
-    pub(super) async fn borrow(self: &Arc<Self>, folder: &Arc<PathBuf>) -> Borrowed {
-        let turn = Arc::clone(&self.turns).acquire_owned().await;
-        self.lend(folder, turn.expect("the semaphore is never closed"))
-    }
-
-    /// It never jumps the queue: a turn that ends goes straight to the first who waits.
-    pub(super) fn try_borrow(self: &Arc<Self>, folder: &Arc<PathBuf>) -> Option<Borrowed> {
-        let turn = Arc::clone(&self.turns).try_acquire_owned().ok()?;
-        Some(self.lend(folder, turn))
-    }
-
-    fn lend(self: &Arc<Self>, folder: &Arc<PathBuf>, turn: OwnedSemaphorePermit) -> Borrowed {
-        Borrowed {
-            folder: Arc::clone(folder),
-            writes: false,
-            database: lock(&self.idle).pop(),
+    pub(super) async fn borrow(self: &Arc<Self>, home: &Arc<Home>) -> Result<Borrowed> {
+        let turn = timeout(PATIENCE, Arc::clone(&self.turns).acquire_owned()).await;
+        let turn = turn.map_err(|_| locked(&home.folder))?;
+        Ok(Borrowed {
+            home: Arc::clone(home),
             pool: Arc::clone(self),
-            _turn: turn,
+            _turn: turn.expect("the semaphore is never closed"),
+        })
+    }
+
+    /// Closes the connections, and lends no more: one that was opened now would start a new log.
+    pub(super) async fn close(&self) {
+        if let Ok(Ok(turns)) = timeout(LAST_WORK, self.turns.acquire_many(self.size)).await {
+            turns.forget();
         }
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        let _ = blocking(move || {
+            drop(idle);
+            Ok(())
+        })
+        .await;
     }
 }
 
 impl Borrowed {
-    pub(super) fn run<T>(
-        &mut self,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<T> {
-        let database = (self.database.take()).map_or_else(|| connect(&self.folder), Ok);
-        database
-            .and_then(|database| work(self.database.insert(database)))
-            .map_err(|error| failure(&self.folder, &error))
-    }
-}
-
-impl Drop for Borrowed {
-    fn drop(&mut self) {
+    /// It blocks, and ends any transaction that `work` leaves open.
+    pub(super) fn run<T>(self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let failed = |error| failure(&self.home.folder, &error);
+        let idle = lock(&self.pool.idle).pop();
+        let database = (idle.map_or_else(|| connect(&self.home), Ok)).map_err(failed)?;
+        let done = work(&database);
         // Closing a connection ends a transaction that would not roll back.
-        let is_clean = |database: &Connection| {
-            database.is_autocommit() || database.execute_batch("ROLLBACK").is_ok()
-        };
-        let database = self.database.take().filter(is_clean);
-        lock(&self.pool.idle).extend(database);
+        if database.is_autocommit() || database.execute_batch("ROLLBACK").is_ok() {
+            lock(&self.pool.idle).push(database);
+        }
+        done.map_err(failed)
     }
 }

@@ -6,39 +6,43 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::Home;
 use crate::private::create_private_folder;
-use crate::store::new_process_number;
 use crate::{Error, Result};
 
 const FOLDER: &str = "running";
 
 pub(super) struct Running {
-    pub(super) number: i64,
     path: PathBuf,
     _locked: File,
 }
 
 impl Running {
-    pub(super) fn start(home: &Path) -> Result<Self> {
-        let folder = home.join(FOLDER);
-        Self::lock_in(&folder).map_err(|error| {
-            Error::Store(format!("{} cannot be written: {error}", folder.display()))
-        })
+    pub(super) fn start(home: &Home) -> Result<Self> {
+        let path = home.folder.join(FOLDER).join(home.process.to_string());
+        let _locked = lock_new(&path)?;
+        Ok(Self { path, _locked })
     }
 
-    fn lock_in(folder: &Path) -> io::Result<Self> {
+    /// Locks a new file, if the folder was deleted with the last one in it.
+    pub(super) fn renew(&mut self) -> Result<()> {
+        if !self.path.exists() {
+            self._locked = lock_new(&self.path)?;
+        }
+        Ok(())
+    }
+}
+
+fn lock_new(path: &Path) -> Result<File> {
+    let folder = path.parent().expect("the file is in a folder");
+    let lock = || {
         create_private_folder(folder)?;
         remove_leftovers(folder)?;
-        let number = new_process_number();
-        let path = folder.join(number.to_string());
-        let file = File::create_new(&path)?;
+        let file = File::create(path)?;
         file.lock()?;
-        Ok(Self {
-            number,
-            path,
-            _locked: file,
-        })
-    }
+        io::Result::Ok(file)
+    };
+    lock().map_err(|error| Error::Store(format!("{} cannot be written: {error}", folder.display())))
 }
 
 impl Drop for Running {

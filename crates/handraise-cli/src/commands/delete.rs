@@ -1,0 +1,24 @@
+//! `handraise delete`
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::output;
+
+/// Remove one request for good, with its answer and its drafts
+///
+/// An agent that still waits for it gets an error. To tell the agent no, use `decline`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct DeleteArgs {
+    /// The request's id, or the start of it
+    id: String,
+}
+
+pub(super) async fn run(args: DeleteArgs, context: &Context) -> Result<Exit> {
+    let inbox = context.inbox().await?;
+    let id = inbox.resolve(&args.id).await?;
+    inbox.delete(&id).await?;
+    output::print(&format!("Removed request {id}."))?;
+    Ok(Exit::Success)
+}

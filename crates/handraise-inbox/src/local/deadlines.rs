@@ -1,0 +1,65 @@
+//! Ends the requests whose deadlines have passed.
+
+use handraise::{Answer, AskResult, Kind, Outcome, Request};
+
+use super::rows::{self, Entry};
+use super::{Db, settle, subscriptions};
+use crate::Result;
+use crate::store::{Access, Batch, Sql, sql};
+
+/// Gives the time of the next one, or null.
+pub(super) fn next() -> Sql {
+    sql!("SELECT min(expires_at) FROM requests WHERE status = 'pending' AND expires_at IS NOT NULL")
+}
+
+/// Applies some of them. Any number of processes may do so at once, since each settles only once.
+pub(super) async fn apply(db: &Db) -> Result<()> {
+    let (mut due, now) = (rows::select_light(), db.now());
+    let limit = due.bind(now);
+    due.append(&format!(
+        "WHERE status = 'pending' AND expires_at <= {limit} ORDER BY expires_at LIMIT 200"
+    ));
+    let mut due = Vec::from_iter(db.rows(due).await?.into_iter().map(Entry::of));
+    due.truncate(rows::fitting(due.iter().map(|entry| entry.bytes)));
+    let mut due = rows::fill_in(db, due).await?;
+    // All processes then lock the rows in one order.
+    due.sort_by(|one, other| one.id.cmp(&other.id));
+
+    let (mut batch, mut marks) = (Batch::new(Access::Write), Vec::new());
+    for entry in due {
+        let id = entry.id.clone();
+        let Ok(mut stored) = entry.into_stored(now) else {
+            // A damaged request cannot be settled, and its deadline would stop every read.
+            let lift = "UPDATE requests SET expires_at = NULL, revision = revision() WHERE id = ?1";
+            batch.push(sql!(lift, id));
+            continue;
+        };
+        let record = &stored.record;
+        // It ended at its deadline, however much later a process came to look.
+        let Some(at) = record.expires_at.filter(|&at| at <= now) else {
+            continue;
+        };
+        let defaulted = recommended(&record.request).filter(|_| stored.defaults);
+        let result = AskResult::new(
+            &id,
+            &record.to_call(),
+            defaulted.unwrap_or(Outcome::Expired),
+        );
+        marks.push(settle::store(&mut batch, &mut stored, result, at).marks);
+    }
+    subscriptions::report(db, &db.run(batch).await?, marks);
+    Ok(())
+}
+
+fn recommended(request: &Request) -> Option<Outcome> {
+    if request.kind != Kind::Question {
+        return None;
+    }
+    let mut answer = Answer::new();
+    for question in &request.questions {
+        answer = answer.select(&question.id, [&question.recommendation()?.label]);
+    }
+    Some(Outcome::Defaulted {
+        answer: request.check(&answer).ok()?,
+    })
+}

@@ -1,0 +1,196 @@
+//! What an earlier call has left for this one: the request of its key, a request that it may join,
+//! or a remembered answer.
+
+use std::time::Duration;
+
+use handraise::{AskResult, Kind};
+use jiff::Timestamp;
+
+use super::db::only;
+use super::rows::Stored;
+use super::{Db, after, before, content, list, memory};
+use crate::backend::Memory;
+use crate::store::{Access, Batch, Row, Sql, json, sql};
+use crate::ticket::{self, is_ticket};
+use crate::{Error, Join, NewRequest, Result, sha256_hex};
+
+/// How long an answer that reached nobody is there for a retry of its call.
+const RETRY_WINDOW: Duration = Duration::from_secs(600);
+
+pub(super) struct Found {
+    pub(super) request: Option<Request>,
+    pub(super) remembered: Option<AskResult>,
+    /// How many requests of its agent are pending.
+    pub(super) pending: u64,
+}
+
+pub(super) struct Request {
+    pub(super) id: String,
+    pub(super) revision: i64,
+}
+
+/// A call's key, or else its retry key.
+pub(super) struct Key<'a> {
+    given: &'a str,
+    hash: String,
+    is_ticket: bool,
+}
+
+impl<'a> Key<'a> {
+    pub(super) fn of(new: &'a NewRequest) -> Option<Self> {
+        let given = new.key.as_ref().or(new.retry_key.as_ref())?;
+        Some(Self {
+            given,
+            hash: sha256_hex(json(&[&new.asker.agent, &new.asker.project, given])),
+            is_ticket: new.key.is_none() && is_ticket(given),
+        })
+    }
+
+    /// What the call's request holds. Once the call has got a result, a ticket is an ordinary key.
+    pub(super) fn stored(&self, is_pending: bool) -> String {
+        match self.is_ticket && is_pending {
+            true => format!("{}{}", ticket::PREFIX, self.hash),
+            false => self.hash.clone(),
+        }
+    }
+
+    pub(super) fn names(&self, stored: &Stored) -> bool {
+        let held = stored.key_hash.as_ref();
+        held.is_some_and(|held| [self.stored(true), self.stored(false)].contains(held))
+    }
+
+    /// The condition that no request has it but `?1`.
+    pub(super) fn is_free(&self, statement: &mut Sql) -> String {
+        let is_held = self.is_held(statement);
+        format!("NOT EXISTS (SELECT 1 FROM requests WHERE {is_held} AND id <> ?1)")
+    }
+
+    fn is_held(&self, statement: &mut Sql) -> String {
+        let [first, last] = [true, false].map(|is_pending| statement.bind(self.stored(is_pending)));
+        format!("key_hash IN ({first}, {last})")
+    }
+}
+
+/// The condition that [`find`] would have nothing to consider, but for the key.
+pub(super) fn none(statement: &mut Sql, new: &NewRequest, now: Timestamp) -> String {
+    let kinds = [
+        may_join(new).then(|| is_alike(statement, new, now)),
+        memory::fits(statement, new),
+    ];
+    let none = |kind| format!("NOT EXISTS (SELECT 1 FROM requests WHERE {kind})");
+    let conditions = kinds.into_iter().flatten().map(none);
+    conditions.fold("true".to_owned(), |all, one| format!("{all} AND {one}"))
+}
+
+pub(super) async fn find(
+    db: &Db,
+    new: &NewRequest,
+    key: Option<&Key<'_>>,
+    session: Option<&str>,
+    memory: Memory,
+) -> Result<Found> {
+    let mut batch = Batch::new(Access::Read);
+    let keyed = key.map(|key| {
+        let mut keyed = sql!("SELECT id, revision, content_hash FROM requests WHERE");
+        let is_held = key.is_held(&mut keyed);
+        keyed.append(&is_held);
+        (key, batch.push(keyed))
+    });
+    let alike = may_join(new).then(|| batch.push(alike(new, session, db.now())));
+    let answers = memory::candidates(new).map(|statement| batch.push(statement));
+    let pending = batch.push(list::count_pending(Some(&new.asker.agent)));
+    let mut replies = db.read(batch).await?;
+
+    let mut request = None;
+    if let Some((key, slot)) = keyed
+        && let Some(mut row) = replies.rows(slot).pop()
+    {
+        let (id, revision) = (row.next()?, row.next()?);
+        if row.next::<String>()? != content::hash(&new.call.request) {
+            let key = key.given.to_owned();
+            return Err(Error::KeyReused { key, id });
+        }
+        request = Some(Request { id, revision });
+    } else if let Some(slot) = alike {
+        let has_ticket = key.is_some_and(|key| key.is_ticket);
+        request = joinable(replies.rows(slot), new.join, has_ticket)?;
+    }
+    let answers = answers.map(|slot| replies.rows(slot)).unwrap_or_default();
+    Ok(Found {
+        request,
+        remembered: memory::recall(answers, new, memory, db.now()),
+        pending: only(replies.rows(pending))?.next()?,
+    })
+}
+
+fn may_join(new: &NewRequest) -> bool {
+    new.key.is_none() && new.join != Join::Never && new.call.request.kind == Kind::Question
+}
+
+/// The condition for the same question from the same place, whose answer nobody has had.
+fn is_alike(statement: &mut Sql, new: &NewRequest, now: Timestamp) -> String {
+    let asker = &new.asker;
+    let content = statement.bind(content::hash(&new.call.request));
+    let [agent, project] = [&asker.agent, &asker.project].map(|name| statement.bind(name));
+    let places = [
+        &asker.folder,
+        &asker.conversation,
+        &asker.machine,
+        &asker.branch,
+    ];
+    let [folder, conversation, machine, branch] = places.map(|it| statement.bind(it.as_ref()));
+    let [start, end] = [before, after].map(|side| statement.bind(side(now, RETRY_WINDOW)));
+    // `|| ''` keeps both stores on the index by content, where those by name would scan a history.
+    format!(
+        "content_hash = {content} AND collected = 0 AND agent || '' = {agent} AND project = {project}
+         AND folder IS NOT DISTINCT FROM {folder} AND conversation || '' IS NOT DISTINCT FROM {conversation}
+         AND machine IS NOT DISTINCT FROM {machine} AND branch IS NOT DISTINCT FROM {branch}
+         AND (status = 'pending' OR (status IN ('answered', 'declined') AND settled_at BETWEEN {start} AND {end}))"
+    )
+}
+
+/// Answered ones come first, so that the person is not asked what they have just said.
+fn alike(new: &NewRequest, session: Option<&str>, now: Timestamp) -> Sql {
+    let living = "SELECT count(*) FROM askers CROSS JOIN holders
+        WHERE request_id = requests.id AND kind = 'session' AND name = session AND alive(process)";
+    let mut statement = sql!(
+        format!(
+            "SELECT id, revision, key_hash, ({living}), ({living} AND name = ?1),
+                (SELECT count(*) FROM askers WHERE request_id = requests.id) FROM requests"
+        ),
+        session
+    );
+    let is_alike = is_alike(&mut statement, new, now);
+    statement.append(&format!(
+        "WHERE {is_alike} ORDER BY status = 'pending', asked_at, arrival"
+    ));
+    statement
+}
+
+/// Prefers the session's own request, since that is the call being retried.
+fn joinable(alike: Vec<Row>, join: Join, has_ticket: bool) -> Result<Option<Request>> {
+    let mut unattended = None;
+    for mut row in alike {
+        let request = Request {
+            id: row.next()?,
+            revision: row.next()?,
+        };
+        let key: Option<String> = row.next()?;
+        let holds_ticket = key.as_deref().is_some_and(is_ticket);
+        // An asker with an ordinary key would come back for the answer, and not notice the loss.
+        if has_ticket && key.is_some() && !holds_ticket {
+            continue;
+        }
+        let (present, own): (u64, u64) = (row.next()?, row.next()?);
+        let has_asker_that_never_left: bool = row.next()?;
+        if present == 0 {
+            // A remote asker is likely to outlive a server that died, so it keeps its request.
+            if !(holds_ticket && has_asker_that_never_left) {
+                unattended.get_or_insert(request);
+            }
+        } else if present == own {
+            return Ok(Some(request));
+        }
+    }
+    Ok(unattended.filter(|_| join == Join::Unattended))
+}

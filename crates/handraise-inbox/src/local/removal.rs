@@ -1,0 +1,115 @@
+//! Removing requests for good, with their drafts and memos.
+
+use std::time::Duration;
+
+use super::rows::{self, BYTES};
+use super::{Db, before};
+use crate::store::{Access, Batch, Sql, Value, sql};
+use crate::{Error, Inbox, Result};
+
+/// Which requests [`Inbox::remove`] takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Removal {
+    /// How long ago they were settled, or for pending ones asked.
+    pub older_than: Duration,
+    /// Only this agent's.
+    pub agent: Option<String>,
+    /// Also those that are pending, uncollected or remembered. Their askers get no result.
+    pub everything: bool,
+}
+
+impl Removal {
+    /// What [`Inbox::prune`] takes.
+    pub fn older_than(older_than: Duration) -> Self {
+        Self {
+            older_than,
+            agent: None,
+            everything: false,
+        }
+    }
+}
+
+/// Removing is the owner's business. In a folder, the text is then wiped from the files too.
+impl Inbox {
+    /// Removes the requests that were settled longer ago than `older_than`, and counts them.
+    /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
+    pub async fn prune(&self, older_than: Duration) -> Result<u64> {
+        self.remove(Removal::older_than(older_than)).await
+    }
+
+    /// Removes the requests that fit, and counts them.
+    pub async fn remove(&self, removal: Removal) -> Result<u64> {
+        self.administer("prune", async move |db: Db| {
+            let age = match removal.everything {
+                true => "coalesce(settled_at, asked_at) <= ?1",
+                false => "settled_at <= ?1 AND memory_hash IS NULL AND (collected = 1 OR status = 'withdrawn')",
+            };
+            let condition = format!("{age} AND agent = coalesce(?2, agent)");
+            let cutoff = before(db.now(), removal.older_than);
+            remove(&db, sql!(condition, cutoff, removal.agent)).await
+        })
+        .await
+    }
+
+    /// Removes one request, however it stands, and even if it is damaged.
+    pub async fn delete(&self, id: &str) -> Result<()> {
+        let id = id.to_owned();
+        self.administer("delete a request", async move |db: Db| {
+            match remove(&db, sql!("id = ?1", &id)).await? {
+                0 => Err(Error::not_found(&id)),
+                _ => Ok(()),
+            }
+        })
+        .await
+    }
+}
+
+/// It goes in short batches, so that no asker waits long for its turn to write.
+async fn remove(db: &Db, condition: Sql) -> Result<u64> {
+    let around = |start: &str, end: &str, values: &[Value]| Sql {
+        text: format!("{start} WHERE {} {end}", condition.text).into(),
+        values: [&condition.values, values].concat(),
+    };
+    let (mut total, select) = (0, format!("SELECT id, {BYTES} FROM requests"));
+    loop {
+        let mut found = Vec::new();
+        for mut row in db.rows(around(&select, "LIMIT 500", &[])).await? {
+            found.push((row.next::<String>()?, row.next().unwrap_or_default()));
+        }
+        found.truncate(rows::fitting(found.iter().map(|(_, bytes)| *bytes)));
+        if found.is_empty() {
+            break;
+        }
+        let ids = Vec::from_iter(found.into_iter().map(|(id, _)| Value::from(id)));
+        let first = condition.values.len() + 1;
+        let list =
+            Vec::from_iter((first..first + ids.len()).map(|place| format!("?{place}"))).join(", ");
+        // The condition is tried again, since an answer may have come to be remembered meanwhile.
+        let mut batch = Batch::new(Access::Write);
+        let removed = batch.push(around(
+            "DELETE FROM requests",
+            &format!("AND id IN ({list})"),
+            &ids,
+        ));
+        for table in ["drafts", "memos", "askers", "briefs"] {
+            batch.push(Sql {
+                text: format!(
+                    "DELETE FROM {table} WHERE request_id IN ({list})
+                     AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)"
+                )
+                .into(),
+                values: [&condition.values[..], &ids].concat(),
+            });
+        }
+        batch.announce_everything();
+        total += db.run(batch).await?.count(removed);
+    }
+    // The requests are gone either way, and a full disk may have no room for a new file.
+    if total > 0
+        && let Err(error) = db.store.scrub().await
+    {
+        tracing::warn!("the file was not written anew, so it is no smaller: {error}");
+    }
+    Ok(total)
+}

@@ -1,0 +1,25 @@
+-- One row, which counts the rare changes that leave no revision on a request.
+CREATE TABLE epochs (
+    credentials BIGINT NOT NULL,
+    resets      BIGINT NOT NULL,
+    checks      BIGINT NOT NULL -- what a health check writes
+);
+INSERT INTO epochs VALUES (0, 0, 0);
+
+-- The sum of an agent's rows is the number of its pending requests. Triggers keep them.
+CREATE TABLE tallies (
+    agent   TEXT   NOT NULL,
+    pending BIGINT NOT NULL
+);
+CREATE INDEX tallies_by_agent ON tallies (agent);
+INSERT INTO tallies SELECT agent, count(*) FROM requests WHERE status = 'pending' GROUP BY agent;
+
+-- What a list shows of a large request, while that has this status.
+CREATE TABLE briefs (
+    request_id TEXT NOT NULL PRIMARY KEY,
+    status     TEXT NOT NULL,
+    brief      TEXT NOT NULL
+);
+
+-- A claim lapses when its process is frozen, and so stops renewing it.
+ALTER TABLE holders ADD COLUMN renewed_at BIGINT;
