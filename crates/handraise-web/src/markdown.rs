@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use ammonia::{Builder, UrlRelative};
+use handraise::markdown::Budget;
 use handraise::text::printable;
 use pulldown_cmark::{
     CodeBlockKind, CowStr, Event, HeadingLevel, Options, Parser, Tag, TagEnd, html,
@@ -36,7 +37,10 @@ static SANITISER: LazyLock<Builder<'static>> = LazyLock::new(|| {
     builder
 });
 
-pub(crate) fn render(markdown: &str) -> String {
+pub(crate) fn render(markdown: &str, budget: &mut Budget) -> String {
+    if !budget.admit(markdown) {
+        return verbatim(markdown);
+    }
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut events = Vec::new();
@@ -67,7 +71,7 @@ pub(crate) fn render(markdown: &str) -> String {
 }
 
 /// As [`render`], but a drawing that has no fence around it keeps its columns.
-pub(crate) fn render_preview(markdown: &str) -> String {
+pub(crate) fn render_preview(markdown: &str, budget: &mut Budget) -> String {
     let is_drawn = |line: &str| {
         line.trim_start().starts_with("+--")
             || line.contains(|c| matches!(c, '\u{2500}'..='\u{259f}'))
@@ -75,7 +79,7 @@ pub(crate) fn render_preview(markdown: &str) -> String {
     if !markdown.contains("```") && markdown.lines().any(is_drawn) {
         return verbatim(markdown);
     }
-    render(markdown)
+    render(markdown, budget)
 }
 
 /// The events that start and end a tag.
@@ -138,6 +142,14 @@ fn to_html(events: Vec<Event<'_>>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn render(markdown: &str) -> String {
+        super::render(markdown, &mut Budget::default())
+    }
+
+    fn render_preview(markdown: &str) -> String {
+        super::render_preview(markdown, &mut Budget::default())
+    }
 
     #[track_caller]
     fn check(markdown: &str, html: &str) {

@@ -24,6 +24,8 @@ mod dialogue;
 mod draft;
 mod handler;
 pub mod limits;
+#[cfg(feature = "markdown")]
+pub mod markdown;
 mod next;
 mod prompt;
 mod reader;

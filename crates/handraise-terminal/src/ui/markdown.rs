@@ -12,9 +12,24 @@ use super::theme;
 const DEEPEST: usize = 8;
 
 pub(crate) fn render(page: &mut Page, source: &str) {
-    let source = text::safe(source);
+    let (source, start) = (text::safe(source), page.lines.len());
+    if page.budget.admit(&source) {
+        lay_out(page, &source);
+        if !page.budget.is_spent() {
+            return;
+        }
+        page.lines.truncate(start);
+    }
+    for line in source.lines() {
+        let line = Span::styled(line, theme::PLAIN);
+        page.wrap(&Margin::default(), &[line], Break::Anywhere);
+    }
+}
+
+/// Stops short if the page's budget runs out.
+fn lay_out(page: &mut Page, source: &str) {
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    let parser = Parser::new_ext(&source, options);
+    let parser = Parser::new_ext(source, options);
     let mut definitions: Vec<_> = (parser.reference_definitions().iter())
         .map(|(_, definition)| definition.span.clone())
         .collect();
@@ -23,6 +38,9 @@ pub(crate) fn render(page: &mut Page, source: &str) {
     let mut writer = Writer::new(page);
     for (event, range) in parser.into_offset_iter() {
         writer.take(event, &source[..range.start], &source[range]);
+        if writer.page.budget.is_spent() {
+            return;
+        }
     }
     writer.end_line();
     for span in definitions {
@@ -79,6 +97,7 @@ impl<'p> Writer<'p> {
             Event::Rule => {
                 self.end_line();
                 let rule = text::rule(Span::raw(""), "", self.page.width);
+                self.page.budget.spend(1, self.page.width * '─'.len_utf8());
                 self.page.lines.push(rule);
             }
             Event::TaskListMarker(done) => {
@@ -224,7 +243,19 @@ impl<'p> Writer<'p> {
     fn end_line(&mut self) {
         if !self.line.is_empty() {
             let (margin, line) = (self.margin(), std::mem::take(&mut self.line));
-            self.page.wrap(&margin, &line, Break::Words);
+            self.wrap(&margin, &line, Break::Words);
+        }
+    }
+
+    /// Pays before it writes, since every row of a long line repeats the margin.
+    fn wrap(&mut self, margin: &Margin, spans: &[Span<'_>], breaks: Break) {
+        let bytes: usize = spans.iter().map(|span| span.content.len()).sum();
+        let taken = text::spans_width(&margin.rest);
+        let room = self.page.width.saturating_sub(taken);
+        let rows = bytes / room.max(text::NARROWEST_TEXT) + 1;
+        let parts = spans.len() + rows * margin.rest.len();
+        if self.page.budget.spend(parts, bytes + rows * taken) {
+            self.page.wrap(margin, spans, breaks);
         }
     }
 
@@ -243,7 +274,7 @@ impl<'p> Writer<'p> {
             margin.first.push(Span::raw("  "));
             margin.rest.push(Span::styled("↪ ", theme::QUIET));
             let line = Span::styled(text::safe(line), style);
-            self.page.wrap(&margin, &[line], Break::Anywhere);
+            self.wrap(&margin, &[line], Break::Anywhere);
         }
     }
 
@@ -277,6 +308,9 @@ impl<'p> Writer<'p> {
             for (heading, cell) in head.iter().zip(row) {
                 self.line = [&heading[..], &[Span::raw(": ")], cell].concat();
                 self.end_line();
+            }
+            if self.page.budget.is_spent() {
+                return;
             }
             self.page.gap();
         }
@@ -336,6 +370,52 @@ mod tests {
             "__init__.py, 2*3*4, src/*/a/*.rs",
         );
         check("- old\n+ new", 40, "- old\n\n+ new");
+    }
+
+    /// Whether each text, put on one page after the others, is shown as it was written.
+    fn are_verbatim(sources: &[&str], width: u16) -> Vec<bool> {
+        let mut page = Page::new(width);
+        let is_verbatim = |source: &&str| {
+            let start = page.lines.len();
+            render(&mut page, source);
+            let shown = page.lines[start..].iter().map(ToString::to_string);
+            shown.collect::<String>() == source.replace('\n', "")
+        };
+        sources.iter().map(is_verbatim).collect()
+    }
+
+    #[test]
+    fn what_expands_too_far_is_shown_as_written() {
+        let table = "|a".repeat(500) + "|\n" + &"|-".repeat(500) + "|\n" + &"|x\n".repeat(500);
+        let padded_cells = (table + "\n").repeat(2);
+        let long_heading = format!("|{}|\n|-|\n{}", "h".repeat(100_000), "|x\n".repeat(200));
+        let wide_cell = format!("|h|\n|-|\n|{}|\n{}", "w".repeat(1990), "|x\n".repeat(9000));
+        let wide_margin = "123456789. ".repeat(7) + &"x".repeat(200_000);
+        for (source, width) in [
+            (padded_cells, 80),
+            (long_heading, 80),
+            (wide_cell, 2000),
+            (wide_margin, 81),
+        ] {
+            assert_eq!(are_verbatim(&[&source], width), [true], "{source:.20}");
+        }
+    }
+
+    #[test]
+    fn the_texts_of_a_page_share_one_budget() {
+        let links = format!("{}\n\n[a]: http://{}", "[a] ".repeat(99), "x".repeat(1000));
+        let verbatim = are_verbatim(&[&*links; 30], 80);
+        assert_eq!((verbatim[0], verbatim[29]), (false, true));
+    }
+
+    #[test]
+    fn a_whole_call_of_ordinary_markdown_is_rendered() {
+        let section = "## Step\n\nMove the **orders** table, as [the plan](https://example.com/plan) says, \
+            and keep the old one until the copy has been checked.\n\n- Run `migrate` on the replica\n\
+            - Compare the number of rows\n\n| Table | Rows |\n|---|---|\n| orders | 120,000 |\n\n\
+            ```sql\nALTER TABLE orders RENAME TO old_orders;\n```\n\n";
+        let source = section.repeat((1 << 20) / section.len());
+        assert_eq!(are_verbatim(&[&source], 80), [false]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Foreign text as lines of a known width. Every span is made here, so none holds a control code.
 
+use handraise::markdown::Budget;
 use handraise::text::{printable, printable_line};
 use ratatui::buffer::CellWidth;
 use ratatui::style::Style;
@@ -9,12 +10,14 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::theme;
 
 /// A margin is dropped where it would leave less room than this for text.
-const NARROWEST_TEXT: usize = 4;
+pub(super) const NARROWEST_TEXT: usize = 4;
 
 /// Lines of one width, built from the top.
 pub(crate) struct Page {
     pub(crate) width: usize,
     pub(crate) lines: Vec<Line<'static>>,
+    /// All the Markdown on a page shares this.
+    pub(super) budget: Budget,
 }
 
 /// What stands before the first row of a wrapped line, and before the others.
@@ -61,6 +64,7 @@ impl Page {
         Self {
             width: width.into(),
             lines: Vec::new(),
+            budget: Budget::default(),
         }
     }
 

@@ -1,7 +1,8 @@
 //! Requests as a front end shows them: a light list, and one request with its Markdown rendered.
 
 use axum::Json;
-use handraise::{Action, ActionLine, Answer, EditableValue, Request};
+use handraise::markdown::Budget;
+use handraise::{Action, ActionLine, Answer, Choice, EditableValue, Request};
 use handraise_inbox::{Query, Record, Summary};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -122,18 +123,15 @@ impl ShownAction {
 
 impl Html {
     fn of(request: &Request) -> Self {
-        let previews = request.questions.iter().map(|question| {
-            let previews = question
-                .options
-                .iter()
-                .map(|option| option.preview.as_deref());
-            previews
-                .map(|preview| preview.map(markdown::render_preview))
-                .collect()
-        });
-        Self {
-            context: request.context_beside_action().map(markdown::render),
-            previews: previews.collect(),
-        }
+        let mut budget = Budget::default();
+        let context = (request.context_beside_action()).map(|it| markdown::render(it, &mut budget));
+        let mut preview = |option: &Choice| {
+            let preview = option.preview.as_deref()?;
+            Some(markdown::render_preview(preview, &mut budget))
+        };
+        let previews = (request.questions.iter())
+            .map(|question| question.options.iter().map(&mut preview).collect())
+            .collect();
+        Self { context, previews }
     }
 }

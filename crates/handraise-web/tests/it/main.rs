@@ -9,5 +9,6 @@ mod browsers;
 mod isolation;
 mod lifetime;
 mod limits;
+mod markdown;
 mod presence;
 mod sites;
