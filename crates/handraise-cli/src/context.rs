@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 use crate::config::Config;
 use crate::environment::variable;
 use crate::exit::bad_input;
+use crate::postgres::{self, with_password};
 use crate::share;
 
 /// Each part is read when it is first needed. Clones share it.
@@ -39,24 +40,10 @@ struct Loaded {
 
 /// Whether `url` names the inbox that the config has `stored`.
 pub(crate) fn is_same_inbox(stored: Option<&str>, url: &str) -> bool {
-    stored.is_some_and(|stored| stored.trim_end_matches('/') == url.trim_end_matches('/'))
-}
-
-/// The password counts where the URL has none, as `PGPASSWORD` does for `psql`.
-pub(crate) fn with_password(url: String, password: Option<&str>) -> String {
-    let (Some(password), Ok(mut parsed)) = (password, url::Url::parse(&url)) else {
-        return url;
-    };
-    let has_one =
-        parsed.password().is_some() || parsed.query_pairs().any(|(name, _)| name == "password");
-    match !has_one
-        && parsed
-            .set_password(Some(&password.replace('%', "%25")))
-            .is_ok()
-    {
-        true => parsed.into(),
-        false => url,
-    }
+    stored.is_some_and(|stored| {
+        stored.trim_end_matches('/') == url.trim_end_matches('/')
+            || postgres::added_to(url, stored).is_some()
+    })
 }
 
 /// A deadline can decide for the person, so it counts only while the config says so. A host's MCP
@@ -118,6 +105,7 @@ impl Context {
         match url.split_once("://").map(|(scheme, _)| scheme) {
             Some("postgres" | "postgresql") => {
                 let password = variable("PGPASSWORD").or(stored);
+                let url = postgres::secured(&url, config.inbox.as_deref())?;
                 Ok(Location::Postgres(with_password(url, password.as_deref())))
             }
             Some("http" | "https") => {
@@ -129,6 +117,24 @@ impl Context {
             _ => Err(bad_input(
                 "HANDRAISE_INBOX (or `inbox` in config.toml) must start with https://, http:// or postgres://",
             )),
+        }
+    }
+
+    /// A variable without which the config alone would not lead into this inbox, or not as securely.
+    pub(crate) fn unstored(&self) -> Option<&'static str> {
+        let config = self.config().ok()?;
+        let url = variable("HANDRAISE_INBOX").or_else(|| config.inbox.clone())?;
+        let stored = config.inbox.as_deref();
+        let Some(stored) = stored.filter(|_| is_same_inbox(stored, &url)) else {
+            return Some("HANDRAISE_INBOX");
+        };
+        if !postgres::is_url(&url) {
+            return config.token.is_none().then_some("HANDRAISE_TOKEN");
+        }
+        let password = variable("PGPASSWORD").filter(|_| config.token.is_none());
+        match with_password(url.clone(), password.as_deref()) == url {
+            true => postgres::unstored(&url, stored),
+            false => Some("PGPASSWORD"),
         }
     }
 

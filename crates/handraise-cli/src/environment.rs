@@ -18,6 +18,15 @@ pub(crate) fn variable(name: &str) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
+/// `PGSSLROOTCERT`, as a path that also holds in another folder.
+pub(crate) fn root_certificate() -> Option<String> {
+    let given = variable("PGSSLROOTCERT")?;
+    match std::path::absolute(&given) {
+        Ok(path) if given != "system" => Some(path.display().to_string()),
+        _ => Some(given),
+    }
+}
+
 /// Prepares another copy of this program, for the same `home`. It shares no stream with this one,
 /// whose caller may be reading those to their end.
 pub(crate) fn own_command(
@@ -32,6 +41,7 @@ pub(crate) fn own_command(
         .and_then(|path| path.strip_suffix(" (deleted)"));
     let mut command = Command::new(replaced.map_or(&*program, Path::new));
     command.args(arguments).env("HANDRAISE_HOME", home);
+    command.envs(root_certificate().map(|path| ("PGSSLROOTCERT", path)));
     command.stdin(Stdio::null()).stdout(Stdio::null());
     // With a PostgreSQL inbox there may be no home folder, and then there is no log.
     command.stderr(log.map_or_else(|_| Stdio::null(), Stdio::from));

@@ -18,6 +18,7 @@ mod handles;
 mod hosts;
 mod input;
 mod output;
+mod postgres;
 mod server;
 mod share;
 mod signals;

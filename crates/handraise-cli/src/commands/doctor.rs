@@ -6,8 +6,7 @@ use anyhow::{Result, anyhow};
 use handraise_hosts::{Finding, Host, Installation, Machine, Trouble};
 use handraise_inbox::{Away, Location, Query};
 
-use crate::config::Config;
-use crate::context::{Context, is_same_inbox};
+use crate::context::Context;
 use crate::environment::variable;
 use crate::exit::Exit;
 use crate::{hosts, output};
@@ -112,15 +111,16 @@ async fn inbox(context: &Context, machine: &Machine) -> Finding {
         }
     };
     let strips = |host: &&&Host| host.client.strips_variables && host.is_installed(machine);
-    if let Some(name) = context
-        .config()
-        .ok()
-        .and_then(|config| unstored(config, &location))
+    if let Some(name) = context.unstored()
         && let Some(Host { title, .. }) = Host::ALL.iter().find(strips)
     {
         let url = variable("HANDRAISE_INBOX").map_or("URL", |_| "\"$HANDRAISE_INBOX\"");
+        let how = match name.starts_with("PG") && name != "PGPASSWORD" {
+            true => " securely",
+            false => "",
+        };
         return problem(format!(
-            "{name} is not stored, and {title} strips variables, so its questions may not reach {location}. Run `handraise setup --inbox {url}`"
+            "{name} is not stored, and {title} strips variables, so its questions may not reach {location}{how}. Run `handraise setup --inbox {url}`"
         ));
     }
     let role = if can_answer {
@@ -129,20 +129,6 @@ async fn inbox(context: &Context, machine: &Machine) -> Finding {
         ", with an agent token"
     };
     Finding::Fine(format!("{location}{role}: {pending} pending"))
-}
-
-/// A variable without which the config alone would not lead into this inbox.
-fn unstored(config: &Config, location: &Location) -> Option<&'static str> {
-    let differs = |url: &str| !is_same_inbox(config.inbox.as_deref(), url);
-    match location {
-        _ if variable("HANDRAISE_INBOX").is_some_and(|url| differs(&url)) => {
-            Some("HANDRAISE_INBOX")
-        }
-        _ if config.token.is_some() => None,
-        Location::Server { .. } => Some("HANDRAISE_TOKEN"),
-        Location::Postgres(url) if differs(url) => Some("PGPASSWORD"),
-        _ => None,
-    }
 }
 
 fn check_host(host: &'static Host, machine: &Machine) -> Finding {

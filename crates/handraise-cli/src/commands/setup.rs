@@ -4,9 +4,10 @@ use anyhow::{Context as _, Result};
 use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile, Trouble};
 use serde_json::json;
 
-use crate::context::{Context, is_same_inbox, with_password};
+use crate::context::{Context, is_same_inbox};
 use crate::environment::variable;
 use crate::exit::{self, Exit, bad_input};
+use crate::postgres::{self, with_password};
 use crate::{hosts, output};
 
 /// Register handraise with your coding agents
@@ -20,7 +21,7 @@ pub(crate) struct SetupArgs {
     #[arg(value_name = "HOST", value_parser = hosts::parser(|_| true))]
     hosts: Vec<&'static Host>,
     /// Store a server's URL, with the token in HANDRAISE_TOKEN, or a postgres:// URL, with any
-    /// password in PGPASSWORD, as this machine's inbox
+    /// password in PGPASSWORD and what PGSSLMODE and its like demand, as this machine's inbox
     #[arg(long, value_name = "URL")]
     inbox: Option<String>,
     /// Show the changes and make none
@@ -63,10 +64,13 @@ pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
             Err(error) => exit = exit::report(&error.context(host.name)),
         }
     }
-    if args.inbox.is_none() && !args.remove && variable("HANDRAISE_INBOX").is_some() {
-        output::tell(
-            "warning: some hosts do not pass HANDRAISE_INBOX on: store it with `handraise setup --inbox URL`",
-        );
+    if args.inbox.is_none()
+        && !args.remove
+        && let Some(name) = context.unstored()
+    {
+        output::tell(&format!(
+            "warning: some hosts do not pass {name} on: store it with `handraise setup --inbox URL`",
+        ));
     }
     if args.inbox.is_some() && changed && !args.remove && !args.dry_run {
         output::print("`handraise doctor` checks that this inbox can be reached.")?;
@@ -141,7 +145,7 @@ fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
             let password = variable("PGPASSWORD").or(kept).filter(is_needed);
             vec![
                 // The URL may hold a password of its own.
-                Edit::Secret("inbox".to_owned(), url.to_owned()),
+                Edit::Secret("inbox".to_owned(), postgres::secured(url, inbox.as_str())?),
                 password.map_or(no_token, |password| {
                     Edit::Secret("token".to_owned(), password)
                 }),

@@ -14,6 +14,7 @@ mod formats;
 mod gates;
 mod hosts;
 mod pipe;
+mod postgres_tls;
 mod projects;
 mod reference;
 #[cfg(unix)]

@@ -44,11 +44,11 @@ fn variables_are_forwarded_by_name_once_they_are_set() {
         "HANDRAISE_INBOX",
         "postgres://app@127.0.0.1:1/db",
     );
+    set(&mut user, "PGSSLMODE", "require");
     user.run(&["setup"]).succeeds();
-    assert!(
-        read(&user, CODEX)
-            .contains(r#""https_proxy", "SSL_CERT_FILE", "HANDRAISE_INBOX", "PGPASSWORD"]"#)
-    );
+    assert!(read(&user, CODEX).contains(
+        r#""https_proxy", "SSL_CERT_FILE", "HANDRAISE_INBOX", "PGPASSWORD", "PGSSLMODE"]"#
+    ));
     assert!(!read(&user, CODEX).contains("secret") && !read(&user, GEMINI).contains("PGPASSWORD"));
 
     // A shell without the variables finds nothing to change, and takes all of them out.

@@ -65,6 +65,16 @@ const DESKTOP_VARIABLES: [&str; 6] = [
     "BROWSER",
 ];
 
+/// A URL that is passed on without these would connect less securely than the user asked.
+const POSTGRES_TLS_VARIABLES: [&str; 6] = [
+    "PGSSLMODE",
+    "PGREQUIRESSL",
+    "PGSSLROOTCERT",
+    "PGCHANNELBINDING",
+    "PGSSLMINPROTOCOLVERSION",
+    "PGSSLNEGOTIATION",
+];
+
 fn server(ours: &Registration) -> Vec<Edit> {
     ours.usual_entry([
         ours.set("tool_timeout_sec", LIMIT_SECONDS),
@@ -85,6 +95,7 @@ fn forwarded(ours: &Registration) -> Vec<String> {
     // Without this one, a password in the environment is most likely for another database.
     if is_set(&"HANDRAISE_INBOX") {
         names.extend(["HANDRAISE_INBOX", "HANDRAISE_TOKEN", "PGPASSWORD"]);
+        names.extend(POSTGRES_TLS_VARIABLES);
     }
     names.retain(is_set);
     let all = DESKTOP_VARIABLES.into_iter().chain(names);

@@ -1,151 +1,118 @@
-//! `sslmode` and `sslrootcert` with libpq's meanings, which the driver does not know.
+//! The parameters of a URL that libpq knows and the driver does not, with libpq's meanings.
+
+mod verifier;
 
 use std::sync::Arc;
 
-use rustls::client::WebPkiServerVerifier;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, CryptoProvider};
-use rustls::pki_types::pem::PemObject as _;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
-};
+use percent_encoding::percent_decode_str;
+use rustls::{ClientConfig, crypto, version};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use self::verifier::{Trust, Verifier};
 use crate::{Error, Result};
 
-#[derive(Debug)]
-struct Verifier {
-    provider: Arc<CryptoProvider>,
-    /// None encrypts without asking who the server is, as `prefer` and `require` do.
-    chain: Option<Arc<WebPkiServerVerifier>>,
-    checks_name: bool,
+#[derive(Default)]
+struct Parameters {
+    mode: Option<String>,
+    root: Option<String>,
+    needs_tls13: bool,
+    /// These are for the driver, which refuses any that it does not know.
+    kept: Vec<String>,
 }
 
 /// The URL as the driver takes it, and the connector that does what was taken out of it.
 pub(super) fn split_from(url: &str) -> Result<(String, MakeRustlsConnect)> {
     let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    let (mut mode, mut root_file, mut kept) = ("prefer", None, Vec::new());
+    let mut parameters = Parameters::default();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        match pair.split_once('=') {
-            Some(("sslmode", value)) => mode = value,
-            Some(("sslrootcert", value)) => {
-                root_file = Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy());
-            }
-            _ => kept.push(pair),
-        }
+        parameters.take(pair)?;
     }
-    let (driver_mode, checks_chain) = match mode {
-        "disable" => ("sslmode=disable", false),
-        "allow" | "prefer" => ("sslmode=prefer", root_file.is_some()),
-        "require" => ("sslmode=require", root_file.is_some()),
-        "verify-ca" | "verify-full" => ("sslmode=require", true),
-        _ => {
-            return Err(Error::Invalid(format!(
-                "there is no sslmode {mode:?}: choose from disable, prefer, require, verify-ca, verify-full"
-            )));
-        }
-    };
-    kept.push(driver_mode);
-    let root_file = root_file.as_deref().filter(|&file| file != "system");
+    let (driver_mode, trust) = parameters.resolve()?;
     #[allow(deprecated, reason = "`ring` is the workspace's one provider")]
     let provider = Arc::new(crypto::ring::default_provider());
-    let chain = checks_chain
-        .then(|| chain_verifier(root_file, &provider))
-        .transpose()?;
-    // Anybody can get a certificate from a public authority, so without the name it proves nothing.
-    let checks_name = mode == "verify-full" || root_file.is_none();
-    let config = ClientConfig::builder_with_provider(Arc::clone(&provider))
-        .with_safe_default_protocol_versions()
+    let verifier = Verifier::new(trust, &provider)?;
+    let versions: &[_] = match parameters.needs_tls13 {
+        true => &[&version::TLS13],
+        false => &[&version::TLS13, &version::TLS12],
+    };
+    let config = ClientConfig::builder_with_provider(provider)
+        .with_protocol_versions(versions)
         .map_err(|error| Error::Store(error.to_string()))?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier {
-            provider,
-            chain,
-            checks_name,
-        }))
+        .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth();
+    parameters.kept.push(format!("sslmode={driver_mode}"));
     Ok((
-        format!("{base}?{}", kept.join("&")),
+        format!("{base}?{}", parameters.kept.join("&")),
         MakeRustlsConnect::new(config),
     ))
 }
 
-fn chain_verifier(
-    file: Option<&str>,
-    provider: &Arc<CryptoProvider>,
-) -> Result<Arc<WebPkiServerVerifier>> {
-    let source = file.unwrap_or("the system's store");
-    let unfit = |error: &dyn std::fmt::Display| {
-        Error::Invalid(format!(
-            "no root certificate can be read from {source}: {error}"
-        ))
-    };
-    let certificates = match file {
-        Some(file) => CertificateDer::pem_file_iter(file)
-            .and_then(Iterator::collect)
-            .map_err(|error| unfit(&error))?,
-        None => rustls_native_certs::load_native_certs().certs,
-    };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(certificates);
-    WebPkiServerVerifier::builder_with_provider(Arc::new(roots), Arc::clone(provider))
-        .build()
-        .map_err(|error| unfit(&error))
+impl Parameters {
+    fn take(&mut self, pair: &str) -> Result<()> {
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy();
+        let (name, written) = pair.split_once('=').unwrap_or((pair, ""));
+        let (name, value) = (decode(name), decode(written));
+        match (&*name, &*value.to_ascii_lowercase()) {
+            ("sslmode", _) => self.mode = Some(value.into_owned()),
+            ("ssl", "true") | ("requiressl", "1") => self.mode = Some("require".to_owned()),
+            ("sslrootcert", _) => self.root = Some(value.into_owned()).filter(|it| !it.is_empty()),
+            ("ssl_min_protocol_version", "tlsv1.3") => self.needs_tls13 = true,
+            ("keepalives_count", _) => self.kept.push(format!("keepalives_retries={written}")),
+            // Each of these asks for what is done anyway, or for what libpq may also leave out.
+            ("ssl_min_protocol_version", "" | "tlsv1" | "tlsv1.1" | "tlsv1.2")
+            | ("ssl_max_protocol_version", "" | "tlsv1.3")
+            | ("client_encoding", "utf8" | "utf-8" | "unicode" | "auto")
+            | ("gssencmode", "disable" | "prefer")
+            | ("sslcertmode", "disable" | "allow")
+            | ("sslcrl" | "sslcrldir" | "require_auth" | "requirepeer", "")
+            | ("requiressl" | "gssdelegation", "0")
+            | ("sslsni", "1")
+            | ("sslcompression" | "fallback_application_name", _) => {}
+            ("ssl_min_protocol_version" | "ssl_max_protocol_version", _) => {
+                return Err(unsupported(&name, &value, "TLSv1.3 is always offered"));
+            }
+            ("client_encoding", _) => return Err(unsupported(&name, &value, "text is UTF8")),
+            ("gssencmode", _) => return Err(unsupported(&name, &value, "only TLS encrypts")),
+            _ => self.kept.push(pair.to_owned()),
+        }
+        Ok(())
+    }
+
+    /// The driver's `sslmode`, and what a server's certificate must prove.
+    fn resolve(&self) -> Result<(&'static str, Trust<'_>)> {
+        let is_system = self.root.as_deref() == Some("system");
+        let usual = if is_system { "verify-full" } else { "prefer" };
+        let mode = self.mode.as_deref().unwrap_or(usual);
+        let driver_mode = match mode {
+            "disable" => "disable",
+            "allow" | "prefer" => "prefer",
+            "require" | "verify-ca" | "verify-full" => "require",
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "there is no sslmode {mode:?}: choose from disable, prefer, require, verify-ca, verify-full"
+                )));
+            }
+        };
+        let trust = match (self.root.as_deref(), mode) {
+            (Some("system"), "verify-full") | (None, "verify-ca" | "verify-full") => Trust::System,
+            (Some("system"), _) => {
+                return Err(Error::Invalid(format!(
+                    "sslmode={mode} is too weak for sslrootcert=system, since anybody can get a public certificate: use verify-full"
+                )));
+            }
+            (None, _) | (_, "disable") => Trust::Anyone,
+            (Some(path), _) => Trust::File {
+                path,
+                checks_name: mode == "verify-full",
+            },
+        };
+        Ok((driver_mode, trust))
+    }
 }
 
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        let Some(chain) = &self.chain else {
-            return Ok(ServerCertVerified::assertion());
-        };
-        match chain.verify_server_cert(certificate, intermediates, name, ocsp, now) {
-            // The name is checked last, so the chain has passed.
-            Err(rustls::Error::InvalidCertificate(
-                CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
-            )) if !self.checks_name => Ok(ServerCertVerified::assertion()),
-            verdict => verdict,
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(
-            message,
-            certificate,
-            signature,
-            &self.provider.signature_verification_algorithms,
-        )
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(
-            message,
-            certificate,
-            signature,
-            &self.provider.signature_verification_algorithms,
-        )
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider
-            .signature_verification_algorithms
-            .supported_schemes()
-    }
+fn unsupported(name: &str, value: &str, why: &str) -> Error {
+    Error::Invalid(format!(
+        "{name}={value:?} is not supported, since {why}: leave it out"
+    ))
 }
