@@ -17,6 +17,8 @@ use sha2::{Digest as _, Sha256};
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Announcement {
     Sent,
+    /// A digest stood for it.
+    Folded,
     Failed {
         #[serde(flatten)]
         retry: Retry,

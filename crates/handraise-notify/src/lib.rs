@@ -15,6 +15,9 @@
 //! What has been announced is kept in the inbox, so any number of notifiers can run on it, and any
 //! of them can be killed. A crash may repeat a notice; it never drops one.
 
+mod agenda;
+mod announcer;
+mod burst;
 mod channel;
 mod chat;
 mod failure;

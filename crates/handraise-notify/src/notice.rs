@@ -139,7 +139,7 @@ impl Notice<'_> {
     }
 }
 
-fn name(text: &str) -> String {
+pub(crate) fn name(text: &str) -> String {
     shorten(&printable_line(text), 80).into_owned()
 }
 

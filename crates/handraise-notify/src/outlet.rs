@@ -75,10 +75,7 @@ impl Outlet {
         inbox: &'a Inbox,
         record: &'a Record,
     ) -> Result<Notice<'a>, Error> {
-        let page = match &self.page_url {
-            Some(url) => Some(url.clone()),
-            None => reachable_server(inbox).await?,
-        };
+        let page = self.page(inbox).await?;
         let link = |url: Url| request_link(url.as_str(), record.id());
         Ok(Notice {
             inbox,
@@ -86,6 +83,13 @@ impl Outlet {
             text: self.profile.text,
             link: page.map(link),
         })
+    }
+
+    pub(crate) async fn page(&self, inbox: &Inbox) -> Result<Option<Url>, Error> {
+        match &self.page_url {
+            Some(url) => Ok(Some(url.clone())),
+            None => reachable_server(inbox).await,
+        }
     }
 
     /// A display is told only of what was not asked on another machine.

@@ -1,16 +1,17 @@
-//! One channel's work, for as long as this process has its claim.
+//! Follows the inbox for one channel while this process has its claim, and attends to what is due.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use futures_util::FutureExt as _;
 use handraise_inbox::{Change, Changes, Error, Guard, Inbox, Query, Record};
-use jiff::Timestamp;
 
+use crate::agenda::Agenda;
+use crate::announcer::{Announcer, Due};
+use crate::burst::OWN_NOTICES;
 use crate::chat::{Chat, Poller};
-use crate::ledger::{self, Announcement, Retry};
 use crate::outlet::Outlet;
-use crate::subscription;
+use crate::{ledger, subscription};
 
 /// Timers stand still while a laptop sleeps, and a claim can be lost with its connection.
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
@@ -26,9 +27,8 @@ pub(crate) struct Worker<'a> {
     inbox: &'a Inbox,
     outlet: &'a Outlet,
     /// When to look at each request that needs something. The inbox has the last word on what.
-    agenda: HashMap<String, Timestamp>,
-    /// Pending requests that are dealt with, so that reading the whole inbox again stays cheap.
-    announced: HashSet<String>,
+    agenda: Agenda,
+    announcer: Announcer<'a>,
     /// Requests whose chat messages are out and still to be closed.
     open: BTreeSet<String>,
     /// Pending requests whose settling is to be reported. They keep a notifier running, since a
@@ -41,8 +41,8 @@ impl<'a> Worker<'a> {
         Self {
             inbox,
             outlet,
-            agenda: HashMap::new(),
-            announced: HashSet::new(),
+            agenda: Agenda::default(),
+            announcer: Announcer::new(inbox, outlet),
             open: BTreeSet::new(),
             awaited: HashSet::new(),
         }
@@ -85,20 +85,19 @@ impl<'a> Worker<'a> {
             if ledger::was_set_back(now, self.inbox.now()) {
                 self.survey().await?;
             }
-            let touched = poller.map(Poller::take_touched).unwrap_or_default();
-            self.agenda
-                .extend(touched.into_iter().map(|id| (id, Timestamp::MIN)));
+            if let Some(poller) = poller {
+                self.heed(poller).await;
+            }
             now = self.inbox.now();
-            let first = self.agenda.iter().min_by_key(|(id, at)| (**at, *id));
-            let sleep = match first {
-                Some((id, at)) if *at <= now => {
-                    self.attend(&id.clone()).await?;
+            let sleep = match self.agenda.take_turn(now) {
+                Some(id) => {
+                    self.attend(&id).await?;
                     Duration::ZERO
                 }
-                _ if until == Until::NothingDue => break,
-                _ if until == Until::Idle && self.is_idle() => break,
-                Some((_, at)) => at.duration_since(now).unsigned_abs(),
-                None => LONGEST_SLEEP,
+                None if until == Until::NothingDue => break,
+                None if until == Until::Idle && self.is_idle() => break,
+                None => (self.agenda.earliest())
+                    .map_or(LONGEST_SLEEP, |at| at.duration_since(now).unsigned_abs()),
             };
             let tapped = async {
                 match poller {
@@ -116,17 +115,33 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
+    /// Puts first what a person in the chat has changed or asked to see.
+    async fn heed(&mut self, poller: &Poller<'_>) {
+        let mut ids = poller.take_touched();
+        if poller.take_wish_for_more() {
+            let more = self.announcer.unfold();
+            if let Some(chat) = self.outlet.channel.as_chat().filter(|_| more.is_empty()) {
+                chat.say_no_more().await;
+            }
+            ids.extend(more);
+        }
+        for id in ids {
+            self.agenda.hurry(&id);
+        }
+    }
+
     fn is_idle(&self) -> bool {
         self.agenda.is_empty()
             && self.open.is_empty()
             && self.awaited.is_empty()
-            && !self.awaits_return()
+            && !self.awaits_command()
     }
 
-    /// A chat goes on listening while the person is away, or their `/back` would not be heard.
-    fn awaits_return(&self) -> bool {
+    /// A chat goes on listening while the person is away or a digest's requests are pending, or
+    /// their `/back` or `/more` would not be heard.
+    fn awaits_command(&self) -> bool {
         self.outlet.channel.as_chat().is_some_and(Chat::listens)
-            && self.inbox.is_away() == Some(true)
+            && (self.announcer.has_folded() || self.inbox.is_away() == Some(true))
     }
 
     async fn take_in(&mut self, first: Change, changes: &mut Changes) -> Result<(), Error> {
@@ -153,7 +168,7 @@ impl<'a> Worker<'a> {
         }
         let mut records = self.inbox.list_all(&Query::pending()).await?;
         let pending: HashSet<_> = records.iter().map(|r| r.id().to_owned()).collect();
-        self.announced.retain(|id| pending.contains(id));
+        self.announcer.catch_up(&pending).await?;
         self.agenda.clear();
         if let Some(chat) = self.outlet.channel.as_chat() {
             self.open = chat.open_requests(self.inbox).await?;
@@ -178,8 +193,10 @@ impl<'a> Worker<'a> {
         self.agenda.clear();
         for (id, memo) in self.inbox.owner()?.memos(&self.outlet.key).await? {
             self.awaited.remove(&id);
-            if let Some((at, _)) = self.settling_due(&memo) {
-                self.agenda.insert(id, at);
+            if let Some(due) = self.announcer.settling_due(&memo)
+                && let Some(record) = self.find(&id).await?
+            {
+                self.agenda.insert(&id, &record.asker.agent, due.at, false);
             }
         }
         Ok(())
@@ -187,74 +204,25 @@ impl<'a> Worker<'a> {
 
     /// Puts a request on the agenda for its notice or its messages, or takes it off.
     async fn plan(&mut self, record: &Record) -> Result<(), Error> {
-        let id = record.id();
-        let mut at = self.owed(record).await?.map(|(at, _)| at);
-        if let Some(chat) = self
-            .outlet
-            .channel
-            .as_chat()
-            .filter(|_| self.open.contains(id))
-        {
+        let (id, is_open) = (record.id(), self.open.contains(record.id()));
+        if self.outlet.reports_settling() && !record.status().is_settled() {
+            self.awaited.insert(id.to_owned());
+        } else {
+            self.awaited.remove(id);
+        }
+        let due = self.announcer.owed(record, is_open).await?;
+        let mut at = due.map(|due| due.at);
+        if let Some(chat) = self.outlet.channel.as_chat().filter(|_| is_open) {
             let notice = self.outlet.notice(self.inbox, record).await?;
             let edit_at = chat.next_edit(&notice).await?;
             at = at.into_iter().chain(edit_at).min();
         }
+        let is_foldable = due.is_some_and(|due| due.is_foldable);
         match at {
-            Some(at) => self.agenda.insert(id.to_owned(), at),
+            Some(at) => self.agenda.insert(id, &record.asker.agent, at, is_foldable),
             None => self.agenda.remove(id),
-        };
+        }
         Ok(())
-    }
-
-    /// When the notice is due, if it is still owed, and how it has fared.
-    async fn owed(&mut self, record: &Record) -> Result<Option<(Timestamp, Option<Retry>)>, Error> {
-        let id = record.id();
-        if self.outlet.reports_settling() {
-            if !record.status().is_settled() {
-                self.awaited.insert(id.to_owned());
-                return Ok(None);
-            }
-            self.awaited.remove(id);
-            let memo = self.inbox.owner()?.memo(id, &self.outlet.key).await?;
-            return Ok(memo.and_then(|memo| self.settling_due(&memo)));
-        }
-        if record.status().is_settled() {
-            self.announced.remove(id);
-            return Ok(None);
-        }
-        if self.announced.contains(id) || !self.outlet.concerns(record) {
-            return Ok(None);
-        }
-        let (asked_at, now) = (record.asked_at, self.inbox.now());
-        let after = (self.outlet.profile.after).max(record.request.quiet_period());
-        let owed = match ledger::read(self.inbox, id, &self.outlet.key).await? {
-            Some(Announcement::Sent) => None,
-            Some(Announcement::Failed { retry, settings })
-                if settings == self.outlet.revision() =>
-            {
-                retry.due(now).map(|at| (at, Some(retry)))
-            }
-            // The asker's clock may be ahead of this one; that must not hold up a notice.
-            _ if after.is_zero() => Some((asked_at.min(now), None)),
-            _ => {
-                let due = ledger::later(asked_at, after);
-                Some((ledger::end_of_wait(asked_at, due, now), None))
-            }
-        };
-        if owed.is_none() {
-            self.announced.insert(id.to_owned());
-        }
-        Ok(owed)
-    }
-
-    /// Only an earlier failure holds a settling back: delays and quiet periods are for people.
-    fn settling_due(&self, memo: &str) -> Option<(Timestamp, Option<Retry>)> {
-        match serde_json::from_str(memo) {
-            Ok(Announcement::Failed { retry, settings }) if settings == self.outlet.revision() => {
-                retry.due(self.inbox.now()).map(|at| (at, Some(retry)))
-            }
-            _ => Some((Timestamp::MIN, None)),
-        }
     }
 
     async fn attend(&mut self, id: &str) -> Result<(), Error> {
@@ -262,12 +230,13 @@ impl<'a> Worker<'a> {
             self.drop_request(id);
             return Ok(());
         };
-        if let Some((at, retry)) = self.owed(&record).await?
-            && at <= self.inbox.now()
-        {
-            self.announce(&record, retry).await?;
-        }
-        if let Some(chat) = self.outlet.channel.as_chat() {
+        let is_open = self.open.contains(id);
+        let may_have_messages = match self.announcer.owed(&record, is_open).await? {
+            Some(due) if due.at <= self.inbox.now() => self.announce(&record, due).await?,
+            Some(_) => is_open,
+            None => true,
+        };
+        if let Some(chat) = self.outlet.channel.as_chat().filter(|_| may_have_messages) {
             let notice = self.outlet.notice(self.inbox, &record).await?;
             if chat.edit(&notice).await? {
                 self.open.insert(id.to_owned());
@@ -278,32 +247,18 @@ impl<'a> Worker<'a> {
         self.plan(&record).await
     }
 
-    /// The memo is written after the notice, so that a crash repeats it and never drops it.
-    async fn announce(&self, record: &Record, earlier: Option<Retry>) -> Result<(), Error> {
-        let Self { inbox, outlet, .. } = *self;
-        let notice = outlet.notice(inbox, record).await?;
-        let announcement = match outlet.channel.send(&notice, outlet).await {
-            Ok(()) if outlet.reports_settling() => {
-                let owner = inbox.owner()?;
-                return owner.set_memo(record.id(), &outlet.key, None).await;
-            }
-            Ok(()) => Announcement::Sent,
-            Err(failure) => {
-                let retry =
-                    Retry::after(earlier, outlet.pauses(), failure.retry_after, inbox.now());
-                let then = match retry.next {
-                    Some(_) => "it will be tried again".to_owned(),
-                    None => format!("giving up after {} tries", retry.failures),
-                };
-                tracing::warn!(
-                    "{outlet} did not announce {}: {failure}; {then}",
-                    record.id()
-                );
-                let settings = outlet.revision().to_owned();
-                Announcement::Failed { retry, settings }
-            }
+    /// Gives whether the request had a notice of its own, and not a digest.
+    async fn announce(&mut self, record: &Record, due: Due) -> Result<bool, Error> {
+        let (agent, now) = (&record.asker.agent, self.inbox.now());
+        let burst = due.is_foldable.then(|| self.agenda.foldable(agent, now));
+        let Some(burst) = burst.filter(|ids| ids.len() > OWN_NOTICES) else {
+            return self.announcer.announce(record, due).await;
         };
-        ledger::write(inbox, record.id(), &outlet.key, &announcement).await
+        self.announcer.send_digest(record, due, &burst).await?;
+        for id in &burst {
+            self.agenda.insert(id, agent, now, false);
+        }
+        Ok(false)
     }
 
     async fn find(&self, id: &str) -> Result<Option<Record>, Error> {
@@ -316,6 +271,7 @@ impl<'a> Worker<'a> {
     /// Forgets a request that was pruned.
     fn drop_request(&mut self, id: &str) {
         self.agenda.remove(id);
+        self.announcer.forget(id);
         self.open.remove(id);
         self.awaited.remove(id);
     }

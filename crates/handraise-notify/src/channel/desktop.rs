@@ -8,8 +8,9 @@ use notify_rust::Notification;
 use serde::Deserialize;
 use tokio::sync::oneshot;
 
-use super::{Channel, Profile};
+use super::{Channel, Profile, Push};
 use crate::Failure;
+use crate::burst::Digest;
 use crate::notice::Notice;
 use crate::outlet::Outlet;
 
@@ -44,21 +45,35 @@ impl Channel for Desktop {
     }
 
     async fn send(&self, notice: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
-        let (title, body) = (notice.title(), notice.summary(300));
-        let (done, shown) = oneshot::channel();
-        // Not `spawn_blocking`: a desktop that hangs would keep the runtime from shutting down.
-        std::thread::Builder::new()
-            .spawn(move || {
-                let _ = done.send(show(&title, body));
-            })
-            .map_err(|error| Failure::of(&error))?;
-        match tokio::time::timeout(TIMEOUT, shown).await {
-            Ok(Ok(Ok(()))) => Ok(()),
-            Ok(Ok(Err(why))) => Err(Failure::new(format!(
-                "no notification service could be reached: {why}"
-            ))),
-            Ok(Err(_)) | Err(_) => Err(Failure::new("the notification service did not respond")),
-        }
+        notify(notice.title(), notice.summary(300)).await
+    }
+
+    fn as_push(&self) -> Option<&dyn Push> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Push for Desktop {
+    async fn send_digest(&self, digest: &Digest, _: &Outlet) -> Result<(), Failure> {
+        notify(digest.title.clone(), digest.body.clone()).await
+    }
+}
+
+async fn notify(title: String, body: String) -> Result<(), Failure> {
+    let (done, shown) = oneshot::channel();
+    // Not `spawn_blocking`: a desktop that hangs would keep the runtime from shutting down.
+    std::thread::Builder::new()
+        .spawn(move || {
+            let _ = done.send(show(&title, body));
+        })
+        .map_err(|error| Failure::of(&error))?;
+    match tokio::time::timeout(TIMEOUT, shown).await {
+        Ok(Ok(Ok(()))) => Ok(()),
+        Ok(Ok(Err(why))) => Err(Failure::new(format!(
+            "no notification service could be reached: {why}"
+        ))),
+        Ok(Err(_)) | Err(_) => Err(Failure::new("the notification service did not respond")),
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) use self::{
     command::Command, desktop::Desktop, ntfy::Ntfy, page::Page, webhook::Webhook,
 };
 use crate::Failure;
+use crate::burst::Digest;
 use crate::chat::Chat;
 use crate::notice::Notice;
 use crate::outlet::Outlet;
@@ -42,6 +43,18 @@ pub(crate) trait Channel: Send + Sync {
     fn as_chat(&self) -> Option<&Chat> {
         None
     }
+
+    /// Some for a channel that interrupts a person. Any other gets every request, however many.
+    fn as_push(&self) -> Option<&dyn Push> {
+        None
+    }
+}
+
+/// A channel on which one message can stand for a burst of requests.
+#[async_trait]
+pub(crate) trait Push: Sync {
+    /// After a failure or a crash it is called again.
+    async fn send_digest(&self, digest: &Digest, outlet: &Outlet) -> Result<(), Failure>;
 }
 
 /// A moment in the life of a request.

@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use url::Url;
 
-use super::{Channel, Destination, Profile};
+use super::{Channel, Destination, Profile, Push};
+use crate::burst::Digest;
 use crate::ledger::digest;
 use crate::notice::Notice;
 use crate::outlet::Outlet;
@@ -47,17 +48,41 @@ impl Channel for Ntfy {
     }
 
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
+        let (title, body) = (notice.title(), notice.summary(SUMMARY_BYTES));
+        (self.publish(&title, &body, notice.link.as_deref(), outlet)).await
+    }
+
+    fn as_push(&self) -> Option<&dyn Push> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Push for Ntfy {
+    async fn send_digest(&self, digest: &Digest, outlet: &Outlet) -> Result<(), Failure> {
+        (self.publish(&digest.title, &digest.body, digest.link.as_deref(), outlet)).await
+    }
+}
+
+impl Ntfy {
+    async fn publish(
+        &self,
+        title: &str,
+        body: &str,
+        link: Option<&str>,
+        outlet: &Outlet,
+    ) -> Result<(), Failure> {
         let mut message = json!({
             "topic": self.url.name,
-            "title": notice.title(),
-            "message": notice.summary(SUMMARY_BYTES),
+            "title": title,
+            "message": body,
             "tags": ["raised_hand"],
         });
         if let Some(priority) = self.priority {
             message["priority"] = priority.0.into();
         }
-        if let Some(link) = &notice.link {
-            message["click"] = link.as_str().into();
+        if let Some(link) = link {
+            message["click"] = link.into();
         }
         let mut request = outlet.http.post(&self.url.server)?;
         if let Some(token) = &self.token {

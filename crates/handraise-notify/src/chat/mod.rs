@@ -23,7 +23,8 @@ use self::layout::{Part, View};
 pub(crate) use self::poller::Poller;
 use self::transport::{Content, Id, Room, Transport};
 use crate::Failure;
-use crate::channel::{Channel, Profile};
+use crate::burst::Digest;
+use crate::channel::{Channel, Profile, Push};
 use crate::ledger::{self, Retry, digest};
 use crate::notice::Notice;
 use crate::outlet::Outlet;
@@ -40,6 +41,7 @@ other words are your own answer
 /decline REASON answers nothing
 
 At any time:
+/more shows the next few requests from a digest
 /away makes agents that stop wait for you here
 /back leaves them to their own dialogs";
 
@@ -107,6 +109,22 @@ impl Channel for Chat {
     fn as_chat(&self) -> Option<&Chat> {
         Some(self)
     }
+
+    fn as_push(&self) -> Option<&dyn Push> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Push for Chat {
+    async fn send_digest(&self, digest: &Digest, _: &Outlet) -> Result<(), Failure> {
+        let mut text = format!("✋ {}\n\n{}", digest.title, digest.body);
+        if self.listens() {
+            text.push_str("\nOr send /more to answer them here, a few at a time.");
+        }
+        let content = Content::plain(text);
+        self.transport.post(&content, None).await.map(drop)
+    }
 }
 
 impl Chat {
@@ -126,6 +144,15 @@ impl Chat {
 
     pub(crate) fn poller<'a>(&'a self, inbox: &'a Inbox) -> Option<Poller<'a>> {
         self.listens().then(|| Poller::new(self, inbox))
+    }
+
+    /// Responds to a `/more` for which no digest has anything left.
+    pub(crate) async fn say_no_more(&self) {
+        let content = Content::plain("No more requests from a digest are waiting.");
+        if let Err(failure) = self.transport.post(&content, None).await {
+            let kind = self.room.profile.kind;
+            tracing::warn!("{kind} did not respond to /more: {failure}");
+        }
     }
 
     pub(crate) async fn open_requests(&self, inbox: &Inbox) -> Result<BTreeSet<String>, Error> {

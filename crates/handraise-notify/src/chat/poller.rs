@@ -1,6 +1,7 @@
 //! Takes in taps and replies. An event is acknowledged only once what it means is stored.
 
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use handraise::{Draft, Kind};
@@ -9,7 +10,7 @@ use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use self::Feedback::{Refused, Said, Switched};
 use super::action::Target;
-use super::form::{Effect, Form};
+use super::form::{Effect, Form, command_in};
 use super::transport::{Act, Content, Event, Quoted};
 use super::{Chat, HELP, Posted, away, layout};
 use crate::notice::shorten;
@@ -26,6 +27,8 @@ pub(crate) struct Poller<'a> {
     stored: Mutex<Option<i64>>,
     /// Requests whose forms have changed.
     touched: std::sync::Mutex<Vec<String>>,
+    /// Whether somebody has sent `/more`.
+    wants_more: AtomicBool,
     bell: Notify,
 }
 
@@ -49,6 +52,7 @@ impl<'a> Poller<'a> {
             inbox,
             stored: Mutex::default(),
             touched: std::sync::Mutex::default(),
+            wants_more: AtomicBool::new(false),
             bell: Notify::new(),
         }
     }
@@ -111,6 +115,10 @@ impl<'a> Poller<'a> {
             .unwrap_or_default()
     }
 
+    pub(crate) fn take_wish_for_more(&self) -> bool {
+        self.wants_more.swap(false, Ordering::Relaxed)
+    }
+
     /// Only a failing store is an error.
     async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
         if event.may_answer
@@ -123,6 +131,11 @@ impl<'a> Poller<'a> {
                 Refused("You are not one of those who can answer.".to_owned())
             }
             _ if !event.may_answer => Said(""),
+            Act::Write(Some(text), _) if command_in(text) == ("/more".to_owned(), None) => {
+                self.wants_more.store(true, Ordering::Relaxed);
+                self.bell.notify_one();
+                Said("")
+            }
             Act::Press(action) => self.press(serial, event, action).await?,
             Act::Write(text, Some(about)) => {
                 self.reply(serial, event, text.as_deref(), about).await?

@@ -1,5 +1,6 @@
 //! The notifier on a real inbox, against loopback fakes.
 
+mod bursts;
 mod channels;
 mod delivery;
 mod fakes;
