@@ -21,7 +21,8 @@ pub struct Options {
 pub struct Limits {
     /// The bytes of one HTTP body. A call and an answer have their own limit of 1 MiB.
     pub body_bytes: usize,
-    /// Open connections of a [`Server`](crate::Server). Each long poll holds one.
+    /// Open connections of a [`Server`](crate::Server). Each long poll holds one. One token may have
+    /// three quarters of them, and all agents nine tenths, but neither fewer than four.
     pub connections: usize,
     /// Failed sign-ins from one address in a minute.
     pub failed_sign_ins: u32,

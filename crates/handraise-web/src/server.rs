@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::ConnectInfo;
-use axum::http::{Request, header};
+use axum::http::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -20,7 +20,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tower::ServiceExt as _;
 
-use crate::access::Connection;
+use crate::access::{Connection, Seat, Shares};
 use crate::app::AppState;
 use crate::problem::{Code, Problem};
 use crate::{App, Tls, stall};
@@ -99,6 +99,7 @@ impl Server {
         let limit = app.state.options.limits.connections;
         let (router, refusal) = (app.router(), refusal(limit));
         let slots = Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS)));
+        let shares = Arc::new(Shares::new(limit));
         let mut connections = JoinSet::new();
         let mut stop = pin!(stop);
         loop {
@@ -112,6 +113,7 @@ impl Server {
             let slot = Arc::clone(&slots).try_acquire_owned();
             let client = Client {
                 peer,
+                seat: Arc::new(Seat::new(&shares)),
                 router: if slot.is_ok() { &router } else { &refusal }.clone(),
                 state: Arc::clone(&app.state),
             };
@@ -165,13 +167,13 @@ async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
 fn refusal(limit: usize) -> Router {
     Router::new().fallback(async move || {
         let detail = format!("the server is at its limit of {limit} connections: try again");
-        let problem = Problem::new(Code::TooManyConnections, detail);
-        ([(header::CONNECTION, "close")], problem)
+        Problem::new(Code::TooManyConnections, detail)
     })
 }
 
 struct Client {
     peer: SocketAddr,
+    seat: Arc<Seat>,
     router: Router,
     state: AppState,
 }
@@ -203,6 +205,7 @@ impl Client {
         let service = service_fn(|mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo(self.peer));
             request.extensions_mut().insert(connection);
+            request.extensions_mut().insert(Arc::clone(&self.seat));
             self.router.clone().oneshot(request)
         });
         let http = http1::Builder::new()

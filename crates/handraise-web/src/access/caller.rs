@@ -12,8 +12,8 @@ use axum::response::Response;
 use futures_util::StreamExt as _;
 use handraise_inbox::{Asker, Inbox, Role};
 
-use super::cookie;
 use super::lease::Lease;
+use super::{Seat, cookie};
 use crate::app::AppState;
 use crate::problem::{Code, Problem};
 
@@ -100,6 +100,9 @@ pub(crate) async fn authenticate(
         .map_err(Problem::unavailable)?
         .ok_or_else(revoked)?;
     let inbox = state.inbox.as_holder_of(&credential);
+    if let Some(seat) = parts.extensions.remove::<Arc<Seat>>() {
+        seat.give_to(&credential.name, !inbox.can_answer())?;
+    }
     // An application's own routes decide for themselves what a person may do there.
     let for_added_routes = if inbox.can_answer() {
         &state.inbox

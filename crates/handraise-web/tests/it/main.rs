@@ -11,4 +11,5 @@ mod lifetime;
 mod limits;
 mod markdown;
 mod presence;
+mod shares;
 mod sites;
