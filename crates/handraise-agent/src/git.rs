@@ -59,7 +59,8 @@ fn is_own(written: &str, real: &Path, root: &Path) -> bool {
     };
     // `.git` may be a link to the real folder, or a file that names it.
     let dot_git = root.join(".git");
-    let named = fs::read_to_string(&dot_git).ok();
+    let named = dot_git.is_file().then(|| fs::read_to_string(&dot_git).ok());
+    let named = named.flatten();
     let named = named
         .as_deref()
         .and_then(|text| text.strip_prefix("gitdir:"));

@@ -122,7 +122,7 @@ pub(crate) async fn follow_config(
     ANNOUNCES.store(true, Ordering::Relaxed);
     let (path, machine) = (context.config_path()?, machine(context)?);
     // The file is read before it is parsed, so that no change falls between the two.
-    let mut text = fs::read(&path).ok();
+    let mut text = Config::read(&path).ok();
     let mut settings = Config::load(&path)?.notify;
     loop {
         subscribe(&settings, inbox, &machine).await;
@@ -153,7 +153,7 @@ async fn next_settings(path: &Path, text: &mut Option<Vec<u8>>) -> Settings {
 }
 
 fn new_settings(path: &Path, text: &mut Option<Vec<u8>>) -> Option<Settings> {
-    let now = fs::read(path).ok();
+    let now = Config::read(path).ok();
     // An editor that saves in place leaves the file empty for a moment.
     if now == *text || now.as_ref().is_some_and(Vec::is_empty) && is_being_written(path) {
         return None;

@@ -33,6 +33,11 @@ pub(crate) fn in_folder(folder: &Path, agent: &str, conversation: Option<&str>) 
     asker
 }
 
+/// A link in a project could lead to a device, which would be read for ever.
+fn regular(path: PathBuf) -> Option<PathBuf> {
+    path.is_file().then_some(path)
+}
+
 impl Repository {
     fn at(root: &Path) -> Option<Self> {
         let mut git = root.join(".git");
@@ -58,8 +63,12 @@ impl Repository {
     /// The name of the remote `origin`, else of the first.
     fn remote(&self) -> Option<String> {
         // A worktree shares the config of the repository that it was made from.
-        let common = read_to_string(self.git.join("commondir")).unwrap_or_default();
-        let path = self.git.join(common.trim()).join("config");
+        let common = regular(self.git.join("commondir")).and_then(|file| read_to_string(file).ok());
+        let path = regular(
+            self.git
+                .join(common.unwrap_or_default().trim())
+                .join("config"),
+        )?;
         let config = gix_config::File::from_path_no_includes(path, Source::Local).ok()?;
         let urls = config.sections_by_name("remote")?.filter_map(|remote| {
             let is_origin = remote.header().subsection_name()? == "origin";

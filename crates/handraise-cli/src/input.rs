@@ -29,5 +29,9 @@ pub(crate) fn open_input(path: &Path) -> Result<Box<dyn Read + Send>> {
 /// The text in the bytes of the file at `path`, which may be UTF-8 or UTF-16.
 pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     let text = io::read_to_string(to_utf8(bytes));
-    text.map_err(|_| bad_input(format!("{} is not UTF-8: save it as that", path.display())))
+    text.map_err(|_| not_utf8(path))
+}
+
+pub(crate) fn not_utf8(path: &Path) -> anyhow::Error {
+    bad_input(format!("{} is not UTF-8: save it as that", path.display()))
 }

@@ -18,12 +18,14 @@ use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::response::{IntoResponse as _, Response};
+use futures_util::StreamExt as _;
 use handraise_inbox::{Asker, Inbox};
 use serde::Deserialize;
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt as _, AsyncRead, AsyncWrite, AsyncWriteExt as _, BufReader};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt as _};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::sleep;
+use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tower::ServiceExt as _;
 
 use crate::access::Caller;
@@ -32,6 +34,8 @@ use crate::{App, Options, api};
 
 /// A library starts another process when it needs one, so its users have nothing to close.
 const IDLE_TIME: Duration = Duration::from_secs(10);
+/// This is far more than a call may have, so that one that is too large still gets its own refusal.
+const LINE_MEBIBYTES: usize = 64;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -66,12 +70,12 @@ pub async fn serve(
     let router = Router::from(api::asking_routes())
         .with_state(App::new(inbox.clone(), Options::new()).state)
         .layer(DefaultBodyLimit::disable());
-    let mut lines = BufReader::new(input).lines();
+    let mut lines = FramedRead::new(input, LinesCodec::new_with_max_length(LINE_MEBIBYTES << 20));
     let mut replies = JoinSet::new();
     let mut open = HashMap::<u64, AbortHandle>::new();
     loop {
         tokio::select! {
-            line = lines.next_line() => match line?.as_deref().map(serde_json::from_str).transpose()? {
+            line = lines.next() => match line.map(read).transpose()? {
                 Some(Message::Send(sent)) => {
                     let caller = Caller::parent(inbox.clone(), asker(&sent.agent));
                     open.insert(sent.id, replies.spawn(reply(router.clone(), caller, sent)));
@@ -90,6 +94,16 @@ pub async fn serve(
             },
             () = sleep(IDLE_TIME), if replies.is_empty() => return Ok(()),
         }
+    }
+}
+
+fn read(line: Result<String, LinesCodecError>) -> io::Result<Message> {
+    match line {
+        Ok(line) => Ok(serde_json::from_str(&line)?),
+        Err(LinesCodecError::Io(error)) => Err(error),
+        Err(LinesCodecError::MaxLineLengthExceeded) => Err(io::Error::other(format!(
+            "a line is longer than {LINE_MEBIBYTES} MiB"
+        ))),
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use handraise::limits::read_file_within;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::{self, PemObject as _};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -25,14 +26,16 @@ impl Tls {
     ///
     /// If a file cannot be read, holds something else, or the two do not belong together.
     pub fn from_pem_files(certificate: &Path, key: &Path) -> Result<Self, TlsError> {
-        let chain = CertificateDer::pem_file_iter(certificate)
-            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+        let read = |path| read_file_within(path, 16).map_err(pem::Error::Io);
+        let chain = read(certificate)
+            .and_then(|pem| CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>())
             .and_then(|chain| match chain.is_empty() {
                 true => Err(pem::Error::NoItemsFound),
                 false => Ok(chain),
             })
             .map_err(|error| unreadable("certificate", certificate, error))?;
-        let secret = PrivateKeyDer::from_pem_file(key)
+        let secret = read(key)
+            .and_then(|pem| PrivateKeyDer::from_pem_slice(&pem))
             .map_err(|error| unreadable("private key", key, error))?;
         #[allow(
             deprecated,

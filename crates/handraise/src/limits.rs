@@ -1,4 +1,8 @@
-//! The sizes past which a call or an answer is refused.
+//! The sizes past which a call, an answer or other input is refused.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 use serde_json::{Number, Value};
 
@@ -12,6 +16,30 @@ pub const QUESTIONS: usize = 50;
 pub const OPTIONS: usize = 200;
 /// The most levels of lists and objects in a call.
 pub const NESTING: usize = 32;
+
+/// Reads all of a source that may never end, as a device or a pipe.
+///
+/// # Errors
+///
+/// If it cannot be read, or has more than so many `mebibytes`.
+pub fn read_within(source: impl Read, mebibytes: u32) -> io::Result<Vec<u8>> {
+    let (mut source, mut bytes) = (source.take((u64::from(mebibytes) << 20) + 1), Vec::new());
+    source.read_to_end(&mut bytes)?;
+    if source.limit() == 0 {
+        let why = format!("it is larger than {mebibytes} MiB");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    Ok(bytes)
+}
+
+/// As [`read_within`], for a file.
+///
+/// # Errors
+///
+/// If it cannot be read, or has more than so many `mebibytes`.
+pub fn read_file_within(path: impl AsRef<Path>, mebibytes: u32) -> io::Result<Vec<u8>> {
+    read_within(File::open(path)?, mebibytes)
+}
 
 /// Whether a value has at most so many levels of lists and objects.
 pub(crate) fn is_within(value: &Value, levels: usize) -> bool {

@@ -1,10 +1,11 @@
 //! `handraise eval`
 
-use std::io::{IsTerminal as _, Write as _};
+use std::fs::File;
+use std::io::{self, BufRead as _, IsTerminal as _, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use handraise::text::printable_line;
+use handraise::text::{printable_line, to_utf8};
 use handraise_agent::{AskLevel, Check, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -13,6 +14,9 @@ use crate::agent::ModelArgs;
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::{input, output};
+
+const LINE_BYTES: u64 = 16 << 20;
+const FILE_BYTES: u64 = 256 << 20;
 
 /// Score when the agent asks, on labelled tasks
 ///
@@ -172,32 +176,58 @@ fn report(model: &str, rows: &[(&str, Totals)], tasks: &[Scored]) -> String {
 /// The whole file is checked before the model is called once.
 fn read_tasks(path: &Path) -> Result<Vec<Labelled>> {
     let place = path.display();
-    let bytes = std::fs::read(path)
-        .map_err(|error| bad_input(format!("could not read {place}: {error}")))?;
-    let text = input::decode(path, &bytes)?.replace("\r\n", "\n");
-    let lines = text
-        .split(['\n', '\r'])
-        .zip(1..)
-        .filter(|(line, _)| !line.trim().is_empty());
-    let tasks = lines.map(|(line, number)| {
-        let problem = match serde_json::from_str::<Labelled>(line.trim()) {
-            Ok(labelled) if !labelled.task.trim().is_empty() => return Ok(labelled),
-            Ok(_) => "the task is empty".to_owned(),
-            Err(error) => error.to_string().replace(" at line 1 column", " at column"),
-        };
-        Err(bad_input(format!(
-            r#"{place}, line {number}: {problem}; each line must be like {{"task": "Add caching", "should_ask": true}}"#
-        )))
-    });
-    let tasks: Vec<Labelled> = tasks.collect::<Result<_>>()?;
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::InvalidData => input::not_utf8(path),
+        _ => bad_input(format!("could not read {place}: {error}")),
+    };
+    let mut file = to_utf8(File::open(path).map_err(unreadable)?).take(FILE_BYTES + 1);
+    let (mut tasks, mut number) = (Vec::new(), 0);
+    loop {
+        let (mut piece, mut limited) = (Vec::new(), file.by_ref().take(LINE_BYTES + 1));
+        if limited.read_until(b'\n', &mut piece).map_err(unreadable)? == 0 {
+            break;
+        }
+        if limited.limit() == 0 {
+            let problem = format!("it is longer than {} MiB", LINE_BYTES >> 20);
+            return Err(bad_line(path, number + 1, &problem));
+        }
+        if file.limit() == 0 {
+            let most = FILE_BYTES >> 20;
+            return Err(bad_input(format!(
+                "{place} is larger than {most} MiB: split it"
+            )));
+        }
+        let piece = str::from_utf8(&piece).map_err(|_| input::not_utf8(path))?;
+        for line in piece.lines().flat_map(|line| line.split('\r')) {
+            number += 1;
+            if !line.trim().is_empty() {
+                tasks.push(read_task(line).map_err(|problem| bad_line(path, number, &problem))?);
+            }
+        }
+    }
     if tasks.is_empty() {
         return Err(bad_input(format!("{place} holds no tasks")));
     }
     Ok(tasks)
 }
 
+fn read_task(line: &str) -> Result<Labelled, String> {
+    match serde_json::from_str::<Labelled>(line.trim()) {
+        Ok(labelled) if labelled.task.trim().is_empty() => Err("the task is empty".to_owned()),
+        Ok(labelled) => Ok(labelled),
+        Err(error) => Err(error.to_string().replace(" at line 1 column", " at column")),
+    }
+}
+
+fn bad_line(path: &Path, number: usize, problem: &str) -> anyhow::Error {
+    bad_input(format!(
+        r#"{}, line {number}: {problem}; each line must be like {{"task": "Add caching", "should_ask": true}}"#,
+        path.display()
+    ))
+}
+
 fn show_progress(text: &str) {
-    let mut stderr = std::io::stderr();
+    let mut stderr = io::stderr();
     if stderr.is_terminal() {
         let _ = write!(stderr, "\r{text:30}\r");
     }

@@ -1,10 +1,11 @@
 //! `handraise hook`
 
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use handraise::Via;
+use handraise::limits::read_within;
 use handraise_hosts::{Ending, Error, HookProcess, Host};
 use handraise_inbox::{Asker, Inbox, Person};
 
@@ -15,6 +16,8 @@ use crate::{asker, hosts, output, signals};
 
 /// What runs apart from a host's hook writes here, in the home folder.
 const LOG: &str = "hooks.log";
+/// An event may hold a whole file that a tool has read or written.
+const EVENT_MEBIBYTES: u32 = 64;
 
 /// Handle one event of a host, read from standard input
 ///
@@ -47,8 +50,7 @@ async fn handle(&HookArgs { host, relay }: &HookArgs, context: &Context) -> Resu
             .relay(&home, &machine, || hook().map_err(for_the_engine))
             .await?);
     }
-    let mut event = Vec::new();
-    (io::stdin().read_to_end(&mut event)).context("cannot read standard input")?;
+    let event = read_within(io::stdin(), EVENT_MEBIBYTES).context("cannot read standard input")?;
     Ok(host
         .run_hook(&event, &home, &machine, &ThisProcess(context))
         .await?)

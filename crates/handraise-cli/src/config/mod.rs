@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use handraise::limits::read_file_within;
 use handraise_inbox::{Deadlines, duration};
 use handraise_mcp::Dialog;
 use serde::Deserialize;
@@ -77,10 +78,14 @@ impl Default for Terminal {
 }
 
 impl Config {
+    pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+        read_file_within(path, 16)
+    }
+
     /// A missing file is an empty one.
     pub(crate) fn load(path: &Path) -> Result<Self> {
         use io::ErrorKind::{NotADirectory, NotFound};
-        let bytes = match std::fs::read(path) {
+        let bytes = match Self::read(path) {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
                 return Ok(Self::default());
             }

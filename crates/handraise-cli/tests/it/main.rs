@@ -9,6 +9,8 @@ mod asking;
 mod attention;
 mod bad_input;
 mod crowds;
+#[cfg(unix)]
+mod endless;
 mod faults;
 mod formats;
 mod gates;

@@ -169,7 +169,9 @@ fn is_ours_alone(path: &Path) -> bool {
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
+    // Claude Code keeps its history among its settings, so they can be very large.
+    let bytes = handraise::limits::read_file_within(path, 256);
+    match bytes.and_then(|bytes| io::read_to_string(&bytes[..])) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(Error::Settings(format!(
             "cannot parse {}: it is not saved as UTF-8",

@@ -3,7 +3,6 @@
 //! A hook could approve only as the gate behind a policy that allows, and the action would run if
 //! the hook failed. So the person is only told that an approval waits in the terminal.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use handraise::text::{fenced, printable_line, shorten};
@@ -80,7 +79,8 @@ impl Codec for Hooks {
 }
 
 fn last_in_transcript(file: &Path) -> Option<String> {
-    let transcript = fs::read_to_string(file).ok()?;
+    let transcript =
+        String::from_utf8(handraise::limits::read_file_within(file, 256).ok()?).ok()?;
     let lines = transcript.lines().rev();
     let mut entries = lines.filter_map(|line| serde_json::from_str::<Fields>(line).ok());
     let last = entries.find(|entry| entry.has("content"))?;

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use handraise::limits::read_file_within;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
@@ -55,7 +56,7 @@ impl Verifier {
                 rustls_native_certs::load_native_certs().certs,
             ),
             Trust::File { path, checks_name } => {
-                let pem = std::fs::read(path).map_err(|error| no_roots(path, &error))?;
+                let pem = read_file_within(path, 16).map_err(|error| no_roots(path, &error))?;
                 let roots: Result<_, _> = CertificateDer::pem_slice_iter(&pem).collect();
                 verifier.own_roots = roots.map_err(|error| no_roots(path, &error))?;
                 verifier.checks_name = checks_name;
