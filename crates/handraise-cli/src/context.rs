@@ -1,6 +1,7 @@
 //! What commands take from their surroundings: the home folder, the config and the inbox.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
@@ -12,6 +13,7 @@ use tokio::sync::OnceCell;
 use crate::config::Config;
 use crate::environment::variable;
 use crate::exit::bad_input;
+use crate::output;
 use crate::postgres::{self, with_password};
 use crate::share;
 
@@ -36,6 +38,8 @@ struct Loaded {
     observers: Observers,
     config: OnceLock<Config>,
     inbox: OnceCell<Inbox>,
+    /// Whether unused settings are still to be said when the inbox is opened.
+    warns: AtomicBool,
 }
 
 /// Whether `url` names the inbox that the config has `stored`.
@@ -60,6 +64,7 @@ impl Context {
             observers,
             config: OnceLock::new(),
             inbox: OnceCell::new(),
+            warns: AtomicBool::new(true),
         }))
     }
 
@@ -138,6 +143,38 @@ impl Context {
         }
     }
 
+    /// A sentence for each setting that has no effect. Earlier releases took these, so none is refused.
+    pub(crate) fn unused_settings(&self) -> Vec<&'static str> {
+        let Ok(config) = self.config() else {
+            return Vec::new();
+        };
+        let is_direct = matches!(
+            self.location(),
+            Ok(Location::Folder(_) | Location::Postgres(_))
+        );
+        let unused = [
+            (
+                config.deadline_lacks_time,
+                "[deadline] in config.toml has `then` but no `after`, so that `then` never happens: add a time, as in after = \"1h\"",
+            ),
+            (
+                config.token.is_some() && config.inbox.is_none(),
+                "config.toml has `token` but no `inbox`, so that token is not used: store both with `handraise setup --inbox URL`",
+            ),
+            (
+                is_direct && variable("HANDRAISE_TOKEN").is_some(),
+                "HANDRAISE_TOKEN is not used, since the inbox is no server: set HANDRAISE_INBOX to the server's URL, or unset the token",
+            ),
+        ];
+        let unused = unused.into_iter().filter(|(is_unused, _)| *is_unused);
+        unused.map(|(_, sentence)| sentence).collect()
+    }
+
+    /// Keeps unused settings off standard error.
+    pub(crate) fn hush(&self) {
+        self.0.warns.store(false, Ordering::Relaxed);
+    }
+
     pub(crate) async fn inbox(&self) -> Result<Inbox> {
         self.0
             .inbox
@@ -154,6 +191,11 @@ impl Context {
     }
 
     async fn open_inbox(&self) -> Result<Inbox> {
+        if self.0.warns.swap(false, Ordering::Relaxed) {
+            for sentence in self.unused_settings() {
+                output::tell(&format!("warning: {sentence}"));
+            }
+        }
         let with_context = |observer: fn(&Self)| {
             let loaded = Arc::downgrade(&self.0);
             move || {

@@ -18,6 +18,7 @@ use crate::{hosts, output};
 pub(crate) struct DoctorArgs {}
 
 pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
+    context.hush();
     let machine = hosts::this_machine()?;
     let inbox = match context.config() {
         Ok(_) => inbox(context, &machine).await,
@@ -59,6 +60,9 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
         for line in lines {
             output::print(&format!("{verdict:<5} {subject:<width$} {line}"))?;
         }
+    }
+    for sentence in context.unused_settings() {
+        output::print(&format!("warn  {:<width$} {sentence}", "config"))?;
     }
     if !absent.is_empty() {
         let names: Vec<_> = absent.iter().map(|host| host.name).collect();

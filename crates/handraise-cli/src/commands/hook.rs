@@ -35,6 +35,8 @@ pub(crate) struct HookArgs {
 /// Never exits with 2, which a host takes as an order to block. After any other failure it goes on
 /// as if there were no hook.
 pub(super) async fn run(args: HookArgs, context: &Context) -> Exit {
+    // A host may take what a hook writes to standard error for its reply.
+    context.hush();
     let Err(error) = handle(&args, context).await else {
         return Exit::Success;
     };

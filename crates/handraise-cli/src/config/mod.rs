@@ -34,6 +34,9 @@ pub(crate) struct Config {
     pub(crate) server: server::Settings,
     pub(crate) terminal: Terminal,
     pub(crate) agent: agent::Settings,
+    /// Whether `[deadline]` has `then` and no `after`, which its defaults would hide.
+    #[serde(skip)]
+    pub(crate) deadline_lacks_time: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -93,8 +96,12 @@ impl Config {
         };
         let place = path.display();
         let text = decode(path, &bytes)?;
-        toml::from_str(&text)
-            .map_err(|error| bad_input(format!("{place}, {}", mistakes::explain(&text, &error))))
+        let mut config: Self = toml::from_str(&text)
+            .map_err(|error| bad_input(format!("{place}, {}", mistakes::explain(&text, &error))))?;
+        let tables: toml::Table = toml::from_str(&text).unwrap_or_default();
+        let has = |key: &str| tables.get("deadline").and_then(|it| it.get(key)).is_some();
+        config.deadline_lacks_time = has("then") && !has("after");
+        Ok(config)
     }
 }
 

@@ -25,4 +25,5 @@ mod structure;
 mod teams;
 #[cfg(unix)]
 mod terminal;
+mod unused_settings;
 mod web;
