@@ -12,7 +12,9 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import backlog
 import crowd
+import cycles
 import history
 import hooks
 import idle
@@ -21,7 +23,9 @@ import libraries
 import startup
 from rig import PEER
 
-PARTS = {part.__name__: part.measure for part in (startup, latency, crowd, history, idle, hooks, libraries)}
+PARTS = {
+    part.__name__: part.measure for part in (startup, latency, crowd, cycles, backlog, history, idle, hooks, libraries)
+}
 
 
 def main() -> int:

@@ -2,12 +2,13 @@
 //!
 //! `bench-floor ROLE FOLDER` opens a database in that folder and prints `ready`. As `open` it then
 //! exits. As `write` it commits each line of its input, and as `read` it prints each line that is
-//! committed.
+//! committed. As `count` it commits for a second, and prints how often.
 
 use std::fs::{self, File};
 use std::io::{self, Write as _};
 use std::path::Path;
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use notify::{RecursiveMode, Watcher as _};
@@ -16,7 +17,7 @@ use rusqlite::Connection;
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [role, folder] = &arguments[..] else {
-        bail!("usage: bench-floor open|write|read FOLDER");
+        bail!("usage: bench-floor open|write|read|count FOLDER");
     };
     let wake = Path::new(folder).join("wake");
     fs::create_dir_all(&wake)?;
@@ -29,8 +30,20 @@ fn main() -> Result<()> {
         "open" => Ok(writeln!(io::stdout(), "ready")?),
         "write" => write(&database, &wake),
         "read" => read(&database, &wake),
-        _ => bail!("there is no role {role:?}: choose open, write or read"),
+        "count" => count(&database),
+        _ => bail!("there is no role {role:?}: choose open, write, read or count"),
     }
+}
+
+fn count(database: &Connection) -> Result<()> {
+    let mut insert = database.prepare("INSERT INTO lines (text) VALUES ('line')")?;
+    println!("ready");
+    let (start, mut commits) = (Instant::now(), 0);
+    while start.elapsed() < Duration::from_secs(1) {
+        commits += insert.execute([])?;
+    }
+    println!("{commits}");
+    Ok(())
 }
 
 fn write(database: &Connection, wake: &Path) -> Result<()> {

@@ -1,0 +1,88 @@
+"""A server with very many requests pending, beside one with few."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from statistics import median
+
+from database import use_postgres
+from rig import ANSWER, HANDRAISE, Home, Http, Row, milliseconds_since, question
+
+FEW, MANY = 100, 100_000
+ROUNDS = 101
+# What the page reads before its list is drawn. Its own files are the same whatever the inbox holds.
+FIRST_LOAD = [
+    "/v1/me",
+    "/v1/summaries?status=pending&order=oldest&limit=100",
+    "/v1/summaries?status=pending&order=newest&limit=5",
+]
+
+
+class Server:
+    def __init__(self, home: Home, pending: int) -> None:
+        fill(home, pending)
+        agent, person = home.token("agent"), home.token("person")
+        _, url = home.serve()
+        self.agent, self.person, self.pending = Http(url, agent), Http(url, person), pending
+
+    def one_round(self) -> dict[str, float]:
+        self.agent.send("/v1/requests", question())
+        id = json.loads(self.agent.receive())["id"]
+        start = time.perf_counter()
+        self.person.send(f"/v1/requests/{id}/answer", ANSWER)
+        self.person.receive()
+        answer = milliseconds_since(start)
+
+        start = time.perf_counter()
+        for route in FIRST_LOAD:
+            self.person.send(route)
+            body = self.person.receive()
+        load = milliseconds_since(start)
+        assert json.loads(body)["pending"] == self.pending
+        return {"One answer": answer, "The page's first load": load}
+
+
+def measure() -> Iterator[Row]:
+    for store in ("SQLite", "PostgreSQL"):
+        with Home() as few, Home() as many:
+            if store == "PostgreSQL":
+                use_postgres(few)
+                use_postgres(many)
+            servers = Server(few, FEW), Server(many, MANY)
+            os.sync()
+            rounds = [[server.one_round() for server in servers] for _ in range(ROUNDS + 1)][1:]
+        for work in rounds[0][0]:
+            before, after = (median(times[side][work] for times in rounds) for side in (0, 1))
+            yield Row(
+                f"{work} with {MANY:,} requests pending, {store}",
+                f"{after:.1f} ms: {after / before:.2f} times the same with {FEW} ({before:.1f} ms)",
+                "1.5 times",
+                after / before <= 1.5,
+            )
+
+
+def fill(home: Home, pending: int) -> None:
+    """Imports variations on one real request, from 50 agents."""
+    with Home() as source:
+        id = source.handraise("ask", "--no-wait", "Which database?", "-o", "Postgres", "-o", "SQLite").strip()
+        header, entry, _ = source.handraise("export").splitlines()
+    record = json.loads(entry)["request"]["record"]
+    began = datetime.now(UTC) - timedelta(days=7)
+
+    importer = home.start(HANDRAISE, "import", "-")
+    importer.write(header)
+    for number in range(pending):
+        line = entry
+        for old, new in [
+            (id, f"{number * 2654435761 % 16**8:08x}"),
+            (record["askedAt"], (began + timedelta(seconds=number)).isoformat()),
+            ("Which database?", f"Which database for service {number}?"),
+            ('"agent":"cli"', f'"agent":"agent-{number % 50}"'),
+        ]:
+            line = line.replace(old, new)
+        importer.input.write(line.encode() + b"\n")
+    importer.write(json.dumps({"end": {"entries": pending}}))
+    importer.input.close()
+    assert importer.child.wait() == 0, "the import failed"
