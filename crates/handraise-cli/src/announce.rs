@@ -93,11 +93,16 @@ fn watch(context: &Context, inbox: &Inbox) {
 }
 
 async fn start_if_needed(context: &Context, inbox: &Inbox) -> Result<()> {
-    let notifier = Notifier::new(inbox.clone(), delegated_channels(context)?);
-    if notifier.is_needed().await? {
+    if is_needed(context, inbox).await? {
         start(context)?;
     }
     Ok(())
+}
+
+/// Whether a channel has work that no running process does.
+pub(crate) async fn is_needed(context: &Context, inbox: &Inbox) -> Result<bool> {
+    let notifier = Notifier::new(inbox.clone(), delegated_channels(context)?);
+    Ok(notifier.is_needed().await?)
 }
 
 /// Runs the channels in this process, for as long as it serves.

@@ -29,7 +29,7 @@ impl Inbox {
 
 impl Owner<'_> {
     /// Takes `name` for this process alone, or gives none while a running process has it. A process
-    /// that is suspended loses its claims after half a minute.
+    /// that is suspended loses its claims after 15 seconds.
     pub async fn claim(self, name: &str) -> Result<Option<Guard>> {
         check_name("the claim's name", name)?;
         let backend = Arc::clone(&self.0.backend);

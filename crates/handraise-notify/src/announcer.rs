@@ -61,16 +61,19 @@ impl<'a> Announcer<'a> {
         }
     }
 
-    /// Forgets all but the `pending` requests, and learns the pace from any earlier notifier.
-    pub(crate) async fn catch_up(&mut self, pending: &HashSet<String>) -> Result<(), Error> {
-        self.announced.retain(|id| pending.contains(id));
-        self.folded.retain(|id, _| pending.contains(id));
-        self.unnoted.retain(|id, _| pending.contains(id));
-        self.wanted.retain(|id| pending.contains(id));
+    /// Goes on at the pace at which any earlier notifier left off.
+    pub(crate) async fn learn_pace(&mut self) -> Result<(), Error> {
         if self.outlet.channel.as_push().is_some() {
             self.pace = Pace::read(self.inbox, self.outlet).await?;
         }
         Ok(())
+    }
+
+    pub(crate) fn keep_only(&mut self, pending: &HashSet<String>) {
+        self.announced.retain(|id| pending.contains(id));
+        self.folded.retain(|id, _| pending.contains(id));
+        self.unnoted.retain(|id, _| pending.contains(id));
+        self.wanted.retain(|id| pending.contains(id));
     }
 
     pub(crate) fn forget(&mut self, id: &str) {

@@ -166,21 +166,30 @@ impl<'a> Worker<'a> {
         if self.outlet.reports_settling() {
             return self.survey_settlings().await;
         }
-        let mut records = self.inbox.list_all(&Query::pending()).await?;
-        let pending: HashSet<_> = records.iter().map(|r| r.id().to_owned()).collect();
-        self.announcer.catch_up(&pending).await?;
+        self.announcer.learn_pace().await?;
         self.agenda.clear();
         if let Some(chat) = self.outlet.channel.as_chat() {
             self.open = chat.open_requests(self.inbox).await?;
         }
-        for id in self.open.clone().iter().filter(|id| !pending.contains(*id)) {
-            match self.find(id).await? {
-                Some(record) => records.push(record),
-                None => self.drop_request(id),
+        // One page is in hand at a time, since a flood may be gigabytes.
+        let (mut query, mut pending) = (Query::pending(), HashSet::new());
+        loop {
+            let page = self.inbox.list(&query).await?;
+            for record in page.requests {
+                self.plan(&record).await?;
+                pending.insert(record.result.id);
+            }
+            query.cursor = page.next_cursor;
+            if query.cursor.is_none() {
+                break;
             }
         }
-        for record in &records {
-            self.plan(record).await?;
+        self.announcer.keep_only(&pending);
+        for id in self.open.clone().iter().filter(|id| !pending.contains(*id)) {
+            match self.find_readable(id).await? {
+                Some(record) => self.plan(&record).await?,
+                None => self.drop_request(id),
+            }
         }
         Ok(())
     }
@@ -188,13 +197,22 @@ impl<'a> Worker<'a> {
     async fn survey_settlings(&mut self) -> Result<(), Error> {
         subscription::begin(self.inbox, self.outlet).await?;
         // These are read before the memos, so that a request that settles meanwhile is in either.
-        let pending = self.inbox.list_all(&Query::pending()).await?;
-        self.awaited = pending.into_iter().map(|it| it.result.id).collect();
+        let mut query = Query::pending();
+        query.limit = Query::MAX_LIMIT;
+        self.awaited.clear();
+        loop {
+            let page = self.inbox.summaries(&query).await?;
+            (self.awaited).extend(page.requests.into_iter().map(|it| it.id));
+            query.cursor = page.next_cursor;
+            if query.cursor.is_none() {
+                break;
+            }
+        }
         self.agenda.clear();
         for (id, memo) in self.inbox.owner()?.memos(&self.outlet.key).await? {
             self.awaited.remove(&id);
             if let Some(due) = self.announcer.settling_due(&memo)
-                && let Some(record) = self.find(&id).await?
+                && let Some(record) = self.find_readable(&id).await?
             {
                 self.agenda.insert(&id, &record.asker.agent, due.at, false);
             }
@@ -265,6 +283,14 @@ impl<'a> Worker<'a> {
         match self.inbox.get(id).await {
             Err(Error::NotFound { .. }) => Ok(None),
             found => found.map(Some),
+        }
+    }
+
+    /// For a survey, which has just read the store: one damaged request must not silence a channel.
+    async fn find_readable(&self, id: &str) -> Result<Option<Record>, Error> {
+        match self.find(id).await {
+            Err(Error::Store(_)) => Ok(None),
+            found => found,
         }
     }
 

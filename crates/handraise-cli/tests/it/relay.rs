@@ -41,6 +41,11 @@ impl Relay {
 
     pub(crate) fn cut(&self) {
         *self.server.lock().unwrap() = None;
+        self.break_connections();
+    }
+
+    /// New ones can be made at once.
+    pub(crate) fn break_connections(&self) {
         for connection in self.carried.lock().unwrap().drain(..) {
             let _ = connection.shutdown(Shutdown::Both);
         }

@@ -89,7 +89,7 @@ impl Reader {
 
     /// Publishes what is new, and gives the time until the next deadline.
     async fn look(&mut self, local: &Local) -> Result<Option<Duration>> {
-        let (db, mut batch) = (&local.db, Batch::new(Access::Read));
+        let (db, mut batch) = (&local.db, Batch::new(Access::Lookup));
         let (position, deadline) = (
             batch.push(Position::statement()),
             batch.push(deadlines::next()),
@@ -147,7 +147,7 @@ impl Reader {
 
 async fn publish(local: &Local, changed: Vec<Row>) {
     // Reading an awaited record here saves each of its waiters a batch.
-    let (mut awaited, mut changes) = (Batch::new(Access::Read), Vec::new());
+    let (mut awaited, mut changes) = (Batch::new(Access::Lookup), Vec::new());
     for mut row in changed {
         // A damaged row is for its own waiter to meet, and must not stop the news of the others.
         let Ok(id) = row.next::<String>() else {

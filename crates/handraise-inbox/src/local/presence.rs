@@ -15,7 +15,7 @@ use crate::{Error, Presence, Result, Surface};
 /// How long an asker may take between two waits before it counts as gone.
 const GAP: Duration = Duration::from_secs(60);
 /// How long a claim lasts with no renewal, after which its process counts as frozen.
-pub(super) const LEASE: Duration = Duration::from_secs(30);
+pub(super) const LEASE: Duration = Duration::from_secs(15);
 
 /// One row of `holders`: a session, a surface or a claim of this process.
 pub(super) struct Hold {

@@ -98,7 +98,7 @@ pub(super) fn exists(id: &str) -> Sql {
 }
 
 pub(super) async fn get(db: &Db, id: &str) -> Result<Stored> {
-    let row = db.requests(Access::Read, by_id(id)).await?.pop();
+    let row = db.requests(Access::Lookup, by_id(id)).await?.pop();
     read(row.ok_or_else(|| Error::not_found(id))?, db.now())
 }
 

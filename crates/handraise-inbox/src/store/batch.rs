@@ -41,6 +41,8 @@ pub(crate) struct Batch {
 pub(crate) enum Access {
     /// Reads one snapshot.
     Read,
+    /// The same, of a few rows by an index, which is quicker than handing it to another thread.
+    Lookup,
     /// The same, but it may take seconds, so nothing should be queued behind it.
     Search,
     /// Is on disk when it commits.

@@ -24,7 +24,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::sync::Notify;
 
-pub(crate) use self::batch::{Access, Batch, News, Replies, Reply, Slot, Sql, sql};
+pub(crate) use self::batch::{Access, Batch, Replies, Reply, Slot, Sql, sql};
 #[cfg(feature = "postgres")]
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::sqlite::Sqlite;
@@ -113,6 +113,7 @@ pub(crate) fn joined<T>(ended: Result<Result<T>, tokio::task::JoinError>) -> Res
 mod tests {
     use std::time::Duration;
 
+    use super::batch::News;
     use super::*;
 
     #[tokio::test(start_paused = true)]

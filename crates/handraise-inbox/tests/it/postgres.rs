@@ -1,6 +1,6 @@
 //! What only PostgreSQL has. These run from `scripts/test-full postgres`.
 
-use handraise_inbox::{Error, Inbox, Location, Options};
+use handraise_inbox::{Change, Error, Inbox, Location, Options};
 use tokio::task::JoinSet;
 
 use crate::world::{STORE, ask, new, new_database, psql, soon, variable};
@@ -112,4 +112,67 @@ async fn waiters_share_one_connection_once_the_rush_is_over() {
     };
     soon(is_down_to_one).await;
     assert!(waiters.try_join_next().is_none());
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_change_that_commits_after_later_ones_is_heard() {
+    let url = new_database("");
+    let inbox = connect(url.clone()).await.unwrap();
+    let slow = ask(&inbox, STORE).await;
+    let mut changes = inbox.changes().await.unwrap();
+    let (writer, connection) =
+        (tokio_postgres::connect(&url, tokio_postgres::NoTls).await).unwrap();
+    tokio::spawn(connection);
+    let touch =
+        format!("UPDATE handraise.requests SET revision = txid_current() WHERE id = '{slow}'");
+    writer
+        .batch_execute(&format!("BEGIN; {touch}"))
+        .await
+        .unwrap();
+
+    for _ in 0..3 {
+        let later = ask(&inbox, STORE).await;
+        assert_eq!(soon(changes.next()).await, Change::Request(later));
+    }
+    writer.batch_execute("COMMIT").await.unwrap();
+    assert_eq!(soon(changes.next()).await, Change::Request(slow));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_first_release_is_refused_even_if_it_is_still_running() {
+    let url = new_database("");
+    connect(url.clone()).await.unwrap();
+    // As it starts, that release refuses any version above its own.
+    assert_eq!(psql(&url, "SELECT version > 1 FROM handraise.format"), "t");
+    let (released, connection) =
+        (tokio_postgres::connect(&url, tokio_postgres::NoTls).await).unwrap();
+    tokio::spawn(connection);
+    released
+        .batch_execute("SET search_path = handraise")
+        .await
+        .unwrap();
+    // It changes no request, revokes no token and follows no change without one of these.
+    for statement in [
+        "UPDATE counters SET revision = revision + 1",
+        "UPDATE counters SET credentials = credentials + 1",
+        "SELECT revision, credentials, prunes FROM counters",
+    ] {
+        let refusal = released.execute(statement, &[]).await.unwrap_err();
+        let message = refusal.as_db_error().unwrap().message();
+        assert!(message.contains("upgrade handraise"), "{message}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_full_database_points_to_a_server() {
+    let (url, role) = (new_database(""), format!("role_{}", handraise::new_id()));
+    psql(
+        &url,
+        &format!("CREATE ROLE {role} LOGIN PASSWORD 'throwaway' CONNECTION LIMIT 0"),
+    );
+    let message = refusal(url.replace("tester", &role)).await;
+    assert!(message.contains("run `handraise serve`"), "{message}");
 }

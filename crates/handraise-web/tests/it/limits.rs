@@ -58,6 +58,41 @@ async fn pending_requests_are_limited_per_token() {
 }
 
 #[tokio::test]
+async fn requests_that_end_at_once_still_use_up_a_tokens_hour() {
+    let site =
+        Site::limited(|limits| (limits.pending_per_token, limits.requests_per_hour) = (2, 4)).await;
+    let agent = site.agent("ci").await;
+    let keyed = agent.with("idempotency-key", "k");
+    keyed.ask().await;
+    for _ in 0..3 {
+        keyed.post("/v1/requests", database()).await.is(200);
+        let brief = "/v1/requests?expireAfter=0.01&wait=60";
+        agent.post(brief, database()).await.is(201);
+    }
+    let refusal = agent
+        .post("/v1/requests", database())
+        .await
+        .refuses(429, "too_fast");
+    let seconds: u32 = refusal.header("retry-after").parse().unwrap();
+    assert!((600..=901).contains(&seconds), "{seconds}");
+    keyed.post("/v1/requests", database()).await.is(200);
+    site.agent("other").await.ask().await;
+}
+
+#[tokio::test]
+async fn large_calls_use_up_a_tokens_bytes_and_a_small_one_still_fits() {
+    let site = Site::limited(|limits| limits.bytes_per_hour = 250_000).await;
+    let (agent, large) = (
+        site.agent("ci").await,
+        json!({"question": "Why?", "context": "x".repeat(100_000)}),
+    );
+    for status in [201, 201, 429, 429] {
+        agent.post("/v1/requests", large.clone()).await.is(status);
+    }
+    agent.ask().await;
+}
+
+#[tokio::test]
 async fn a_full_server_says_so_until_a_connection_closes() {
     let site = Site::limited(|limits| limits.connections = 1).await;
     let events = site.agent("ci").await.stream("/v1/events").await;

@@ -1,19 +1,18 @@
 //! `handraise doctor`
 
-use std::time::Duration;
+mod inbox;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use handraise_hosts::{Finding, Host, Installation, Machine, Trouble};
-use handraise_inbox::{Away, Location, Query};
+use handraise_inbox::Away;
 
 use crate::context::Context;
-use crate::environment::variable;
 use crate::exit::Exit;
 use crate::{hosts, output};
 
 /// Check the config, the inbox and each host, and say how to mend what is wrong
 ///
-/// It changes no setting, and exits with 1 if it finds a problem.
+/// It tries a write to the inbox and reads all of it. It changes no setting, and exits with 1 if it finds a problem.
 #[derive(Debug, clap::Args)]
 pub(crate) struct DoctorArgs {}
 
@@ -21,10 +20,15 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
     context.hush();
     let machine = hosts::this_machine()?;
     let inbox = match context.config() {
-        Ok(_) => inbox(context, &machine).await,
+        Ok(_) => inbox::check(context, &machine).await,
         Err(_) => Finding::Skipped("not checked until the config is mended"),
     };
+    let notices = match inbox {
+        Finding::Fine(_) => inbox::check_notices(context).await,
+        _ => None,
+    };
     let mut findings = vec![("config", config(context)?), ("inbox", inbox)];
+    findings.extend(notices.map(|finding| ("notices", finding)));
     let (installed, absent): (Vec<&Host>, Vec<&Host>) = Host::ALL
         .iter()
         .partition(|host| host.is_installed(&machine));
@@ -86,53 +90,6 @@ fn config(context: &Context) -> Result<Finding> {
         Ok(_) if path.exists() => Finding::Fine(path.display().to_string()),
         Ok(_) => Finding::Fine(format!("the defaults, as there is no {}", path.display())),
     })
-}
-
-async fn inbox(context: &Context, machine: &Machine) -> Finding {
-    let location = match context.location() {
-        Ok(location) => location,
-        Err(error) => return problem(format!("{error:#}")),
-    };
-    let look = async {
-        let inbox = context.inbox().await?;
-        anyhow::Ok((inbox.count(&Query::pending()).await?, inbox.can_answer()))
-    };
-    let seen = tokio::time::timeout(Duration::from_secs(20), look).await;
-    let (pending, can_answer) = match seen
-        .unwrap_or_else(|_| Err(anyhow!("{location} did not reply within 20 s")))
-    {
-        Ok(seen) => seen,
-        Err(error) => {
-            let remedy = match location {
-                Location::Folder(_) => {
-                    "Check that the folder is yours and that its disk has room, or set HANDRAISE_HOME"
-                }
-                _ => {
-                    "Check that it is running, or store the right address and token with `handraise setup --inbox URL`"
-                }
-            };
-            return problem(format!("{error:#}. {remedy}"));
-        }
-    };
-    let strips = |host: &&&Host| host.client.strips_variables && host.is_installed(machine);
-    if let Some(name) = context.unstored()
-        && let Some(Host { title, .. }) = Host::ALL.iter().find(strips)
-    {
-        let url = variable("HANDRAISE_INBOX").map_or("URL", |_| "\"$HANDRAISE_INBOX\"");
-        let how = match name.starts_with("PG") && name != "PGPASSWORD" {
-            true => " securely",
-            false => "",
-        };
-        return problem(format!(
-            "{name} is not stored, and {title} strips variables, so its questions may not reach {location}{how}. Run `handraise setup --inbox {url}`"
-        ));
-    }
-    let role = if can_answer {
-        ""
-    } else {
-        ", with an agent token"
-    };
-    Finding::Fine(format!("{location}{role}: {pending} pending"))
 }
 
 fn check_host(host: &'static Host, machine: &Machine) -> Finding {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{DAY, MINUTE, Past, WHICH, which_database};
+use crate::clients::{Mcp, Served};
 use crate::harness::User;
 
 fn with_a_deadline() -> User {
@@ -145,4 +146,22 @@ fn of_an_answer_and_its_deadline_one_wins_and_everyone_is_told_which() {
         wins[usize::from(is_in_time)] += 1;
         assert!(wins[0] + wins[1] < 200, "one side always wins: {wins:?}");
     }
+}
+
+#[test]
+fn a_deadline_that_is_taken_out_of_the_config_ends_under_running_processes() {
+    let user = with_a_deadline();
+    let (token, server) = (user.token("agent", "ci"), Served::by(&user));
+    let mut mcp = Mcp::start(&mut user.command(&["mcp", "--timeout", "0s"]));
+    let mut have_deadlines = |question: &str| {
+        let call = json!({"question": question, "options": ["Yes", "No"], "recommended": 0});
+        let by_mcp = mcp.call("ask", call.clone())["structuredContent"].take();
+        [by_mcp, server.call(&token, "POST /v1/requests", &call).1]
+            .map(|asked| user.record(asked["id"].as_str().unwrap())["expiresAt"].is_string())
+    };
+    assert_eq!(have_deadlines("Add a column?"), [true; 2]);
+    user.configure("");
+    assert_eq!(have_deadlines("Drop table?"), [false; 2]);
+    user.configure("[deadline]\nafter = '1h'\n");
+    assert_eq!(have_deadlines("Add an index?"), [true; 2]);
 }

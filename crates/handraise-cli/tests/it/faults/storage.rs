@@ -68,6 +68,7 @@ mod full_disk {
         assert_eq!(server.call(&token, "POST /v1/requests", &question).0, 503);
         assert_eq!(server.call(&token, &answer, &own_words("lost")).0, 503);
         assert!(server.running.stderr().contains("disk full"));
+        assert_eq!(server.call("", "GET /healthz", &Value::Null).0, 503);
         let (status, record) = server.call(&token, &format!("GET /v1/requests/{id}"), &Value::Null);
         assert_eq!((status, &record["status"]), (200, &json!("pending")));
 
@@ -75,6 +76,36 @@ mod full_disk {
         assert_eq!(server.call(&token, &answer, &own_words("kept")).0, 200);
         assert_eq!(response(waiter).1["answer"], "kept");
         user.pending(0);
+    }
+
+    #[test]
+    fn with_no_room_at_all_the_inbox_is_still_read_and_doctor_fails() {
+        for has_log in [false, true] {
+            let user = User::new();
+            let id = with_a_request(&user, has_log);
+            let run = |args: &[&str]| {
+                let script = "trap '' XFSZ; ulimit -f 0; exec \"$@\"";
+                let mut command = user.program("sh");
+                let output = command
+                    .args(["-c", script, "sh", BINARY])
+                    .args(args)
+                    .output();
+                let output = output.unwrap();
+                (
+                    output.status.code(),
+                    String::from_utf8(output.stdout).unwrap(),
+                )
+            };
+            for args in [&["export"][..], &["list"], &["show", &id]] {
+                let (code, output) = run(args);
+                assert!(
+                    code == Some(0) && output.contains(&id),
+                    "{args:?}: {output}"
+                );
+            }
+            let (code, report) = run(&["doctor"]);
+            assert!(code == Some(1) && report.contains("disk full"), "{report}");
+        }
     }
 
     #[test]
@@ -144,6 +175,52 @@ fn in_a_read_only_home_mcp_starts_says_why_it_cannot_ask_and_recovers() {
     assert_tool_error(&refused, "cannot be written");
     let asked = mcp.call("ask", json!({"question": "Why?"}));
     assert_eq!(asked["structuredContent"]["status"], "pending");
+}
+
+/// Gives its id. With `has_log` it is only in the log, as after a crash, and the log has no index.
+#[cfg(unix)]
+fn with_a_request(user: &User, has_log: bool) -> String {
+    let server = has_log.then(|| Served::by(user));
+    let id = user.ask(&["Why?"]);
+    if server.map(drop).is_some() {
+        fs::remove_file(user.state().join("inbox.db-shm")).unwrap();
+    }
+    id
+}
+
+#[cfg(unix)]
+#[test]
+fn a_read_only_inbox_is_read_and_says_why_it_takes_no_answer() {
+    for has_log in [false, true] {
+        let user = User::new();
+        let id = with_a_request(&user, has_log);
+        let chmod = |mode| {
+            let mut chmod = user.program("chmod");
+            assert!(
+                chmod
+                    .args(["-R", mode])
+                    .arg(user.state())
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        };
+        chmod("a+rX,a-w");
+        let run = |args: &[&str]| Running::start(&mut bound_by_permissions(&user, args)).finish();
+        for args in [&["export"][..], &["list"], &["show", &id]] {
+            assert!(run(args).succeeds().stdout.contains(&id), "{args:?}");
+        }
+        run(&["answer", &id, "because"])
+            .exits(1)
+            .says("cannot be written");
+        assert!(
+            run(&["doctor"])
+                .exits(1)
+                .stdout
+                .contains("cannot be written")
+        );
+        chmod("u+w");
+    }
 }
 
 #[cfg(unix)]

@@ -10,8 +10,7 @@ use tokio::time::timeout;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{AsyncMessage, Client, SimpleQueryMessage};
 
-use super::server::{FULL, Server, failure};
-use crate::backoff::Backoff;
+use super::server::{Server, failure};
 use crate::store::{Listener, Reply, Row, Value};
 use crate::{Error, Result};
 
@@ -54,19 +53,6 @@ impl Link {
             driver: driver.abort_handle(),
             life,
         })
-    }
-
-    /// Waits a little for a database that is at its limit of connections, as when a crowd starts.
-    pub(super) async fn open_when_free(server: &Server) -> Result<Self> {
-        let mut backoff = Backoff::lasting(Duration::from_secs(3));
-        loop {
-            match Self::open(server).await {
-                Err(Error::Unavailable(cause)) if cause.ends_with(FULL) && !backoff.is_spent() => {
-                    backoff.pause().await;
-                }
-                opened => return opened,
-            }
-        }
     }
 
     /// Sends statements as one message, and gives a reply for each.

@@ -14,6 +14,7 @@ mod tls;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
@@ -22,8 +23,12 @@ use self::link::Link;
 use self::links::Links;
 use self::script::Script;
 use self::server::Server;
-use super::{Batch, Listener, Reply, Source, Store};
-use crate::Result;
+use super::{Access, Batch, Listener, Reply, Source, Store};
+use crate::backoff::Backoff;
+use crate::{Error, Result};
+
+/// Long enough for a crowd that starts together, and short enough for a mistyped address.
+const FIRST_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Postgres {
     links: Arc<Links>,
@@ -39,8 +44,17 @@ struct Snapshot {
 
 impl Postgres {
     pub(crate) async fn open(url: &str) -> Result<Self> {
-        let server = Server::at(url)?;
-        let link = Link::open_when_free(&server).await?;
+        let mut backoff = Backoff::lasting(FIRST_PATIENCE);
+        loop {
+            match Self::open_once(Server::at(url)?).await {
+                Err(Error::Unavailable(_)) if !backoff.is_spent() => backoff.pause().await,
+                opened => return opened,
+            }
+        }
+    }
+
+    async fn open_once(server: Server) -> Result<Self> {
+        let link = Link::open(&server).await?;
         // This comes before anything is set, since a pooler would leave that to its other clients.
         pooler::refuse_shared_sessions(&link, &server).await?;
         schema::create_or_upgrade(&link).await?;
@@ -49,7 +63,7 @@ impl Postgres {
             skew: AtomicI64::new(0),
         };
         // The first operation may need the time before it has had any reply.
-        store.run(Arc::new(Batch::new(super::Access::Read))).await?;
+        store.run(Arc::new(Batch::new(Access::Read))).await?;
         Ok(store)
     }
 
@@ -77,7 +91,7 @@ impl Source for Postgres {
 #[async_trait]
 impl Store for Postgres {
     async fn snapshot(&self) -> Result<Arc<dyn Source>> {
-        let link = Link::open_when_free(&self.links.server).await?;
+        let link = Link::open(&self.links.server).await?;
         // Whoever takes the rows may be slow.
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
             SET idle_in_transaction_session_timeout = 0";

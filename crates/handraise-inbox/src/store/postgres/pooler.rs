@@ -35,9 +35,10 @@ pub(super) async fn refuse_shared_sessions(link: &Link, server: &Server) -> Resu
 async fn shares_sessions(first: &Link, server: &Server) -> Result<bool> {
     let second = Link::open(server).await?;
     let session = async |link: &Link| link.row("SELECT pg_backend_pid()").await?.next::<i64>();
-    let met = (session(first).await?, session(&second).await?);
-    for _ in 0..2 {
-        if met.0 == met.1 || met != (session(first).await?, session(&second).await?) {
+    let met = [session(first).await?, session(&second).await?];
+    // Each also goes twice in a row, since a pool that takes turns could otherwise keep in step.
+    for which in [1, 0, 0, 1] {
+        if met[0] == met[1] || met[which] != session([first, &second][which]).await? {
             return Ok(true);
         }
     }

@@ -20,7 +20,7 @@ pub(super) struct Script {
 impl Script {
     pub(super) fn of(batch: &Batch, process: i64) -> Self {
         let mut statements = match batch.access {
-            Access::Read | Access::Search => {
+            Access::Read | Access::Lookup | Access::Search => {
                 vec!["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ".to_owned()]
             }
             Access::QuickWrite => vec!["SET LOCAL synchronous_commit = off".to_owned()],

@@ -9,8 +9,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::tls;
 use crate::{Error, Result};
 
-/// Part of the error for a database that takes no more connections.
-pub(super) const FULL: &str = "Each process with a postgres:// URL holds a connection. For many agents, run `handraise serve` and give them its URL";
+const FULL: &str = "Each process with a postgres:// URL holds a connection. For many agents, run `handraise serve` and give them its URL";
 
 pub(super) struct Server {
     pub(super) config: tokio_postgres::Config,

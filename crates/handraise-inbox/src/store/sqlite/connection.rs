@@ -1,6 +1,8 @@
-//! Runs a batch on a connection. Writers take turns, so revisions are a counter's, and commit in order.
+//! Runs batches on a connection. Writers take turns, so revisions are a counter's, and commit in order.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use rusqlite::Connection;
 use rusqlite::types::{Assign, ValueRef};
@@ -10,38 +12,44 @@ use crate::store::{Access, Batch, Reply, Row, Sql, Value};
 
 const NEXT_REVISION: &str = "(SELECT revision + 1 FROM counters)";
 
-/// After an error, the transaction may still be open.
-pub(super) fn transact(
-    database: &Connection,
-    batch: &Batch,
-    folder: &Path,
-) -> rusqlite::Result<Vec<Reply>> {
-    let execute = |text| database.prepare_cached(text)?.execute([]);
-    let (sync, begin) = match batch.access {
-        Access::Read | Access::Search => (None, "BEGIN"),
-        Access::Write => (Some("FULL"), "BEGIN IMMEDIATE"),
-        Access::QuickWrite => (Some("NORMAL"), "BEGIN IMMEDIATE"),
-    };
-    // This is no cached statement, since SQLite applies this one as it is prepared.
-    if let Some(sync) = sync {
-        database.pragma_update(None, "synchronous", sync)?;
-    }
-    execute(begin)?;
-    let earlier_changes = database.total_changes();
+/// After an error here or in [`write`], the transaction may still be open.
+pub(super) fn read(database: &Connection, batch: &Batch) -> rusqlite::Result<Vec<Reply>> {
+    execute(database, "BEGIN")?;
     let replies = run(database, batch)?;
-    let has_changed = database.total_changes() != earlier_changes;
-    if has_changed && batch.has_news() {
-        execute("UPDATE counters SET revision = revision + 1")?;
-    }
-    execute("COMMIT")?;
-    if has_changed {
-        wake::announce(folder, &batch.news);
-        // The commit stands either way, and the next one tries again.
-        if let Err(error) = upkeep::fold_long_log(database) {
-            tracing::debug!("the log was not folded in: {error}");
+    execute(database, "COMMIT")?;
+    Ok(replies)
+}
+
+/// Runs the batches one after another, in one transaction.
+pub(super) fn write(
+    database: &Connection,
+    batches: &[Arc<Batch>],
+    folder: &Path,
+) -> rusqlite::Result<Vec<Vec<Reply>>> {
+    let syncs = batches.iter().any(|batch| batch.access == Access::Write);
+    // This is no cached statement, since SQLite applies this one as it is prepared.
+    database.pragma_update(None, "synchronous", if syncs { "FULL" } else { "NORMAL" })?;
+    execute(database, "BEGIN IMMEDIATE")?;
+    let (mut replies, mut markers) = (Vec::new(), BTreeSet::new());
+    for batch in batches {
+        let earlier_changes = database.total_changes();
+        replies.push(run(database, batch)?);
+        if batch.has_news() && database.total_changes() != earlier_changes {
+            execute(database, "UPDATE counters SET revision = revision + 1")?;
+            markers.extend(batch.news.markers());
         }
     }
+    execute(database, "COMMIT")?;
+    wake::announce(folder, markers);
+    // The commit stands either way, and the next one tries again.
+    if let Err(error) = upkeep::fold_long_log(database) {
+        tracing::debug!("the log was not folded in: {error}");
+    }
     Ok(replies)
+}
+
+fn execute(database: &Connection, text: &str) -> rusqlite::Result<usize> {
+    database.prepare_cached(text)?.execute([])
 }
 
 pub(super) fn run(database: &Connection, batch: &Batch) -> rusqlite::Result<Vec<Reply>> {

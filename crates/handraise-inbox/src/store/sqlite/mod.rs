@@ -2,6 +2,7 @@
 
 mod connection;
 mod file;
+mod group;
 mod pool;
 mod processes;
 mod upkeep;
@@ -18,6 +19,7 @@ use rusqlite::Connection;
 use tokio::time::Instant;
 
 use self::file::{Identity, failure};
+use self::group::Group;
 use self::pool::Pool;
 use self::processes::Running;
 use super::{Access, Batch, Listener, Reply, Source, Store, blocking, new_process_number};
@@ -31,6 +33,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub(crate) struct Sqlite {
     home: Arc<Home>,
     state: Mutex<State>,
+    writes: Group,
     /// Held while the file is opened, or is read in the place of that.
     opening: tokio::sync::Mutex<()>,
     openings: AtomicU64,
@@ -73,6 +76,7 @@ impl Sqlite {
         let store = Self {
             home: Arc::new(Home { folder, process }),
             state: Mutex::new(State::Shut),
+            writes: Group::default(),
             opening: tokio::sync::Mutex::default(),
             openings: AtomicU64::new(0),
             running: tokio::sync::Mutex::default(),
@@ -107,11 +111,14 @@ impl Sqlite {
         // SQLite goes on with a file that was moved or deleted, where nobody else would look.
         let identity = pools.identity;
         let is_in_place = move || Identity::of(&home.folder) == Some(identity);
-        let done = blocking(move || {
-            let done = is_in_place().then(|| borrowed.run(work));
+        let is_quick = access == Access::Lookup && borrowed.is_open();
+        let run = move || {
+            // A write must not even start there, since that file may be somebody's backup now.
+            let done = (!access.writes() || is_in_place()).then(|| borrowed.run(work));
             done.filter(|_| is_in_place()).transpose()
-        });
-        done.await?.ok_or_else(|| self.lose(&pools))
+        };
+        let done = if is_quick { run() } else { blocking(run).await };
+        done?.ok_or_else(|| self.lose(&pools))
     }
 
     async fn pools(&self) -> Result<Arc<Pools>> {
@@ -159,10 +166,18 @@ impl Sqlite {
 #[async_trait]
 impl Source for Sqlite {
     async fn run(&self, batch: Arc<Batch>) -> Result<Vec<Reply>> {
-        let home = Arc::clone(&self.home);
         let access = batch.access;
-        let run = move |database: &Connection| connection::transact(database, &batch, &home.folder);
-        self.with(access, run).await
+        if !access.writes() {
+            let read = move |database: &Connection| connection::read(database, &batch);
+            return self.with(access, read).await;
+        }
+        let commit = |batches: Vec<Arc<Batch>>| {
+            let home = Arc::clone(&self.home);
+            self.with(access, move |database| {
+                connection::write(database, &batches, &home.folder)
+            })
+        };
+        self.writes.commit(batch, commit).await
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) struct Pool {
 
 pub(super) struct Borrowed {
     home: Arc<Home>,
+    /// None until it is opened, on a thread that may block.
+    database: Option<Connection>,
     pool: Arc<Pool>,
     _turn: OwnedSemaphorePermit,
 }
@@ -41,6 +43,7 @@ impl Pool {
         let turn = turn.map_err(|_| locked(&home.folder))?;
         Ok(Borrowed {
             home: Arc::clone(home),
+            database: lock(&self.idle).pop(),
             pool: Arc::clone(self),
             _turn: turn.expect("the semaphore is never closed"),
         })
@@ -61,11 +64,14 @@ impl Pool {
 }
 
 impl Borrowed {
+    pub(super) fn is_open(&self) -> bool {
+        self.database.is_some()
+    }
+
     /// It blocks, and ends any transaction that `work` leaves open.
     pub(super) fn run<T>(self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let failed = |error| failure(&self.home.folder, &error);
-        let idle = lock(&self.pool.idle).pop();
-        let database = (idle.map_or_else(|| connect(&self.home), Ok)).map_err(failed)?;
+        let database = (self.database.map_or_else(|| connect(&self.home), Ok)).map_err(failed)?;
         let done = work(&database);
         // Closing a connection ends a transaction that would not roll back.
         if database.is_autocommit() || database.execute_batch("ROLLBACK").is_ok() {

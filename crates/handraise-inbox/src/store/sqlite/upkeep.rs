@@ -10,7 +10,8 @@ const QUICKLY_REWRITTEN_BYTES: i64 = 100 << 20;
 
 /// Folds the log into the file, if it has grown long.
 pub(super) fn fold_long_log(database: &Connection) -> rusqlite::Result<()> {
-    let pages_in_log = |sql| database.query_row(sql, [], |row| row.get::<_, i64>(1));
+    let pages_in_log =
+        |sql| (database.prepare_cached(sql)?).query_row([], |row| row.get::<_, i64>(1));
     if pages_in_log("PRAGMA wal_checkpoint(NOOP)")? >= LONG_LOG {
         pages_in_log("PRAGMA wal_checkpoint(PASSIVE)")?;
     }

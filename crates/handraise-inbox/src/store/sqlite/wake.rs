@@ -8,13 +8,13 @@ use std::path::Path;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::private::create_private_folder;
-use crate::store::{Listener, News};
+use crate::store::Listener;
 
 const FOLDER: &str = "wake";
 
 /// A failure only delays the others until their next check, and with no folder nobody watches.
-pub(super) fn announce(home: &Path, news: &News) {
-    for name in news.markers() {
+pub(super) fn announce<'a>(home: &Path, markers: impl IntoIterator<Item = &'a str>) {
+    for name in markers {
         let marker = OpenOptions::new()
             .write(true)
             .create(true)
@@ -66,7 +66,7 @@ mod tests {
         };
         let _waiter = listener.hub.subscribe("c3f9x2ab");
         let _watcher = watch(home.path(), listener.clone()).unwrap();
-        announce(home.path(), &News::Settled(vec!["c3f9x2ab".to_owned()]));
+        announce(home.path(), ["c"]);
         tokio::time::timeout(Duration::from_secs(180), listener.wake.notified())
             .await
             .unwrap();

@@ -1,7 +1,11 @@
 //! What askers, answerers and the server do. Each goes on after a kill as a real one would.
 
+use std::net::SocketAddr;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::sleep;
+use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -14,14 +18,35 @@ use crate::relay::Relay;
 
 /// Every asker's, so that only the conversation tells their requests apart.
 const QUESTION: &str = "What now?";
+const NO_DATABASE: &str = "could not open the inbox at postgres";
 
 pub(super) struct Stage {
     pub(super) user: User,
     pub(super) agent_token: String,
     pub(super) person_token: String,
     pub(super) relay: Relay,
+    pub(super) database: Option<Database>,
+    pub(super) cuts: AtomicU64,
     pub(super) killer: Killer,
     pub(super) history: Mutex<History>,
+}
+
+/// A PostgreSQL, behind a link that can be cut.
+pub(super) struct Database {
+    link: Relay,
+    address: SocketAddr,
+    /// The URL that leads through that link.
+    url: String,
+}
+
+impl Database {
+    pub(super) fn at(url: &str) -> Self {
+        let (link, address) = (Relay::start(), url.split(['@', '/']).nth(3).unwrap());
+        let url = url.replace(address, link.url.strip_prefix("http://").unwrap());
+        let address = address.parse().unwrap();
+        link.lead_to(Some(address));
+        Self { link, address, url }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,7 +134,9 @@ impl Stage {
         let has_replied = |running: &Running| Mcp::reply(&running.stdout(), 1).is_some();
         let output = self.killer.run("mcp", rng, start, has_replied);
         assert_eq!(output.code, None, "{output:#?}");
-        let mut reply = Mcp::reply(&output.stdout, 1)?;
+        let reply = Mcp::reply(&output.stdout, 1);
+        let mut reply =
+            reply.filter(|reply| !reply["content"].to_string().contains(NO_DATABASE))?;
         assert_ne!(reply["isError"], true, "{reply}");
         Some(reply["structuredContent"].take())
     }
@@ -121,7 +148,7 @@ impl Stage {
             let list = || self.user.run(&["list", "--json", "--limit", "2"]);
             let pending = self.killer.spare(list).succeeds().json();
             let Some(record) = rng.choice(pending.as_array().unwrap()) else {
-                std::thread::sleep(std::time::Duration::from_millis(20));
+                sleep(Duration::from_millis(20));
                 continue;
             };
             let id = record["id"].as_str().unwrap();
@@ -163,9 +190,28 @@ impl Stage {
         }
     }
 
+    /// Cuts the link to the database, or with SQLite to the server, and mends it a moment later.
+    pub(super) fn cut_links(&self, mut rng: Rng) {
+        while self.killer.wants_more() {
+            sleep(Duration::from_millis(rng.u64(0..2000)));
+            match &self.database {
+                Some(Database { link, address, .. }) => {
+                    link.cut();
+                    sleep(Duration::from_millis(rng.u64(0..200)));
+                    link.lead_to(Some(*address));
+                }
+                None => self.relay.break_connections(),
+            }
+            self.cuts.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
     /// With a token, it goes through the server.
     fn command(&self, token: Option<&str>, args: &[&str]) -> Command {
         let mut command = self.user.command(args);
+        if let Some(database) = &self.database {
+            command.env("HANDRAISE_INBOX", &database.url);
+        }
         if let Some(token) = token {
             command
                 .env("HANDRAISE_INBOX", &self.relay.url)
@@ -180,7 +226,8 @@ impl Stage {
     }
 }
 
-/// On a slow machine, the server can be away for longer than a client tries.
+/// On a slow machine, the server or the database can be away for longer than a process tries to start.
 fn is_outage(output: &Output) -> bool {
-    output.code == Some(1) && output.stderr.contains("server cannot be reached")
+    let causes = ["server cannot be reached", NO_DATABASE];
+    output.code == Some(1) && causes.iter().any(|cause| output.stderr.contains(cause))
 }

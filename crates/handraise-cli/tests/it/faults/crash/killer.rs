@@ -1,4 +1,4 @@
-//! Decides when each process dies.
+//! Decides when each process is frozen, and when it dies.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,6 +15,8 @@ use crate::harness::{Output, Running};
 
 /// For a fault, not for a slow machine.
 const LONGEST_LIFE: Duration = Duration::from_secs(180);
+/// Long enough for all the others to get on meanwhile, or to queue up behind it.
+const LONGEST_FREEZE: Duration = Duration::from_millis(400);
 
 pub(super) struct Killer {
     wanted: u64,
@@ -24,6 +26,7 @@ pub(super) struct Killer {
     is_blackout: AtomicBool,
     in_blackout: fn(),
     blackouts: AtomicU64,
+    pub(super) freezes: AtomicU64,
     is_stopped: AtomicBool,
 }
 
@@ -40,6 +43,7 @@ impl Killer {
             wanted,
             in_blackout,
             blackouts: AtomicU64::new(0),
+            freezes: AtomicU64::new(0),
             roles: Mutex::default(),
             power: RwLock::default(),
             is_blackout: AtomicBool::new(false),
@@ -81,12 +85,19 @@ impl Killer {
     ) -> Output {
         let share = rng.f64();
         let span = self.with_role(role, |role| role.span);
-        let life = self.wants_more().then(|| span.mul_f64(share));
+        let mut life = self.wants_more().then(|| span.mul_f64(share));
+        let mut freeze_at = life
+            .filter(|_| rng.u8(0..3) == 0)
+            .map(|life| life.mul_f64(rng.f64()));
         let _power = self.power.read().unwrap();
         let (mut running, began) = (start(), Instant::now());
         let is_killed = loop {
             if running.child.try_wait().unwrap().is_some() {
                 break false;
+            }
+            if freeze_at.take_if(|at| began.elapsed() > *at).is_some() {
+                let frozen = self.freeze(&running, rng);
+                life = life.map(|life| life + frozen);
             }
             let is_done = is_done(&running) || self.is_stopped();
             if is_done || self.is_blackout() || life.is_some_and(|life| began.elapsed() > life) {
@@ -127,6 +138,9 @@ impl Killer {
         while !self.is_stopped() && (self.kills() < last_kill || !self.wants_more()) {
             let ended = running.child.try_wait().unwrap();
             assert_eq!(ended, None, "the server ended: {}", running.stderr());
+            if self.wants_more() && rng.u8(0..200) == 0 {
+                self.freeze(&running, rng);
+            }
             thread::sleep(Duration::from_millis(5));
         }
         before_kill();
@@ -143,6 +157,16 @@ impl Killer {
             self.blackouts.fetch_add(1, Relaxed);
             self.is_blackout.store(false, Relaxed);
         }
+    }
+
+    /// Gives how long it was frozen.
+    fn freeze(&self, running: &Running, rng: &mut Rng) -> Duration {
+        let time = LONGEST_FREEZE.mul_f64(rng.f64());
+        running.signal(Signal::STOP);
+        thread::sleep(time);
+        running.signal(Signal::CONT);
+        self.freezes.fetch_add(1, Relaxed);
+        time
     }
 
     fn is_blackout(&self) -> bool {
@@ -167,6 +191,10 @@ impl fmt::Display for Killer {
             Vec::from_iter(each).join(", "),
             self.blackouts.load(Relaxed),
         );
-        write!(f, "{total} kills ({each}), {blackouts} blackouts")
+        let freezes = self.freezes.load(Relaxed);
+        write!(
+            f,
+            "{total} kills ({each}), {blackouts} blackouts, {freezes} freezes"
+        )
     }
 }

@@ -1,5 +1,5 @@
-//! Askers, answerers and a server work on one inbox and are killed at random. Then all that they
-//! were told is checked against what the inbox holds.
+//! Askers, answerers and a server work on one inbox while they are frozen, killed and cut off at
+//! random. Then all that they were told is checked against what the inbox holds.
 //!
 //! `CRASH_KILLS` and `CRASH_SEED` search further. A seed fixes each actor's choices, not their timing.
 
@@ -9,12 +9,13 @@ mod killer;
 
 use std::process::Command;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
 use std::thread;
 
 use fastrand::Rng;
 use serde_json::Value;
 
-use self::actors::Stage;
+use self::actors::{Database, Stage};
 use self::killer::Killer;
 use crate::harness::User;
 use crate::relay::Relay;
@@ -68,6 +69,8 @@ fn crash_and_check(user: User, in_blackout: fn()) -> User {
     let stage = Stage {
         agent_token: user.token("agent", "agent"),
         person_token: user.token("person", "person"),
+        database: user.variables.first().map(|(_, url)| Database::at(url)),
+        cuts: AtomicU64::new(0),
         user,
         relay: Relay::start(),
         killer: Killer::new(number("CRASH_KILLS", 100), in_blackout),
@@ -85,6 +88,7 @@ fn crash_and_check(user: User, in_blackout: fn()) -> User {
             spawn(Stage::answer);
         }
         spawn(Stage::serve);
+        spawn(Stage::cut_links);
         // Each asker sees its last question through, so the others must outlast them.
         let outcomes = askers.map(|asker| asker.join());
         stage.killer.stop();
@@ -95,12 +99,18 @@ fn crash_and_check(user: User, in_blackout: fn()) -> User {
         user,
         killer,
         history,
+        cuts,
         ..
     } = stage;
     let history = history.into_inner().unwrap();
     let records = user.run(&["list", "--all", "--json"]).succeeds().json();
     let records: Vec<Value> = serde_json::from_value(records).unwrap();
-    println!("seed {seed}: {killer}; {}", history.summary(&records));
+    let cuts = cuts.into_inner();
+    println!(
+        "seed {seed}: {killer}, {cuts} cuts; {}",
+        history.summary(&records)
+    );
+    assert!(cuts > 0 && killer.freezes.into_inner() > 0);
     assert_eq!(history.violations(&records), [""; 0]);
     user
 }

@@ -1,0 +1,77 @@
+//! Of a damaged inbox, all that can be read is rescued, and the rest is named.
+
+use std::fs;
+
+use super::{database, export_of};
+use crate::harness::User;
+
+fn filled(count: usize) -> (User, Vec<String>) {
+    let (user, (export, ids)) = (User::new(), export_of(count, "x"));
+    user.run_with_input(&["import"], export).succeeds();
+    (user, ids)
+}
+
+/// How many requests an inbox has after it has imported this.
+fn requests_in(export: &str) -> usize {
+    let user = User::new();
+    user.run_with_input(&["import"], export).succeeds();
+    let listed = user.run(&["list", "--all", "--json"]).succeeds().json();
+    listed.as_array().unwrap().len()
+}
+
+#[test]
+fn a_damaged_row_is_named_and_takes_no_other_with_it() {
+    for damage in [
+        "request = '{'",
+        "result = x'ff00'",
+        "agent = CAST(x'ff' AS TEXT)",
+        "asked_at = 'soon'",
+        "sent = '', expires_at = 1",
+    ] {
+        let (user, ids) = filled(320);
+        let id = &ids[150];
+        user.run(&["export", "backup"]).succeeds();
+        let change = format!("UPDATE requests SET {damage} WHERE id = '{id}'");
+        database(&user).execute_batch(&change).unwrap();
+
+        let table = user.run(&["list"]).exits(1).says(id).stdout;
+        assert_eq!(table.lines().count(), 1 + 319, "{damage}");
+        let records = user.run(&["list", "--json"]).exits(1).says(id).json();
+        assert_eq!(records.as_array().unwrap().len(), 319);
+        user.run(&["show", id]).exits(1).says("handraise delete");
+        assert!(user.run(&["doctor"]).exits(1).stdout.contains(id));
+        assert_eq!(
+            requests_in(&user.run(&["export"]).exits(1).says(id).stdout),
+            319
+        );
+        user.run(&["export", "backup"])
+            .exits(1)
+            .says("name another file");
+
+        user.run(&["delete", id]).succeeds();
+        user.run(&["import", "backup"]).succeeds();
+        assert_eq!(user.record(id)["status"], "pending");
+        user.run(&["doctor"]).succeeds();
+    }
+}
+
+#[test]
+fn a_broken_page_costs_only_the_requests_on_it() {
+    let (user, ids) = filled(320);
+    let file = user.state().join("inbox.db");
+    let mut bytes = fs::read(&file).unwrap();
+    let own = format!(r#""id":"{}""#, ids[150]);
+    let has_row = |page: &&mut [u8]| page.windows(own.len()).any(|it| it == own.as_bytes());
+    bytes.chunks_mut(4096).find(has_row).unwrap().fill(0);
+    fs::write(&file, bytes).unwrap();
+
+    let report = user.run(&["doctor"]).exits(1).stdout;
+    assert!(
+        report.contains("inbox.db is damaged") && report.contains(&ids[150]),
+        "{report}"
+    );
+    let export = user.run(&["export"]).exits(1).says(&ids[150]);
+    let named = ids.iter().filter(|id| export.stderr.contains(*id)).count();
+    assert!(named < 10, "{}", export.stderr);
+    assert_eq!(requests_in(&export.stdout), 320 - named);
+}

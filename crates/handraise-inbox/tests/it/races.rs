@@ -1,0 +1,143 @@
+//! Many processes at one rule at the same moment. No lock stands between them on PostgreSQL.
+
+use std::collections::HashSet;
+
+use handraise::Status;
+use handraise_inbox::{Change, Error, Inbox, Options, Query};
+use tokio::task::JoinSet;
+
+use crate::world::{STORE, World, ask, choice, new, person};
+
+on_every_store!(
+    one_key_makes_one_request,
+    a_request_settles_once_and_is_counted_right,
+    a_deadline_and_an_answer_do_not_both_win,
+    one_answer_is_remembered,
+    a_follower_misses_no_change,
+    one_rival_gets_a_claim_until_it_is_frozen,
+);
+
+const RACERS: usize = 8;
+
+/// Runs `work` in as many processes at once.
+async fn race<T, F>(open: impl AsyncFn() -> Inbox, work: impl Fn(Inbox, usize) -> F) -> Vec<T>
+where
+    T: Send + 'static,
+    F: Future<Output = T> + Send + 'static,
+{
+    let mut racers = Vec::new();
+    for number in 0..RACERS {
+        racers.push(work(open().await, number));
+    }
+    JoinSet::from_iter(racers).join_all().await
+}
+
+async fn one_key_makes_one_request(world: World) {
+    let ask_all = async |inbox: Inbox, _| {
+        let mut created = 0;
+        for key in 0..10 {
+            let mut new = new(STORE);
+            new.key = Some(key.to_string());
+            created += u32::from(!inbox.session().ask(new).await.unwrap().joined);
+        }
+        created
+    };
+    let created = race(async || world.agent("bot").await, ask_all).await;
+    assert_eq!(created.iter().sum::<u32>(), 10);
+    assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 10);
+}
+
+async fn a_request_settles_once_and_is_counted_right(world: World) {
+    let (bot, mut ids) = (world.agent("bot").await, Vec::new());
+    for _ in 0..12 {
+        ids.push(ask(&bot, STORE).await);
+    }
+    let answer_ten = |inbox: Inbox, number: usize| {
+        let ids = ids[..10].to_vec();
+        async move {
+            let mut won = Vec::new();
+            for id in ids {
+                let answer = handraise::Answer::new().text("q1", number.to_string());
+                match inbox.answer(&id, &answer, &person("ada")).await {
+                    Ok(record) => won.push(record.result),
+                    Err(error) => assert!(matches!(error, Error::Settled(_)), "{error}"),
+                }
+            }
+            won
+        }
+    };
+    let won = race(async || world.person("ada").await, answer_ten)
+        .await
+        .concat();
+    assert_eq!(won.len(), 10);
+    for result in won {
+        assert_eq!(world.owner.get(&result.id).await.unwrap().result, result);
+    }
+    assert_eq!(bot.count(&Query::pending()).await.unwrap(), 2);
+    world.owner.delete(&ids[11]).await.unwrap();
+    assert_eq!(world.owner.count(&Query::pending()).await.unwrap(), 1);
+}
+
+async fn a_deadline_and_an_answer_do_not_both_win(world: World) {
+    let mut new = new(STORE);
+    new.expire_after = Some(std::time::Duration::from_secs(600));
+    let id = world.owner.ask(new).await.unwrap().record.result.id;
+    // One process's clock has passed the deadline, and the other's has not.
+    let early = Inbox::connect(world.store.clone(), Options::new())
+        .await
+        .unwrap();
+    world.skip(601);
+    let (answer, ada) = (choice("SQLite"), person("ada"));
+    let (answered, read) = tokio::join!(early.answer(&id, &answer, &ada), world.owner.get(&id));
+    let expected = answered.map_or(Status::Expired, |_| Status::Answered);
+    assert_eq!(read.unwrap().status(), expected);
+    assert_eq!(early.get(&id).await.unwrap().status(), expected);
+}
+
+async fn one_answer_is_remembered(world: World) {
+    let (bot, mut ids) = (world.agent("bot").await, Vec::new());
+    for _ in 0..RACERS {
+        ids.push(ask(&bot, STORE).await);
+    }
+    let remember = |inbox: Inbox, number: usize| {
+        let (id, answer) = (ids[number].clone(), choice("SQLite").remembered());
+        async move { inbox.answer(&id, &answer, &person("ada")).await.unwrap() }
+    };
+    race(async || world.person("ada").await, remember).await;
+    assert_eq!(world.owner.remembered().await.unwrap().len(), 1);
+}
+
+async fn a_follower_misses_no_change(world: World) {
+    let mut changes = world.owner.changes().await.unwrap();
+    let ask_many = async |inbox: Inbox, _| {
+        let mut ids = Vec::new();
+        for _ in 0..25 {
+            ids.push(ask(&inbox, STORE).await);
+        }
+        ids
+    };
+    let asked = race(async || world.agent("bot").await, ask_many).await;
+    let mut unheard: HashSet<_> = asked.into_iter().flatten().collect();
+    while !unheard.is_empty() {
+        match changes.next().await {
+            Change::Request(id) => drop(unheard.remove(&id)),
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+async fn one_rival_gets_a_claim_until_it_is_frozen(world: World) {
+    let open = async || {
+        Inbox::connect(world.store.clone(), Options::new())
+            .await
+            .unwrap()
+    };
+    let claim = async |inbox: Inbox, _| inbox.owner().unwrap().claim("job").await.unwrap();
+    let held = Vec::from_iter(race(open, claim).await.into_iter().flatten());
+    assert_eq!(held.len(), 1);
+
+    // By this later clock, the holder has not renewed its claim for a minute.
+    world.skip(60);
+    let taken = world.owner.owner().unwrap().claim("job").await.unwrap();
+    assert!(taken.is_some() && !held[0].is_held().await);
+}
