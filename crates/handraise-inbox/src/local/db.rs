@@ -12,6 +12,10 @@ use crate::backoff::Backoff;
 use crate::store::{Access, Batch, Replies, Row, Source, Sql, Store};
 use crate::{Error, Options, Result};
 
+/// A try at the deadlines changes nothing when another process is first. When this many do, the row
+/// is damaged past naming, and must not hold up the reading of all the others.
+const MOST_FRUITLESS: u32 = 20;
+
 #[derive(Clone)]
 pub(crate) struct Db {
     pub(super) store: Arc<dyn Store>,
@@ -51,10 +55,11 @@ impl Db {
                     backoff.get_or_insert_with(Backoff::new).pause().await;
                 }
                 done => {
-                    if batch.has_news() {
+                    let replies = Replies(done?);
+                    if batch.has_news() && replies.any_at_all() {
                         self.wake.notify_one();
                     }
-                    return done.map(Replies);
+                    return Ok(replies);
                 }
             }
         }
@@ -64,13 +69,17 @@ impl Db {
     /// hold with no process running.
     pub(super) async fn read(&self, mut batch: Batch) -> Result<Replies> {
         let (next, batch) = (batch.push(deadlines::next()), Arc::new(batch));
+        let mut fruitless = 0;
         loop {
             let mut replies = self.run(Arc::clone(&batch)).await?;
-            let deadline: Option<Timestamp> = only(replies.rows(next))?.next()?;
-            if self.snapshot.is_some() || deadline.is_none_or(|deadline| deadline > self.now()) {
+            let left = deadlines::time_left(replies.rows(next), self.now());
+            if self.snapshot.is_some()
+                || left != Some(Duration::ZERO)
+                || fruitless == MOST_FRUITLESS
+            {
                 return Ok(replies);
             }
-            Box::pin(deadlines::apply(self)).await?;
+            fruitless += u32::from(!Box::pin(deadlines::apply(self)).await?);
         }
     }
 

@@ -1,19 +1,29 @@
 //! Ends the requests whose deadlines have passed.
 
+use std::time::Duration;
+
 use handraise::{Answer, AskResult, Kind, Outcome, Request};
+use jiff::Timestamp;
 
 use super::rows::{self, Entry};
 use super::{Db, settle, subscriptions};
 use crate::Result;
-use crate::store::{Access, Batch, Sql, sql};
+use crate::store::{Access, Batch, Row, Sql, sql};
 
 /// Gives the time of the next one, or null.
 pub(super) fn next() -> Sql {
     sql!("SELECT min(expires_at) FROM requests WHERE status = 'pending' AND expires_at IS NOT NULL")
 }
 
-/// Applies some of them. Any number of processes may do so at once, since each settles only once.
-pub(super) async fn apply(db: &Db) -> Result<()> {
+/// The time that is left, from the reply to [`next`]. A deadline that is no number never comes.
+pub(super) fn time_left(mut rows: Vec<Row>, now: Timestamp) -> Option<Duration> {
+    let left = (rows.pop()?.next::<i64>().ok()?).saturating_sub(now.as_microsecond());
+    Some(Duration::from_micros(left.try_into().unwrap_or(0)))
+}
+
+/// Applies some of them, and says whether it has. Any number of processes may do so at once, since
+/// each settles only once.
+pub(super) async fn apply(db: &Db) -> Result<bool> {
     let (mut due, now) = (rows::select_light(), db.now());
     let limit = due.bind(now);
     due.append(&format!(
@@ -47,8 +57,9 @@ pub(super) async fn apply(db: &Db) -> Result<()> {
         );
         marks.push(settle::store(&mut batch, &mut stored, result, at).marks);
     }
-    subscriptions::report(db, &db.run(batch).await?, marks);
-    Ok(())
+    let replies = db.run(batch).await?;
+    subscriptions::report(db, &replies, marks);
+    Ok(replies.any_at_all())
 }
 
 fn recommended(request: &Request) -> Option<Outcome> {

@@ -6,7 +6,6 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
@@ -114,13 +113,11 @@ impl Reader {
         self.seen = now;
         self.keep_house(local).await?;
 
-        let deadline: Option<Timestamp> = only(replies.rows(deadline))?.next()?;
-        let left = deadline.map(|deadline| deadline.duration_since(db.now()));
-        let left = left.map(|left| Duration::try_from(left).unwrap_or_default());
-        if left == Some(Duration::ZERO) {
-            deadlines::apply(db).await?;
+        match deadlines::time_left(replies.rows(deadline), db.now()) {
+            // Whichever process applies it announces that, and so ends the pause.
+            Some(Duration::ZERO) => deadlines::apply(db).await.map(|_| None),
+            left => Ok(left),
         }
-        Ok(left)
     }
 
     async fn keep_house(&mut self, local: &Local) -> Result<()> {

@@ -67,14 +67,18 @@ impl Inbox {
 
 /// It goes in short batches, so that no asker waits long for its turn to write.
 async fn remove(db: &Db, condition: Sql) -> Result<u64> {
-    let around = |start: &str, end: &str, values: &[Value]| Sql {
-        text: format!("{start} WHERE {} {end}", condition.text).into(),
-        values: [&condition.values, values].concat(),
+    let select = Sql {
+        text: format!(
+            "SELECT id, {BYTES} FROM requests WHERE {} LIMIT 500",
+            condition.text
+        )
+        .into(),
+        values: condition.values.clone(),
     };
-    let (mut total, select) = (0, format!("SELECT id, {BYTES} FROM requests"));
+    let mut total = 0;
     loop {
         let mut found = Vec::new();
-        for mut row in db.rows(around(&select, "LIMIT 500", &[])).await? {
+        for mut row in db.rows(select.clone()).await? {
             found.push((row.next::<String>()?, row.next().unwrap_or_default()));
         }
         found.truncate(rows::fitting(found.iter().map(|(_, bytes)| *bytes)));
@@ -85,31 +89,34 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
         let first = condition.values.len() + 1;
         let list =
             Vec::from_iter((first..first + ids.len()).map(|place| format!("?{place}"))).join(", ");
+        let with_ids = |text: String| Sql {
+            text: text.into(),
+            values: [&condition.values[..], &ids].concat(),
+        };
         // The condition is tried again, since an answer may have come to be remembered meanwhile.
         let mut batch = Batch::new(Access::Write);
-        let removed = batch.push(around(
-            "DELETE FROM requests",
-            &format!("AND id IN ({list})"),
-            &ids,
-        ));
+        batch.push(with_ids(format!(
+            "DELETE FROM requests WHERE {} AND id IN ({list})",
+            condition.text
+        )));
         for table in ["drafts", "memos", "askers", "briefs"] {
-            batch.push(Sql {
-                text: format!(
-                    "DELETE FROM {table} WHERE request_id IN ({list})
-                     AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)"
-                )
-                .into(),
-                values: [&condition.values[..], &ids].concat(),
-            });
+            batch.push(with_ids(format!(
+                "DELETE FROM {table} WHERE request_id IN ({list})
+                 AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)"
+            )));
         }
+        // What is left counts, since a batch that is sent twice removes nothing the second time.
+        let left = batch.push(with_ids(format!(
+            "SELECT 1 FROM requests WHERE id IN ({list})"
+        )));
         batch.announce_everything();
-        total += db.run(batch).await?.count(removed);
+        total += ids.len() as u64 - db.run(batch).await?.count(left);
     }
     // The requests are gone either way, and a full disk may have no room for a new file.
-    if total > 0
-        && let Err(error) = db.store.scrub().await
-    {
-        tracing::warn!("the file was not written anew, so it is no smaller: {error}");
+    if let Err(error) = db.store.scrub().await {
+        tracing::warn!(
+            "removed text may still be in the inbox's files, until the next `prune`: {error}"
+        );
     }
     Ok(total)
 }

@@ -98,8 +98,23 @@ pub(super) fn exists(id: &str) -> Sql {
 }
 
 pub(super) async fn get(db: &Db, id: &str) -> Result<Stored> {
-    let row = db.requests(Access::Lookup, by_id(id)).await?.pop();
-    read(row.ok_or_else(|| Error::not_found(id))?, db.now())
+    let one = |mut rows: Vec<Row>| read(rows.pop().ok_or_else(|| Error::not_found(id))?, db.now());
+    match db.requests(Access::Lookup, by_id(id)).await {
+        // On a disk that takes no writes, another request's deadline is no reason to fail.
+        Err(unapplied @ Error::Store(_)) => {
+            let stored = one(db.rows(by_id(id)).await?)?;
+            let Record {
+                settled_at,
+                expires_at,
+                ..
+            } = stored.record;
+            match settled_at.is_none() && expires_at.is_some_and(|at| at <= db.now()) {
+                true => Err(unapplied),
+                false => Ok(stored),
+            }
+        }
+        rows => one(rows?),
+    }
 }
 
 pub(super) fn read(row: Row, now: Timestamp) -> Result<Stored> {
@@ -153,7 +168,7 @@ impl Entry {
     pub(super) fn into_stored(mut self, now: Timestamp) -> Result<Stored> {
         let read = Head::read(&mut self.rest).and_then(|head| {
             let _brief: Option<String> = self.rest.next()?;
-            head.with_texts(&mut self.rest, now)
+            head.with_texts(&self.id, &mut self.rest, now)
         });
         let stored = read.map_err(|cause| damaged(&self.id, &cause))?;
         let bytes = self.bytes;
@@ -168,7 +183,9 @@ impl Entry {
             Ok(match self.rest.next_json::<Option<Brief>>()? {
                 Some(brief) => Some(head.with_brief(&self.id, brief, now)),
                 None if is_large => None,
-                None => Some(Summary::of(&head.with_texts(&mut self.rest, now)?.record)),
+                None => Some(Summary::of(
+                    &head.with_texts(&self.id, &mut self.rest, now)?.record,
+                )),
             })
         };
         read().map_err(|cause| damaged(&self.id, &cause))
@@ -211,7 +228,7 @@ impl Head {
         })
     }
 
-    fn with_texts(self, row: &mut Row, now: Timestamp) -> Result<Stored> {
+    fn with_texts(self, id: &str, row: &mut Row, now: Timestamp) -> Result<Stored> {
         let mut record = Record {
             result: row.next_json()?,
             request: row.next_json()?,
@@ -226,8 +243,8 @@ impl Head {
             waiting: self.attendance.is_there,
             presence: Presence::Gone,
         };
-        if record.status().as_str() != self.status {
-            return Err(Error::Store("its status is damaged".to_owned()));
+        if (record.id(), record.status().as_str()) != (id, &self.status) {
+            return Err(Error::Store("its id or its status is damaged".to_owned()));
         }
         record.reconsider();
         record.presence = self.attendance.presence(record.request.wait, now);

@@ -173,4 +173,9 @@ impl Replies {
     pub(crate) fn any(&self, slot: Slot) -> bool {
         self.count(slot) > 0
     }
+
+    /// Whether any statement gave or changed any.
+    pub(crate) fn any_at_all(&self) -> bool {
+        self.0.iter().any(|reply| reply.count > 0)
+    }
 }

@@ -176,3 +176,23 @@ async fn a_full_database_points_to_a_server() {
     let message = refusal(url.replace("tester", &role)).await;
     assert!(message.contains("run `handraise serve`"), "{message}");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_write_that_meets_an_operators_lock_gives_way_and_is_sent_again() {
+    let url = new_database("");
+    let inbox = connect(url.clone()).await.unwrap();
+    let locked = ask(&inbox, STORE).await;
+    let (operator, connection) =
+        (tokio_postgres::connect(&url, tokio_postgres::NoTls).await).unwrap();
+    tokio::spawn(connection);
+    let lock = "BEGIN; SELECT 1 FROM handraise.requests FOR UPDATE";
+    operator.batch_execute(lock).await.unwrap();
+    let meanwhile = async {
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        ask(&inbox, STORE).await;
+        operator.batch_execute("COMMIT").await.unwrap();
+    };
+    let (withdrawn, ()) = soon(async { tokio::join!(inbox.withdraw(&locked), meanwhile) }).await;
+    assert!(withdrawn.unwrap().status().is_settled());
+}

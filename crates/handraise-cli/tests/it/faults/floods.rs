@@ -6,10 +6,10 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::export_of;
+use super::{database, export_of};
 use crate::clients::Served;
 use crate::crowds::{check_own_answers, own_answer, start_askers};
-use crate::harness::{User, eventually};
+use crate::harness::{BINARY, Running, User, eventually};
 use crate::teams::on_postgres;
 
 fn peak_mebibytes(process: u32) -> u64 {
@@ -92,9 +92,44 @@ fn what_is_removed_leaves_no_trace_in_the_files_even_under_a_server() {
 }
 
 #[test]
+fn text_that_a_reader_still_needs_is_wiped_by_the_next_prune() {
+    let user = User::new();
+    let id = user.ask(&["Is hunter2 the password?"]);
+    let reader = database(&user);
+    reader
+        .execute_batch("BEGIN; SELECT count(*) FROM requests")
+        .unwrap();
+    user.run(&["delete", &id])
+        .succeeds()
+        .says("may still be in the inbox's files");
+    reader.execute_batch("COMMIT").unwrap();
+    assert_eq!(
+        user.run(&["prune", "--older-than", "90d"])
+            .succeeds()
+            .stderr,
+        ""
+    );
+    // Closing a file would end the locks of this process's connection to it.
+    let mut search = user.program("grep");
+    let found = search
+        .args(["-r", "hunter2"])
+        .arg(user.state())
+        .output()
+        .unwrap();
+    assert_eq!(found.status.code(), Some(1), "{found:?}");
+}
+
+#[test]
 fn an_import_that_is_no_export_is_refused_at_its_first_line() {
     let refused = User::new().run(&["import", "/dev/zero"]);
     refused.exits(2).says("line 1: this is not the start");
+    let user = User::new();
+    let mut blank = user.program("sh");
+    blank.args(["-c", "yes '' | \"$0\" import", BINARY]);
+    Running::start(&mut blank)
+        .finish()
+        .exits(2)
+        .says("this is not the start");
 }
 
 #[test]

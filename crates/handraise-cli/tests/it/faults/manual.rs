@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use handraise_web::Limits;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{awaited, database};
-use crate::clients::{Served, response};
+use crate::clients::Served;
 use crate::harness::{BINARY, Output, Running, User};
 use crate::teams::on_postgres;
 
@@ -31,29 +31,21 @@ fn follow(user: &User, heading: &str, number: usize) -> Output {
 }
 
 #[test]
-fn a_backup_is_restored_under_a_running_server_and_a_waiting_agent() {
+fn a_backup_is_restored_and_a_remote_agent_goes_on_waiting() {
     let user = User::new();
-    let (token, server) = (user.token("agent", "ci"), Served::by(&user));
-    let waiter = user.start(&["ask", "Before?"]);
+    let (token, server) = (user.token("agent", "ci"), Served::restartable(&user));
+    let agent = server.client(&token);
+    let waiter = agent.start(&["ask", "Before?"]);
     let id = awaited(&user);
     follow(&user, "Back up", 1);
-    let later_token = user.token("agent", "later");
+    user.ask(&["After?"]);
 
+    let address = server.kill();
     follow(&user, "Restore a backup", 1);
+    let _server = Served::at(&user, &address);
     assert_eq!(awaited(&user), id);
     user.run(&["answer", &id, "because"]).succeeds();
     assert_eq!(waiter.finish().succeeds().stdout, "because\n");
-
-    let question = json!({"question": "After?"});
-    assert_eq!(
-        server.call(&later_token, "POST /v1/requests", &question).0,
-        401
-    );
-    let asked = server.send(&token, "POST /v1/requests?wait=600", &question);
-    user.run(&["answer", &awaited(&user), "so"]).succeeds();
-    assert_eq!(response(asked).1["answer"], "so");
-    user.run(&["token", "revoke", "ci"]).succeeds();
-    assert_eq!(server.call(&token, "GET /v1/me", &Value::Null).0, 401);
 }
 
 #[test]

@@ -19,7 +19,7 @@ mod storage;
 
 use serde_json::{Value, json};
 
-use crate::harness::{User, eventually};
+use crate::harness::User;
 
 fn database(user: &User) -> rusqlite::Connection {
     rusqlite::Connection::open(user.state().join("inbox.db")).unwrap()
@@ -43,9 +43,10 @@ fn export_of(count: usize, context: &str) -> (String, Vec<String>) {
 }
 
 /// The id of the one pending request, once its asker waits for it.
+#[cfg(unix)]
 fn awaited(user: &User) -> String {
     let id = user.pending(1).remove(0);
-    eventually("its asker waits", || {
+    crate::harness::eventually("its asker waits", || {
         (user.record(&id)["waiting"] == true).then_some(())
     });
     id

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::awaited;
-use crate::clients::Served;
+use crate::clients::{Served, response};
 use crate::harness::{User, eventually};
 
 #[test]
@@ -18,18 +18,65 @@ fn after_the_home_is_deleted_nothing_is_acknowledged_into_the_old_file() {
     fs::remove_dir_all(user.state()).unwrap();
 
     assert_eq!(server.call("", "GET /healthz", &Value::Null).0, 503);
-    let token = user.token("agent", "new");
+    let token = user.token("agent", "ci");
     let question = json!({"question": "After?"});
     assert_eq!(
         server.call(&old_token, "POST /v1/requests", &question).0,
         401
     );
     waiter.finish().exits(2).says("the inbox was replaced");
+    check_shares_the_inbox(&user, &server, &token);
+}
 
-    // The server is alive in the new folder too, and hears of what happens there.
-    let asked = server.send(&token, "POST /v1/requests?wait=600", &question);
-    user.run(&["answer", &awaited(&user), "because"]).succeeds();
-    assert_eq!(crate::clients::response(asked).1["answer"], "because");
+#[test]
+fn a_server_that_is_left_running_goes_on_with_the_restored_inbox() {
+    let user = User::new();
+    let (token, server) = (user.token("agent", "ci"), Served::by(&user));
+    user.run(&["export", "backup"]).succeeds();
+    let later_token = user.token("agent", "later");
+    for name in ["inbox.db", "inbox.db-wal", "inbox.db-shm"] {
+        fs::rename(user.state().join(name), user.home().join(name)).unwrap();
+    }
+    user.run(&["import", "backup"]).succeeds();
+    assert_eq!(server.call(&later_token, "GET /v1/me", &Value::Null).0, 401);
+    check_shares_the_inbox(&user, &server, &token);
+}
+
+#[test]
+fn a_server_whose_log_is_deleted_stores_nothing_more_in_it() {
+    for names in [&["inbox.db-wal", "inbox.db-shm"][..], &["inbox.db-shm"]] {
+        let user = User::new();
+        let (token, server) = (user.token("agent", "ci"), Served::by(&user));
+        server.call(&token, "GET /v1/me", &Value::Null);
+        // The server is idle, but must not look in between the two.
+        server.running.signal(Signal::STOP);
+        for name in names {
+            fs::remove_file(user.state().join(name)).unwrap();
+        }
+        server.running.signal(Signal::CONT);
+        assert_eq!(server.call(&token, "GET /v1/me", &Value::Null).0, 200);
+        check_shares_the_inbox(&user, &server, &token);
+        server.running.signal(Signal::TERM);
+        server.running.finish().succeeds();
+        assert_eq!(
+            user.run(&["list", "--all", "--json"]).json()[0]["answer"],
+            "because"
+        );
+        user.run(&["doctor"]).succeeds();
+    }
+}
+
+/// What the server stores is seen outside it, and it hears of an answer and a revocation from there.
+fn check_shares_the_inbox(user: &User, server: &Served, token: &str) {
+    let asked = server.send(
+        token,
+        "POST /v1/requests?wait=600",
+        &json!({"question": "After?"}),
+    );
+    user.run(&["answer", &awaited(user), "because"]).succeeds();
+    assert_eq!(response(asked).1["answer"], "because");
+    user.run(&["token", "revoke", "ci"]).succeeds();
+    assert_eq!(server.call(token, "GET /v1/me", &Value::Null).0, 401);
 }
 
 #[test]

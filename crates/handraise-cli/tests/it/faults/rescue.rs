@@ -27,6 +27,8 @@ fn a_damaged_row_is_named_and_takes_no_other_with_it() {
         "agent = CAST(x'ff' AS TEXT)",
         "asked_at = 'soon'",
         "sent = '', expires_at = 1",
+        "result = replace(result, id, 'another0'), expires_at = 1",
+        "expires_at = 'soon'",
     ] {
         let (user, ids) = filled(320);
         let id = &ids[150];
@@ -38,6 +40,7 @@ fn a_damaged_row_is_named_and_takes_no_other_with_it() {
         assert_eq!(table.lines().count(), 1 + 319, "{damage}");
         let records = user.run(&["list", "--json"]).exits(1).says(id).json();
         assert_eq!(records.as_array().unwrap().len(), 319);
+        user.record(&ids[0]);
         user.run(&["show", id]).exits(1).says("handraise delete");
         assert!(user.run(&["doctor"]).exits(1).stdout.contains(id));
         assert_eq!(
@@ -53,6 +56,15 @@ fn a_damaged_row_is_named_and_takes_no_other_with_it() {
         assert_eq!(user.record(id)["status"], "pending");
         user.run(&["doctor"]).succeeds();
     }
+}
+
+#[test]
+fn a_deadline_on_a_row_that_has_lost_its_id_holds_up_no_other() {
+    let (user, ids) = filled(2);
+    let change = "UPDATE requests SET id = x'ff', expires_at = 1 WHERE id = ?1";
+    database(&user).execute(change, [&ids[0]]).unwrap();
+    user.run(&["answer", &ids[1], "because"]).succeeds();
+    assert_eq!(requests_in(&user.run(&["export"]).exits(1).stdout), 1);
 }
 
 #[test]

@@ -194,6 +194,12 @@ fn a_read_only_inbox_is_read_and_says_why_it_takes_no_answer() {
     for has_log in [false, true] {
         let user = User::new();
         let id = with_a_request(&user, has_log);
+        if !has_log {
+            // Its deadline has passed, and cannot be applied.
+            user.ask(&["Too late?", "--expire-after", "1h"]);
+            let pass = "UPDATE requests SET expires_at = 1 WHERE expires_at IS NOT NULL";
+            super::database(&user).execute_batch(pass).unwrap();
+        }
         let chmod = |mode| {
             let mut chmod = user.program("chmod");
             assert!(
@@ -221,6 +227,30 @@ fn a_read_only_inbox_is_read_and_says_why_it_takes_no_answer() {
         );
         chmod("u+w");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_read_only_inbox_of_the_first_release_is_exported() {
+    let user = User::new();
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1/inbox.db");
+    let file = user.state().join("inbox.db");
+    fs::create_dir(user.state()).unwrap();
+    fs::copy(released, &file).unwrap();
+    let set_mode = |path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode));
+    set_mode(file, 0o444).unwrap();
+    set_mode(user.state(), 0o555).unwrap();
+    let run = |args: &[&str]| Running::start(&mut bound_by_permissions(&user, args)).finish();
+    run(&["list"])
+        .exits(1)
+        .says("`handraise export` still reads it");
+    assert!(
+        run(&["export"])
+            .succeeds()
+            .stdout
+            .contains("Which database?")
+    );
+    set_mode(user.state(), 0o755).unwrap();
 }
 
 #[cfg(unix)]

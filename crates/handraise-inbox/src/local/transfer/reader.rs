@@ -75,14 +75,15 @@ impl<R: BufRead> Reader<R> {
         Ok(Some((line, text)))
     }
 
-    /// Gives the next line that is not blank.
+    /// Gives the next line that is not blank. The blank ones count towards its length.
     fn line(&mut self, most_bytes: u64, too_long: &str) -> Result<Option<String>> {
+        let mut input = self.input.by_ref().take(most_bytes);
         loop {
             self.number += 1;
-            let (mut line, mut input) = (Vec::new(), self.input.by_ref().take(most_bytes));
+            let mut line = Vec::new();
             match input.read_until(b'\n', &mut line) {
+                Ok(_) if input.limit() == 0 => return invalid(too_long),
                 Ok(0) => return Ok(None),
-                Ok(length) if length as u64 == most_bytes => return invalid(too_long),
                 Ok(_) => {}
                 Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
                     return invalid("it is not UTF-8 or UTF-16, or was cut off");

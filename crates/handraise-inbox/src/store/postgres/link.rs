@@ -15,9 +15,11 @@ use crate::store::{Listener, Reply, Row, Value};
 use crate::{Error, Result};
 
 /// What every link sets before its first batch. With the keepalives, the database lets a process's
-/// lock go within half a minute of losing its machine.
+/// lock go within half a minute of losing its machine. A batch that meets a lock soon gives way to
+/// those behind it, and is then sent again.
 pub(super) const SETTINGS: &str = "SET search_path = handraise; SET jit = off;
     SET default_transaction_isolation = 'read committed'; SET statement_timeout = '25s';
+    SET lock_timeout = '1s';
     SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 

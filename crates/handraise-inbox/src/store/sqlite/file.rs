@@ -18,26 +18,33 @@ use crate::{Error, Result, lock};
 
 const FILE: &str = "inbox.db";
 const LOG: &str = "inbox.db-wal";
+const LOG_INDEX: &str = "inbox.db-shm";
 /// "hand", in the file's header.
 const APPLICATION_ID: i64 = 0x6861_6e64;
 /// How long one try waits for another process's write. An operation makes two.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Tells a file from another that has taken its name. On Windows none can while it is open.
+/// Tells the file, its log and the log's index from others that have taken their names. None of
+/// them changes while a connection is open, unless somebody moves or deletes it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Identity(#[cfg(unix)] (u64, u64));
+pub(super) struct Identity([Option<(u64, u64)>; 3]);
 
 impl Identity {
-    pub(super) fn of(folder: &Path) -> Option<Self> {
-        #[cfg(unix)]
-        use std::os::unix::fs::MetadataExt as _;
-        path(folder).metadata().ok().map(|_file| {
-            Self(
-                #[cfg(unix)]
-                (_file.dev(), _file.ino()),
-            )
-        })
+    pub(super) fn of(folder: &Path) -> Self {
+        Self([FILE, LOG, LOG_INDEX].map(|name| inode(&folder.join(name))))
     }
+}
+
+#[cfg(unix)]
+fn inode(file: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt as _;
+    file.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+/// Windows lets no open file be moved or deleted.
+#[cfg(not(unix))]
+fn inode(_: &Path) -> Option<(u64, u64)> {
+    None
 }
 
 pub(super) fn path(folder: &Path) -> PathBuf {
@@ -52,16 +59,16 @@ pub(super) fn create_or_upgrade(home: &Home) -> Result<(Connection, Identity)> {
             "{FILE} is gone, but {LOG} is still there and may hold its last changes: put {FILE} back, or move its -wal and -shm files away too"
         )));
     }
-    let unwritable = |error| Error::Store(format!("the folder cannot be written: {error}"));
-    create(folder).map_err(unwritable)?;
-    let identity =
-        Identity::of(folder).ok_or_else(|| unwritable(io::ErrorKind::NotFound.into()))?;
+    create(folder)
+        .map_err(|error| Error::Store(format!("the folder cannot be written: {error}")))?;
+    let opened = inode(&path(folder));
     let sqlite = |error| failure(folder, &error);
     let mut database = connect(home).map_err(sqlite)?;
     // Until the file is known to be fit, closing it must not fold its log into it.
     keep_log(&database, true).map_err(sqlite)?;
+    missing_steps(&database, folder)?;
+    use_log(&database).map_err(sqlite)?;
     if !missing_steps(&database, folder)?.is_empty() {
-        use_log(&database).map_err(sqlite)?;
         let upgrade = database
             .transaction_with_behavior(TransactionBehavior::Immediate)
             .map_err(sqlite)?;
@@ -79,7 +86,8 @@ pub(super) fn create_or_upgrade(home: &Home) -> Result<(Connection, Identity)> {
         upgrade.commit().map_err(sqlite)?;
     }
     keep_log(&database, false).map_err(sqlite)?;
-    Ok((database, identity))
+    let Identity([_, log, log_index]) = Identity::of(folder);
+    Ok((database, Identity([opened, log, log_index])))
 }
 
 pub(super) fn connect(home: &Home) -> rusqlite::Result<Connection> {
@@ -131,8 +139,13 @@ fn open(home: &Home, file: &Path, flags: OpenFlags) -> rusqlite::Result<Connecti
     Ok(database)
 }
 
-fn keep_log(database: &Connection, keep: bool) -> rusqlite::Result<bool> {
+/// Sets whether closing the connection leaves the log as it is.
+pub(super) fn keep_log(database: &Connection, keep: bool) -> rusqlite::Result<bool> {
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep)
+}
+
+pub(super) fn is_outdated(database: &Connection, folder: &Path) -> bool {
+    missing_steps(database, folder).is_ok_and(|steps| !steps.is_empty())
 }
 
 fn missing_steps(database: &Connection, folder: &Path) -> Result<&'static [Step]> {

@@ -7,9 +7,12 @@ use tokio::sync::oneshot;
 use crate::store::{Batch, Reply};
 use crate::{Result, lock};
 
+/// A batch, and where its replies go.
+type Waiting = (Arc<Batch>, oneshot::Sender<Vec<Reply>>);
+
 #[derive(Default)]
 pub(super) struct Group {
-    waiting: Mutex<Vec<(Arc<Batch>, oneshot::Sender<Vec<Reply>>)>>,
+    waiting: Mutex<Vec<Waiting>>,
     leader: tokio::sync::Mutex<()>,
 }
 

@@ -29,6 +29,8 @@ use crate::{Error, Result, lock};
 const READERS: u32 = 4;
 /// How long a file that has gone may take to be restored, before an empty one is made in its place.
 const GRACE: Duration = Duration::from_secs(10);
+/// How long a process that is ending waits for the work that is still under way.
+const LAST_WORK: Duration = Duration::from_secs(2);
 
 pub(crate) struct Sqlite {
     home: Arc<Home>,
@@ -49,8 +51,8 @@ struct Home {
 #[derive(Clone)]
 enum State {
     Open(Arc<Pools>),
-    /// The file was found gone or replaced at this time.
-    Lost(Instant),
+    /// Their file was found gone or replaced at this time.
+    Lost(Arc<Pools>, Instant),
     /// It could not be opened for writing, or that was not tried yet.
     Shut,
 }
@@ -97,8 +99,15 @@ impl Sqlite {
             Err(cause @ Error::Store(_)) if !access.writes() => {
                 let _alone = self.opening.lock().await;
                 return blocking(move || {
-                    let database = file::read_only(&home).ok_or(cause)?;
-                    work(&database).map_err(|error| failure(&home.folder, &error))
+                    let Some(database) = file::read_only(&home) else {
+                        return Err(cause);
+                    };
+                    work(&database).map_err(|error| match file::is_outdated(&database, &home.folder) {
+                        true => Error::Store(format!(
+                            "{cause}. Until it can be upgraded, `handraise export` still reads it"
+                        )),
+                        false => failure(&home.folder, &error),
+                    })
                 })
                 .await;
             }
@@ -110,7 +119,7 @@ impl Sqlite {
         };
         // SQLite goes on with a file that was moved or deleted, where nobody else would look.
         let identity = pools.identity;
-        let is_in_place = move || Identity::of(&home.folder) == Some(identity);
+        let is_in_place = move || Identity::of(&home.folder) == identity;
         let is_quick = access == Access::Lookup && borrowed.is_open();
         let run = move || {
             // A write must not even start there, since that file may be somebody's backup now.
@@ -127,11 +136,16 @@ impl Sqlite {
         }
         let _alone = self.opening.lock().await;
         let state = lock(&self.state).clone();
-        let is_missing = || Identity::of(&self.home.folder).is_none();
         match state {
             State::Open(pools) => return Ok(pools),
-            State::Lost(at) if at.elapsed() < GRACE && is_missing() => return Err(self.gone()),
-            State::Lost(_) | State::Shut => {}
+            State::Lost(lost, at) => {
+                // Their log is no longer this file's, and must never be folded into it.
+                lost.close(true).await;
+                if at.elapsed() < GRACE && !file::path(&self.home.folder).exists() {
+                    return Err(self.gone());
+                }
+            }
+            State::Shut => {}
         }
         let home = Arc::clone(&self.home);
         let (writer, identity) = blocking(move || file::create_or_upgrade(&home)).await?;
@@ -152,14 +166,17 @@ impl Sqlite {
         let (mut state, error) = (lock(&self.state), self.gone());
         if matches!(&*state, State::Open(pools) if Arc::ptr_eq(pools, lost)) {
             tracing::warn!("{error}; going on with whatever takes its place");
-            *state = State::Lost(Instant::now());
+            *state = State::Lost(Arc::clone(lost), Instant::now());
         }
         error
     }
 
     fn gone(&self) -> Error {
         let file = file::path(&self.home.folder);
-        Error::Unavailable(format!("{} was moved or deleted", file.display()))
+        Error::Unavailable(format!(
+            "{} or its log was moved or deleted",
+            file.display()
+        ))
     }
 }
 
@@ -223,7 +240,7 @@ impl Store for Sqlite {
 
     fn stall(&self) -> String {
         match *lock(&self.state) {
-            State::Lost(_) => self.gone().to_string(),
+            State::Lost(..) => self.gone().to_string(),
             _ => file::locked(&self.home.folder).to_string(),
         }
     }
@@ -233,16 +250,31 @@ impl Store for Sqlite {
     }
 
     async fn scrub(&self) -> Result<()> {
-        self.with(Access::Write, upkeep::scrub).await
+        let home = Arc::clone(&self.home);
+        let scrub = move || {
+            let scrubbed = file::connect(&home).and_then(upkeep::scrub);
+            scrubbed.map_err(|error| failure(&home.folder, &error))
+        };
+        match blocking(scrub).await? {
+            true => Ok(()),
+            false => Err(Error::Store(
+                "another process is still reading it".to_owned(),
+            )),
+        }
     }
 
-    /// SQLite folds the log into the file when the last connection of all processes is closed.
     async fn close(&self) {
         let state = lock(&self.state).clone();
         if let State::Open(pools) = state {
-            pools.readers.close().await;
-            pools.writer.close().await;
+            let _ = tokio::time::timeout(LAST_WORK, pools.close(false)).await;
         }
+    }
+}
+
+impl Pools {
+    async fn close(&self, keeps_log: bool) {
+        self.readers.close(keeps_log).await;
+        self.writer.close(keeps_log).await;
     }
 }
 

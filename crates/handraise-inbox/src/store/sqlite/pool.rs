@@ -1,19 +1,15 @@
 //! Connections that are opened as they are needed, and lent out one transaction at a time.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use rusqlite::Connection;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use super::Home;
-use super::file::{PATIENCE, connect, failure, locked};
+use super::file::{PATIENCE, connect, failure, keep_log, locked};
 use crate::store::blocking;
-use crate::{Result, lock};
-
-/// How long a process that is ending waits for the work that is still under way.
-const LAST_WORK: Duration = Duration::from_secs(1);
+use crate::{Error, Result, lock};
 
 pub(super) struct Pool {
     size: u32,
@@ -41,25 +37,28 @@ impl Pool {
     pub(super) async fn borrow(self: &Arc<Self>, home: &Arc<Home>) -> Result<Borrowed> {
         let turn = timeout(PATIENCE, Arc::clone(&self.turns).acquire_owned()).await;
         let turn = turn.map_err(|_| locked(&home.folder))?;
+        let turn = turn.map_err(|_| Error::Unavailable("the inbox was closed".to_owned()))?;
         Ok(Borrowed {
             home: Arc::clone(home),
             database: lock(&self.idle).pop(),
             pool: Arc::clone(self),
-            _turn: turn.expect("the semaphore is never closed"),
+            _turn: turn,
         })
     }
 
-    /// Closes the connections, and lends no more: one that was opened now would start a new log.
-    pub(super) async fn close(&self) {
-        if let Ok(Ok(turns)) = timeout(LAST_WORK, self.turns.acquire_many(self.size)).await {
-            turns.forget();
-        }
+    /// Closes the connections once their work is done, and lends no more. Unless it `keeps_log`,
+    /// the last connection of all processes folds the log into the file as it closes.
+    pub(super) async fn close(&self, keeps_log: bool) {
+        let _all = self.turns.acquire_many(self.size).await;
+        self.turns.close();
         let idle = std::mem::take(&mut *lock(&self.idle));
-        let _ = blocking(move || {
-            drop(idle);
+        let close = move || {
+            for database in idle {
+                let _ = keep_log(&database, keeps_log);
+            }
             Ok(())
-        })
-        .await;
+        };
+        let _ = blocking(close).await;
     }
 }
 

@@ -1,5 +1,7 @@
 //! Keeping the file small, sound and free of what was removed.
 
+use std::time::Duration;
+
 use rusqlite::Connection;
 
 /// The pages at which the log is folded in. The writer that fills it pays for that, and at
@@ -20,14 +22,19 @@ pub(super) fn fold_long_log(database: &Connection) -> rusqlite::Result<()> {
 
 /// Removed rows are overwritten as they go. Writing the file anew also shrinks it, and wipes the
 /// stray copies that SQLite leaves when it moves a row. Emptying the log wipes their older versions.
-pub(super) fn scrub(database: &Connection) -> rusqlite::Result<()> {
+///
+/// False if a reader still needs those.
+pub(super) fn scrub(database: Connection) -> rusqlite::Result<bool> {
     let sizes = "SELECT (page_count - freelist_count) * page_size, freelist_count * page_size
         FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     let (used, free): (i64, i64) = database.query_row(sizes, [], |row| row.try_into())?;
     if used <= QUICKLY_REWRITTEN_BYTES.max(free) {
         database.execute_batch("VACUUM")?;
     }
-    database.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+    // All writers wait for as long as this does.
+    database.busy_timeout(Duration::from_secs(1))?;
+    let is_held_up = database.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+    is_held_up.map(|is_held_up: bool| !is_held_up)
 }
 
 /// The first few faults in the file's structure.
