@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from database import use_postgres
-from rig import ANSWER, HANDRAISE, Home, Http, Row, milliseconds_since, question
+from rig import ANSWER, Home, Http, Row, milliseconds_since, question
+from variations import import_variations
 
 FEW, MANY = 100, 100_000
 ROUNDS = 101
@@ -66,23 +67,16 @@ def measure() -> Iterator[Row]:
 def fill(home: Home, pending: int) -> None:
     """Imports variations on one real request, from 50 agents."""
     with Home() as source:
-        id = source.handraise("ask", "--no-wait", "Which database?", "-o", "Postgres", "-o", "SQLite").strip()
+        source.handraise("ask", "--no-wait", "Which database?", "-o", "Postgres", "-o", "SQLite")
         header, entry, _ = source.handraise("export").splitlines()
     record = json.loads(entry)["request"]["record"]
     began = datetime.now(UTC) - timedelta(days=7)
 
-    importer = home.start(HANDRAISE, "import", "-")
-    importer.write(header)
-    for number in range(pending):
-        line = entry
-        for old, new in [
-            (id, f"{number * 2654435761 % 16**8:08x}"),
+    def changes(number: int) -> list[tuple[str, str]]:
+        return [
             (record["askedAt"], (began + timedelta(seconds=number)).isoformat()),
             ("Which database?", f"Which database for service {number}?"),
             ('"agent":"cli"', f'"agent":"agent-{number % 50}"'),
-        ]:
-            line = line.replace(old, new)
-        importer.input.write(line.encode() + b"\n")
-    importer.write(json.dumps({"end": {"entries": pending}}))
-    importer.input.close()
-    assert importer.child.wait() == 0, "the import failed"
+        ]
+
+    import_variations(home, header, entry, pending, changes)

@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from rig import HANDRAISE, Home, Row, milliseconds_since
+from variations import import_variations
 
 SETTLED = 1_000_000
 ROUNDS = 101
@@ -44,25 +45,17 @@ def fill(home: Home) -> None:
     record = json.loads(entry)["request"]["record"]
     began = datetime.now(UTC) - timedelta(days=366)
 
-    importer = home.start(HANDRAISE, "import", "-")
-    importer.write(header)
-    for number in range(SETTLED):
+    def changes(number: int) -> list[tuple[str, str]]:
         asked = began + timedelta(days=365) * number / SETTLED
-        line = entry
-        for old, new in [
-            # An odd factor gives distinct ids, scattered as random ones are.
-            (id, f"{number * 2654435761 % 16**8:08x}"),
+        return [
             (record["askedAt"], asked.isoformat()),
             (record["settledAt"], (asked + timedelta(minutes=1)).isoformat()),
             ("Which database?", f"Which database for service {number}?"),
             ("CONVERSATION", f"conversation-{number // 5}"),
             (record["asker"]["project"], f"/projects/{number % 50}"),
-        ]:
-            line = line.replace(old, new)
-        importer.input.write(line.encode() + b"\n")
-    importer.write(json.dumps({"end": {"entries": SETTLED}}))
-    importer.input.close()
-    assert importer.child.wait() == 0, "the import failed"
+        ]
+
+    import_variations(home, header, entry, SETTLED, changes)
 
 
 def one_round(home: Home) -> dict[str, float]:
