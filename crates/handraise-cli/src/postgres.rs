@@ -7,6 +7,8 @@ use crate::environment::variable;
 use crate::exit::bad_input;
 
 /// The variables that secure a connection, each with its parameter. The first for a parameter wins.
+/// Codex passes on only the variables that it is told to, so its description in `handraise-hosts`
+/// must name each of them too.
 const HONOURED: [(&str, &str); 6] = [
     ("PGSSLMODE", "sslmode"),
     ("PGREQUIRESSL", "sslmode"),

@@ -101,6 +101,11 @@ impl Record {
         self.result.status
     }
 
+    /// Whether it is still pending, though its deadline has passed.
+    pub(crate) fn is_overdue(&self, now: Timestamp) -> bool {
+        self.settled_at.is_none() && self.expires_at.is_some_and(|at| at <= now)
+    }
+
     /// The request's [`subject`](Request::subject), but of the action as it was approved.
     pub fn subject(&self) -> String {
         match self.result.edited_action() {

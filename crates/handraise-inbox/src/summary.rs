@@ -74,56 +74,15 @@ pub struct Summaries {
     pub damaged: Vec<String>,
 }
 
-/// The part of a summary that comes from a request's texts. It is stored for large requests, and
-/// only ever shown: what grants is worked out from the texts themselves.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Brief {
-    pub(crate) status: Status,
-    pub(crate) standing: String,
-    pub(crate) kind: Kind,
-    pub(crate) approved: Option<bool>,
-    pub(crate) title: String,
-    pub(crate) questions: usize,
-    pub(crate) outcome: String,
-    pub(crate) by: Option<By>,
-    pub(crate) quiet_until: Option<Timestamp>,
-    pub(crate) waits: bool,
-}
-
 impl Summary {
     /// The summary of a record that is in hand.
     pub fn of(record: &Record) -> Self {
-        let brief = Brief::of(record);
-        Self {
-            id: record.id().to_owned(),
-            status: brief.status,
-            standing: brief.standing,
-            kind: brief.kind,
-            approved: brief.approved,
-            title: brief.title,
-            questions: brief.questions,
-            outcome: brief.outcome,
-            by: brief.by,
-            asker: record.asker.clone(),
-            presence: record.presence,
-            collected: record.collected,
-            remember: record.remember,
-            superseded: record.superseded_by.is_some(),
-            asked_at: record.asked_at,
-            settled_at: record.settled_at,
-            expires_at: record.expires_at,
-            quiet_until: brief.quiet_until,
-        }
-    }
-}
-
-impl Brief {
-    pub(crate) fn of(record: &Record) -> Self {
         let result = &record.result;
         let answered = result.answers.iter().filter(|entry| !entry.skipped);
         let values = Vec::from_iter(answered.map(QuestionResult::value)).join(" · ");
         let outcome = result.note.as_ref().filter(|_| values.is_empty());
         Self {
+            id: record.id().to_owned(),
             status: result.status,
             standing: result.standing().to_owned(),
             kind: record.request.kind,
@@ -132,8 +91,15 @@ impl Brief {
             questions: record.request.questions.len(),
             outcome: shorten(outcome.unwrap_or(&values), EXCERPT_CHARS),
             by: result.by.clone(),
+            asker: record.asker.clone(),
+            presence: record.presence,
+            collected: record.collected,
+            remember: record.remember,
+            superseded: record.superseded_by.is_some(),
+            asked_at: record.asked_at,
+            settled_at: record.settled_at,
+            expires_at: record.expires_at,
             quiet_until: record.quiet_until(),
-            waits: record.request.wait,
         }
     }
 }

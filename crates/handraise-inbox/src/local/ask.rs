@@ -3,13 +3,13 @@
 use handraise::{AskResult, Outcome, new_id};
 
 use super::earlier::{self, Key};
-use super::presence::Turn;
+use super::presence::{Attendance, Turn};
 use super::rows::{self, Stored};
 use super::{Db, after, list, subscriptions};
 use crate::backend::Memory;
 use crate::store::{Access, Batch, Slot, Sql, json, sql};
 use crate::ticket::is_ticket;
-use crate::{Asked, Error, NewRequest, OnDeadline, Presence, Record, Result};
+use crate::{Asked, Error, NewRequest, OnDeadline, Record, Result};
 
 struct Asking<'a> {
     db: &'a Db,
@@ -110,6 +110,13 @@ impl Asking<'_> {
         let deadlines = self.db.options.current_deadlines();
         let deadline = (deadlines.earliest(&new.asker, new.expire_after)).filter(|_| is_pending);
         let pending = || AskResult::new(new_id(), &new.call, Outcome::Pending);
+        let waits = new.call.request.wait;
+        let attendance = Attendance {
+            was_awaited: waits,
+            has_stopped: false,
+            left_at: None,
+            is_there: self.session.is_some(),
+        };
         let record = Record {
             result: remembered.unwrap_or_else(pending),
             request: new.call.request.clone(),
@@ -118,13 +125,9 @@ impl Asking<'_> {
             asked_at: now,
             settled_at: (!is_pending).then_some(now),
             expires_at: deadline.map(|(wait, _)| after(now, wait)),
-            waiting: self.session.is_some(),
+            waiting: attendance.is_there,
             collected: false,
-            presence: match (new.call.request.wait, &self.session) {
-                (false, _) => Presence::Ahead,
-                (true, Some(_)) => Presence::Waiting,
-                (true, None) => Presence::Gone,
-            },
+            presence: attendance.presence(waits, now),
             remember: false,
             superseded_by: None,
         };

@@ -41,9 +41,5 @@ pub(super) async fn save(db: &Db, id: &str, person: &str, draft: &Answer) -> Res
             json(draft)
         ),
     });
-    let exists = batch.push(rows::exists(id));
-    match db.run(batch).await?.any(exists) {
-        true => Ok(()),
-        false => Err(Error::not_found(id)),
-    }
+    rows::change(db, batch, id, None).await
 }

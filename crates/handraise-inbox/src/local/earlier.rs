@@ -7,6 +7,7 @@ use handraise::{AskResult, Kind};
 use jiff::Timestamp;
 
 use super::db::only;
+use super::presence::LIVING_ASKERS;
 use super::rows::Stored;
 use super::{Db, after, before, content, list, memory};
 use crate::backend::Memory;
@@ -151,11 +152,9 @@ fn is_alike(statement: &mut Sql, new: &NewRequest, now: Timestamp) -> String {
 
 /// Answered ones come first, so that the person is not asked what they have just said.
 fn alike(new: &NewRequest, session: Option<&str>, now: Timestamp) -> Sql {
-    let living = "SELECT count(*) FROM askers CROSS JOIN holders
-        WHERE request_id = requests.id AND kind = 'session' AND name = session AND alive(process)";
     let mut statement = sql!(
         format!(
-            "SELECT id, revision, key_hash, ({living}), ({living} AND name = ?1),
+            "SELECT id, revision, key_hash, ({LIVING_ASKERS}), ({LIVING_ASKERS} AND name = ?1),
                 (SELECT count(*) FROM askers WHERE request_id = requests.id) FROM requests"
         ),
         session

@@ -10,12 +10,16 @@ use super::rows::{self, WRITTEN};
 use super::{Db, before};
 use crate::guard::{Holder, Holding};
 use crate::store::{Access, Batch, Slot, json, sql};
-use crate::{Error, Presence, Result, Surface};
+use crate::{Presence, Result, Surface};
 
 /// How long an asker may take between two waits before it counts as gone.
 const GAP: Duration = Duration::from_secs(60);
 /// How long a claim lasts with no renewal, after which its process counts as frozen.
 pub(super) const LEASE: Duration = Duration::from_secs(15);
+
+/// Counts the askers that are there for a row of `requests`. More conditions may follow.
+pub(super) const LIVING_ASKERS: &str = "SELECT count(*) FROM askers CROSS JOIN holders
+    WHERE request_id = requests.id AND kind = 'session' AND name = session AND alive(process)";
 
 /// One row of `holders`: a session, a surface or a claim of this process.
 pub(super) struct Hold {
@@ -275,9 +279,5 @@ pub(super) async fn mark_stopped(db: &Db, id: &str) -> Result<()> {
     let mark = "UPDATE requests SET stopped = 1, revision = revision()
         WHERE id = ?1 AND collected = 0 AND stopped = 0";
     batch.push(sql!(mark, id));
-    let exists = batch.push(rows::exists(id));
-    match db.run(batch).await?.any(exists) {
-        true => Ok(()),
-        false => Err(Error::not_found(id)),
-    }
+    rows::change(db, batch, id, None).await
 }

@@ -1,11 +1,11 @@
 //! A request's row, and the record or the summary that is read from it.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::presence::Attendance;
+use super::presence::{Attendance, LIVING_ASKERS};
 use super::{Db, content, memory};
 use crate::store::{Access, Batch, Row, Slot, Sql, json, sql};
-use crate::summary::Brief;
 use crate::{Asker, Error, Presence, Record, Result, Summary};
 
 /// The condition that an earlier statement of this batch has written the request `?1`. The first
@@ -22,7 +22,6 @@ const SMALL_BYTES: u64 = 8 << 10;
 const BATCH_BYTES: u64 = 8 << 20;
 
 /// A record, with what only the store needs of it.
-#[derive(Clone)]
 pub(super) struct Stored {
     pub(super) record: Record,
     /// Whether its deadline takes the recommendations.
@@ -59,6 +58,14 @@ struct Head {
     attendance: Attendance,
 }
 
+/// A large request's summary, as it was when its texts were last written. It is only ever shown:
+/// what grants is worked out from the texts themselves.
+#[derive(Serialize, Deserialize)]
+struct Brief {
+    summary: Summary,
+    waits: bool,
+}
+
 /// A statement for whole rows, to which the caller adds its clauses.
 pub(super) fn select() -> Sql {
     columns("NULL, result, request, sent, superseded")
@@ -80,9 +87,7 @@ fn columns(texts: &str) -> Sql {
         "SELECT id, asked_at, settled_at, arrival, {BYTES}, status, revision, defaults, key_hash,
             agent, project, conversation, machine, folder, branch, asked_at, settled_at, expires_at,
             collected, memory_hash, octet_length(superseded), awaited, stopped, left_at,
-            (SELECT count(*) FROM askers CROSS JOIN holders
-                WHERE request_id = requests.id AND kind = 'session' AND name = session AND alive(process)),
-            {texts} FROM requests"
+            ({LIVING_ASKERS}), {texts} FROM requests"
     ))
 }
 
@@ -93,27 +98,29 @@ pub(super) fn by_id(id: &str) -> Sql {
     statement
 }
 
-pub(super) fn exists(id: &str) -> Sql {
-    sql!("SELECT 1 FROM requests WHERE id = ?1", id)
-}
-
 pub(super) async fn get(db: &Db, id: &str) -> Result<Stored> {
     let one = |mut rows: Vec<Row>| read(rows.pop().ok_or_else(|| Error::not_found(id))?, db.now());
     match db.requests(Access::Lookup, by_id(id)).await {
         // On a disk that takes no writes, another request's deadline is no reason to fail.
         Err(unapplied @ Error::Store(_)) => {
             let stored = one(db.rows(by_id(id)).await?)?;
-            let Record {
-                settled_at,
-                expires_at,
-                ..
-            } = stored.record;
-            match settled_at.is_none() && expires_at.is_some_and(|at| at <= db.now()) {
+            match stored.record.is_overdue(db.now()) {
                 true => Err(unapplied),
                 false => Ok(stored),
             }
         }
         rows => one(rows?),
+    }
+}
+
+/// Runs writes that may all have nothing to change, and fails if that is because there is no such
+/// request. `agent` is the only one whose request it may be.
+pub(super) async fn change(db: &Db, mut batch: Batch, id: &str, agent: Option<&str>) -> Result<()> {
+    let exists = "SELECT 1 FROM requests WHERE id = ?1 AND agent = coalesce(?2, agent)";
+    let exists = batch.push(sql!(exists, id, agent));
+    match db.run(batch).await?.any(exists) {
+        true => Ok(()),
+        false => Err(Error::not_found(id)),
     }
 }
 
@@ -180,8 +187,9 @@ impl Entry {
         let is_large = self.is_large();
         let mut read = || {
             let head = Head::read(&mut self.rest)?;
-            Ok(match self.rest.next_json::<Option<Brief>>()? {
-                Some(brief) => Some(head.with_brief(&self.id, brief, now)),
+            // A brief is only a copy, so one that cannot be read is no reason to hide its request.
+            Ok(match self.rest.next_json::<Brief>().ok() {
+                Some(brief) => Some(head.with_brief(brief, now)),
                 None if is_large => None,
                 None => Some(Summary::of(
                     &head.with_texts(&self.id, &mut self.rest, now)?.record,
@@ -253,26 +261,14 @@ impl Head {
         Ok(stored)
     }
 
-    fn with_brief(self, id: &str, brief: Brief, now: Timestamp) -> Summary {
+    fn with_brief(self, brief: Brief, now: Timestamp) -> Summary {
         Summary {
-            id: id.to_owned(),
             presence: self.attendance.presence(brief.waits, now),
-            quiet_until: brief.quiet_until,
-            status: brief.status,
-            standing: brief.standing,
-            kind: brief.kind,
-            approved: brief.approved,
-            title: brief.title,
-            questions: brief.questions,
-            outcome: brief.outcome,
-            by: brief.by,
-            asker: self.asker,
             collected: self.collected,
             remember: self.remember,
             superseded: self.is_superseded,
-            asked_at: self.asked_at,
-            settled_at: self.settled_at,
             expires_at: self.expires_at,
+            ..brief.summary
         }
     }
 }
@@ -351,7 +347,11 @@ impl Stored {
                 "INSERT INTO briefs (request_id, status, brief) SELECT ?1, ?2, ?3 WHERE {WRITTEN}
                  ON CONFLICT (request_id) DO UPDATE SET status = excluded.status, brief = excluded.brief"
             );
-            let (record, brief) = (&self.record, json(&Brief::of(&self.record)));
+            let record = &self.record;
+            let brief = json(&Brief {
+                summary: Summary::of(record),
+                waits: record.request.wait,
+            });
             batch.push(sql!(upsert, record.id(), record.status().as_str(), brief));
         }
     }

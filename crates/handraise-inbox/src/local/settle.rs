@@ -112,12 +112,7 @@ pub(super) fn store(
 pub(super) async fn collect(db: &Db, id: &str, agent: Option<&str>) -> Result<()> {
     let mut batch = Batch::new(Access::Write);
     mark_collected(&mut batch, id, agent, "true");
-    let visible = "SELECT 1 FROM requests WHERE id = ?1 AND agent = coalesce(?2, agent)";
-    let visible = batch.push(sql!(visible, id, agent));
-    match db.run(batch).await?.any(visible) {
-        true => Ok(()),
-        false => Err(Error::not_found(id)),
-    }
+    rows::change(db, batch, id, agent).await
 }
 
 pub(super) fn mark_collected(batch: &mut Batch, id: &str, agent: Option<&str>, condition: &str) {

@@ -1,5 +1,7 @@
 //! Lists of requests that are each as large as may be.
 
+use std::time::Duration;
+
 use handraise::Answer;
 use handraise_inbox::{Query, Summary};
 use serde_json::json;
@@ -32,14 +34,22 @@ async fn a_summary_is_the_same_however_it_is_read(world: World) {
     let (bot, ada) = (world.agent("bot").await, world.person("ada").await);
     let long_answer = Answer::new().text("q1", "y".repeat(100_000));
     world.answer(&ask(&bot, STORE).await, &long_answer).await;
+    // These change a summary, and none of them writes the request's texts again.
+    let remembered = ask(&bot, &large(1)).await;
+    world.answer(&remembered, &long_answer).await;
     world
-        .answer(&ask(&bot, &large(1)).await, &long_answer)
+        .answer(&remembered, &long_answer.clone().remembered())
         .await;
+    bot.collect(&remembered).await.unwrap();
     ask(&bot, &large(2)).await;
     let mut ahead = new(&large(2));
     ahead.call.request.wait = false;
     assert!(bot.ask(ahead).await.unwrap().joined);
-    ask(&bot, &large(3)).await;
+    let mut brief = new(&large(3));
+    brief.expire_after = Some(Duration::from_secs(50));
+    let held = bot.ask(brief).await.unwrap().record;
+    let typed = Answer::new().text("q1", "y");
+    ada.save_draft(held.id(), "ada", &typed).await.unwrap();
 
     let records = ada.list_all(&Query::all()).await.unwrap();
     let expected = Vec::from_iter(records.iter().map(Summary::of));
@@ -58,10 +68,14 @@ async fn a_summary_is_the_same_however_it_is_read(world: World) {
     change_store(&world, &format!("UPDATE requests SET request = {spaces}"));
     assert_eq!(summaries().await, expected);
 
-    // The first release stored no briefs.
     let restore =
         "UPDATE requests SET request = (SELECT request FROM kept WHERE kept.id = requests.id)";
-    change_store(&world, &format!("{restore}; DELETE FROM briefs"));
+    change_store(&world, restore);
+    change_store(&world, "UPDATE briefs SET brief = '{}'");
+    assert_eq!(summaries().await, expected);
+
+    // The first release stored no briefs.
+    change_store(&world, "DELETE FROM briefs");
     assert_eq!(summaries().await, expected);
 }
 

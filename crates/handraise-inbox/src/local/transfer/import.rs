@@ -14,7 +14,7 @@ use super::{Header, Line};
 use crate::local::rows::{self, Stored, WRITTEN};
 use crate::local::{Db, memory, settle, subscriptions};
 use crate::store::{Access, Batch, Slot, Sql, blocking, json, sql};
-use crate::{Credential, Error, Result, credentials};
+use crate::{Credential, Error, Record, Result, credentials};
 
 const BATCH_ENTRIES: usize = 200;
 const BATCH_BYTES: usize = 2 << 20;
@@ -75,7 +75,7 @@ pub(super) async fn import(db: &Db, input: impl BufRead + Send + 'static) -> Res
     while !first.has_ended {
         let requests;
         (first, requests) = blocking(|| first.next_requests()).await?;
-        plan(db, requests, &Rest::default()).await?;
+        counterparts(db, &requests).await?;
     }
     let (copy, rest) = first.finish()?;
     check_tokens(db, &rest).await?;
@@ -95,7 +95,7 @@ async fn write(db: &Db, copy: File, mut rest: Rest) -> Result<Imported> {
     while !second.has_ended {
         let requests;
         (second, requests) = blocking(|| second.next_requests()).await?;
-        add_requests(db, requests, &rest, &mut imported).await?;
+        add_requests(db, &requests, &rest, &mut imported).await?;
     }
     // The inbox's own memos come first, since they say which credentials were revoked.
     let mut batch = Batch::new(Access::Write);
@@ -113,13 +113,19 @@ async fn write(db: &Db, copy: File, mut rest: Rest) -> Result<Imported> {
 
 async fn add_requests(
     db: &Db,
-    requests: Vec<Numbered<Stored>>,
+    requests: &[Numbered<Stored>],
     rest: &Rest,
     imported: &mut Imported,
 ) -> Result<()> {
     let (count, mut added) = (requests.len() as u64, 0);
     loop {
-        let plan = plan(db, requests.clone(), rest).await?;
+        let mut plan = Plan::new();
+        for (request, own) in requests.iter().zip(counterparts(db, requests).await?) {
+            match own {
+                Some(own) => plan.update(own, &request.1.record),
+                None => plan.add(request, rest),
+            }
+        }
         let mut is_done = true;
         if !plan.batch.is_empty() {
             let replies = db.run(plan.batch).await?;
@@ -141,8 +147,8 @@ async fn add_requests(
     }
 }
 
-/// Compares requests with the inbox's own, and refuses one that clashes with another here.
-async fn plan(db: &Db, requests: Vec<Numbered<Stored>>, rest: &Rest) -> Result<Plan> {
+/// The inbox's own copy of each request, if it has one. It refuses one that clashes with another here.
+async fn counterparts(db: &Db, requests: &[Numbered<Stored>]) -> Result<Vec<Option<Stored>>> {
     let mut look = Batch::new(Access::Read);
     let find = |(_, stored): &Numbered<Stored>| {
         let mut find = rows::by_id(stored.record.id());
@@ -154,48 +160,51 @@ async fn plan(db: &Db, requests: Vec<Numbered<Stored>>, rest: &Rest) -> Result<P
     };
     let slots = Vec::from_iter(requests.iter().map(find));
     let mut found = db.read(look).await?;
-    let mut plan = Plan {
-        batch: Batch::new(Access::Write),
-        added: Vec::new(),
-        settled: Vec::new(),
-        differing: 0,
-    };
-    for ((number, stored), slot) in requests.into_iter().zip(slots) {
-        let (record, id) = (&stored.record, stored.record.id());
-        let here = found
-            .rows(slot)
-            .into_iter()
-            .map(|row| rows::read(row, db.now()));
+    let counterpart = |((number, Stored { record, .. }), slot): (&Numbered<Stored>, Slot)| {
+        let here = found.rows(slot).into_iter();
+        let here = here.map(|row| rows::read(row, db.now()));
         let here = here.collect::<Result<Vec<_>>>()?;
-        if here.is_empty() {
-            let added = stored.insert(&mut plan.batch, &number.to_string(), |_| "true".to_owned());
-            plan.added.push(added);
-            for beside in rest.beside.get(id).into_iter().flatten() {
-                plan.batch.push(beside.insert(id, WRITTEN));
-            }
-            continue;
-        }
-        let is_same = |own: &Stored| {
+        let (id, is_taken) = (record.id(), !here.is_empty());
+        let own = here.into_iter().find(|own| {
             (own.record.id(), &own.record.asker, &own.record.request)
                 == (id, &record.asker, &record.request)
-        };
-        let Some(own) = here.into_iter().find(is_same) else {
+        });
+        if is_taken && own.is_none() {
             let clash = format!("another request here has the id or the key of request {id}");
-            return Err(at_line(number, Error::Invalid(clash)));
-        };
-        plan.update(own, stored);
-    }
-    Ok(plan)
+            return Err(at_line(*number, Error::Invalid(clash)));
+        }
+        Ok(own)
+    };
+    requests.iter().zip(slots).map(counterpart).collect()
 }
 
 impl Plan {
+    fn new() -> Self {
+        Self {
+            batch: Batch::new(Access::Write),
+            added: Vec::new(),
+            settled: Vec::new(),
+            differing: 0,
+        }
+    }
+
+    fn add(&mut self, (number, stored): &Numbered<Stored>, rest: &Rest) {
+        let id = stored.record.id();
+        let added = stored.insert(&mut self.batch, &number.to_string(), |_| "true".to_owned());
+        self.added.push(added);
+        for beside in rest.beside.get(id).into_iter().flatten() {
+            self.batch.push(beside.insert(id, WRITTEN));
+        }
+    }
+
     /// Brings a request that is here already as far as the export has it.
-    fn update(&mut self, mut own: Stored, Stored { record, .. }: Stored) {
+    fn update(&mut self, mut own: Stored, record: &Record) {
         let Some(at) = record.settled_at else {
             return;
         };
         if own.record.status() == Status::Pending {
-            (self.settled).push(settle::store(&mut self.batch, &mut own, record.result, at));
+            let result = record.result.clone();
+            (self.settled).push(settle::store(&mut self.batch, &mut own, result, at));
             if record.remember {
                 memory::remember(&mut self.batch, &mut own.record);
             }

@@ -66,9 +66,9 @@ pub(super) fn create_or_upgrade(home: &Home) -> Result<(Connection, Identity)> {
     let mut database = connect(home).map_err(sqlite)?;
     // Until the file is known to be fit, closing it must not fold its log into it.
     keep_log(&database, true).map_err(sqlite)?;
-    missing_steps(&database, folder)?;
+    let is_current = missing_steps(&database, folder)?.is_empty();
     use_log(&database).map_err(sqlite)?;
-    if !missing_steps(&database, folder)?.is_empty() {
+    if !is_current {
         let upgrade = database
             .transaction_with_behavior(TransactionBehavior::Immediate)
             .map_err(sqlite)?;
