@@ -42,6 +42,9 @@ fn a_backup_is_restored_and_a_remote_agent_goes_on_waiting() {
 
     let address = server.kill();
     follow(&user, "Restore a backup", 1);
+    user.ask(&["Once more?"]);
+    follow(&user, "Restore a backup", 1);
+    assert_eq!(user.pending(1), [&*id]);
     let _server = Served::at(&user, &address);
     assert_eq!(awaited(&user), id);
     user.run(&["answer", &id, "because"]).succeeds();

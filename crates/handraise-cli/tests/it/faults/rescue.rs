@@ -87,3 +87,74 @@ fn a_broken_page_costs_only_the_requests_on_it() {
     assert!(named < 10, "{}", export.stderr);
     assert_eq!(requests_in(&export.stdout), 320 - named);
 }
+
+#[test]
+fn a_file_that_was_cut_short_is_rescued_as_far_as_it_goes() {
+    let (user, ids) = filled(320);
+    let file = user.state().join("inbox.db");
+    let bytes = fs::read(&file).unwrap();
+    let cut = &bytes[..bytes.len() - 4096];
+    fs::write(&file, cut).unwrap();
+
+    let export = user.run(&["export"]).exits(1);
+    let named = ids.iter().filter(|id| export.stderr.contains(*id)).count();
+    assert!((1..10).contains(&named), "{}", export.stderr);
+    assert_eq!(requests_in(&export.stdout), 320 - named);
+    assert!(fs::read(&file).unwrap() == cut);
+}
+
+#[test]
+fn a_file_with_no_header_points_to_the_backup() {
+    let (user, _) = filled(1);
+    let file = user.state().join("inbox.db");
+    let mut bytes = fs::read(&file).unwrap();
+    bytes[..100].fill(0);
+    fs::write(&file, bytes).unwrap();
+    let refusal = user.run(&["export"]).exits(1).says("import a backup");
+    assert!(!refusal.stderr.contains("handraise export"));
+}
+
+#[test]
+fn a_backup_still_fits_after_a_call_has_joined_and_gone_ahead() {
+    let user = User::new();
+    user.run(&["ask", "Why?", "--timeout", "0s"]);
+    let backup = user.run(&["export"]).succeeds().stdout;
+    assert_eq!([user.ask(&["Why?"])], *user.pending(1));
+    let report = user.run_with_input(&["import"], backup).succeeds().stdout;
+    assert_eq!(report, "Imported 0 requests; 1 was here already.\n");
+}
+
+/// Two exports of a request that would default to Yes: before and after a person said No in time.
+/// Its deadline has passed since.
+fn before_and_after_a_no() -> (String, [String; 2]) {
+    let user = User::new();
+    user.configure("[deadline]\nafter = '1h'\nthen = 'recommended'");
+    let id = user.ask(&["Drop?", "-o", "Yes", "-o", "No", "--recommend", "Yes"]);
+    let deadline = user.record(&id)["expiresAt"].to_string();
+    let export = || {
+        let text = user.run(&["export"]).succeeds().stdout;
+        text.replace(&deadline, r#""2020-01-01T00:00:00Z""#)
+    };
+    let before = export();
+    user.run(&["answer", &id, "No"]).succeeds();
+    let after = export();
+    (id, [before, after])
+}
+
+#[test]
+fn an_import_names_what_will_default_and_a_later_export_brings_the_answer() {
+    let (user, (id, [before, after])) = (User::new(), before_and_after_a_no());
+    let imported = user.run_with_input(&["import"], before).succeeds();
+    imported.says(&format!("handraise delete {id}"));
+    user.run_with_input(&["import"], after).succeeds();
+    assert_eq!(user.run(&["wait", &id]).succeeds().stdout, "No\n");
+}
+
+#[test]
+fn an_import_names_what_is_settled_another_way() {
+    let (user, (id, [before, after])) = (User::new(), before_and_after_a_no());
+    user.run_with_input(&["import"], before).succeeds();
+    user.run(&["wait", &id]).exits(6);
+    let imported = user.run_with_input(&["import"], after).succeeds();
+    imported.says(&format!("request {id} stays defaulted"));
+}

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek as _, Write as _};
 
 use handraise::Status;
+use jiff::Timestamp;
 
 use super::reader::{Reader, at_line};
 use super::{Header, Line};
@@ -68,6 +69,8 @@ struct Plan {
     added: Vec<Slot>,
     settled: Vec<settle::Settling>,
     differing: u64,
+    /// What the owner should check, once the batch is written.
+    warnings: Vec<String>,
 }
 
 pub(super) async fn import(db: &Db, input: impl BufRead + Send + 'static) -> Result<Imported> {
@@ -123,7 +126,7 @@ async fn add_requests(
         for (request, own) in requests.iter().zip(counterparts(db, requests).await?) {
             match own {
                 Some(own) => plan.update(own, &request.1.record),
-                None => plan.add(request, rest),
+                None => plan.add(request, rest, db.now()),
             }
         }
         let mut is_done = true;
@@ -140,6 +143,7 @@ async fn add_requests(
         // Otherwise another process came between the plan and its writes.
         if is_done {
             imported.differing += plan.differing;
+            plan.warnings.iter().for_each(|it| tracing::warn!("{it}"));
             (imported.added, imported.kept) =
                 (imported.added + added, imported.kept + count - added);
             return Ok(());
@@ -159,16 +163,14 @@ async fn counterparts(db: &Db, requests: &[Numbered<Stored>]) -> Result<Vec<Opti
         look.push(find)
     };
     let slots = Vec::from_iter(requests.iter().map(find));
-    let mut found = db.read(look).await?;
+    // No deadline is applied here, since the export may hold an answer that came in time.
+    let mut found = db.run(look).await?;
     let counterpart = |((number, Stored { record, .. }), slot): (&Numbered<Stored>, Slot)| {
         let here = found.rows(slot).into_iter();
         let here = here.map(|row| rows::read(row, db.now()));
         let here = here.collect::<Result<Vec<_>>>()?;
         let (id, is_taken) = (record.id(), !here.is_empty());
-        let own = here.into_iter().find(|own| {
-            (own.record.id(), &own.record.asker, &own.record.request)
-                == (id, &record.asker, &record.request)
-        });
+        let own = here.into_iter().find(|own| is_same(&own.record, record));
         if is_taken && own.is_none() {
             let clash = format!("another request here has the id or the key of request {id}");
             return Err(at_line(*number, Error::Invalid(clash)));
@@ -178,6 +180,13 @@ async fn counterparts(db: &Db, requests: &[Numbered<Stored>]) -> Result<Vec<Opti
     requests.iter().zip(slots).map(counterpart).collect()
 }
 
+fn is_same(own: &Record, other: &Record) -> bool {
+    // A later call that joins a request may have changed whether its asker waits.
+    let mut request = own.request.clone();
+    request.wait = other.request.wait;
+    (own.id(), &own.asker, &request) == (other.id(), &other.asker, &other.request)
+}
+
 impl Plan {
     fn new() -> Self {
         Self {
@@ -185,11 +194,17 @@ impl Plan {
             added: Vec::new(),
             settled: Vec::new(),
             differing: 0,
+            warnings: Vec::new(),
         }
     }
 
-    fn add(&mut self, (number, stored): &Numbered<Stored>, rest: &Rest) {
+    fn add(&mut self, (number, stored): &Numbered<Stored>, rest: &Rest, now: Timestamp) {
         let id = stored.record.id();
+        if stored.defaults && stored.record.is_overdue(now) {
+            self.warnings.push(format!(
+                "request {id} is pending in the export and past its deadline, so it will take its recommendation. If a person has answered it since, import an export that has the answer next, or `handraise delete {id}`"
+            ));
+        }
         let added = stored.insert(&mut self.batch, &number.to_string(), |_| "true".to_owned());
         self.added.push(added);
         for beside in rest.beside.get(id).into_iter().flatten() {
@@ -213,6 +228,11 @@ impl Plan {
             }
         } else if own.record.result != record.result {
             self.differing += 1;
+            self.warnings.push(format!(
+                "request {} stays {}, though the export has another result for it",
+                record.id(),
+                own.record.status()
+            ));
         } else if record.collected && !own.record.collected {
             settle::mark_collected(&mut self.batch, own.record.id(), None, "true");
         }

@@ -102,7 +102,7 @@ pub(super) fn connect(home: &Home) -> rusqlite::Result<Connection> {
     Ok(database)
 }
 
-/// A way to read an inbox on a disk that is full or cannot be written.
+/// A way to read an inbox that was cut short, or is on a disk that is full or cannot be written.
 ///
 /// A reader needs an index of the log, in a file that the first process makes. Where it cannot be
 /// made no process has the inbox open, so it is safe to read with no locks.
@@ -120,6 +120,8 @@ pub(super) fn read_only(home: &Home) -> Option<Connection> {
     ways.into_iter().find_map(|(way, locking)| {
         let database = open(home, Path::new(&format!("file:{file}?{way}")), flags).ok()?;
         keep_log(&database, true).ok()?;
+        // Without this, SQLite reads nothing of a file that is shorter than its header says.
+        (database.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)).ok()?;
         // In the exclusive mode, the index of the log is kept in memory.
         database.pragma_update(None, "locking_mode", locking).ok()?;
         let missing = missing_steps(&database, &home.folder).ok()?;
@@ -211,7 +213,10 @@ pub(super) fn failure(folder: &Path, error: &rusqlite::Error) -> Error {
     let file = file.display();
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy) => locked(folder),
-        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Error::Store(format!(
+        Some(ErrorCode::NotADatabase) => Error::Store(format!(
+            "{file} is damaged ({error}), and was left as it is: nothing in it can be read, so move it away and import a backup"
+        )),
+        Some(ErrorCode::DatabaseCorrupt) => Error::Store(format!(
             "{file} is damaged ({error}), and was left as it is: `handraise export` rescues what can be read. Then move it away, and import that or a backup"
         )),
         Some(ErrorCode::DiskFull) => Error::Store(format!("the disk that holds {file} is full")),
