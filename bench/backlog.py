@@ -5,11 +5,10 @@ import os
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from statistics import median
 
 from database import use_postgres
 from rig import ANSWER, Home, Http, Row, milliseconds_since, question
-from variations import import_variations
+from variations import import_variations, slowdowns
 
 FEW, MANY = 100, 100_000
 ROUNDS = 101
@@ -54,14 +53,7 @@ def measure() -> Iterator[Row]:
             servers = Server(few, FEW), Server(many, MANY)
             os.sync()
             rounds = [[server.one_round() for server in servers] for _ in range(ROUNDS + 1)][1:]
-        for work in rounds[0][0]:
-            before, after = (median(times[side][work] for times in rounds) for side in (0, 1))
-            yield Row(
-                f"{work} with {MANY:,} requests pending, {store}",
-                f"{after:.1f} ms: {after / before:.2f} times the same with {FEW} ({before:.1f} ms)",
-                "1.5 times",
-                after / before <= 1.5,
-            )
+        yield from slowdowns(rounds, f"{MANY:,} requests pending, {store}", f"the same with {FEW}")
 
 
 def fill(home: Home, pending: int) -> None:

@@ -9,10 +9,9 @@ import termios
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
-from statistics import median
 
 from rig import HANDRAISE, Home, Row, milliseconds_since
-from variations import import_variations
+from variations import import_variations, slowdowns
 
 SETTLED = 1_000_000
 ROUNDS = 101
@@ -25,14 +24,7 @@ def measure() -> Iterator[Row]:
         # Writing the history out must not slow the commits that are timed.
         os.sync()
         rounds = [(one_round(empty), one_round(full)) for _ in range(ROUNDS + 1)][1:]
-    for command in rounds[0][0]:
-        before, after = (median(times[side][command] for times in rounds) for side in (0, 1))
-        yield Row(
-            f"{command}, with {SETTLED:,} settled requests",
-            f"{after:.1f} ms: {after / before:.2f} times an empty inbox ({before:.1f} ms)",
-            "1.5 times",
-            after / before <= 1.5,
-        )
+    yield from slowdowns(rounds, f"{SETTLED:,} settled requests", "an empty inbox")
 
 
 def fill(home: Home) -> None:

@@ -1,9 +1,12 @@
-"""Fills an inbox with far more requests than could be asked in the time."""
+"""Fills an inbox with far more requests than could be asked in the time, and compares it with a small one."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from statistics import median
 
-from rig import HANDRAISE, Home
+from rig import HANDRAISE, Home, Row
+
+MOST_SLOWDOWN = 1.5
 
 
 def import_variations(
@@ -22,3 +25,15 @@ def import_variations(
     importer.write(json.dumps({"end": {"entries": count}}))
     importer.input.close()
     assert importer.child.wait() == 0, "the import failed"
+
+
+def slowdowns(rounds: Sequence[Sequence[dict[str, float]]], full: str, small: str) -> Iterator[Row]:
+    """A row for each piece of work. A round has its times on the small inbox, and then on the full one."""
+    for work in rounds[0][0]:
+        before, after = (median(times[side][work] for times in rounds) for side in (0, 1))
+        yield Row(
+            f"{work}, with {full}",
+            f"{after:.1f} ms: {after / before:.2f} times {small} ({before:.1f} ms)",
+            f"{MOST_SLOWDOWN} times",
+            after / before <= MOST_SLOWDOWN,
+        )

@@ -123,14 +123,8 @@ impl Inbox {
         let hash = sha256_hex(secret);
         self.administer("check a token", async |db: Db| {
             let find = sql!(format!("{SELECT_VALID} AND hash = ?2"), db.now(), hash);
-            let mut batch = Batch::new(Access::Lookup);
-            let found = batch.push(find);
-            db.run(batch)
-                .await?
-                .rows(found)
-                .first_mut()
-                .map(read)
-                .transpose()
+            let mut found = db.rows_with(Access::Lookup, find).await?;
+            found.first_mut().map(read).transpose()
         })
         .await
     }

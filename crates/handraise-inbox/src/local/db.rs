@@ -92,7 +92,12 @@ impl Db {
 
     /// The rows of one statement, whatever deadlines have passed.
     pub(crate) async fn rows(&self, statement: Sql) -> Result<Vec<Row>> {
-        let mut batch = Batch::new(Access::Read);
+        self.rows_with(Access::Read, statement).await
+    }
+
+    /// As [`rows`](Self::rows), for a statement that needs another kind of access.
+    pub(crate) async fn rows_with(&self, access: Access, statement: Sql) -> Result<Vec<Row>> {
+        let mut batch = Batch::new(access);
         let slot = batch.push(statement);
         Ok(self.run(batch).await?.rows(slot))
     }

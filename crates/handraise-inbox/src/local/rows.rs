@@ -188,7 +188,8 @@ impl Entry {
         let mut read = || {
             let head = Head::read(&mut self.rest)?;
             // A brief is only a copy, so one that cannot be read is no reason to hide its request.
-            Ok(match self.rest.next_json::<Brief>().ok() {
+            let brief: Option<Brief> = self.rest.next_json().unwrap_or_default();
+            Ok(match brief {
                 Some(brief) => Some(head.with_brief(brief, now)),
                 None if is_large => None,
                 None => Some(Summary::of(

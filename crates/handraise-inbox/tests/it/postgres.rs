@@ -9,6 +9,13 @@ async fn connect(url: String) -> Result<Inbox, Error> {
     Inbox::connect(Location::Postgres(url), Options::new()).await
 }
 
+/// A session that stays open, and so can hold a transaction while the inbox works.
+async fn bare_client(url: &str) -> tokio_postgres::Client {
+    let (client, connection) = (tokio_postgres::connect(url, tokio_postgres::NoTls).await).unwrap();
+    tokio::spawn(connection);
+    client
+}
+
 async fn refusal(url: String) -> String {
     let message = connect(url).await.unwrap_err().to_string();
     assert!(!message.contains("throwaway"), "{message}");
@@ -121,9 +128,7 @@ async fn a_change_that_commits_after_later_ones_is_heard() {
     let inbox = connect(url.clone()).await.unwrap();
     let slow = ask(&inbox, STORE).await;
     let mut changes = inbox.changes().await.unwrap();
-    let (writer, connection) =
-        (tokio_postgres::connect(&url, tokio_postgres::NoTls).await).unwrap();
-    tokio::spawn(connection);
+    let writer = bare_client(&url).await;
     let touch =
         format!("UPDATE handraise.requests SET revision = txid_current() WHERE id = '{slow}'");
     writer
@@ -146,9 +151,7 @@ async fn the_first_release_is_refused_even_if_it_is_still_running() {
     connect(url.clone()).await.unwrap();
     // As it starts, that release refuses any version above its own.
     assert_eq!(psql(&url, "SELECT version > 1 FROM handraise.format"), "t");
-    let (released, connection) =
-        (tokio_postgres::connect(&url, tokio_postgres::NoTls).await).unwrap();
-    tokio::spawn(connection);
+    let released = bare_client(&url).await;
     released
         .batch_execute("SET search_path = handraise")
         .await
@@ -183,9 +186,7 @@ async fn a_write_that_meets_an_operators_lock_gives_way_and_is_sent_again() {
     let url = new_database("");
     let inbox = connect(url.clone()).await.unwrap();
     let locked = ask(&inbox, STORE).await;
-    let (operator, connection) =
-        (tokio_postgres::connect(&url, tokio_postgres::NoTls).await).unwrap();
-    tokio::spawn(connection);
+    let operator = bare_client(&url).await;
     let lock = "BEGIN; SELECT 1 FROM handraise.requests FOR UPDATE";
     operator.batch_execute(lock).await.unwrap();
     let meanwhile = async {
