@@ -17,6 +17,8 @@ pub(super) struct Settling {
 
 pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<Record> {
     loop {
+        // The read applies every deadline up to this time, so what wins is dated before its own.
+        let now = db.now();
         let mut stored = rows::get(db, id).await?;
         let (outcome, mut batch) = (
             outcome(&stored.record, &settlement),
@@ -31,7 +33,7 @@ pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<
         };
         let (written, marks) = if !stored.record.status().is_settled() {
             let result = result_of(outcome?);
-            let Settling { written, marks } = store(&mut batch, &mut stored, result, db.now());
+            let Settling { written, marks } = store(&mut batch, &mut stored, result, now);
             let draft =
                 format!("DELETE FROM drafts WHERE request_id = ?1 AND person = ?2 AND {WRITTEN}");
             batch.push(sql!(draft, id, answerer));

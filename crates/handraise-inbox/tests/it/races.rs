@@ -1,9 +1,12 @@
 //! Many processes at one rule at the same moment. No lock stands between them on PostgreSQL.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
-use handraise::Status;
+use handraise::{Answer, Status};
 use handraise_inbox::{Change, Error, Inbox, Options, Query};
+use jiff::Timestamp;
 use tokio::task::JoinSet;
 
 use crate::world::{STORE, World, ask, choice, new, person};
@@ -12,6 +15,7 @@ on_every_store!(
     one_key_makes_one_request,
     a_request_settles_once_and_is_counted_right,
     a_deadline_and_an_answer_do_not_both_win,
+    an_answer_that_wins_is_dated_before_its_deadline,
     one_answer_is_remembered,
     a_follower_misses_no_change,
     one_rival_gets_a_claim_until_it_is_frozen,
@@ -80,7 +84,7 @@ async fn a_request_settles_once_and_is_counted_right(world: World) {
 
 async fn a_deadline_and_an_answer_do_not_both_win(world: World) {
     let mut new = new(STORE);
-    new.expire_after = Some(std::time::Duration::from_secs(600));
+    new.expire_after = Some(Duration::from_secs(600));
     let id = world.owner.ask(new).await.unwrap().record.result.id;
     // One process's clock has passed the deadline, and the other's has not.
     let early = Inbox::connect(world.store.clone(), Options::new())
@@ -92,6 +96,30 @@ async fn a_deadline_and_an_answer_do_not_both_win(world: World) {
     let expected = answered.map_or(Status::Expired, |_| Status::Answered);
     assert_eq!(read.unwrap().status(), expected);
     assert_eq!(early.get(&id).await.unwrap().status(), expected);
+}
+
+async fn an_answer_that_wins_is_dated_before_its_deadline(world: World) {
+    const ROUNDS: u64 = 30;
+    // A second passes at each look at the clock, so the deadlines fall between any two steps.
+    let (start, looks) = (Timestamp::now(), AtomicU64::new(0));
+    let clock = move || start + Duration::from_secs(looks.fetch_add(1, Ordering::SeqCst));
+    let inbox = Inbox::connect(world.store.clone(), Options::new().clock(clock));
+    let (inbox, mut wins) = (inbox.await.unwrap(), 0);
+    for seconds in 1..=ROUNDS {
+        let mut new = new(&format!(r#"{{"question": "Store {seconds}?"}}"#));
+        new.expire_after = Some(Duration::from_secs(seconds));
+        let id = inbox.ask(new).await.unwrap().record.result.id;
+        let answer = Answer::new().text("q1", "Either");
+        match inbox.answer(&id, &answer, &person("ada")).await {
+            Ok(record) => {
+                assert!(record.settled_at < record.expires_at, "{record:?}");
+                wins += 1;
+            }
+            Err(Error::Settled(record)) => assert_eq!(record.status(), Status::Expired),
+            Err(error) => panic!("{error}"),
+        }
+    }
+    assert!((1..ROUNDS).contains(&wins), "one side always wins");
 }
 
 async fn one_answer_is_remembered(world: World) {
