@@ -1,5 +1,7 @@
 //! Typed replies: one line from a console, a command line or a chat, read against its question.
 
+mod other;
+
 use crate::reader::labels::without_mark;
 use crate::text::{excerpt, is_blank, printable};
 use crate::{Answer, Question};
