@@ -183,7 +183,7 @@ impl Terminal {
             return Ok(plain::form(self, replies, record, stop).await?);
         }
         let scope = Scope::Request(record.id().to_owned());
-        let mut solo = Solo::new(record, Instant::now());
+        let mut solo = Solo::new(record, Instant::now()).with_color(self.options.color);
         Ok(drive::run(self, &mut solo, scope, time_up, stop, Solo::trace).await?)
     }
 
@@ -201,7 +201,7 @@ impl Terminal {
         if let Some(replies) = self.options.plain {
             return Ok(plain::inbox(self, replies, filter, stop).await?);
         }
-        let mut board = Board::new(filter, self.options.tour);
+        let mut board = Board::new(filter, self.options.tour).with_color(self.options.color);
         let trace = |_: &Board| String::new();
         Ok(drive::run(self, &mut board, Scope::Pending, pending(), stop, trace).await?)
     }

@@ -55,6 +55,7 @@ pub(crate) struct Board {
     bell: Bell,
     /// Whether each outcome is held on the screen, with the JSON that its asker gets.
     is_tour: bool,
+    has_color: bool,
     strays: Strays,
     has_quit: bool,
     title: String,
@@ -123,6 +124,10 @@ impl Board {
         }
     }
 
+    pub(crate) fn with_color(self, has_color: bool) -> Self {
+        Self { has_color, ..self }
+    }
+
     fn shown_pending(&self) -> impl Iterator<Item = &Record> {
         self.pending
             .iter()
@@ -173,7 +178,8 @@ impl Board {
             }
         }
         self.form = record.map(|record| {
-            (self.parked.remove(record.id())).unwrap_or_else(|| Form::new(record, self.is_tour))
+            (self.parked.remove(record.id()))
+                .unwrap_or_else(|| Form::new(record, self.is_tour).with_color(self.has_color))
         });
         if self.form.is_none() && self.focus == Focus::Form {
             self.focus = Focus::List;

@@ -10,8 +10,8 @@ use ratatui::text::{Line, Span};
 use super::{Form, Mode, Purpose, pages};
 use crate::describe;
 use crate::ui::pane::Cached;
-use crate::ui::text;
-use crate::ui::{Canvas, Cut, theme};
+use crate::ui::text::{self, Look};
+use crate::ui::{Canvas, Cut, markdown, theme};
 
 /// From this width, context and previews stand beside the options.
 const SIDE_BY_SIDE: u16 = 100;
@@ -39,10 +39,9 @@ impl Form {
             + usize::from(self.shows_tabs())
             + self.status(width).len();
         if matches!(self.mode, Mode::Reading) {
-            let lines = self
-                .screen
-                .reading_lines
-                .get((), width, |page| pages::write_request(page, &self.record));
+            let lines = self.screen.reading_lines.get((), width, self.look, |page| {
+                pages::write_request(page, &self.record)
+            });
             return lines.len() + frame;
         }
         let (left, right) = self.columns(Rect::new(0, 0, width, 1), SIDE_BY_SIDE);
@@ -75,7 +74,7 @@ impl Form {
         self.screen.targets.clear();
         if matches!(self.mode, Mode::Reading) {
             let screen = &mut self.screen;
-            let lines = screen.reading_lines.get((), area.width, |page| {
+            let lines = screen.reading_lines.get((), area.width, self.look, |page| {
                 pages::write_request(page, &self.record)
             });
             return screen.main.draw(canvas, area, lines, None);
@@ -140,6 +139,13 @@ impl Form {
         }
     }
 
+    pub(super) fn toggle_source(&mut self) {
+        self.look.shows_source = !self.look.shows_source;
+        if self.look.shows_source {
+            self.tell("This is the source, as it was written. Ctrl-O formats it again.");
+        }
+    }
+
     fn is_asking(&self) -> bool {
         !self.is_settled() && !matches!(self.mode, Mode::Declining | Mode::Reading | Mode::Help)
     }
@@ -187,7 +193,16 @@ impl Form {
     fn wanted(&mut self, main: usize, left: Rect, right: Option<Rect>) -> Heights {
         let width = right.unwrap_or(left).width;
         let context = match self.shows_context() {
-            true => context_lines(&mut self.screen.context_lines, &self.draft, width).len() + 1,
+            true => {
+                context_lines(
+                    &mut self.screen.context_lines,
+                    &self.draft,
+                    width,
+                    self.look,
+                )
+                .len()
+                    + 1
+            }
             false => 0,
         };
         let input = match &self.mode {
@@ -352,7 +367,12 @@ impl Form {
 
     /// Beside the options it has a title. Above them, a rule parts it from the question.
     fn draw_context(&mut self, canvas: &mut Canvas, mut area: Rect, is_beside: bool) {
-        let lines = context_lines(&mut self.screen.context_lines, &self.draft, area.width);
+        let lines = context_lines(
+            &mut self.screen.context_lines,
+            &self.draft,
+            area.width,
+            self.look,
+        );
         let rule = |title| text::rule(Span::styled(title, theme::QUIET), "", area.width.into());
         if is_beside {
             let rule = rule(match &self.record.request {
@@ -382,10 +402,10 @@ impl Form {
             area.width.into(),
         );
         canvas.lines(area.cut_top((area.height > 2).into()), &[rule]);
-        let lines = self
-            .screen
-            .preview_lines
-            .markdown((self.tab, self.row), area.width, preview);
+        let cache = &mut self.screen.preview_lines;
+        let lines = cache.get((self.tab, self.row), area.width, self.look, |page| {
+            markdown::render(page, preview)
+        });
         self.screen.preview.draw(canvas, area, lines, None);
     }
 }
@@ -394,8 +414,9 @@ fn context_lines<'a>(
     cache: &'a mut Cached<BTreeMap<String, String>>,
     draft: &Draft,
     width: u16,
+    look: Look,
 ) -> &'a [Line<'static>] {
-    cache.get(draft.edits().clone(), width, |page| {
+    cache.get(draft.edits().clone(), width, look, |page| {
         pages::write_context(page, draft)
     })
 }

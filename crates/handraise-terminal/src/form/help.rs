@@ -26,6 +26,7 @@ pub(crate) fn write_form_help(page: &mut Page) {
         ("/", "filter the options"),
         ("PgDn PgUp", "read on and back, as J and K do"),
         ("v", "read the whole request"),
+        ("Ctrl-O", "show the source of context and previews"),
         (
             "y c",
             "copy the line for a stopped agent, a draft that was not sent",

@@ -37,6 +37,7 @@ impl Form {
 
     fn press(&mut self, key: Key, at: Instant) -> Option<Exit> {
         match &self.mode {
+            _ if key == Key::Ctrl('o') => self.toggle_source(),
             Mode::Writing { .. } => self.press_writing(key, at),
             Mode::Filtering(_) => self.press_filtering(key),
             Mode::Reading | Mode::Help => {

@@ -29,6 +29,7 @@ use crate::merge::merge_drafts;
 use crate::ui::editor::Editor;
 use crate::ui::guard::Strays;
 use crate::ui::pane::{Cached, Pane};
+use crate::ui::text::Look;
 use crate::view::{Effect, Update};
 
 pub(crate) struct Form {
@@ -56,6 +57,7 @@ pub(crate) struct Form {
     /// Shown until the next key.
     message: Option<Message>,
     effects: Vec<Effect>,
+    look: Look,
     screen: Screen,
 }
 
@@ -165,10 +167,16 @@ impl Form {
             number: None,
             strays: Strays::default(),
             message: None,
+            look: Look::default(),
             screen: Screen::default(),
         };
         form.open_tab(0);
         form
+    }
+
+    pub(crate) fn with_color(mut self, has_color: bool) -> Self {
+        self.look.has_color = has_color;
+        self
     }
 
     pub(crate) fn record(&self) -> &Record {

@@ -40,7 +40,7 @@ fn key(question: &Question, key: &str) -> Span<'static> {
 impl Form {
     pub(super) fn body(&self, width: u16, is_focused: bool) -> Body {
         let mut body = Body {
-            page: Page::new(width),
+            page: Page::with_look(width, self.look),
             targets: Vec::new(),
             highlighted: None,
         };

@@ -36,6 +36,11 @@ impl Solo {
         }
     }
 
+    pub(crate) fn with_color(self, has_color: bool) -> Self {
+        let form = self.form.with_color(has_color);
+        Self { form, ..self }
+    }
+
     /// What stays in the scrollback in place of the form.
     pub(crate) fn trace(&self) -> String {
         let record = self.form.record();

@@ -4,6 +4,7 @@ mod answering;
 mod approving;
 mod board;
 mod form;
+mod markup;
 mod random;
 mod screens;
 mod stage;

@@ -13,7 +13,7 @@ const DEEPEST: usize = 8;
 
 pub(crate) fn render(page: &mut Page, source: &str) {
     let (source, start) = (text::safe(source), page.lines.len());
-    if page.budget.admit(&source) {
+    if !page.look.shows_source && page.budget.admit(&source) {
         lay_out(page, &source);
         if !page.budget.is_spent() {
             return;

@@ -6,8 +6,8 @@ use ratatui::layout::{Position, Rect};
 use ratatui::text::{Line, Span};
 
 use super::input::Key;
-use super::text::{self, Page};
-use super::{Canvas, Cut, markdown};
+use super::text::{self, Look, Page};
+use super::{Canvas, Cut};
 
 /// A scroll position, with what was last drawn.
 #[derive(Default)]
@@ -98,7 +98,7 @@ impl Pane {
     }
 }
 
-/// Lines that are laid out again only when their width or their key changes. It keeps two layouts,
+/// Lines that are laid out again only when their key, width or look changes. It keeps two layouts,
 /// since one frame may measure them at one width and draw them at another.
 #[derive(Default)]
 pub(crate) struct Cached<K> {
@@ -108,7 +108,7 @@ pub(crate) struct Cached<K> {
 
 #[derive(Default)]
 struct Layout<K> {
-    made_for: Option<(K, u16)>,
+    made_for: Option<(K, u16, Look)>,
     lines: Vec<Line<'static>>,
 }
 
@@ -117,22 +117,19 @@ impl<K: PartialEq> Cached<K> {
         &mut self,
         key: K,
         width: u16,
+        look: Look,
         write: impl FnOnce(&mut Page),
     ) -> &[Line<'static>] {
-        let wanted = Some((key, width));
+        let wanted = Some((key, width, look));
         if self.latest.made_for != wanted {
             std::mem::swap(&mut self.latest, &mut self.earlier);
         }
         if self.latest.made_for != wanted {
-            let mut page = Page::new(width);
+            let mut page = Page::with_look(width, look);
             write(&mut page);
             (self.latest.made_for, self.latest.lines) = (wanted, page.lines);
         }
         &self.latest.lines
-    }
-
-    pub(crate) fn markdown(&mut self, key: K, width: u16, source: &str) -> &[Line<'static>] {
-        self.get(key, width, |page| markdown::render(page, source))
     }
 }
 
@@ -146,7 +143,7 @@ mod tests {
         for key in ["proposed", "proposed", "edited", "edited"] {
             for width in [90, 47] {
                 let text = format!("{key} at {width}");
-                let lines = cached.get(key, width, |page| {
+                let lines = cached.get(key, width, Look::default(), |page| {
                     laid_out.push((key, width));
                     page.lines.push(text.clone().into());
                 });

@@ -18,6 +18,16 @@ pub(crate) struct Page {
     pub(crate) lines: Vec<Line<'static>>,
     /// All the Markdown on a page shares this.
     pub(super) budget: Budget,
+    pub(super) look: Look,
+}
+
+/// What decides how markup is drawn.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Look {
+    /// Without colour, only its backticks set code apart.
+    pub(crate) has_color: bool,
+    /// Whether the person has asked to see everything as it was written.
+    pub(crate) shows_source: bool,
 }
 
 /// What stands before the first row of a wrapped line, and before the others.
@@ -61,10 +71,15 @@ impl Margin {
 
 impl Page {
     pub(crate) fn new(width: u16) -> Self {
+        Self::with_look(width, Look::default())
+    }
+
+    pub(crate) fn with_look(width: u16, look: Look) -> Self {
         Self {
             width: width.into(),
             lines: Vec::new(),
             budget: Budget::default(),
+            look,
         }
     }
 

@@ -1,0 +1,26 @@
+//! What the form makes of the markup in a request.
+
+use serde_json::json;
+
+use super::stage::Stage;
+use crate::ui::input::Key;
+
+#[test]
+fn one_key_shows_the_source_and_answers_nothing() {
+    let mut stage = Stage::form(json!({"context": "It is **final**", "question": "Go?",
+        "options": [{"label": "Yes", "preview": "## Plan"}, "No"]}));
+    stage.shows("It is final").hides("## Plan");
+    stage.key(Key::Ctrl('o'));
+    stage.shows("It is **final**").shows("## Plan");
+    stage.keys("v").shows("It is **final**").shows("## Plan");
+    stage.key(Key::Ctrl('o')).shows("It is final");
+    assert_eq!(stage.has_sent_nothing().stored_draft(), None);
+    stage.keys("\x1b?").shows("Ctrl-O");
+}
+
+#[test]
+fn the_source_can_be_shown_in_the_middle_of_a_sentence() {
+    let mut stage = Stage::form(json!({"context": "It is **final**", "question": "Why?"}));
+    stage.keys("be").key(Key::Ctrl('o')).keys("cause");
+    stage.shows("It is **final**").shows("because");
+}
