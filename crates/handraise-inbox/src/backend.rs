@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::changes::Hub;
 use crate::guard::Holder;
 use crate::local::Local;
-use crate::{Asked, NewRequest, Page, Person, Query, Record, Result, Summaries, Surface};
+use crate::{Asked, Facets, NewRequest, Page, Person, Query, Record, Result, Summaries, Surface};
 
 /// A way to settle a request.
 #[derive(Clone, Debug)]
@@ -56,6 +56,9 @@ pub(crate) trait Backend: Send + Sync {
     async fn list(&self, query: Query) -> Result<Page>;
     async fn summaries(&self, query: Query) -> Result<Summaries>;
     async fn count(&self, query: Query) -> Result<u64>;
+    async fn facets(&self, query: Query) -> Result<Facets>;
+    /// The request whose answer `reuse` was given from memory.
+    async fn original(&self, reuse: &Record) -> Result<Option<Record>>;
 
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record>;
     async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record>;
@@ -65,6 +68,13 @@ pub(crate) trait Backend: Send + Sync {
 
     async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>>;
     async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()>;
+    async fn merge_draft(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+    ) -> Result<Option<Answer>>;
     async fn remembered(&self) -> Result<Vec<Record>>;
     async fn forget(&self, id: &str) -> Result<()>;
 

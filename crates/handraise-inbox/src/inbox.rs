@@ -15,8 +15,8 @@ use crate::options::{OnAsk, OnAway};
 use crate::principal::{self, Action, Principal};
 use crate::record::{check_length, check_name};
 use crate::{
-    Asked, Asker, Away, Changes, Credential, Error, Guard, Location, NewRequest, Options, Page,
-    Person, Query, Record, Result, Session, Summaries, Surface, random_hex, session,
+    Asked, Asker, Away, Changes, Credential, Error, Facets, Guard, Location, NewRequest, Options,
+    Page, Person, Query, Record, Result, Session, Summaries, Surface, random_hex, session,
 };
 
 /// A handle on an inbox, wherever it is. Clones are cheap and share their connections.
@@ -292,6 +292,24 @@ impl Inbox {
         }
     }
 
+    /// The values by which the list of `query` can be narrowed, whatever its limit and cursor.
+    pub async fn facets(&self, query: &Query) -> Result<Facets> {
+        let Some(query) = self.principal.narrow(query) else {
+            return Ok(Facets::default());
+        };
+        let mut facets = self.backend.facets(Query { limit: 1, ..query }).await?;
+        // The agents were counted without the very condition that narrowed the query.
+        facets.agent.retain(|it| self.principal.sees(&it.value));
+        Ok(facets)
+    }
+
+    /// The request whose answer a `remembered` one was given. It is none for any other status, and
+    /// where that request was removed or cannot be seen.
+    pub async fn original(&self, reuse: &Record) -> Result<Option<Record>> {
+        let original = self.backend.original(reuse).await?;
+        Ok(original.filter(|it| self.principal.sees(&it.asker.agent)))
+    }
+
     /// Every change from now on, by any process. Subscribe first and read second, to miss none.
     pub async fn changes(&self) -> Result<Changes> {
         Ok(Arc::clone(&self.backend).hub().await?.changes(self))
@@ -341,12 +359,28 @@ impl Inbox {
 
     /// Keeps an unfinished answer, and holds the deadline off for a minute. An empty one removes
     /// the draft. A draft stays when somebody else settles the request.
+    ///
+    /// It replaces whatever is stored, so a surface uses [`merge_draft`](Self::merge_draft).
     pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
         let person = self.principal.person_name(person)?;
-        if draft.size() > limits::ANSWER_BYTES {
-            return Err(AnswerError::TooLarge.into());
-        }
+        check_size(draft)?;
         self.backend.save_draft(id, person, draft).await
+    }
+
+    /// As [`save_draft`](Self::save_draft), but it stores only the changes that lead from `seen` to
+    /// `draft`, by the rule of [`Answer::merged`], and gives what is stored now.
+    ///
+    /// It holds the deadline off even where the two are equal, and does no harm when it is repeated.
+    pub async fn merge_draft(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+    ) -> Result<Option<Answer>> {
+        let person = self.principal.person_name(person)?;
+        check_size(draft)?;
+        self.backend.merge_draft(id, person, seen, draft).await
     }
 
     /// The requests whose answers are reused, oldest first.
@@ -410,6 +444,13 @@ impl Inbox {
             self.get(id).await?;
         }
         Ok(())
+    }
+}
+
+fn check_size(draft: &Answer) -> Result<(), AnswerError> {
+    match draft.size() > limits::ANSWER_BYTES {
+        true => Err(AnswerError::TooLarge),
+        false => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@
 use handraise::Status;
 use serde::{Deserialize, Serialize};
 
-use crate::Record;
+use crate::{Presence, Record};
 
 /// Which requests to list. All of its conditions must hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,10 @@ pub struct Query {
     pub machine: Option<String>,
     /// Their asker's conversation.
     pub conversation: Option<String>,
-    /// Words that must all stand in the questions, the answer or the names, in any case.
+    /// Only pending ones whose asker is doing this. `Waiting` and `Recent` each stand for both.
+    pub presence: Option<Presence>,
+    /// Words, and phrases in quotes, that must all stand in the questions, the options, the
+    /// context, the answer or the names, in any case.
     pub search: Option<String>,
     /// Only those whose result has reached no asker, which pending ones have not.
     pub uncollected: bool,
@@ -85,6 +88,7 @@ impl Query {
             project: None,
             machine: None,
             conversation: None,
+            presence: None,
             search: None,
             uncollected: false,
             order: Order::Oldest,
@@ -107,6 +111,13 @@ impl Query {
             status: StatusFilter::Settled,
             order: Order::LastSettled,
             ..Self::all()
+        }
+    }
+
+    pub(crate) fn is_for_pending(&self) -> bool {
+        match self.status {
+            StatusFilter::Any => self.presence.is_some(),
+            status => status == StatusFilter::Is(Status::Pending),
         }
     }
 }

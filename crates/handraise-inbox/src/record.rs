@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Result};
+use crate::{Error, OnDeadline, Result};
 
 /// A request's result, with all else that is known of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct Record {
     /// When its deadline passes.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub expires_at: Option<Timestamp>,
+    /// What will really happen then. It is there only while the request is pending with a deadline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_deadline: Option<OnDeadline>,
     /// Whether its asker is there at this moment.
     pub waiting: bool,
     /// Whether the settled result has reached an asker.
@@ -74,7 +77,7 @@ pub enum Presence {
     Recent,
     /// It ended its turn, and must be told to collect the answer.
     Stopped,
-    /// It asked without waiting.
+    /// It asked without waiting, and does not wait now.
     Ahead,
     /// It is no longer there.
     Gone,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::Via;
+use handraise::{Answer, Via};
 use handraise_inbox::{Error, Inbox, Person};
 use rmcp::model::{ElicitResult, ElicitationAction};
 use serde_json::Value;
@@ -70,10 +70,10 @@ impl Decision {
             },
             Err(_) => Ok(()),
         };
-        // What was typed waits in the other surfaces. An empty draft would delete one.
+        // What was typed waits in the other surfaces.
         let typed = draft.to_stored();
         if typed.note.is_some() || typed.answers.iter().any(|part| part.text.is_some()) {
-            let _ = inbox.save_draft(id, &person.name, &typed).await;
+            let _ = (inbox.merge_draft(id, &person.name, &Answer::new(), &typed)).await;
         }
         unused
     }

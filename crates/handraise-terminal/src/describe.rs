@@ -60,7 +60,7 @@ pub(crate) fn stale_in(record: &Record, now: Timestamp) -> Duration {
 /// Whether the asker is there.
 pub(crate) fn presence(record: &Record) -> &'static str {
     match record.presence {
-        Presence::Waiting | Presence::Recent if record.request.wait => "waiting",
+        Presence::Waiting | Presence::Recent => "waiting",
         Presence::Stopped => "stopped",
         Presence::Gone if record.request.wait => "gone",
         _ => "working ahead",
@@ -165,7 +165,7 @@ pub(crate) fn assumption(question: &Question, judged: Assumption) -> String {
 }
 
 /// The own words in a draft's entry, or those that a skip has set aside.
-pub(crate) fn words(entry: &QuestionAnswer) -> Option<&String> {
+fn words(entry: &QuestionAnswer) -> Option<&String> {
     let set_aside = (entry.skipped_text.as_ref()).filter(|words| !words.is_empty());
     entry.text.as_ref().or(set_aside)
 }

@@ -2,8 +2,6 @@
 
 use handraise_inbox::{Query, Record};
 
-use crate::describe;
-
 /// Which requests an inbox shows at first. The person can change it there.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,20 +28,7 @@ impl Filter {
         is(&self.agent, Some(&asker.agent))
             && is(&self.project, Some(&asker.project))
             && is(&self.machine, asker.machine.as_ref())
-            && (self.words.is_empty() || self.is_said_in(record))
-    }
-
-    fn is_said_in(&self, record: &Record) -> bool {
-        let mut text = format!("{} {}", record.id(), describe::asker(record));
-        text.extend(record.request.gist().map(|gist| format!(" {gist}")));
-        for question in &record.request.questions {
-            let labels = question.options.iter().map(|option| &option.label);
-            for part in labels.chain(&question.header).chain([&question.question]) {
-                text.extend([" ", part]);
-            }
-        }
-        let (text, words) = (text.to_lowercase(), self.words.to_lowercase());
-        words.split_whitespace().all(|word| text.contains(word))
+            && (self.words.is_empty() || record.is_found_by(&self.words))
     }
 
     pub(crate) fn history(&self) -> Query {

@@ -23,7 +23,6 @@ mod describe;
 mod drive;
 mod filter;
 mod form;
-mod merge;
 mod plain;
 #[cfg(test)]
 mod tests;

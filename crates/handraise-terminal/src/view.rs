@@ -38,6 +38,14 @@ pub(crate) enum Verdict {
     Decline(Option<String>),
 }
 
+/// What a person did to a draft.
+#[derive(Clone, Debug)]
+pub(crate) struct DraftChange {
+    /// The draft that the change started from.
+    pub(crate) seen: Answer,
+    pub(crate) draft: Answer,
+}
+
 /// What a screen asks of the inbox or the terminal. A string alone is a request's id.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
@@ -46,7 +54,7 @@ pub(crate) enum Effect {
     SetAway(bool),
     Fetch(String),
     LoadDraft(String),
-    SaveDraft(String, Answer),
+    SaveDraft(String, Box<DraftChange>),
     /// A page of the history. The number comes back with it.
     Search(u64, Box<Query>),
     EditOutside {
@@ -80,6 +88,12 @@ pub(crate) enum Update {
     Draft {
         id: String,
         draft: Option<Answer>,
+    },
+    /// The inbox has joined the draft that was `sent` with changes from elsewhere.
+    Merged {
+        id: String,
+        sent: Box<Answer>,
+        stored: Box<Answer>,
     },
     Found {
         search: u64,

@@ -26,6 +26,7 @@ mod handler;
 pub mod limits;
 #[cfg(feature = "markdown")]
 pub mod markdown;
+mod merge;
 mod next;
 mod prompt;
 mod reader;

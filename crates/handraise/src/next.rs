@@ -33,8 +33,9 @@ pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
                 .as_ref()
                 .and_then(|by| by.at.as_deref())
                 .unwrap_or("an earlier time");
+            let redo = redo(result).unwrap_or_default();
             format!(
-                "Request {id} is remembered: {name} gave this answer at {at} and chose to have it reused, so nobody was asked now. Go on with it: {}",
+                "Request {id} is remembered: {name} gave this answer at {at} and chose to have it reused, so nobody was asked now{redo}. Go on with it: {}",
                 values(result, QuestionResult::value)
             )
         }
@@ -138,26 +139,27 @@ fn answered(result: &AskResult) -> String {
     if result.note.is_some() || result.answers.iter().any(|entry| entry.note.is_some()) {
         advice.push_str(", and heed the notes");
     }
-    let ids = |wanted: fn(&QuestionResult) -> bool| {
-        let ids: Vec<_> = result
-            .answers
-            .iter()
-            .filter(|entry| wanted(entry))
-            .map(|entry| &*entry.id)
-            .collect();
-        (!ids.is_empty()).then(|| ids.join(", "))
-    };
-    if let Some(ids) = ids(|entry| entry.assumption == Some(Assumption::Overturned)) {
-        advice.push_str(&format!(
-            "; your assumption on {ids} was overturned, so redo the work that rests on it"
-        ));
-    }
-    if let Some(ids) = ids(|entry| entry.skipped) {
+    advice.extend(redo(result));
+    if let Some(ids) = ids(result, |entry| entry.skipped) {
         advice.push_str(&format!(
             "; the person skipped {ids}, so use your own judgement there and say that you did"
         ));
     }
     format!("Request {id} was answered by a person. {advice}.")
+}
+
+/// The clause for an asker that went ahead on a wrong assumption.
+fn redo(result: &AskResult) -> Option<String> {
+    let ids = ids(result, |it| it.assumption == Some(Assumption::Overturned))?;
+    Some(format!(
+        "; your assumption on {ids} was overturned, so redo the work that rests on it"
+    ))
+}
+
+fn ids(result: &AskResult, is_wanted: fn(&QuestionResult) -> bool) -> Option<String> {
+    let wanted = result.answers.iter().filter(|entry| is_wanted(entry));
+    let ids = Vec::from_iter(wanted.map(|entry| &*entry.id));
+    (!ids.is_empty()).then(|| ids.join(", "))
 }
 
 fn values(result: &AskResult, value: fn(&QuestionResult) -> String) -> String {

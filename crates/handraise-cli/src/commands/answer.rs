@@ -130,9 +130,8 @@ async fn in_a_form(
         )));
     }
     if args.note.is_some() || args.remember || !args.edits.is_empty() {
-        inbox
-            .save_draft(id, &person.name, &with_flags(draft, args))
-            .await?;
+        let flagged = with_flags(draft.clone(), args);
+        (inbox.merge_draft(id, &person.name, &draft, &flagged)).await?;
     }
     match surface::show(context, inbox, &record, preference).await? {
         Ending::Sent(settled) => confirm(&settled, args.json),

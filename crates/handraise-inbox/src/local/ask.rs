@@ -16,6 +16,7 @@ struct Asking<'a> {
     new: &'a NewRequest,
     key: Option<Key<'a>>,
     session: Option<Turn<'a>>,
+    memory: Memory,
 }
 
 pub(super) async fn ask(
@@ -30,6 +31,7 @@ pub(super) async fn ask(
         new,
         key,
         session,
+        memory,
     };
     // Most calls are new, so the first try reads nothing, and has the store make sure of that.
     let nothing_earlier = |insert: &mut Sql| earlier::none(insert, new, db.now());
@@ -39,7 +41,7 @@ pub(super) async fn ask(
         return Ok(asked);
     }
     loop {
-        if let Some(asked) = Box::pin(asking.look_and_try(memory)).await? {
+        if let Some(asked) = Box::pin(asking.look_and_try()).await? {
             return Ok(asked);
         }
     }
@@ -47,9 +49,9 @@ pub(super) async fn ask(
 
 /// Each try gives none if another process has changed what it rests on.
 impl Asking<'_> {
-    async fn look_and_try(&mut self, memory: Memory) -> Result<Option<Asked>> {
+    async fn look_and_try(&mut self) -> Result<Option<Asked>> {
         let name = self.session.as_ref().map(Turn::name);
-        let found = earlier::find(self.db, self.new, self.key.as_ref(), name, memory).await?;
+        let found = earlier::find(self.db, self.new, self.key.as_ref(), name, self.memory).await?;
         if let Some(earlier) = found.request {
             return self.join(earlier).await;
         }
@@ -125,6 +127,7 @@ impl Asking<'_> {
             asked_at: now,
             settled_at: (!is_pending).then_some(now),
             expires_at: deadline.map(|(wait, _)| after(now, wait)),
+            on_deadline: None,
             waiting: attendance.is_there,
             collected: false,
             presence: attendance.presence(waits, now),
@@ -133,7 +136,9 @@ impl Asking<'_> {
         };
         let defaults = deadline.is_some_and(|(_, then)| then == OnDeadline::Recommended);
         let key_hash = self.key.as_ref().map(|key| key.stored(is_pending));
-        Stored::new(record, defaults, key_hash)
+        let mut stored = Stored::new(record, defaults, key_hash);
+        stored.shares_memory = self.memory == Memory::OfProject;
+        stored
     }
 
     async fn join(&mut self, earlier: earlier::Request) -> Result<Option<Asked>> {
@@ -196,8 +201,10 @@ impl Asking<'_> {
 
     fn update(&self, batch: &mut Batch, stored: &Stored) -> Slot {
         let record = &stored.record;
+        // An asker that goes ahead has not waited since.
         let mut update = sql!(
             "UPDATE requests SET key_hash = ?3, expires_at = ?4, defaults = ?5, request = ?6, result = ?7,
+                awaited = CASE WHEN waits = ?8 THEN awaited ELSE ?8 END, waits = ?8,
                 revision = revision() WHERE id = ?1 AND revision = ?2",
             record.id(),
             stored.revision,
@@ -206,6 +213,7 @@ impl Asking<'_> {
             stored.defaults,
             json(&record.request),
             json(&record.result),
+            record.request.wait,
         );
         if let Some(key) = self.key.as_ref().filter(|key| key.names(stored)) {
             let is_free = key.is_free(&mut update);

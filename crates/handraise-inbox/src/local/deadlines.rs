@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::rows::{self, Entry};
 use super::{Db, settle, subscriptions};
-use crate::Result;
 use crate::store::{Access, Batch, Row, Sql, sql};
+use crate::{OnDeadline, Record, Result};
 
 /// Gives the time of the next one, or null.
 pub(super) fn next() -> Sql {
@@ -60,6 +60,15 @@ pub(super) async fn apply(db: &Db) -> Result<bool> {
     let replies = db.run(batch).await?;
     subscriptions::report(db, &replies, marks);
     Ok(replies.any_at_all())
+}
+
+/// What the record's deadline will do, if it has one that is still to come.
+pub(super) fn foresee(record: &Record, defaults: bool) -> Option<OnDeadline> {
+    record.expires_at.filter(|_| record.settled_at.is_none())?;
+    Some(match defaults && recommended(&record.request).is_some() {
+        true => OnDeadline::Recommended,
+        false => OnDeadline::Expire,
+    })
 }
 
 fn recommended(request: &Request) -> Option<Outcome> {

@@ -1,13 +1,14 @@
 //! A query as SQL, and its pages.
 
 use handraise::Status;
+use jiff::Timestamp;
 
 use super::db::only;
 use super::rows::{self, Entry, Stored};
-use super::{Db, content};
+use super::{Db, presence};
 use crate::record::check_length;
 use crate::store::{Access, Row, Sql, sql};
-use crate::{Error, Order, Page, Query, Result, StatusFilter, Summaries, Summary};
+use crate::{Error, Order, Page, Query, Result, StatusFilter, Summaries, Summary, search};
 
 /// A page of whole rows. It is shorter than the query's limit where they are large.
 pub(super) struct Whole {
@@ -79,7 +80,7 @@ async fn entries(db: &Db, query: &Query) -> Result<Vec<Entry>> {
         Order::LastSettled => ("settled_at", "DESC", '<'),
     };
     let mut statement = rows::select_light();
-    restrict(&mut statement, query)?;
+    restrict(&mut statement, query, db.now())?;
     if let Some(cursor) = &query.cursor {
         let (at, arrival) = read_cursor(cursor)?;
         let (at, arrival) = (statement.bind(at), statement.bind(arrival));
@@ -93,9 +94,8 @@ async fn entries(db: &Db, query: &Query) -> Result<Vec<Entry>> {
     Ok(rows.into_iter().map(Entry::of).collect())
 }
 
-async fn read(db: &Db, query: &Query, statement: Sql) -> Result<Vec<Row>> {
-    let is_indexed =
-        query.status == StatusFilter::Is(Status::Pending) || query.conversation.is_some();
+pub(super) async fn read(db: &Db, query: &Query, statement: Sql) -> Result<Vec<Row>> {
+    let is_indexed = query.is_for_pending() || query.conversation.is_some();
     let access = match is_indexed && query.search.is_none() {
         true => Access::Read,
         false => Access::Search,
@@ -129,6 +129,7 @@ pub(super) fn read_cursor(cursor: &str) -> Result<(i64, i64)> {
 pub(super) async fn count(db: &Db, query: &Query) -> Result<u64> {
     let is_tallied = query.status == StatusFilter::Is(Status::Pending)
         && query.order != Order::LastSettled
+        && query.presence.is_none()
         && [
             &query.project,
             &query.machine,
@@ -138,7 +139,7 @@ pub(super) async fn count(db: &Db, query: &Query) -> Result<u64> {
     let mut statement = count_pending(query.agent.as_deref());
     if !is_tallied {
         statement = sql!("SELECT count(*) FROM requests");
-        restrict(&mut statement, query)?;
+        restrict(&mut statement, query, db.now())?;
     }
     // It follows from the status, but the index of settled requests is used only when it is said.
     if matches!(query.status, StatusFilter::Is(status) if status.is_settled()) {
@@ -169,7 +170,7 @@ pub(super) async fn ids(db: &Db, prefix: &str, agent: Option<String>) -> Result<
 }
 
 /// Adds the query's conditions as a `WHERE` clause.
-fn restrict(statement: &mut Sql, query: &Query) -> Result<()> {
+pub(super) fn restrict(statement: &mut Sql, query: &Query, now: Timestamp) -> Result<()> {
     let mut conditions = vec!["WHERE true".to_owned()];
     // These are written out, since a partial index is used only for a literal.
     if let StatusFilter::Is(status) = query.status {
@@ -181,6 +182,7 @@ fn restrict(statement: &mut Sql, query: &Query) -> Result<()> {
     if query.uncollected {
         conditions.push("collected = 0".to_owned());
     }
+    conditions.extend(query.presence.map(|it| presence::is(statement, it, now)));
     for (column, wanted) in [
         ("agent", &query.agent),
         ("project", &query.project),
@@ -193,8 +195,8 @@ fn restrict(statement: &mut Sql, query: &Query) -> Result<()> {
     }
     let search = query.search.as_deref().unwrap_or_default();
     check_length("the search", search, 1000)?;
-    for word in content::searchable(search).split_whitespace() {
-        let literal = word
+    for term in search::terms(search) {
+        let literal = term
             .replace('!', "!!")
             .replace('%', "!%")
             .replace('_', "!_");

@@ -1,58 +1,53 @@
 //! Remembered answers: reused only for a call in which the person would see the very same.
 
-use handraise::{Answer, AskResult, Call, Decider, Kind, Outcome, Question, Request, new_id};
+use std::ops::Range;
+
+use handraise::{Answer, AskResult, Call, Decider, Kind, Outcome, Question, new_id};
 use jiff::Timestamp;
 
 use super::Db;
 use super::rows::{self, WRITTEN};
 use crate::backend::Memory;
-use crate::store::{Access, Batch, Row, Sql, json, sql};
-use crate::{Error, NewRequest, Record, Result, sha256_hex};
+use crate::likeness::{fold, hash, is_same};
+use crate::store::{Access, Batch, Row, Sql, sql};
+use crate::{Error, NewRequest, Record, Result};
 
-/// Covers all that the person saw, but for case, spacing and the order of options.
-pub(super) fn hash(project: &str, request: &Request) -> String {
-    let optional = |text: &Option<String>| fold(text.as_deref().unwrap_or_default());
-    let questions: Vec<_> = (request.questions.iter())
-        .map(|question| {
-            let mut options: Vec<_> = (question.options.iter())
-                .map(|option| {
-                    [
-                        fold(&option.label),
-                        optional(&option.description),
-                        optional(&option.preview),
-                    ]
-                })
-                .collect();
-            options.sort();
-            let texts = [
-                optional(&question.header),
-                fold(&question.question),
-                optional(&question.placeholder),
-            ];
-            (texts, options, question.multi_select, question.allow_text)
-        })
-        .collect();
-    sha256_hex(json(&(project, optional(&request.context), questions)))
-}
-
-fn fold(text: &str) -> String {
-    text.to_lowercase()
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// Keeps the answer of a request that this batch has written, in place of what the same agent was
-/// told earlier.
-pub(super) fn remember(batch: &mut Batch, record: &mut Record) {
+/// Keeps the answer of a request that this batch has written, in place of earlier answers to the
+/// same call. Those of an agent that is given only its own answers stay, since it still gets them.
+pub(super) fn remember(batch: &mut Batch, record: &mut Record, lookalikes: &[String]) {
     let hash = hash(&record.asker.project, &record.request);
     batch.take_turns(&hash);
-    let replace = format!(
-        "UPDATE requests SET memory_hash = CASE WHEN id = ?1 THEN ?2 END, revision = revision()
-         WHERE (id = ?1 OR (memory_hash = ?2 AND agent || '' = ?3)) AND {WRITTEN}"
+    let mut replace = sql!(
+        "UPDATE requests SET memory_hash = CASE WHEN id = ?1 THEN ?2 END, revision = revision()",
+        record.id(),
+        hash,
+        &record.asker.agent
     );
-    batch.push(sql!(replace, record.id(), hash, &record.asker.agent));
+    let is_same_call = is_none_of(&mut replace, lookalikes);
+    replace.append(&format!(
+        "WHERE (id = ?1 OR (memory_hash = ?2 AND {is_same_call} AND (agent || '' = ?3 OR shares_memory = 1)))
+         AND {WRITTEN}"
+    ));
+    batch.push(replace);
     record.remember = true;
+}
+
+/// The ids of the remembered requests that have this one's hash, but ask something else.
+pub(super) async fn lookalikes(db: &Db, record: &Record) -> Result<Vec<String>> {
+    let mut statement = rows::select();
+    let hash = statement.bind(hash(&record.asker.project, &record.request));
+    statement.append(&format!("WHERE memory_hash = {hash}"));
+    let others = readable(db.rows(statement).await?, db.now())
+        .filter(|other| !is_same(&other.request, &record.request));
+    Ok(others.map(|other| other.result.id).collect())
+}
+
+fn is_none_of(statement: &mut Sql, ids: &[String]) -> String {
+    let ids = Vec::from_iter(ids.iter().map(|id| statement.bind(id)));
+    match ids.is_empty() {
+        true => "true".to_owned(),
+        false => format!("id NOT IN ({})", ids.join(", ")),
+    }
 }
 
 /// The condition for an answer that may fit the call. No answer is reused for an approval.
@@ -78,6 +73,7 @@ pub(super) fn recall(
 ) -> Option<AskResult> {
     readable(candidates, now)
         .filter(|given| memory == Memory::OfProject || given.asker.agent == new.asker.agent)
+        .filter(|given| is_same(&given.request, &new.call.request))
         .max_by_key(|given| given.settled_at)
         .and_then(|given| reuse(&given, &new.call))
 }
@@ -151,16 +147,35 @@ pub(super) async fn list(db: &Db) -> Result<Vec<Record>> {
     Ok(records)
 }
 
+/// The project's requests that a person answered within this time.
+pub(super) async fn answered_in(
+    db: &Db,
+    project: &str,
+    time: Range<Timestamp>,
+) -> Result<Vec<Record>> {
+    let mut statement = rows::select();
+    let [start, end] = [time.start, time.end].map(|at| statement.bind(at));
+    let project = statement.bind(project);
+    statement.append(&format!(
+        "WHERE settled_at >= {start} AND settled_at < {end} AND status = 'answered' AND project = {project}"
+    ));
+    Ok(readable(db.rows(statement).await?, db.now()).collect())
+}
+
 /// This also forgets what other agents were told for the same call, which would take its place.
 pub(super) async fn forget(db: &Db, id: &str) -> Result<()> {
-    let held = sql!("SELECT memory_hash FROM requests WHERE id = ?1", id);
-    let mut row = (db.rows(held).await?.pop()).ok_or_else(|| Error::not_found(id))?;
-    let Some(hash) = row.next::<Option<String>>()? else {
+    let record = rows::get(db, id).await?.record;
+    if !record.remember {
         return Err(Error::Invalid(format!(
             "request {id} holds no remembered answer"
         )));
-    };
-    let forget =
-        "UPDATE requests SET memory_hash = NULL, revision = revision() WHERE memory_hash = ?1";
-    db.write(Access::Write, sql!(forget, hash)).await.map(drop)
+    }
+    let mut forget = sql!(
+        "UPDATE requests SET memory_hash = NULL, revision = revision()
+         WHERE memory_hash = (SELECT memory_hash FROM requests WHERE id = ?1)",
+        id
+    );
+    let is_same_call = is_none_of(&mut forget, &lookalikes(db, &record).await?);
+    forget.append(&format!("AND {is_same_call}"));
+    db.write(Access::Write, forget).await.map(drop)
 }

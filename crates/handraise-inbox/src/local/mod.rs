@@ -10,6 +10,7 @@ mod db;
 mod deadlines;
 mod drafts;
 mod earlier;
+mod facets;
 mod feed;
 mod health;
 mod held;
@@ -39,7 +40,9 @@ use crate::backend::{Backend, Memory, Settlement};
 use crate::changes::Hub;
 use crate::guard::Holder;
 use crate::store::{Store, joined};
-use crate::{Asked, NewRequest, Options, Page, Person, Query, Record, Result, Summaries, Surface};
+use crate::{
+    Asked, Facets, NewRequest, Options, Page, Person, Query, Record, Result, Summaries, Surface,
+};
 
 pub(crate) struct Local {
     db: Db,
@@ -177,6 +180,20 @@ impl Backend for Local {
         self.operate("count requests", count).await
     }
 
+    async fn facets(&self, query: Query) -> Result<Facets> {
+        let count = async move |db| facets::count(&db, &query).await;
+        self.operate("count requests", count).await
+    }
+
+    async fn original(&self, reuse: &Record) -> Result<Option<Record>> {
+        let Some(second) = reuse.reused_second() else {
+            return Ok(None);
+        };
+        let project = reuse.asker.project.clone();
+        let read = async move |db| memory::answered_in(&db, &project, second).await;
+        Ok(reuse.original_among(self.operate("find the reused answer", read).await?))
+    }
+
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {
         let operation = match settlement {
             Settlement::Answer(..) => "store the answer",
@@ -216,6 +233,19 @@ impl Backend for Local {
         let (id, person, draft) = (id.to_owned(), person.to_owned(), draft.clone());
         let save = async move |db| drafts::save(&db, &id, &person, &draft).await;
         self.operate("store the draft", save).await
+    }
+
+    async fn merge_draft(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+    ) -> Result<Option<Answer>> {
+        let (id, person) = (id.to_owned(), person.to_owned());
+        let (seen, draft) = (seen.clone(), draft.clone());
+        let merge = async move |db| drafts::merge(&db, &id, &person, &seen, &draft).await;
+        self.operate("store the draft", merge).await
     }
 
     async fn remembered(&self) -> Result<Vec<Record>> {

@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, MutexGuard};
 use super::rows::{self, WRITTEN};
 use super::{Db, before};
 use crate::guard::{Holder, Holding};
-use crate::store::{Access, Batch, Slot, json, sql};
+use crate::store::{Access, Batch, Slot, Sql, json, sql};
 use crate::{Presence, Result, Surface};
 
 /// How long an asker may take between two waits before it counts as gone.
@@ -52,14 +52,37 @@ impl Attendance {
             Presence::Stopped
         } else if self.is_there && self.was_awaited {
             Presence::Waiting
+        } else if self.was_awaited && self.left_at > Some(before(now, GAP)) {
+            Presence::Recent
         } else if !waits {
             Presence::Ahead
-        } else if self.left_at > Some(before(now, GAP)) {
-            Presence::Recent
         } else {
             Presence::Gone
         }
     }
+}
+
+/// The same rule as [`Attendance::presence`], for a pending row of `requests`. It gives the name of
+/// the presence, with `waiting` for `recent` too.
+pub(super) fn in_sql(statement: &mut Sql, now: Timestamp) -> String {
+    let long_ago = statement.bind(before(now, GAP));
+    format!(
+        "CASE WHEN stopped = 1 THEN 'stopped' WHEN awaited = 0 THEN 'ahead'
+            WHEN left_at > {long_ago} OR ({LIVING_ASKERS}) > 0 THEN 'waiting'
+            WHEN waits = 0 THEN 'ahead' ELSE 'gone' END"
+    )
+}
+
+/// The condition for a pending request whose asker is doing this.
+pub(super) fn is(statement: &mut Sql, presence: Presence, now: Timestamp) -> String {
+    let name = match presence {
+        Presence::Waiting | Presence::Recent => "waiting",
+        Presence::Stopped => "stopped",
+        Presence::Ahead => "ahead",
+        Presence::Gone => "gone",
+    };
+    let presence = in_sql(statement, now);
+    format!("status = 'pending' AND {presence} = '{name}'")
 }
 
 impl Hold {

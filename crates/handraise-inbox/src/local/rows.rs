@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::presence::{Attendance, LIVING_ASKERS};
-use super::{Db, content, memory};
+use super::{Db, content, deadlines};
 use crate::store::{Access, Batch, Row, Slot, Sql, json, sql};
-use crate::{Asker, Error, Presence, Record, Result, Summary};
+use crate::{Asker, Error, Presence, Record, Result, Summary, likeness, search};
 
 /// The condition that an earlier statement of this batch has written the request `?1`. The first
 /// statement decides whether an operation happens, and all that goes with it has this condition.
@@ -27,6 +27,8 @@ pub(super) struct Stored {
     /// Whether its deadline takes the recommendations.
     pub(super) defaults: bool,
     pub(super) key_hash: Option<String>,
+    /// Whether its asker is given what other agents were told. It is written, and never read back.
+    pub(super) shares_memory: bool,
     /// A write that rests on what was read here has the condition that this is still the same.
     pub(super) revision: i64,
     bytes: u64,
@@ -247,6 +249,7 @@ impl Head {
             asked_at: self.asked_at,
             settled_at: self.settled_at,
             expires_at: self.expires_at,
+            on_deadline: None,
             collected: self.collected,
             remember: self.remember,
             waiting: self.attendance.is_there,
@@ -275,11 +278,13 @@ impl Head {
 }
 
 impl Stored {
-    pub(super) fn new(record: Record, defaults: bool, key_hash: Option<String>) -> Self {
+    pub(super) fn new(mut record: Record, defaults: bool, key_hash: Option<String>) -> Self {
+        record.on_deadline = deadlines::foresee(&record, defaults);
         Self {
             record,
             defaults,
             key_hash,
+            shares_memory: false,
             revision: 0,
             bytes: 0,
         }
@@ -306,9 +311,10 @@ impl Stored {
             format!(
                 "INSERT INTO requests (id, status, asked_at, settled_at, expires_at, defaults, collected,
                     awaited, stopped, content_hash, key_hash, memory_hash, agent, project, conversation,
-                    machine, folder, branch, words, superseded, result, request, sent, revision, arrival)
+                    machine, folder, branch, words, superseded, result, request, sent, waits,
+                    shares_memory, revision, arrival)
                  SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18,
-                    ?19, ?20, ?21, ?22, ?23, revision(), {arrival}"
+                    ?19, ?20, ?21, ?22, ?23, ?8, ?24, revision(), {arrival}"
             ),
             record.id(),
             record.status().as_str(),
@@ -321,18 +327,19 @@ impl Stored {
             record.presence == Presence::Stopped,
             content::hash(&record.request),
             self.key_hash.as_ref(),
-            record.remember.then(|| memory::hash(&asker.project, &record.request)),
+            record.remember.then(|| likeness::hash(&asker.project, &record.request)),
             &asker.agent,
             &asker.project,
             asker.conversation.as_ref(),
             asker.machine.as_ref(),
             asker.folder.as_ref(),
             asker.branch.as_ref(),
-            content::words(record, &record.result),
+            search::words(record, &record.result),
             superseded,
             result,
             request,
             sent,
+            self.shares_memory,
         );
         let condition = condition(&mut insert);
         insert.append(&format!("WHERE {condition} ON CONFLICT DO NOTHING"));

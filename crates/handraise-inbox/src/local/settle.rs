@@ -4,10 +4,10 @@ use handraise::{Answer, AskResult, Outcome, Request, Status};
 use jiff::Timestamp;
 
 use super::rows::{self, Stored, WRITTEN};
-use super::{Db, content, memory, subscriptions};
+use super::{Db, memory, subscriptions};
 use crate::backend::Settlement;
 use crate::store::{Access, Batch, Slot, json, sql};
-use crate::{Error, Person, Record, Result};
+use crate::{Error, Person, Record, Result, search};
 
 /// The replies that say whether a request was settled, and whether a subscription is to hear of it.
 pub(super) struct Settling {
@@ -48,7 +48,8 @@ pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<
             return Ok(stored.record);
         };
         if remembers {
-            memory::remember(&mut batch, &mut stored.record);
+            let others = memory::lookalikes(db, &stored.record).await?;
+            memory::remember(&mut batch, &mut stored.record, &others);
         }
         let replies = db.run(batch).await?;
         if replies.any(written) {
@@ -99,10 +100,11 @@ pub(super) fn store(
         stored.revision,
         result.status.as_str(),
         text,
-        content::words(record, &result),
+        search::words(record, &result),
         at,
     ));
     (record.result, record.settled_at) = (result, Some(at));
+    record.on_deadline = None;
     record.reconsider();
     batch.announce_settled(record.id());
     let marks = subscriptions::mark(batch, record.id());

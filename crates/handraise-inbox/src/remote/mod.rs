@@ -25,8 +25,8 @@ use crate::changes::Hub;
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
 use crate::{
-    Asked, Error, Join, NewRequest, Page, Person, Query, Record, Result, Role, StatusFilter,
-    Summaries, Surface, ticket,
+    Asked, Error, Facets, Join, NewRequest, Page, Person, Query, Record, Result, Role,
+    StatusFilter, Summaries, Surface, ticket,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -39,13 +39,19 @@ pub(crate) struct Remote {
     hub: Arc<Hub>,
     events: OnceLock<Stream>,
     held: Held,
-    /// False for a server of the first release, which takes a ticket for an ordinary retry key.
-    knows_tickets: bool,
+    /// A server of the first release takes a ticket for an ordinary retry key, cannot merge drafts,
+    /// and does not name the original of a reused answer.
+    is_first_release: bool,
 }
 
 #[derive(Deserialize)]
 struct Me {
     role: Role,
+}
+
+#[derive(Deserialize)]
+struct Original {
+    id: String,
 }
 
 /// Reads one member of a response.
@@ -71,7 +77,7 @@ impl Remote {
             hub: Arc::new(Hub::new()),
             events: OnceLock::new(),
             held: Held::default(),
-            knows_tickets: headers.contains_key("handraise-tickets"),
+            is_first_release: !headers.contains_key("handraise-tickets"),
         };
         Ok((remote, role))
     }
@@ -132,7 +138,7 @@ impl Remote {
         };
         self.client.route(Method::GET, &[route]).query(&json!({
             "status": status, "order": query.order, "limit": query.limit, "uncollected": query.uncollected,
-        })).query(&[
+        })).query(&[("presence", query.presence)]).query(&[
             ("agent", &query.agent),
             ("project", &query.project),
             ("machine", &query.machine),
@@ -183,7 +189,7 @@ impl Backend for Remote {
             self.hold(session).await?;
         }
         // Such a server would not tell an asker that was cut off that its request is taken.
-        if !self.knows_tickets && new.join == Join::Unattended {
+        if self.is_first_release && new.join == Join::Unattended {
             new.join = Join::Own;
         }
         new.retry_key = Some(ticket::for_call(new.retry_key.as_deref()));
@@ -274,6 +280,24 @@ impl Backend for Remote {
         member!(count: u64, send(self.filtered("count", &query)).await)
     }
 
+    async fn facets(&self, query: Query) -> Result<Facets> {
+        send(self.filtered("facets", &query)).await
+    }
+
+    async fn original(&self, reuse: &Record) -> Result<Option<Record>> {
+        if reuse.reused_second().is_none() {
+            return Ok(None);
+        }
+        if self.is_first_release {
+            return Ok(reuse.original_among(self.remembered().await?));
+        }
+        let view = send_about(reuse.id(), self.action(Method::GET, reuse.id(), "view"));
+        match member!(original: Option<Original>, view.await)? {
+            Some(Original { id }) => self.get(&id).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {
         match settlement {
             Settlement::Answer(answer, person) => {
@@ -323,6 +347,24 @@ impl Backend for Remote {
 
     async fn save_draft(&self, id: &str, _: &str, draft: &Answer) -> Result<()> {
         send_about(id, self.action(Method::PUT, id, "draft").json(draft)).await
+    }
+
+    async fn merge_draft(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+    ) -> Result<Option<Answer>> {
+        if self.is_first_release {
+            let stored = self.draft(id, person).await?.unwrap_or_default();
+            let merged = stored.merged(seen, draft);
+            self.save_draft(id, person, &merged).await?;
+            return Ok(Some(merged).filter(|merged| *merged != Answer::new()));
+        }
+        let body = json!({"seen": seen, "draft": draft});
+        let request = self.action(Method::PATCH, id, "draft").json(&body);
+        member!(draft: Option<Answer>, send_about(id, request).await)
     }
 
     async fn remembered(&self) -> Result<Vec<Record>> {

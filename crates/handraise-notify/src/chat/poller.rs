@@ -246,7 +246,7 @@ impl<'a> Poller<'a> {
         let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
         let mut draft = form.draft(&record.request);
         let effect = change(form, &mut draft, was_anothers);
-        form.answer = draft.to_stored();
+        let seen = std::mem::replace(&mut form.answer, draft.to_stored());
         let settles = matches!(effect, Effect::Answer | Effect::Decline(_));
         let is_turn = record.request.kind == Kind::Turn;
         let stored = match effect {
@@ -260,9 +260,10 @@ impl<'a> Poller<'a> {
             Effect::Decline(reason) => (inbox.decline(id, reason.as_deref(), &person).await)
                 .map(|_| Said(if is_turn { "It rests." } else { "Declined." })),
             // A draft in the inbox is what holds a deadline off.
-            Effect::Kept(text) => {
-                (inbox.save_draft(id, &person.name, &form.answer).await).map(|()| Said(text))
-            }
+            Effect::Kept(text) => (inbox
+                .merge_draft(id, &person.name, &seen, &form.answer)
+                .await)
+                .map(|_| Said(text)),
             Effect::Refused(why) => Ok(Refused(why)),
         };
         let feedback = match stored {

@@ -25,7 +25,7 @@ impl Board {
                 )));
                 self.tell_form(&id.clone(), update, at);
             }
-            Update::NotSent { id, .. } | Update::Draft { id, .. } => {
+            Update::NotSent { id, .. } | Update::Draft { id, .. } | Update::Merged { id, .. } => {
                 self.tell_form(&id.clone(), update, at)
             }
             Update::Edited(_) => _ = self.form.as_mut().map(|form| form.update(update)),

@@ -1,18 +1,16 @@
 //! Reads and stores drafts in the background, so that a slow or failing inbox never holds up a key.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use handraise::Answer;
 use handraise_inbox::{Error, Inbox};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use super::link::{RETRY, Updates, may_pass};
 use crate::describe;
-use crate::merge::merge_drafts;
-use crate::view::Update;
+use crate::view::{DraftChange, Update};
 
 /// The least time between two writes, and so the most typing that a crash can lose.
 const PACE: Duration = Duration::from_millis(200);
@@ -29,8 +27,47 @@ pub(crate) struct Drafts {
 #[derive(Default)]
 struct Work {
     unread: BTreeSet<String>,
-    /// The latest draft of each request, until the inbox has it.
-    unsaved: BTreeMap<String, Answer>,
+    /// The changes to each request's draft, oldest first, until the inbox has them.
+    unsaved: BTreeMap<String, VecDeque<Unsaved>>,
+}
+
+struct Unsaved {
+    change: DraftChange,
+    /// The inbox may have it already, and only the very same change does no harm twice.
+    is_under_way: bool,
+}
+
+impl Work {
+    fn add(&mut self, id: String, change: DraftChange) {
+        let queue = self.unsaved.entry(id).or_default();
+        match queue.back_mut() {
+            Some(last) if !last.is_under_way && last.change.draft == change.seen => {
+                last.change.draft = change.draft;
+            }
+            _ => queue.push_back(Unsaved {
+                change,
+                is_under_way: false,
+            }),
+        }
+    }
+
+    fn start(&mut self, id: &str) -> Option<DraftChange> {
+        let first = self.unsaved.get_mut(id)?.front_mut()?;
+        first.is_under_way = true;
+        Some(first.change.clone())
+    }
+
+    fn mark_stored(&mut self, id: &str) {
+        self.unsaved.get_mut(id).and_then(VecDeque::pop_front);
+        self.unsaved.retain(|_, queue| !queue.is_empty());
+    }
+
+    /// Joins a change with those after it, which may make it one that the inbox takes.
+    fn mark_refused(&mut self, id: &str) {
+        for Unsaved { change, .. } in self.unsaved.remove(id).unwrap_or_default() {
+            self.add(id.to_owned(), change);
+        }
+    }
 }
 
 impl Drafts {
@@ -56,8 +93,8 @@ impl Drafts {
         }
     }
 
-    pub(crate) fn save(&self, id: String, draft: Answer) {
-        self.work().unsaved.insert(id, draft);
+    pub(crate) fn save(&self, id: String, change: DraftChange) {
+        self.work().add(id, change);
         self.wake.notify_one();
     }
 
@@ -81,7 +118,7 @@ impl Drafts {
         }
     }
 
-    /// Reads come first, so that a stored draft is never overwritten unseen.
+    /// Reads come first, so that a form gets the stored draft without its own changes in it.
     async fn catch_up(&self, updates: Option<&Updates>) -> Result<(), Error> {
         let send = |update| _ = updates.map(|updates| updates.send(update).is_ok());
         let unread = self.work().unread.clone();
@@ -90,26 +127,33 @@ impl Drafts {
                 Err(error) if may_pass(&error) => return Err(error),
                 draft => draft.unwrap_or_default(),
             };
-            let mut work = self.work();
-            work.unread.remove(&id);
-            if let (Some(stored), Some(typed)) = (&draft, work.unsaved.get_mut(&id)) {
-                *typed = merge_drafts(stored.clone(), typed);
-            }
+            self.work().unread.remove(&id);
             send(Update::Draft { id, draft });
         }
-        let unsaved = self.work().unsaved.clone();
-        for (id, draft) in unsaved {
+        let due: Vec<_> = (self.work().unsaved.iter())
+            .flat_map(|(id, queue)| vec![id.clone(); queue.len()])
+            .collect();
+        for id in due {
             if self.work().unread.contains(&id) {
                 continue;
             }
-            match self.inbox.save_draft(&id, &self.person, &draft).await {
+            let Some(DraftChange { seen, draft }) = self.work().start(&id) else {
+                continue;
+            };
+            match (self.inbox.merge_draft(&id, &self.person, &seen, &draft)).await {
                 Err(error) if may_pass(&error) => return Err(error),
                 // It stays here, to be printed at the end.
-                Err(error) => send(Update::Notice(format!("The draft is not stored: {error}."))),
-                Ok(()) => self
-                    .work()
-                    .unsaved
-                    .retain(|other, latest| *other != id || *latest != draft),
+                Err(error) => {
+                    self.work().mark_refused(&id);
+                    send(Update::Notice(format!("The draft is not stored: {error}.")));
+                }
+                Ok(stored) => {
+                    self.work().mark_stored(&id);
+                    let (sent, stored) = (Box::new(draft), Box::new(stored.unwrap_or_default()));
+                    if stored != sent {
+                        send(Update::Merged { id, sent, stored });
+                    }
+                }
             }
         }
         Ok(())
@@ -123,7 +167,7 @@ impl Drafts {
         let unsaved = std::mem::take(&mut self.work().unsaved);
         let texts = unsaved
             .iter()
-            .map(|(id, draft)| (id, describe::draft(draft)));
+            .filter_map(|(id, queue)| Some((id, describe::draft(&queue.back()?.change.draft))));
         texts
             .filter(|(_, text)| !text.is_empty())
             .map(|(id, text)| {

@@ -197,7 +197,7 @@ impl<'a, V: View> Driver<'a, V> {
                     self.search = Some(store::search(inbox, number, *query).boxed())
                 }
                 Effect::LoadDraft(id) => self.link.drafts.load(id),
-                Effect::SaveDraft(id, draft) => self.link.drafts.save(id, draft),
+                Effect::SaveDraft(id, change) => self.link.drafts.save(id, *change),
                 Effect::EditOutside { text } => self.open_editor(text)?,
                 Effect::Copy { text } => self.tty.copy(&text)?,
                 Effect::Title { text } => self.tty.set_title(text)?,
@@ -263,8 +263,8 @@ impl<'a, V: View> Driver<'a, V> {
         let has_arrived = timeout(LAST_SEND, all).await.is_ok();
         self.calls.clear();
         for effect in self.view.effects() {
-            if let Effect::SaveDraft(id, draft) = effect {
-                self.link.drafts.save(id, draft);
+            if let Effect::SaveDraft(id, change) = effect {
+                self.link.drafts.save(id, *change);
             }
         }
         if has_arrived {

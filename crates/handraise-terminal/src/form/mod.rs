@@ -12,6 +12,7 @@ mod keys;
 mod pages;
 mod solo;
 mod status;
+mod stored;
 mod writing;
 
 use std::collections::BTreeMap;
@@ -25,7 +26,6 @@ use self::digits::Number;
 pub(crate) use self::help::write_form_help;
 pub(crate) use self::solo::Solo;
 use crate::describe;
-use crate::merge::merge_drafts;
 use crate::ui::editor::Editor;
 use crate::ui::guard::Strays;
 use crate::ui::pane::{Cached, Pane};
@@ -35,6 +35,8 @@ use crate::view::{Effect, Update};
 pub(crate) struct Form {
     record: Record,
     draft: Draft,
+    /// The stored draft as far as this form knows it, from which its next change starts.
+    seen: Answer,
     /// A question's index, or their count for the review.
     tab: usize,
     /// The highlighted row: an option's index, or their count for own words.
@@ -155,6 +157,7 @@ impl Form {
             draft: Draft::new(record.request.clone()),
             effects: vec![Effect::LoadDraft(record.id().to_owned())],
             record,
+            seen: Answer::new(),
             tab: 0,
             row: 0,
             mode: Mode::Choosing,
@@ -243,7 +246,8 @@ impl Form {
             }
             Update::Draft {
                 draft: Some(draft), ..
-            } if self.delivery == Delivery::Unsent => self.restore(draft),
+            } if self.delivery == Delivery::Unsent => self.restore(&draft),
+            Update::Merged { sent, stored, .. } => self.take_merged(&sent, *stored),
             Update::Edited(text) => self.take_edited(text),
             Update::Notice(notice) => self.tell(notice),
             _ => {}
@@ -269,39 +273,6 @@ impl Form {
         if progress(&record) >= progress(&self.record) {
             self.record = record;
         }
-    }
-
-    fn restore(&mut self, mut stored: Answer) {
-        // With an Allow from an earlier visit in place, Enter alone would grant.
-        for question in &self.request().questions {
-            for option in question.granting().map(|index| &question.options[index]) {
-                (stored.entry(&question.id).selected).retain(|label| *label != option.label);
-            }
-        }
-        let typed = self.stored_draft();
-        let draft = Draft::resume(self.request().clone(), &merge_drafts(stored, &typed));
-        if draft.to_stored() == typed {
-            return;
-        }
-        self.draft = draft;
-        if typed == Answer::new() {
-            self.row = self.first_row();
-            self.screen.follows_row = self.row > 0;
-        } else {
-            self.save_draft();
-        }
-        if let Mode::Writing { field, editor, .. } = &mut self.mode {
-            editor.replace(self.draft.text(*field));
-        }
-        if !self.is_settled() {
-            self.tell("Your draft is back.");
-        }
-    }
-
-    fn save_draft(&mut self) {
-        let id = self.record.id().to_owned();
-        self.effects
-            .push(Effect::SaveDraft(id, self.stored_draft()));
     }
 
     /// Changes the draft, and has it stored if that made a difference.

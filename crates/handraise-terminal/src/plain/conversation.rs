@@ -8,7 +8,7 @@ use handraise_inbox::{Error, Record};
 
 use super::{Console, Event};
 use crate::drive::store;
-use crate::view::{Update, Verdict};
+use crate::view::{DraftChange, Update, Verdict};
 use crate::{Ending, describe};
 
 const MORE_HELP: &str = "\
@@ -62,7 +62,10 @@ impl Console<'_> {
             };
             let draft = talk.dialogue.draft().clone();
             if draft != before {
-                self.link.drafts.save(id.clone(), draft.clone());
+                let (seen, draft) = (before, draft.clone());
+                self.link
+                    .drafts
+                    .save(id.clone(), DraftChange { seen, draft });
             }
             let verdict = match turn {
                 Turn::Send(verdict) => verdict,
@@ -74,7 +77,8 @@ impl Console<'_> {
             };
             match store::settle(&self.terminal.inbox, &self.terminal.person, &id, &verdict).await {
                 Ok(settled) => {
-                    self.link.drafts.save(id, Answer::new());
+                    let (seen, draft) = (draft, Answer::new());
+                    self.link.drafts.save(id, DraftChange { seen, draft });
                     self.say(&describe::closing(&settled, &Answer::new()))?;
                     return Ok(Ending::Sent(Box::new(settled)));
                 }
@@ -94,11 +98,7 @@ impl Console<'_> {
         let draft = inbox
             .draft(record.id(), &self.terminal.person.name)
             .await
-            .unwrap_or_else(|_| {
-                // Asked for again, so that what is typed now is added to it and does not replace it.
-                self.link.drafts.load(record.id().to_owned());
-                None
-            });
+            .unwrap_or_default();
         let what = match request.kind {
             Kind::Approval => "Approval for",
             Kind::Turn => "The ended turn of",

@@ -198,7 +198,7 @@ impl<V: View> Stage<V> {
 
     pub(super) fn stored_draft(&self) -> Option<Answer> {
         self.effects.iter().rev().find_map(|effect| match effect {
-            Effect::SaveDraft(_, draft) => Some(draft.clone()),
+            Effect::SaveDraft(_, change) => Some(change.draft.clone()),
             _ => None,
         })
     }

@@ -4,11 +4,11 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use handraise::Answer;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::access::Caller;
-use crate::extract::Id;
+use crate::extract::{Id, json};
 use crate::problem::Problem;
 
 #[derive(Serialize, ToSchema)]
@@ -16,6 +16,15 @@ use crate::problem::Problem;
 pub(super) struct SavedDraft {
     #[schema(required)]
     draft: Option<Answer>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DraftChange {
+    /// The draft that your edits started from.
+    seen: Answer,
+    /// The draft as you have it now.
+    draft: Answer,
 }
 
 /// Read your draft
@@ -28,7 +37,28 @@ pub(super) async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDra
     Ok(Json(SavedDraft { draft }))
 }
 
-/// Save your draft
+/// Store your changes to your draft
+///
+/// The changes from `seen` to `draft` are merged into what is stored, field by field, so that no
+/// words from another device are lost. It holds a deadline off for a minute, even with no change,
+/// and can be repeated.
+#[utoipa::path(
+    patch, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
+    request_body = DraftChange,
+    responses((status = 200, description = "The draft as it is stored now, or null.", body = SavedDraft)),
+)]
+pub(super) async fn merge_draft(
+    caller: Caller,
+    Id { id }: Id,
+    body: Bytes,
+) -> Result<Json<SavedDraft>, Problem> {
+    caller.inbox.check_can_answer()?;
+    let DraftChange { seen, draft } = json(&body, r#"{"seen": {}, "draft": {"note": "Hm"}}"#)?;
+    let draft = (caller.inbox.merge_draft(&id, &caller.name, &seen, &draft)).await?;
+    Ok(Json(SavedDraft { draft }))
+}
+
+/// Replace your draft
 ///
 /// A draft is not checked against its request. Saving one holds a deadline off for a minute, and
 /// saving an empty one deletes it.

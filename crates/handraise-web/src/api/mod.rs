@@ -41,11 +41,16 @@ pub(crate) fn guarded_routes() -> Routes {
     asking_routes()
         .routes(routes!(read::list))
         .routes(routes!(read::count))
+        .routes(routes!(read::facets))
         .routes(routes!(read::record))
         .routes(routes!(settle::answer))
         .routes(routes!(settle::decline))
         .routes(routes!(events::events))
-        .routes(routes!(drafts::draft, drafts::save_draft))
+        .routes(routes!(
+            drafts::draft,
+            drafts::save_draft,
+            drafts::merge_draft
+        ))
         .routes(routes!(presence::arrive, presence::leave))
         .routes(routes!(presence::attend))
         .routes(routes!(presence::collect))

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use axum::Json;
 use handraise::Status;
-use handraise_inbox::{Order, Page, Query, Record, StatusFilter};
+use handraise_inbox::{Facets, Order, Page, Presence, Query, Record, StatusFilter};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
@@ -30,7 +30,9 @@ pub(super) struct Filter {
     machine: Option<String>,
     /// Only this conversation's requests.
     conversation: Option<String>,
-    /// Text to look for in questions and answers.
+    /// Only pending requests whose asker is doing this. `waiting` includes `recent`.
+    presence: Option<Presence>,
+    /// Words, and phrases in quotes, to look for in questions, options, contexts and answers.
     search: Option<String>,
     /// Only requests whose result has not reached an asker.
     uncollected: Option<bool>,
@@ -96,6 +98,20 @@ pub(super) async fn count(
     Ok(Json(Count { count }))
 }
 
+/// Count the values that a list can be narrowed by
+///
+/// Each facet is counted under all the conditions but its own.
+#[utoipa::path(
+    get, path = "/v1/facets", tag = "Reading", params(Filter),
+    responses((status = 200, description = "The values, over all pages of the list.", body = Facets)),
+)]
+pub(super) async fn facets(
+    caller: Caller,
+    Params(filter): Params<Filter>,
+) -> Result<Json<Facets>, Problem> {
+    Ok(Json(caller.inbox.facets(&filter.into()).await?))
+}
+
 /// Read a request
 #[utoipa::path(
     get, path = "/v1/requests/{id}", tag = "Reading", params(Id),
@@ -112,6 +128,7 @@ impl From<Filter> for Query {
         (query.agent, query.project, query.machine) =
             (filter.agent, filter.project, filter.machine);
         (query.conversation, query.search) = (filter.conversation, filter.search);
+        query.presence = filter.presence;
         query.uncollected = filter.uncollected.unwrap_or_default();
         query.order = filter.order.unwrap_or(query.order);
         query.limit = filter.limit.unwrap_or(query.limit);

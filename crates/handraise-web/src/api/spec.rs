@@ -1,7 +1,7 @@
 //! Adds to the OpenAPI spec what all routes share.
 
 use handraise::{Dialect, Via};
-use handraise_inbox::Order;
+use handraise_inbox::{Order, Presence};
 use serde_json::Value;
 use utoipa::OpenApi;
 use utoipa::openapi::link::Link;
@@ -21,7 +21,7 @@ use crate::problem;
     servers((url = ".")),
     security(("token" = [])),
     // The schemas of bodies are found from the routes, but not those of errors and parameters.
-    components(schemas(problem::Document, Dialect, Order, StatusWord, Via)),
+    components(schemas(problem::Document, Dialect, Order, Presence, StatusWord, Via)),
 )]
 struct Frame;
 
@@ -35,6 +35,7 @@ pub(super) fn complete(routes: openapi::OpenApi) -> Value {
             &mut item.get,
             &mut item.post,
             &mut item.put,
+            &mut item.patch,
             &mut item.delete,
         ];
         for operation in operations.into_iter().flatten() {

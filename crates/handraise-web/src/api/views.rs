@@ -2,7 +2,7 @@
 
 use axum::Json;
 use handraise::markdown::Budget;
-use handraise::{Action, ActionLine, Answer, Choice, EditableValue, Request};
+use handraise::{Action, ActionLine, Answer, Choice, EditableValue, Question, Request};
 use handraise_inbox::{Query, Record, Summary};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -40,8 +40,21 @@ pub(super) struct View {
     /// The caller's draft.
     #[schema(required)]
     draft: Option<Answer>,
+    /// For each question, the index of the option that only means "something else", or null.
+    others: Vec<Option<usize>>,
+    /// Null unless the status is `remembered`, and the request whose answer was reused is still there.
+    #[schema(required)]
+    original: Option<Original>,
     /// The server's clock, by which deadlines pass.
     now: Timestamp,
+}
+
+/// The request whose answer was reused.
+#[derive(Serialize, ToSchema)]
+struct Original {
+    id: String,
+    /// Whether its answer is still remembered.
+    remember: bool,
 }
 
 /// An action as text to show as it stands. A browser would round the large numbers in its JSON.
@@ -87,12 +100,20 @@ pub(super) async fn summaries(
 }
 
 /// Read a request for display
+///
+/// The start of an id will do, unless it fits several requests, which is 400.
 #[utoipa::path(
     get, path = "/v1/requests/{id}/view", tag = "Front ends", params(Id),
     responses((status = 200, description = "The record, with all that a form needs.", body = View)),
 )]
 pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Problem> {
+    let id = caller.inbox.resolve(&id).await?;
     let record = caller.inbox.get(&id).await?;
+    let original = (caller.inbox.original(&record).await?).map(|original| Original {
+        id: original.result.id,
+        remember: original.remember,
+    });
+    let others = Vec::from_iter(record.request.questions.iter().map(Question::other));
     let draft = match caller.inbox.can_answer() {
         true => caller.inbox.draft(&id, &caller.name).await?,
         false => None,
@@ -105,6 +126,8 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
         html,
         action,
         draft,
+        others,
+        original,
         now: caller.inbox.now(),
     }))
 }

@@ -9,6 +9,10 @@ use crate::spec::Operation;
 /// A well-formed use of the route, so that only the caller's rights can be the cause of a refusal.
 async fn try_route(client: &Client, operation: &Operation, id: &str) -> Reply {
     let (query, body) = match operation.path.rsplit('/').next().unwrap() {
+        "draft" if operation.method == Method::PATCH => {
+            let change = json!({"seen": {}, "draft": choice("SQLite")});
+            (String::new(), change.to_string())
+        }
         "answer" | "supersede" | "draft" => (String::new(), choice("SQLite").to_string()),
         "attend" | "presence" => ("?session=s".to_owned(), String::new()),
         "ids" => (format!("?prefix={}", &id[..4]), String::new()),
@@ -83,6 +87,7 @@ async fn an_agent_cannot_answer_its_own_request() {
             "GET /v1/away",
             "GET /v1/remembered",
             "GET /v1/requests/{id}/draft",
+            "PATCH /v1/requests/{id}/draft",
             "POST /v1/requests/{id}/answer",
             "POST /v1/requests/{id}/decline",
             "POST /v1/requests/{id}/supersede",

@@ -116,7 +116,7 @@ async fn the_spec_has_every_route() {
     let person = site.person("ada").await;
     for path in routed {
         let refusal = person
-            .send(Method::PATCH, &path.replace("{id}", "x"), "")
+            .send(Method::TRACE, &path.replace("{id}", "x"), "")
             .await
             .refuses(405, "wrong_method");
         let allowed = refusal

@@ -121,6 +121,8 @@ impl<W: Write + Send + 'static> Export<W> {
         if check(&record).is_err() {
             return self.lose(record.id());
         }
+        // An import works this out from `defaults`.
+        record.on_deadline = None;
         // Processes do not move with the inbox.
         record.waiting = false;
         if record.presence != Presence::Stopped {

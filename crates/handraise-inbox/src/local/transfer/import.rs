@@ -69,6 +69,8 @@ struct Plan {
     added: Vec<Slot>,
     settled: Vec<settle::Settling>,
     differing: u64,
+    /// The ids that the export remembers side by side, so that none may replace another.
+    remembered: Vec<String>,
     /// What the owner should check, once the batch is written.
     warnings: Vec<String>,
 }
@@ -125,9 +127,11 @@ async fn add_requests(
         let mut plan = Plan::new();
         for (request, own) in requests.iter().zip(counterparts(db, requests).await?) {
             match own {
-                Some(own) => plan.update(own, &request.1.record),
+                Some(own) => plan.update(db, own, &request.1.record).await?,
                 None => plan.add(request, rest, db.now()),
             }
+            let record = &request.1.record;
+            (plan.remembered).extend(record.remember.then(|| record.id().to_owned()));
         }
         let mut is_done = true;
         if !plan.batch.is_empty() {
@@ -194,6 +198,7 @@ impl Plan {
             added: Vec::new(),
             settled: Vec::new(),
             differing: 0,
+            remembered: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -213,15 +218,17 @@ impl Plan {
     }
 
     /// Brings a request that is here already as far as the export has it.
-    fn update(&mut self, mut own: Stored, record: &Record) {
+    async fn update(&mut self, db: &Db, mut own: Stored, record: &Record) -> Result<()> {
         let Some(at) = record.settled_at else {
-            return;
+            return Ok(());
         };
         if own.record.status() == Status::Pending {
             let result = record.result.clone();
             (self.settled).push(settle::store(&mut self.batch, &mut own, result, at));
             if record.remember {
-                memory::remember(&mut self.batch, &mut own.record);
+                let mut others = memory::lookalikes(db, record).await?;
+                others.extend_from_slice(&self.remembered);
+                memory::remember(&mut self.batch, &mut own.record, &others);
             }
             if record.collected {
                 settle::mark_collected(&mut self.batch, own.record.id(), None, WRITTEN);
@@ -236,6 +243,7 @@ impl Plan {
         } else if record.collected && !own.record.collected {
             settle::mark_collected(&mut self.batch, own.record.id(), None, "true");
         }
+        Ok(())
     }
 }
 

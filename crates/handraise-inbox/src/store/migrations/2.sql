@@ -23,3 +23,10 @@ CREATE TABLE briefs (
 
 -- A claim lapses when its process is frozen, and so stops renewing it.
 ALTER TABLE holders ADD COLUMN renewed_at BIGINT;
+
+-- Whether the request says that its asker waits, so that a query can tell "ahead" from "gone".
+ALTER TABLE requests ADD COLUMN waits BIGINT NOT NULL DEFAULT 1;
+UPDATE requests SET waits = 0 WHERE status = 'pending' AND request LIKE '%"wait":false}';
+
+-- Whether its asker is given other agents' remembered answers, which may then replace its own.
+ALTER TABLE requests ADD COLUMN shares_memory BIGINT NOT NULL DEFAULT 0;
