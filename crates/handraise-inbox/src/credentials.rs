@@ -129,6 +129,16 @@ impl Inbox {
         .await
     }
 
+    /// Whether a token, a link or a cookie was revoked or signed out, as opposed to never known.
+    pub async fn was_revoked(&self, secret: &str) -> Result<bool> {
+        let hash = sha256_hex(secret);
+        self.administer("check a token", async |db: Db| {
+            let never = sql!(format!("SELECT 1 WHERE {NEVER_ENDED}"), hash);
+            Ok(db.rows(never).await?.is_empty())
+        })
+        .await
+    }
+
     /// The valid tokens and cookies, oldest first.
     pub async fn credentials(&self) -> Result<Vec<Credential>> {
         self.administer("list tokens", async |db: Db| {

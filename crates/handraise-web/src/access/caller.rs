@@ -11,6 +11,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt as _;
 use handraise_inbox::{Asker, Inbox, Role};
+use percent_encoding::percent_decode;
 
 use super::lease::Lease;
 use super::{Seat, cookie};
@@ -88,17 +89,15 @@ pub(crate) async fn authenticate(
     next: Next,
 ) -> Result<Response, Problem> {
     let (mut parts, body) = request.into_parts();
-    let secret = if parts.headers.contains_key(header::AUTHORIZATION) {
-        bearer(&parts)
-    } else {
-        cookie::read(&state.options, &parts)
-    };
+    // Any other scheme is meant for a proxy on the way, which passes the header on.
+    let secret = bearer(&parts).or_else(|| cookie::read(&state.options, &parts));
     // The lease comes first, so that no revocation falls between it and the check.
     let lease = state.leases.take(secret.ok_or_else(no_token)?).await;
     let lease = lease.map_err(Problem::unavailable)?;
     let credential = (state.inbox.authenticate(&lease.secret).await)
         .map_err(Problem::unavailable)?
         .ok_or_else(revoked)?;
+    check_person(&parts, &credential.name)?;
     let inbox = state.inbox.as_holder_of(&credential);
     if let Some(seat) = parts.extensions.remove::<Arc<Seat>>() {
         seat.give_to(&credential.name, !inbox.can_answer())?;
@@ -170,6 +169,18 @@ fn bearer(request: &Parts) -> Option<&str> {
     let value = request.headers.get(header::AUTHORIZATION)?.to_str().ok()?;
     let (scheme, token) = value.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// A browser's tabs share one cookie, so a sign-in in one tab changes who all the others act as.
+/// The page therefore says whose name it shows.
+fn check_person(request: &Parts, name: &str) -> Result<(), Problem> {
+    match request.headers.get("handraise-person") {
+        Some(shown) if !percent_decode(shown.as_bytes()).eq(name.bytes()) => Err(Problem::new(
+            Code::Unauthorized,
+            "this browser is now signed in under another name",
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn no_token() -> Problem {

@@ -18,6 +18,11 @@ use crate::app::AppState;
 use crate::problem::{Code, Problem};
 use crate::{extract, link};
 
+const OF_AN_AGENT: &str = "it is an agent's token, which cannot answer: make one with `handraise token create --role person`";
+const REVOKED: &str = "it was revoked: get a new one from `handraise token create --role person`";
+const UNKNOWN: &str =
+    "this inbox does not know it: copy all of it again, or run `handraise open` to sign in";
+
 #[derive(Serialize, ToSchema)]
 pub(super) struct Me {
     /// The asker's `agent`, or the person's `by.name`.
@@ -80,31 +85,32 @@ pub(super) async fn sign_in(
     let peer = request.extensions.get::<ConnectInfo<SocketAddr>>();
     let address = peer.map(|peer| peer.ip());
     state.throttle.attempt(address)?;
-    let cookie = redeem(&state, secret.trim())
-        .await
-        .map_err(Problem::unavailable)?;
-    let cookie = cookie.ok_or_else(|| {
-        let detail = "that is neither an unused sign-in link nor a person token: run `handraise open` for a new link";
-        Problem::new(Code::Unauthorized, detail)
-    })?;
+    let cookie = (redeem(&state, secret.trim()).await)
+        .map_err(Problem::unavailable)?
+        .map_err(|why| Problem::new(Code::Unauthorized, why))?;
     state.throttle.succeeded(address);
     let life = state.options.limits.signed_in_for;
     Ok(set_cookie(&state, &request, &cookie, life))
 }
 
-async fn redeem(state: &AppState, secret: &str) -> Result<Option<String>, Error> {
+/// The cookie's secret, or why there is none.
+async fn redeem(state: &AppState, secret: &str) -> Result<Result<String, &'static str>, Error> {
     let (inbox, life) = (&state.inbox, state.options.limits.signed_in_for);
-    let Some(credential) = inbox.authenticate(secret).await? else {
-        return inbox.redeem_sign_in(secret, life).await;
+    let link = match inbox.authenticate(secret).await? {
+        None => secret.to_owned(),
+        Some(credential) => {
+            let holder = inbox.as_holder_of(&credential);
+            match (holder.create_sign_in(&credential.name, link::SIGN_IN_TIME)).await {
+                Err(Error::Forbidden(_)) => return Ok(Err(OF_AN_AGENT)),
+                link => link?,
+            }
+        }
     };
-    let holder = inbox.as_holder_of(&credential);
-    match holder
-        .create_sign_in(&credential.name, link::SIGN_IN_TIME)
-        .await
-    {
-        Err(Error::Forbidden(_)) => Ok(None),
-        link => inbox.redeem_sign_in(&link?, life).await,
-    }
+    Ok(match inbox.redeem_sign_in(&link, life).await? {
+        Some(cookie) => Ok(cookie),
+        None if inbox.was_revoked(secret).await? => Err(REVOKED),
+        None => Err(UNKNOWN),
+    })
 }
 
 /// Sign a browser out

@@ -108,6 +108,44 @@ async fn an_agent_token_signs_no_browser_in() {
 }
 
 #[tokio::test]
+async fn a_failed_sign_in_names_its_cause() {
+    let site = Site::new().await;
+    let agent = site.inbox.create_token("ci", Role::Agent).await.unwrap();
+    let revoked = site.inbox.create_token("bob", Role::Person).await.unwrap();
+    site.inbox.revoke("bob").await.unwrap();
+    for (secret, cause) in [
+        (&agent[..], "an agent's token"),
+        (&revoked[..], "was revoked"),
+        (&revoked[1..], "does not know it"),
+    ] {
+        let reply = sign_in(&site.stranger(), secret).await.is(401);
+        assert!(reply.text.contains(cause), "{}", reply.text);
+    }
+}
+
+#[tokio::test]
+async fn a_cookie_counts_beside_a_proxys_password_but_not_beside_a_token() {
+    let site = Site::new().await;
+    let (browser, _) = browser(&site, &link(&site.person("ada").await).await).await;
+    for (authorization, status) in [("Basic YWRhOm9wZW4=", 200), ("Bearer wrong", 401)] {
+        let client = browser.with("authorization", authorization);
+        client.get("/v1/me").await.is(status);
+    }
+}
+
+#[tokio::test]
+async fn a_page_that_shows_another_name_than_its_cookies_is_refused() {
+    let site = Site::new().await;
+    let zoe = site.person("Zoë M").await;
+    let ((browser, _), id) = (browser(&site, &link(&zoe).await).await, zoe.ask().await);
+    for (shown, status) in [("bob", 401), ("Zo%C3%AB%20M", 200)] {
+        assert_eq!(site.record(&id).await["status"], "pending");
+        let page = browser.with("handraise-person", shown);
+        page.act(&id, "answer", choice("SQLite")).await.is(status);
+    }
+}
+
+#[tokio::test]
 async fn signing_out_ends_that_browser_and_its_stream_alone() {
     let site = Site::new().await;
     let ada = site.person("ada").await;
