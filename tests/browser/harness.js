@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
-import { Desk, PATIENCE, read } from "./desk.js";
+import { Desk, eventually, PATIENCE, read } from "./desk.js";
 
 export { eventually, read } from "./desk.js";
 
@@ -64,6 +64,30 @@ class ChromiumDesk extends Desk {
     return context;
   }
 
+  /** The owner's page on another device, on a request. */
+  async device(viewport, id) {
+    const page = await (await this.newContext(viewport)).newPage();
+    await page.goto(await this.run("open", "--print", id));
+    await page.locator("article h2").waitFor();
+    return page;
+  }
+
+  /** Asks from as many processes, and kills them. */
+  async askAndGo(count) {
+    const askers = Array.from({ length: count }, (_, n) =>
+      this.start("ask", "--agent", "ghost", `Gone ${n}?`),
+    );
+    const asked = () => this.api("ghost", "agent", "GET", "/v1/requests");
+    await eventually(
+      "all wait",
+      async () => (await asked()).requests.filter((it) => it.waiting).length === count,
+    );
+    for (const asker of askers) asker.kill("SIGKILL");
+    await eventually("all are gone", async () =>
+      (await asked()).requests.every((it) => it.presence === "gone"),
+    );
+  }
+
   /** Signs in with the server's link, on a request if one is named. */
   async open(id) {
     await this.page.goto(id ? `${this.link}&request=${id}` : this.link);
@@ -74,6 +98,17 @@ class ChromiumDesk extends Desk {
 /** Waits until the page shows this text. */
 export function sees(page, text) {
   return page.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+export function holds(field, value) {
+  return eventually(`${field} holds ${value}`, async () => (await field.inputValue()) === value);
+}
+
+/** A slow network: each matching call waits until the test takes it from the result and lets it go on. */
+export async function holdCalls(page, pattern) {
+  const held = [];
+  await page.route(pattern, (route) => held.push(route));
+  return () => eventually(`a call to ${pattern} is made`, () => held.shift());
 }
 
 export async function send(page) {

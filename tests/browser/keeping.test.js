@@ -19,8 +19,7 @@ scenario("a draft comes back after Esc and closing the page, on another device t
   assert.equal(await reopened.getByLabel("In your own words").inputValue(), WORDS);
   await sees(reopened, "Draft kept");
 
-  const phone = await (await desk.newContext(PHONE)).newPage();
-  await phone.goto(await desk.run("open", "--print", id));
+  const phone = await desk.device(PHONE, id);
   assert.equal(await phone.getByLabel("In your own words").inputValue(), WORDS);
   assert.ok(await phone.getByRole("radio", { name: "Postgres" }).isChecked());
 });
@@ -135,7 +134,7 @@ scenario("a link works once, and becomes a cookie that scripts cannot read", asy
 
   const stranger = await (await desk.newContext(PHONE)).newPage();
   await stranger.goto(desk.link);
-  await sees(stranger, "That link or token does not work");
+  await sees(stranger, "That link does not work. A link works once");
   assert.ok(!(await stranger.content()).includes("secret plan"));
 });
 
@@ -166,7 +165,7 @@ scenario(
       await page.getByRole("button", { name: "Sign in" }).click();
     };
     await signIn("agent");
-    await sees(page, "That link or token does not work");
+    await sees(page, "That token does not work, because it is an agent's token");
     await signIn("person");
     await page.getByLabel("Your answer").fill("atlas");
     await send(page);

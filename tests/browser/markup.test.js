@@ -84,6 +84,7 @@ scenario("markup in every field", async (desk, page) => {
   await page.getByRole("link", { name: "History" }).click();
   await sees(page.locator("#rows"), "Declined");
   await assertText(page, "#rows", ["agent", "branch", "machine", "question", "label", "reason", "person"]);
+  await page.locator("#filters option", { hasText: "machine" }).waitFor({ state: "attached" });
   await assertText(page, "#filters", ["agent", "project", "machine"]);
 });
 

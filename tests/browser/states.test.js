@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import axe from "axe-core";
-import { DESKTOP, overflow, PHONE, scenario, sees, send } from "./harness.js";
+import { DESKTOP, holdCalls, overflow, PHONE, scenario, sees, send } from "./harness.js";
 import { AHEAD, APPROVAL, DATABASE, MIGRATION, PUSH, SESSIONS, TURN } from "./samples.js";
 
 async function inspect(page, state) {
@@ -54,7 +54,7 @@ async function visit(desk, id, text) {
 
 scenario("signing in, and the empty and failed states", async (desk, page) => {
   await page.goto(`${desk.url}/#sign-in=wrong`);
-  await sees(page, "That link or token does not work");
+  await sees(page, "That link does not work");
   await inspect(page, "sign-in");
   await desk.open();
   await sees(page, "Nobody is waiting");
@@ -152,4 +152,50 @@ scenario("hosts' stops, while away", async (desk, page) => {
   await inspect(page, "always-allow");
   await visit(desk, turn, "has ended its turn");
   await inspect(page, "ended-turn");
+});
+
+scenario("a crowded inbox, and what is said of it", async (desk, page) => {
+  await desk.askAndGo(3);
+  await desk.open();
+  await page.getByRole("searchbox").fill("walrus");
+  await sees(page, "Nothing matches");
+  await desk.ask(DATABASE);
+  await sees(page, "New from bot");
+  await page.goto(`${desk.url}/#search=walrus`);
+  await inspect(page, "nothing-matches");
+  await page.getByRole("button", { name: "Clear filters" }).click();
+  const next = await holdCalls(page, "**/decline");
+  await page.getByRole("button", { name: "Decline all" }).click();
+  await page.getByRole("button", { name: "Decline", exact: true }).click();
+  await (await next()).continue();
+  const second = await next();
+  await inspect(page, "declining");
+  await page.keyboard.press("Escape");
+  await second.continue();
+  await sees(page, "You stopped the rest");
+  await inspect(page, "stopped-declining");
+});
+
+scenario("the source, a form on its way, one that failed, and a reused answer", async (desk, page) => {
+  const id = await desk.ask(SESSIONS, { project: "shop", expireAfter: "45m" });
+  await desk.open(id);
+  await page.getByRole("button", { name: "Source" }).click();
+  await page.getByRole("radio", { name: "Redis" }).check();
+  await inspect(page, "source");
+  const next = await holdCalls(page, "**/answer");
+  await send(page);
+  const answer = await next();
+  await inspect(page, "sending");
+  await visit(
+    desk,
+    await desk.ask({ question: "Rename `fooBar`?", options: ["To `foo_bar`", "Other"] }),
+    "Rename",
+  );
+  await answer.abort();
+  await sees(page, "Not confirmed");
+  await inspect(page, "failed-elsewhere");
+  await page.getByRole("button", { name: "Dismiss" }).click();
+  await desk.run("answer", id, "1", "--remember");
+  await visit(desk, await desk.ask(SESSIONS, { project: "shop" }), "The original answer");
+  await inspect(page, "reused");
 });

@@ -1,6 +1,7 @@
 // What an approval would let the agent do, and the fields in which a person may change it.
 
-import { button, fill, h, textField } from "./dom.js";
+import { button, fill, h } from "./dom.js";
+import { textField } from "./fields.js";
 
 /** @import { ActionLine, EditableValue } from "./types.d.ts" */
 
@@ -32,17 +33,10 @@ export class ActionEditor {
   #problem = h("p", { class: "notice bad", role: "alert" });
   #opener = button("", () => this.#open(), "Change the input…");
 
-  /**
-   * @param {EditableValue[]} values
-   * @param {Record<string, string>} stored The edits of the person's draft.
-   */
-  constructor(values, stored) {
+  /** @param {EditableValue[]} values */
+  constructor(values) {
     this.#fields = values.map(({ key, text, isJson }) => {
-      const field = textField(
-        key,
-        Object.hasOwn(stored, key) ? stored[key] : text,
-        isJson ? "As JSON" : undefined,
-      );
+      const field = textField(key, isJson ? "As JSON" : undefined);
       const asTyped = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", dir: "ltr" };
       for (const [name, value] of Object.entries(asTyped)) field.input.setAttribute(name, value);
       return { ...field, key, proposed: text };
@@ -51,7 +45,16 @@ export class ActionEditor {
     this.#list = h("div", { class: "edits card stack" }, ...this.#fields.map(({ element }) => element), undo);
     this.element = h("div", { class: "editor" }, this.#opener, this.#list);
     this.element.addEventListener("input", () => this.#problem.remove());
-    this.#show(this.isEdited());
+    this.#unfold(false);
+  }
+
+  /** @param {Record<string, string>} edits Those of the person's draft. */
+  show(edits) {
+    for (const { input, grow, key, proposed } of this.#fields) {
+      input.value = Object.hasOwn(edits, key) ? (edits[key] ?? "") : proposed;
+      requestAnimationFrame(grow);
+    }
+    if (this.isEdited()) this.#unfold(true);
   }
 
   /** The values that differ from what was proposed, as they were typed. The server reads them. */
@@ -80,19 +83,19 @@ export class ActionEditor {
   }
 
   #open() {
-    this.#show(true);
+    this.#unfold(true);
     this.#fields[0]?.input.focus();
   }
 
   #undo() {
-    for (const { input, proposed } of this.#fields) input.value = proposed;
-    this.#show(false);
+    this.show({});
+    this.#unfold(false);
     this.#opener.focus();
     this.element.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   /** @param {boolean} isOpen */
-  #show(isOpen) {
+  #unfold(isOpen) {
     [this.#opener.hidden, this.#list.hidden] = [isOpen, !isOpen];
   }
 }

@@ -1,4 +1,4 @@
-// Calls the server, and keeps this browser's own small store.
+// Calls the server.
 
 /** @import { SummaryPage } from "./types.d.ts" */
 
@@ -6,8 +6,11 @@ const TIME_LIMIT = 30_000;
 /** Browsers finish a request after the page has closed only if it is small. */
 const KEEPALIVE_CHARS = 15_000;
 
-/** Fires `signed-out` when the server no longer knows this browser. */
-export const session = new EventTarget();
+/** Fires `ended` when the server no longer knows this browser as `person`. */
+export const session = Object.assign(new EventTarget(), {
+  /** @type {string | null} The name that the page shows. Null while signed out. */
+  person: null,
+});
 
 export class Problem extends Error {
   /**
@@ -18,6 +21,21 @@ export class Problem extends Error {
     super(detail);
     this.code = code;
   }
+}
+
+/**
+ * Fetches under the name that the page shows. The server refuses if the cookie is now another's.
+ * @param {string} path
+ * @param {RequestInit} init
+ */
+export async function fetchAsPerson(path, init) {
+  const person = path.startsWith("v1/") && path !== "v1/me" ? session.person : null;
+  const headers = new Headers(init.headers);
+  if (person !== null) headers.set("handraise-person", encodeURIComponent(person));
+  const response = await fetch(path, { ...init, headers });
+  const hasEnded = response.status === 401 && person !== null && person === session.person;
+  if (hasEnded) session.dispatchEvent(new Event("ended"));
+  return response;
 }
 
 /**
@@ -32,7 +50,7 @@ export async function call(method, path, body) {
   let response;
   let json;
   try {
-    response = await fetch(path, {
+    response = await fetchAsPerson(path, {
       method,
       body: text,
       headers: text ? { "content-type": "application/json" } : {},
@@ -46,7 +64,6 @@ export async function call(method, path, body) {
     throw new Problem("offline", "the server cannot be reached");
   }
   if (response.ok) return json;
-  if (response.status === 401 && path.startsWith("v1/")) session.dispatchEvent(new Event("signed-out"));
   throw new Problem(json?.code ?? "offline", json?.detail ?? `the server answered ${response.status}`);
 }
 
@@ -81,15 +98,15 @@ export async function summaries(filter, most) {
 
 /**
  * Wraps `work` so that it never overlaps itself, and always runs once more after the last call.
+ * A call's promise is kept when that last run is over.
  * @param {() => Promise<void>} work
  * @param {number} pause Milliseconds between two runs.
  */
 export function coalesced(work, pause) {
-  let [running, wanted] = [false, false];
-  return async () => {
-    wanted = true;
-    if (running) return;
-    running = true;
+  /** @type {Promise<void> | null} */
+  let running = null;
+  let wanted = false;
+  const run = async () => {
     try {
       while (wanted) {
         wanted = false;
@@ -97,34 +114,12 @@ export function coalesced(work, pause) {
         if (wanted) await new Promise((resolve) => setTimeout(resolve, pause));
       }
     } finally {
-      running = false;
+      running = null;
     }
   };
+  return () => {
+    wanted = true;
+    running ??= run();
+    return running;
+  };
 }
-
-/** Local storage, which may be turned off or full. */
-export const device = {
-  /** @param {string} key */
-  get(key) {
-    try {
-      return JSON.parse(localStorage.getItem(`handraise:${key}`) ?? "null");
-    } catch {
-      return null;
-    }
-  },
-
-  /**
-   * @param {string} key
-   * @param {unknown} value Null removes it.
-   * @returns {boolean} Whether it was stored.
-   */
-  set(key, value) {
-    try {
-      if (value === null) localStorage.removeItem(`handraise:${key}`);
-      else localStorage.setItem(`handraise:${key}`, JSON.stringify(value));
-      return true;
-    } catch {
-      return false;
-    }
-  },
-};

@@ -1,8 +1,9 @@
 // The usual approval: one question, and a button for each option that sends it.
 
-import { button, foldedField, h, redraw, textField } from "./dom.js";
-import { written } from "./draft.js";
-import { DENY, previewOf, title } from "./question.js";
+import { button, h, redraw } from "./dom.js";
+import { foldedField, textField } from "./fields.js";
+import { previewOf, withCode } from "./markdown.js";
+import { DENY, title } from "./question.js";
 
 /** @import { Question, QuestionAnswer, RequestRecord } from "./types.d.ts" */
 
@@ -25,13 +26,14 @@ export class DecisionField {
   /**
    * @param {Question} question
    * @param {(string | null)[]} previews
-   * @param {QuestionAnswer | undefined} draft
+   * @param {string | undefined} other The label of its catch-all option.
    * @param {(label: string) => void} send
    */
-  constructor(question, previews, draft, send) {
+  constructor(question, previews, other, send) {
     this.question = question;
-    this.#words = question.allowText ? textField("Reason to deny (optional)", draft?.text) : null;
-    this.#note = foldedField("Add a note", "Note, which goes with any choice", draft?.note);
+    this.other = other;
+    this.#words = question.allowText ? textField("Reason to deny (optional)") : null;
+    this.#note = foldedField("Add a note", "Note, which goes with any choice");
     // An option that grants more than the first must not look like the usual choice.
     const usual = question.options.find(({ grants }) => grants);
     this.#buttons = question.options.map((choice) => {
@@ -54,6 +56,12 @@ export class DecisionField {
     );
   }
 
+  /** @param {QuestionAnswer | undefined} entry */
+  show(entry) {
+    this.#words?.show(entry?.text);
+    this.#note.show(entry?.note);
+  }
+
   /** @param {boolean} isEdited Whether the person has changed the action. */
   update(isEdited) {
     const hasWords = this.entry().text !== null;
@@ -63,7 +71,7 @@ export class DecisionField {
       const label = `${choice.label}${changes || ""}`;
       // A description may be the scope of a grant, so it stands on the button itself.
       const scope = choice.description && h("span", { class: "scope written" }, choice.description);
-      redraw(element, label, () => [label, scope]);
+      redraw(element, label, () => [h("span", {}, ...withCode(label)), scope]);
     }
     const why = "A reason approves nothing. To allow with a remark, clear it and add a note.";
     redraw(this.#why, hasWords, () => [hasWords && why]);
@@ -74,12 +82,16 @@ export class DecisionField {
     return {
       id: this.question.id,
       selected: [],
-      text: written(this.#words?.input.value ?? null),
-      note: written(this.#note.input.value),
+      text: this.#words?.text() ?? null,
+      note: this.#note.text(),
     };
   }
 
   focus() {
+    this.focusWords();
+  }
+
+  focusWords() {
     (this.#words?.input ?? this.#note.opener).focus();
   }
 }

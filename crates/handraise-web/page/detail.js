@@ -1,14 +1,16 @@
 // The pane that shows one request: a form while it is pending, and a receipt after.
 
 import { actionCard } from "./action.js";
+import { isEmpty, isPartOf } from "./answer.js";
 import { asProblem, call, coalesced, requestPath } from "./api.js";
-import { closeDialogs } from "./dialog.js";
-import { blank, failed, fill, h, icon, markdown, redraw } from "./dom.js";
-import { Draft, draftReason, isEmpty, says } from "./draft.js";
+import { blank, failed, fill, h, icon, redraw } from "./dom.js";
+import { Draft } from "./draft.js";
 import { Form } from "./form.js";
 import { facts, headline } from "./heading.js";
-import { link, place } from "./place.js";
+import { markdown } from "./markdown.js";
+import { amend, link, place } from "./place.js";
 import { decision, tone, unsent, verdict } from "./receipt.js";
+import { isSending } from "./sending.js";
 import { setClock } from "./words.js";
 
 /** @import { Result, View } from "./types.d.ts" */
@@ -16,6 +18,9 @@ import { setClock } from "./words.js";
 export class Detail {
   element = h("article", { class: "stack" });
   refresh = coalesced(() => this.#load(), 100);
+  /** @type {Form | null} */
+  form = null;
+  #back = h("a", { class: "back" });
   #title = h("h2", { tabindex: "-1" });
   #facts = h("div", { class: "stack tight" });
   #verdict = h("div", { class: "verdict card", tabindex: "-1", hidden: true });
@@ -26,36 +31,46 @@ export class Detail {
   #body = h("div", { class: "stack" });
   /** @type {{ view: View, draft: Draft } | null} */
   #loaded = null;
-  /** @type {Form | null} */
-  #form = null;
-  #person;
+  #unsavedDraft;
   #wantsFocus;
 
   /**
    * @param {string} id
-   * @param {string} person
    * @param {boolean} takeFocus False when the person did not ask for this request.
    */
-  constructor(id, person, takeFocus) {
+  constructor(id, takeFocus) {
     this.id = id;
-    this.#person = person;
     this.#wantsFocus = takeFocus;
+    // It is taken before the read, which may be too early to hold its last save.
+    this.#unsavedDraft = Draft.unsaved(id);
     fill(this.#verdict, this.#words, this.#onward);
-    fill(this.element, back(), h("p", { class: "loading hint" }, "Loading…"));
+    fill(this.element, this.#back, h("p", { class: "loading hint" }, "Loading…"));
     this.refresh();
+  }
+
+  focus() {
+    this.#wantsFocus = !this.#loaded;
+    this.#title.focus({ preventScroll: true });
   }
 
   /** Saves the draft now, since the person is leaving. */
   flush() {
-    this.#loaded?.draft.flush();
+    this.#loaded?.draft.save();
   }
 
-  /** @param {string | null} id The pending request to go on to. */
-  offerNext(id) {
-    const href = link({ tab: "inbox", request: id });
-    const isInbox = place().tab === "inbox";
-    redraw(this.#onward, [id, isInbox], () => [
-      id && isInbox && h("a", { class: "button primary", href }, "Next request"),
+  /** Takes what the person has done to the draft on another device. */
+  lookAtDraft() {
+    if (this.form) this.#loaded?.draft.look();
+  }
+
+  /** @param {string | null} next The pending request to go on to. */
+  pointLinks(next) {
+    const here = place();
+    const [isInbox, href] = [here.tab === "inbox", link({ ...here, request: next })];
+    this.#back.href = link({ ...here, request: null });
+    redraw(this.#back, isInbox, () => [icon("back"), isInbox ? "All pending" : "All settled"]);
+    redraw(this.#onward, href, () => [
+      next && isInbox && h("a", { class: "button primary", href }, "Next request"),
     ]);
   }
 
@@ -64,7 +79,12 @@ export class Detail {
       /** @type {View} */
       const view = await call("GET", requestPath(this.id, "view"));
       setClock(view.now);
-      this.#show(view);
+      if (view.record.id !== this.id && this.element.isConnected) {
+        this.id = view.record.id;
+        amend({ request: this.id });
+      }
+      // While a send is on its way, its own response will tell how the request was settled.
+      if (!this.#loaded || !isSending(this.id)) this.#show(view);
     } catch (error) {
       const { code, message } = asProblem(error);
       if (!this.#loaded) this.#showProblem(code, message);
@@ -79,7 +99,7 @@ export class Detail {
     const problem = ["not_found", "no_route"].includes(code)
       ? blank("cross", "No such request", h("p", {}, "It may have been pruned, or be in another inbox."))
       : failed("It could not be loaded", message, this.refresh);
-    redraw(this.element, code, () => [back(), problem]);
+    redraw(this.element, code, () => [this.#back, problem]);
   }
 
   /** @param {View} view */
@@ -87,7 +107,7 @@ export class Detail {
     const { record } = view;
     const isPending = record.status === "pending";
     const wasSettled = this.#loaded && this.#loaded.view.record.status !== "pending";
-    if ((isPending && wasSettled) || this.#form?.isSending) return;
+    if (isPending && wasSettled) return;
     const draft = this.#loaded?.draft ?? this.#lay(view);
     this.#loaded = { view, draft };
 
@@ -101,31 +121,33 @@ export class Detail {
       proposed && actionCard(edited ? "As it was proposed" : "Action", proposed),
     ]);
     if (!isPending) this.#showReceipt(view, draft);
-    else if (!this.#form) {
-      this.#form = new Form(view, draft, (result) => this.#sent(result));
-      fill(this.#body, this.#form.element);
+    else if (!this.form) {
+      this.form = new Form(view, draft, (result) => this.#sent(result));
+      fill(this.#body, this.form.element);
     }
-    if (this.#wantsFocus) this.#title.focus({ preventScroll: true });
-    this.#wantsFocus = false;
+    if (this.#wantsFocus) this.focus();
   }
 
   /** @param {View} view */
-  #lay({ record, html, draft }) {
+  #lay({ record, html, draft: stored }) {
     const source = h("details", { class: "source" }, h("summary", {}, "The call as it was sent"));
     const text = () => (typeof record.call === "string" ? record.call : JSON.stringify(record.call, null, 2));
     source.addEventListener("toggle", () => source.append(h("pre", {}, text())), { once: true });
     fill(
       this.element,
-      back(),
+      this.#back,
       h("div", { class: "stack tight" }, this.#title, this.#facts, source),
       this.#unsent,
       this.#verdict,
       this.#action,
-      html.context && h("div", { class: "card" }, markdown(html.context)),
+      html.context && h("div", { class: "card" }, markdown(html.context, record.request.context ?? "")),
       this.#body,
     );
     this.element.classList.toggle("approval", record.request.kind === "approval");
-    return Draft.open(this.#person, record.id, draft);
+    const draft = this.#unsavedDraft ?? new Draft(record.id, stored);
+    draft.onchange = () => (draft.state === "merged" ? this.form?.showDraft() : this.form?.update());
+    draft.save();
+    return draft;
   }
 
   /**
@@ -134,50 +156,43 @@ export class Detail {
    */
   #showReceipt(view, draft) {
     const { record } = view;
-    const wasOpen = this.#form !== null && this.element.isConnected;
     const active = document.activeElement;
-    const hadFocus = active === document.body || this.#body.contains(active) || active?.closest("dialog");
-    this.#form = null;
-    if (!isEmpty(draft.answer) && says(draft.answer) === says(record)) draft.discard();
-    const reason = draftReason(this.id);
-    if (reason.get()?.trim() === record.note?.trim()) reason.set(null);
+    const hasFocus = active === document.body || this.#body.contains(active) || this.form?.dialog?.open;
+    const takesFocus = this.form !== null && this.element.isConnected && hasFocus;
+    this.form?.dialog?.close();
+    this.form = null;
+    if (!isEmpty(draft.answer) && isPartOf(draft.answer, record)) draft.discard();
+    if (draft.reason?.trim() === record.note?.trim()) draft.reason = null;
 
     const discard = () => {
       draft.discard();
-      reason.set(null);
+      draft.reason = null;
       this.#showReceipt(view, draft);
       this.#verdict.focus();
     };
     this.#verdict.hidden = false;
     this.#verdict.className = `verdict card ${tone(record)}`;
     redraw(this.#words, [record.settledAt, record.collected, record.supersededBy], () => verdict(record));
-    redraw(this.#unsent, [draft.answer, reason.get()], () => [
-      (!isEmpty(draft.answer) || reason.get() !== null) &&
-        unsent(record.request.questions, draft.answer, reason.get(), discard),
+    redraw(this.#unsent, [draft.answer, draft.reason], () => [
+      (!isEmpty(draft.answer) || draft.reason !== null) &&
+        unsent(record.request.questions, draft.answer, draft.reason, discard),
     ]);
-    redraw(this.#body, [record.remember, record.supersededBy], () => decision(view, this.refresh));
-    if (wasOpen && hadFocus) {
-      closeDialogs();
+    redraw(this.#body, [record.remember, record.supersededBy, view.original], () =>
+      decision(view, this.refresh),
+    );
+    if (takesFocus) {
       // Focus avoids the link to the next request, so that keys still on their way do nothing.
       this.#verdict.focus({ preventScroll: true });
       this.element.scrollIntoView();
     }
   }
 
-  /** @param {Result | null} result */
+  /** @param {Result} result */
   #sent(result) {
-    if (result && this.#loaded) {
-      const { view, draft } = this.#loaded;
-      if (result.status === "answered") draft.discard();
-      draftReason(this.id).set(null);
-      this.#show({ ...view, record: { ...view.record, ...result } });
-    }
-    this.refresh();
+    if (!this.#loaded) return;
+    const { view, draft } = this.#loaded;
+    if (result.status === "answered") draft.discard();
+    draft.reason = null;
+    this.#show({ ...view, record: { ...view.record, ...result } });
   }
-}
-
-function back() {
-  const { tab } = place();
-  const href = link({ tab, request: null });
-  return h("a", { class: "back", href }, icon("back"), tab === "inbox" ? "All pending" : "All settled");
 }

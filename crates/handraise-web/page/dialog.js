@@ -1,42 +1,69 @@
 // A modal dialog, on the browser's own, which traps focus and closes on Esc.
 
 import { asProblem } from "./api.js";
-import { button, fill, h, newId } from "./dom.js";
+import { button, fill, h, lock, newId } from "./dom.js";
+import { say } from "./messages.js";
 
-/** @import { Child } from "./types.d.ts" */
+/** @import { Child, DialogAction } from "./types.d.ts" */
 
 /**
+ * Shows a dialog, unless one is open already.
  * @param {string} title
  * @param {Child[]} content
- * @param {{ label: string, tone: string, run: () => Promise<unknown> }} action
- *   The dialog stays open, and says why, if `run` fails.
- * @param {string} [closeLabel]
+ * @param {DialogAction} action
  */
-export function showDialog(title, content, action, closeLabel = "Cancel") {
+export function showDialog(title, content, action) {
+  if (document.querySelector("dialog[open]")) return null;
   const heading = h("h2", { id: newId() }, title);
   const problem = h("p", { class: "notice bad", role: "alert", hidden: true });
-  const confirm = async () => {
-    if (confirmer.ariaDisabled) return;
-    confirmer.ariaDisabled = "true";
+  const stop = new AbortController();
+  let isRunning = false;
+
+  const setRunning = (/** @type {boolean} */ running) => {
+    isRunning = running;
+    lock(fields, running);
+    confirmer.ariaDisabled = String(running);
+    closer.ariaDisabled = String(running && !action.canStop);
+    fill(confirmer, running ? "Sending…" : action.label);
+  };
+  const mayClose = () => !isRunning || action.canStop;
+  /** @param {MouseEvent} click */
+  const confirm = async (click) => {
+    // The second half of a double click was aimed at whatever opened the dialog.
+    if (isRunning || click.detail > 1) return;
+    problem.hidden = true;
+    setRunning(true);
     try {
-      await action.run();
+      await action.run(stop.signal);
       dialog.close();
     } catch (error) {
-      fill(problem, `That did not work: ${asProblem(error).message}.`);
+      const why = `That did not work: ${asProblem(error).message}.`;
+      fill(problem, why);
       problem.hidden = false;
+      if (!dialog.open) say(heading.id, "bad", h("strong", {}, `${title} `), why);
     } finally {
-      confirmer.ariaDisabled = null;
+      setRunning(false);
     }
   };
   const confirmer = button(action.tone, confirm, action.label);
-  const closer = button("", () => dialog.close(), closeLabel);
+  const closer = button(
+    "",
+    (click) => click.detail < 2 && mayClose() && dialog.close(),
+    action.closeLabel ?? "Cancel",
+  );
+  const fields = h("fieldset", { class: "lockable stack", role: "none" }, ...content);
   const buttons = h("div", { class: "buttons" }, closer, confirmer);
-  const dialog = h("dialog", { "aria-labelledby": heading.id }, heading, ...content, problem, buttons);
-  dialog.addEventListener("close", () => dialog.remove());
+  const dialog = h("dialog", { "aria-labelledby": heading.id }, heading, fields, problem, buttons);
+  dialog.addEventListener("cancel", (event) => mayClose() || event.preventDefault());
+  dialog.addEventListener("close", () => {
+    stop.abort();
+    dialog.remove();
+  });
   document.body.append(dialog);
   dialog.showModal();
+  return dialog;
 }
 
-export function closeDialogs() {
+export function closeDialog() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }

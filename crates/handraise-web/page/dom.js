@@ -5,8 +5,6 @@
 /** Control characters and direction overrides, which could disguise what a text says. */
 const HAZARDS = /(?![\n\t])[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
-const DRAWN = /[\u2500-\u259f]|\+--|--\+|^\s*\|.*\|\s*$/m;
-
 const rules = {
   /** @param {string} html Only what the server rendered and sanitised. */
   createHTML: (html) => html,
@@ -75,7 +73,7 @@ export function redraw(element, data, draw) {
 
 /**
  * @param {string} className
- * @param {() => unknown} act
+ * @param {(click: MouseEvent) => unknown} act
  * @param {...Child} children
  */
 export function button(className, act, ...children) {
@@ -84,60 +82,20 @@ export function button(className, act, ...children) {
   return element;
 }
 
-/**
- * A labelled text area that grows with its text.
- * @param {string} label
- * @param {string | null | undefined} value
- * @param {string} [placeholder]
- */
-export function textField(label, value, placeholder) {
-  const input = h("textarea", { id: newId(), rows: "1", dir: "auto" });
-  input.value = value ?? "";
-  const hint = placeholder && h("p", { id: newId(), class: "hint written" }, placeholder);
-  if (hint) input.setAttribute("aria-describedby", hint.id);
-  if (!CSS.supports("field-sizing", "content")) {
-    const grow = () => {
-      if (input.scrollHeight > input.clientHeight) input.style.height = `${input.scrollHeight + 2}px`;
-    };
-    input.addEventListener("input", grow);
-    requestAnimationFrame(grow);
-  }
-  return { input, element: h("div", { class: "field" }, h("label", { for: input.id }, label), hint, input) };
-}
+/** @type {WeakMap<Element, Element | null>} */
+const focusedBeforeLock = new WeakMap();
 
 /**
- * A text field that stays behind a button until it is wanted.
- * @param {string} invitation
- * @param {string} label
- * @param {string | null | undefined} value
+ * Turns a group of controls off or on. Focus comes back to where it was, unless it has gone elsewhere.
+ * @param {HTMLFieldSetElement} controls
+ * @param {boolean} isLocked
  */
-export function foldedField(invitation, label, value) {
-  const field = textField(label, value);
-  const unfold = () => {
-    [opener.hidden, field.element.hidden] = [true, false];
-    field.input.focus();
-  };
-  const opener = button("quiet", unfold, invitation);
-  [opener.hidden, field.element.hidden] = [Boolean(value), !value];
-  return { ...field, opener };
-}
-
-/** @param {string} html It must be what the server rendered and sanitised. */
-export function markdown(html) {
-  const element = h("div", { class: "markdown" });
-  element.innerHTML = trusted.createHTML(html);
-  for (const block of element.querySelectorAll("pre")) {
-    block.classList.toggle("drawing", DRAWN.test(block.textContent ?? ""));
-  }
-  // What scrolls sideways must be reachable by keyboard.
-  for (const wide of element.querySelectorAll(".drawing, table")) wide.setAttribute("tabindex", "0");
-  for (const diff of element.querySelectorAll(".language-diff")) {
-    const lines = (diff.textContent ?? "").split(/(?<=\n)/);
-    const kind = (/** @type {string} */ line) => ({ "+": "added", "-": "removed" })[line.charAt(0)];
-    diff.replaceChildren();
-    for (const line of lines) diff.append(h("span", { class: kind(line) }, line));
-  }
-  return element;
+export function lock(controls, isLocked) {
+  if (controls.disabled === isLocked) return;
+  if (isLocked) focusedBeforeLock.set(controls, document.activeElement);
+  controls.disabled = isLocked;
+  const before = focusedBeforeLock.get(controls);
+  if (!isLocked && document.activeElement === document.body && before instanceof HTMLElement) before.focus();
 }
 
 /**

@@ -1,139 +1,195 @@
 // Keeps a half-written answer: on this device at once, and on the server soon after.
+//
+// The server alone decides between devices. A save names the draft that its edits started from, and
+// gets back those edits merged with whatever the person did elsewhere.
 
-import { asProblem, call, device, requestPath } from "./api.js";
+import { differences, EMPTY, isEmpty, written } from "./answer.js";
+import { asProblem, call, requestPath, session } from "./api.js";
+import { device } from "./storage.js";
 
-/** @import { Answer, QuestionAnswer } from "./types.d.ts" */
+/** @import { Answer } from "./types.d.ts" */
 
-/** Steady typing still saves this often, which is what holds a deadline off. */
-const SAVE_AFTER = 700;
+/** Steady typing saves this often, which is what holds a deadline off. */
+const SAVE_EVERY = 700;
 const RETRY_AFTER = 3000;
-const BUSY_FOR = 5000;
 
-/** @type {Answer} */
-const EMPTY = { answers: [], note: null, remember: false };
-
-/** @type {Map<string, Draft>} The drafts with changes that a fresh read of the server may not have yet. */
-const busy = new Map();
+/** @type {Map<string, Draft>} The drafts with edits that the server does not have yet. */
+const unsaved = new Map();
 
 export class Draft {
-  /** @type {(state: string, isTrouble?: boolean) => void} */
-  onstate = () => {};
+  /** @type {"saved" | "saving" | "merged" | "onDevice" | "unkept"} */
+  state = "saved";
+  /** Called when the state has changed. At `merged`, so has the answer. */
+  onchange = () => {};
+  #person = session.person;
+  #id;
   #key;
-  #path;
-  #unsaved = false;
+  /** What the unsaved edits started from. */
+  #seen;
+  /** @type {Answer | null} What a save that is on its way holds. */
+  #sent = null;
+  #edits = 0;
+  #savedEdits = 0;
   #timer = 0;
-  #saving = Promise.resolve();
 
   /**
-   * @param {string} person
+   * The draft that this page is still saving, which is newer than the server's copy.
    * @param {string} id
-   * @param {Answer | null} stored The server's copy.
    */
-  static open(person, id, stored) {
-    const key = `draft:${person}:${id}`;
-    const draft = busy.get(key) ?? new Draft(key, requestPath(id, "draft"), stored ?? EMPTY);
-    // The device keeps a copy only until the server has it, so one that is here is the newer.
-    const local = device.get(key);
-    if (local) draft.set(local);
-    return draft;
+  static unsaved(id) {
+    return unsaved.get(keyOf(id));
   }
 
   /**
-   * @param {string} key
-   * @param {string} path
-   * @param {Answer} answer
+   * @param {string} id
+   * @param {Answer | null} stored The server's copy.
    */
-  constructor(key, path, answer) {
-    this.#key = key;
-    this.#path = path;
-    this.answer = answer;
+  constructor(id, stored) {
+    this.#id = id;
+    this.#key = keyOf(id);
+    this.answer = stored ?? EMPTY;
+    this.#seen = this.answer;
+    const left = device.get(this.#key);
+    // Release 0.1.0 kept the answer alone.
+    if (left) this.#resume(left.answers ? { seen: EMPTY, sent: null, answer: left } : left);
+  }
+
+  /** A half-written reason for declining, which only this device keeps. */
+  get reason() {
+    return /** @type {string | null} */ (device.get(`reason:${this.#key}`));
+  }
+
+  set reason(text) {
+    device.set(`reason:${this.#key}`, written(text));
   }
 
   /** @param {Answer} answer */
   set(answer) {
-    [this.answer, this.#unsaved] = [answer, true];
-    busy.set(this.#key, this);
-    device.set(this.#key, answer);
-    this.onstate("");
-    this.#saveIn(SAVE_AFTER);
+    this.answer = answer;
+    this.#edits += 1;
+    unsaved.set(this.#key, this);
+    this.#keepOnDevice();
+    if (this.state === "saved" || this.state === "merged") this.#become("saving");
+    // The first key saves at once, since a deadline may be a moment away.
+    if (!this.#timer) this.save();
   }
 
-  /** Saves now. Saves go one after another, so that an older one cannot land last. */
-  flush() {
-    clearTimeout(this.#timer);
-    this.#timer = 0;
-    this.#saving = this.#saving.then(() => this.#save());
-    return this.#saving;
+  /** Holds the deadline off, for typing that is no part of the answer. */
+  touch() {
+    this.set(this.answer);
   }
 
   /** Empties the draft, once it was sent or the person wants it gone. */
   discard() {
     this.set(EMPTY);
-    return this.flush();
+    this.save();
   }
 
-  /** @param {number} delay */
-  #saveIn(delay) {
-    this.#timer ||= setTimeout(() => this.flush(), delay);
-  }
-
-  async #save() {
-    const answer = this.answer;
-    if (!this.#unsaved) return;
-    try {
-      await call("PUT", this.#path, answer);
-    } catch (error) {
-      const { code } = asProblem(error);
-      const local = device.get(this.#key);
-      this.onstate(local ? "Draft kept on this device" : "Draft not kept: leave this page open", true);
-      if (["offline", "unavailable"].includes(code)) this.#saveIn(RETRY_AFTER);
+  /** Saves now, unless a save is on its way: an older one must not land last. */
+  async save() {
+    this.#saveIn(null);
+    if (this.#sent || this.#isSaved || session.person !== this.#person) return;
+    const [edits, draft] = [this.#edits, this.answer];
+    this.#sent = draft;
+    this.#keepOnDevice();
+    /** @type {{ draft: Answer | null } | Error} */
+    const reply = await call("PATCH", requestPath(this.#id, "draft"), { seen: this.#seen, draft }).catch(
+      asProblem,
+    );
+    this.#sent = null;
+    if (reply instanceof Error) {
+      this.#become(this.#keepOnDevice() ? "onDevice" : "unkept");
+      if (["offline", "unavailable"].includes(asProblem(reply).code)) this.#saveIn(RETRY_AFTER);
       return;
     }
-    if (this.answer !== answer) return;
-    this.#unsaved = false;
-    setTimeout(() => this.answer === answer && !this.#unsaved && busy.delete(this.#key), BUSY_FOR);
-    if (JSON.stringify(device.get(this.#key)) === JSON.stringify(answer)) device.set(this.#key, null);
-    this.onstate(isEmpty(answer) ? "" : "Draft kept");
+    [this.#seen, this.#savedEdits] = [draft, edits];
+    this.#saveIn(SAVE_EVERY);
+    if (!this.#isSaved) {
+      this.#keepOnDevice();
+      return;
+    }
+    unsaved.delete(this.#key);
+    // Another tab may have put its own copy there.
+    if (differences(device.get(this.#key)?.answer ?? draft, draft).length === 0) device.set(this.#key, null);
+    this.#become(this.#take(reply.draft) ? "merged" : "saved");
+  }
+
+  /** Takes what the person has done on another device, unless they are typing on this one. */
+  async look() {
+    if (!this.#isSaved) return;
+    const before = this.answer;
+    try {
+      /** @type {{ draft: Answer | null }} */
+      const { draft } = await call("GET", requestPath(this.#id, "draft"));
+      // An answer from elsewhere deletes the draft, and words that it left out must stay on the screen.
+      if (!draft && !isEmpty(before) && !(await isPending(this.#id))) return;
+      if (this.#isSaved && this.answer === before && this.#take(draft)) this.#become("merged");
+    } catch (error) {
+      // The next look comes soon.
+      asProblem(error);
+    }
+  }
+
+  get #isSaved() {
+    return this.#edits === this.#savedEdits;
+  }
+
+  /**
+   * Goes on from what a closed page left on this device.
+   * @param {{ seen: Answer, sent: Answer | null, answer: Answer }} left
+   */
+  #resume({ seen, sent, answer }) {
+    // A page that closes never hears how its last save went. It arrived if all its fields have changed.
+    const changed = differences(seen, this.answer);
+    const hasArrived = sent && differences(seen, sent).every((field) => changed.includes(field));
+    const start = hasArrived ? sent : seen;
+    if (differences(start, answer).length === 0) {
+      device.set(this.#key, null);
+    } else {
+      this.#seen = start;
+      this.set(answer);
+    }
+  }
+
+  /**
+   * @param {Answer | null} stored
+   * @returns {boolean} Whether it says anything new.
+   */
+  #take(stored) {
+    const before = this.answer;
+    this.answer = stored ?? EMPTY;
+    this.#seen = this.answer;
+    return differences(before, this.answer).length > 0;
+  }
+
+  /** @param {number | null} delay Null leaves it to the next edit. */
+  #saveIn(delay) {
+    clearTimeout(this.#timer);
+    this.#timer = delay === null ? 0 : setTimeout(() => this.save(), delay);
+  }
+
+  #keepOnDevice() {
+    return device.set(this.#key, { seen: this.#seen, sent: this.#sent, answer: this.answer });
+  }
+
+  /** @param {Draft["state"]} state */
+  #become(state) {
+    this.state = state;
+    this.onchange();
   }
 }
 
 /**
- * A half-written reason for declining, which only this device keeps.
+ * A device may be shared, so what it keeps goes by the person's name.
  * @param {string} id
  */
-export function draftReason(id) {
-  const key = `reason:${id}`;
-  return {
-    /** @returns {string | null} */
-    get: () => device.get(key),
-    set: (/** @type {string | null} */ text) => device.set(key, written(text)),
-  };
+function keyOf(id) {
+  return `draft:${session.person}:${id}`;
 }
 
-/**
- * Text is kept to the byte, unless a person would see nothing in it.
- * @param {string | null} text
- */
-export function written(text) {
-  return /[^\s\u200b-\u200d\u2060]/.test(text ?? "") ? text : null;
-}
-
-/** @param {QuestionAnswer} entry */
-export function isAnswered(entry) {
-  return entry.selected.length > 0 || written(entry.text) !== null;
-}
-
-/** @param {Answer} answer */
-export function isEmpty(answer) {
-  return says(answer) === says(EMPTY);
-}
-
-/**
- * All that an answer says, in a form that can be compared.
- * @param {Answer} answer
- */
-export function says({ answers, note, edits = {} }) {
-  const entries = answers.filter((entry) => isAnswered(entry) || written(entry.note));
-  const parts = entries.map((entry) => [entry.id, entry.selected, written(entry.text), written(entry.note)]);
-  return JSON.stringify([parts, written(note), edits]);
+/** @param {string} id */
+async function isPending(id) {
+  /** @type {{ status: string }} */
+  const { status } = await call("GET", `v1/requests/${encodeURIComponent(id)}`);
+  return status === "pending";
 }

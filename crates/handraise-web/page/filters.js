@@ -1,74 +1,113 @@
-// Search, and filters by project, machine and agent.
+// Search and the filter menus. They show the address and change it, and hold no state of their own.
 
-import { button, fill, h, icon, newId, visible } from "./dom.js";
+import { asProblem, call, coalesced } from "./api.js";
+import { button, fill, h, icon, newId, redraw, visible } from "./dom.js";
+import { askToDeclineGone } from "./gone.js";
+import { amend, listQuery, place } from "./place.js";
+import { stateWord } from "./words.js";
 
-/** @import { Summary } from "./types.d.ts" */
+/** @import { Facets } from "./types.d.ts" */
 
-const NAMES = /** @type {const} */ (["project", "machine", "agent"]);
+const MENUS = /** @type {const} */ (["state", "project", "machine", "agent"]);
 
 export class Filters {
-  #search = h("input", { type: "search", "aria-label": "Search", placeholder: "Search" });
-  #menus = NAMES.map((name) => {
-    const select = h("select", { id: newId() }, h("option", { value: "" }, "All"));
-    return { name, select, known: new Set() };
+  search = h("input", {
+    type: "search",
+    "aria-label": "Search",
+    placeholder: "Search",
+    "aria-keyshortcuts": "/",
   });
+  #count = coalesced(() => this.#loadCounts(), 500);
+  #menus = MENUS.map((name) => ({ name, select: h("select", { id: newId() }) }));
+  #order = h("select", { id: newId() }, new Option("Oldest first", ""), new Option("Newest first", "newest"));
+  #orderLabel = h("label", { for: this.#order.id }, "order");
   #panel = h("div", { id: newId(), class: "filter-panel", hidden: true });
   #toggle = button("", () => this.#unfold(Boolean(this.#panel.hidden)));
-  #changed;
+  #decliner = button("quiet gone", askToDeclineGone, "Decline all whose askers are gone…");
+  /** @type {Facets | null} */
+  #facets = null;
 
-  /**
-   * @param {HTMLElement} element
-   * @param {() => void} changed
-   */
-  constructor(element, changed) {
-    this.#changed = changed;
+  /** @param {HTMLElement} element */
+  constructor(element) {
     for (const { name, select } of this.#menus)
       this.#panel.append(h("label", { for: select.id }, name), select);
+    this.#panel.append(this.#orderLabel, this.#order);
     this.#toggle.setAttribute("aria-controls", this.#panel.id);
-    fill(element, this.#search, this.#toggle, this.#panel);
+    this.#toggle.ariaExpanded = "false";
+    fill(element, this.search, this.#toggle, this.#panel, this.#decliner);
     element.addEventListener("input", () => this.#apply());
-    this.#unfold(false);
-    this.#label();
   }
 
-  /** The parameters that are set. */
-  values() {
-    const chosen = this.#menus.map(({ name, select }) => [name, select.value]);
-    const pairs = [...chosen, ["search", this.#search.value.trim()]];
-    return /** @type {Record<string, string>} */ (Object.fromEntries(pairs.filter(([, value]) => value)));
+  /** Whether any request may be left out. */
+  isSet() {
+    return Object.keys(place().filter).some((name) => name !== "order");
+  }
+
+  follow() {
+    const { search = "" } = place().filter;
+    if (this.search.value !== search) this.search.value = search;
+    this.#draw();
+    this.#count();
+  }
+
+  /** Counts again. The history may be long, so it is counted only while its menus show. */
+  refresh() {
+    if (place().tab === "inbox" || !this.#panel.hidden) this.#count();
   }
 
   clear() {
-    for (const control of [this.#search, ...this.#menus.map(({ select }) => select)]) control.value = "";
-    this.#search.focus();
-    this.#apply();
+    this.search.focus();
+    amend({ filter: {}, pages: 1 });
   }
 
-  /** @param {Summary[]} requests The menus offer every value that a list has shown. */
-  learn(requests) {
-    for (const { name, select, known } of this.#menus) {
-      for (const value of requests.map(({ asker }) => asker[name])) {
-        if (!value || known.has(value)) continue;
-        known.add(value);
-        const later = [...select.options].find((option) => option.value > value);
-        select.add(new Option(visible(value), value), later);
-      }
-    }
+  /** Drops the names and counts of a list that is no longer shown. */
+  forget() {
+    this.#facets = null;
+    this.#draw();
   }
 
   #apply() {
-    this.#label();
-    this.#changed();
+    const chosen = Object.fromEntries(this.#menus.map(({ name, select }) => [name, select.value]));
+    amend({ filter: { search: this.search.value, ...chosen, order: this.#order.value }, pages: 1 });
   }
 
-  #label() {
-    const count = this.#menus.filter(({ select }) => select.value).length;
-    fill(this.#toggle, icon("filter"), count > 0 ? `Filter (${count})` : "Filter");
+  async #loadCounts() {
+    const path = () => `v1/facets?${new URLSearchParams(listQuery())}`;
+    const asked = path();
+    /** @type {Facets | Error} */
+    const facets = await call("GET", asked).catch(asProblem);
+    if (facets instanceof Error || asked !== path()) return;
+    this.#facets = facets;
+    this.#draw();
+  }
+
+  #draw() {
+    const { tab, filter } = place();
+    for (const { name, select } of this.#menus) {
+      const chosen = filter[name] ?? "";
+      const counts = this.#facets?.[name !== "state" ? name : tab === "inbox" ? "presence" : "status"] ?? [];
+      const isOffered = !chosen || counts.some(({ value }) => value === chosen);
+      const offered = isOffered ? counts : [...counts, { value: chosen, count: 0 }];
+      const word = name === "state" ? stateWord : visible;
+      redraw(select, offered, () => [
+        new Option("All", ""),
+        ...offered.map(
+          ({ value, count }) => new Option(`${word(value)} (${count.toLocaleString("en")})`, value),
+        ),
+      ]);
+      select.value = chosen;
+    }
+    this.#order.value = filter.order ?? "";
+    for (const part of [this.#order, this.#orderLabel]) part.hidden = tab !== "inbox";
+    this.#decliner.hidden = !this.#facets?.presence.some(({ value }) => value === "gone");
+    const set = MENUS.filter((name) => filter[name]).length;
+    redraw(this.#toggle, set, () => [icon("filter"), set > 0 ? `Filter (${set})` : "Filter"]);
   }
 
   /** @param {boolean} open */
   #unfold(open) {
     this.#panel.hidden = !open;
     this.#toggle.ariaExpanded = String(open);
+    this.refresh();
   }
 }

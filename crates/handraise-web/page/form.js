@@ -1,63 +1,83 @@
 // The form for a pending request. Choosing is never sending: only a button and Ctrl+Enter send.
 
 import { ActionEditor } from "./action.js";
-import { asProblem, call, requestPath } from "./api.js";
+import { isAnswered, isEmpty } from "./answer.js";
+import { asProblem } from "./api.js";
 import { DecisionField, isDecision } from "./decision.js";
-import { showDialog } from "./dialog.js";
-import { button, fill, foldedField, h, redraw, textField } from "./dom.js";
-import { draftReason, isAnswered, written } from "./draft.js";
+import { askToDecline } from "./decline.js";
+import { button, fill, h, lock, redraw } from "./dom.js";
+import { foldedField } from "./fields.js";
+import { withCode } from "./markdown.js";
+import { say, unsay } from "./messages.js";
+import { link } from "./place.js";
 import { DENY, QuestionField } from "./question.js";
+import { isSending, settle } from "./sending.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Answer, Result, View } from "./types.d.ts" */
 
 /** A key or a tap that lands this soon was meant for whatever was here before. */
 const SETTLING_TIME = 400;
-/** The key code of any key that an input method is handling. */
-const COMPOSING = 229;
 const SEND_KEYS = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘ Enter" : "Ctrl+Enter";
+const DRAFT_STATES = {
+  saving: "",
+  saved: "Draft kept",
+  merged: "Draft updated from another device",
+  onDevice: "Draft kept on this device",
+  unkept: "Draft not kept: leave this page open",
+};
 
 export class Form {
-  /** While true, the form's own response will tell how the request was settled. */
-  isSending = false;
-  #shownAt = performance.now();
-  #id;
+  /** @type {HTMLDialogElement | null} The one that this form opened last. */
+  dialog = null;
+  #shownAt = 0;
+  #record;
+  #draft;
   #done;
   #fields;
-  #note;
   #editor;
   /** Whether each option is a button that sends it. */
   #isDecision;
+  #controls = h("fieldset", { class: "lockable stack", role: "none" });
+  #note = foldedField("Add a note on the whole", "Note on the whole");
   #remember = h("input", { type: "checkbox" });
   #review = h("dl", { class: "review" });
   #problem = h("p", { class: "notice bad", role: "alert", hidden: true });
+  #state = h("span", { class: "hint draft-state" });
   #sender = button("primary", () => this.#send());
-  #recommender = button("", () => this.#recommend(), "Fill in recommendations");
 
   /**
    * @param {View} view
    * @param {Draft} draft
-   * @param {(result: Result | null) => void} done Null when the request may have been settled otherwise.
+   * @param {(result: Result) => void} done
    */
-  constructor({ record, html, action }, draft, done) {
-    this.#id = record.id;
+  constructor({ record, html, action, others }, draft, done) {
+    this.#record = record;
+    this.#draft = draft;
     this.#done = done;
     const { questions, kind } = record.request;
-    const [isApproval, isTurn] = [kind === "approval", kind === "turn"];
     this.#isDecision = isDecision(record.request);
-    this.#editor = action?.editable.length
-      ? new ActionEditor(action.editable, draft.answer.edits ?? {})
-      : null;
+    this.#editor = action?.editable.length ? new ActionEditor(action.editable) : null;
     this.#fields = questions.map((question, index) => {
-      const entry = draft.answer.answers.find(({ id }) => id === question.id);
-      const previews = html.previews[index] ?? [];
+      const [previews, other] = [html.previews[index] ?? [], question.options[others[index] ?? -1]?.label];
       return this.#isDecision
-        ? new DecisionField(question, previews, entry, (label) => this.#send(label))
-        : new QuestionField(question, previews, entry, isApproval);
+        ? new DecisionField(question, previews, other, (label) => this.#send(label))
+        : new QuestionField(question, previews, other, kind === "approval");
     });
-    const isSet = questions.length > 1;
-    this.#note = foldedField("Add a note on the whole", "Note on the whole", draft.answer.note);
-    this.#remember.checked = kind === "question" && Boolean(draft.answer.remember);
+    this.#lay();
+    this.element = h("form", { "aria-label": "Answer", autocomplete: "off" }, this.#controls);
+    this.element.addEventListener("submit", (event) => event.preventDefault());
+    this.element.addEventListener("input", () => {
+      this.#problem.hidden = true;
+      draft.set(this.#answer());
+      this.update();
+    });
+    this.showDraft();
+  }
+
+  #lay() {
+    const { questions, kind } = this.#record.request;
+    const [isSet, isTurn] = [questions.length > 1, kind === "turn"];
     const remember = h(
       "label",
       { class: "check" },
@@ -65,18 +85,12 @@ export class Form {
       h("span", {}, "Remember for this project"),
       h("span", { class: "hint" }, "The very same request then gets this answer without asking you."),
     );
-    const draftState = h("span", { class: "hint draft-state" });
-    draft.onstate = (state, isTrouble = false) => {
-      fill(draftState, state);
-      draftState.classList.toggle("trouble", isTrouble);
-    };
+    const canRecommend = isSet && questions.some((question) => question.recommended !== undefined);
     this.#sender.setAttribute("aria-keyshortcuts", "Control+Enter Meta+Enter");
-
-    this.element = h(
-      "form",
-      { class: "stack", "aria-label": "Answer", autocomplete: "off" },
+    fill(
+      this.#controls,
       this.#editor?.element,
-      isSet && questions.some((question) => question.recommended !== undefined) && this.#recommender,
+      canRecommend && button("", () => this.#recommend(), "Fill in recommendations"),
       ...this.#fields.map((field) => field.element),
       isSet && h("div", { class: "card" }, h("h3", { class: "eyebrow" }, "Review"), this.#review),
       this.#note.element,
@@ -88,36 +102,29 @@ export class Form {
         "div",
         { class: "send-bar" },
         this.#problem,
-        isTurn
-          ? button("", () => this.#askToRest(), "Let it rest…")
-          : button("", () => this.#askToDecline(), "Decline…"),
-        draftState,
+        button("", () => this.#askToDecline(), isTurn ? "Let it rest…" : "Decline…"),
+        this.#state,
         !this.#isDecision && h("kbd", {}, SEND_KEYS),
         !this.#isDecision && this.#sender,
       ),
     );
-    this.element.addEventListener("submit", (event) => event.preventDefault());
-    this.element.addEventListener("keydown", (event) => this.#onKey(event));
-    this.element.addEventListener("input", () => {
-      this.#problem.hidden = true;
-      draft.set(this.#answer());
-      this.#update();
-    });
-    this.#update();
   }
 
-  /** @returns {Answer} */
-  #answer() {
-    const entries = this.#fields.map((field) => field.entry());
-    return {
-      answers: entries.filter((entry) => isAnswered(entry) || entry.note || entry.skippedText !== undefined),
-      note: written(this.#note.input.value),
-      remember: this.#remember.checked,
-      ...(this.#editor?.isEdited() && { edits: this.#editor.edits() }),
-    };
+  /** Puts the draft into the fields. The person needs a moment to see it before it can be sent. */
+  showDraft() {
+    const { answers, note, remember, edits = {} } = this.#draft.answer;
+    for (const field of this.#fields) field.show(answers.find(({ id }) => id === field.question.id));
+    this.#editor?.show(edits);
+    this.#note.show(note);
+    this.#remember.checked = this.#record.request.kind === "question" && Boolean(remember);
+    this.#shownAt = performance.now();
+    this.update();
   }
 
-  #update() {
+  /** Draws all that follows from the fields, the draft's state and a send that is on its way. */
+  update() {
+    const isLocked = isSending(this.#record.id);
+    lock(this.#controls, isLocked);
     for (const field of this.#fields) {
       if (field instanceof DecisionField) field.update(this.#editor?.isEdited() ?? false);
     }
@@ -125,62 +132,89 @@ export class Form {
     const count = entries.filter(isAnswered).length;
     const isPartial = count > 0 && count < entries.length;
     const all = entries.length > 1 ? "Send answers" : "Send answer";
-    const label = isPartial ? `Send ${count} of ${entries.length}` : all;
-    fill(this.#sender, this.isSending ? "Sending…" : label);
+    const label = isLocked ? "Sending…" : isPartial ? `Send ${count} of ${entries.length}` : all;
+    redraw(this.#sender, label, () => [label]);
     this.#sender.classList.toggle("idle", count === 0);
     redraw(this.#review, entries, () => this.#fields.flatMap(reviewLine));
+
+    const { state, answer } = this.#draft;
+    const words = state === "saved" && isEmpty(answer) ? "" : DRAFT_STATES[state];
+    fill(this.#state, isLocked && this.#isDecision ? "Sending…" : words);
+    this.#state.classList.toggle("long", state !== "saved" && state !== "saving");
+  }
+
+  /** Ctrl+Enter sends a reason as a denial. Only a button allows. */
+  sendByKeys() {
+    if (!this.#isDecision) this.#send();
+    else if (this.#answer().answers.some(isAnswered)) this.#send(DENY);
+  }
+
+  /** @param {string} digit It goes to the question that has the focus, or else to the first. */
+  typeDigit(digit) {
+    const field =
+      this.#fields.find(({ element }) => element.contains(document.activeElement)) ?? this.#fields[0];
+    if (field instanceof QuestionField) field.options.type(digit);
+  }
+
+  /** @returns {Answer} */
+  #answer() {
+    const entries = this.#fields.map((field) => field.entry());
+    return {
+      answers: entries.filter((entry) => isAnswered(entry) || entry.note || entry.skippedText !== undefined),
+      note: this.#note.text(),
+      remember: this.#remember.checked,
+      ...(this.#editor?.isEdited() && { edits: this.#editor.edits() }),
+    };
   }
 
   #recommend() {
     for (const field of this.#fields) if (field instanceof QuestionField) field.chooseRecommended();
   }
 
-  /** @param {KeyboardEvent} event */
-  #onKey(event) {
-    if (event.key !== "Enter" || event.isComposing || event.keyCode === COMPOSING) return;
-    if (!(event.ctrlKey || event.metaKey) || event.repeat) return;
-    event.preventDefault();
-    // The keys send a reason as a denial. Only a button allows.
-    if (!this.#isDecision) this.#send();
-    else if (this.#answer().answers.some(isAnswered)) this.#send(DENY);
-  }
-
   /** @param {string} [pressed] The label of the option whose own button was pressed. */
   async #send(pressed) {
-    if (this.isSending || performance.now() - this.#shownAt < SETTLING_TIME) return;
+    if (isSending(this.#record.id) || performance.now() - this.#shownAt < SETTLING_TIME) return;
     const answer = this.#answer();
-    if (pressed !== undefined)
+    if (pressed !== undefined) {
       answer.answers = this.#fields.map((field) => ({ ...field.entry(), selected: [pressed] }));
-    if (!answer.answers.some(isAnswered)) {
-      this.#refuse("Nothing is answered yet. Choose an option or write an answer, or decline.");
-      this.#fields[0]?.focus();
-      return;
     }
+    if (!this.#isWhole(answer)) return;
     try {
       await this.#settle("answer", answer);
     } catch (error) {
       const { code, message } = asProblem(error);
-      if (code === "bad_answer" && this.#editor?.blame(message)) return;
       // With no response, it may have arrived. Sending it again is harmless.
-      const verdict = code === "offline" ? "Not confirmed" : "Not sent";
-      this.#refuse(`${verdict}: ${message}. Your answer is kept here, to send again.`);
+      const why = `${code === "offline" ? "Not confirmed" : "Not sent"}: ${message}.`;
+      if (!this.element.isConnected) this.#reportElsewhere(why);
+      else if (code !== "bad_answer" || !this.#editor?.blame(message)) {
+        this.#refuse(`${why} Your answer is kept here, to send again.`);
+      }
     }
   }
 
-  #askToRest() {
-    const run = () => this.#settle("decline", {});
-    const effect = h("p", {}, "The agent does not go on until you tell it to in its own window.");
-    showDialog("Let it rest?", [effect], { label: "Let it rest", tone: "primary", run });
+  /**
+   * Says whether the answer can go. If not, it leads the person to what is missing.
+   * @param {Answer} answer
+   */
+  #isWhole({ answers }) {
+    const bare = this.#fields.find(({ question, other = "" }) =>
+      answers.some(({ id, selected, text }) => id === question.id && selected.includes(other) && !text),
+    );
+    if (bare) {
+      this.#refuse(`Say what you mean by “${bare.other}”, in your own words.`);
+      bare.focusWords();
+    } else if (!answers.some(isAnswered)) {
+      this.#refuse("Nothing is answered yet. Choose an option or write an answer, or decline.");
+      this.#fields[0]?.focus();
+    } else return true;
+    return false;
   }
 
   #askToDecline() {
-    const kept = draftReason(this.#id);
-    const reason = textField("Reason (optional)", kept.get());
-    reason.input.classList.add("roomy");
-    reason.input.addEventListener("input", () => kept.set(reason.input.value));
-    const run = () => this.#settle("decline", { reason: written(reason.input.value) });
-    const effect = h("p", {}, "The agent is told that you chose not to answer.");
-    showDialog("Decline this request?", [effect, reason.element], { label: "Decline", tone: "danger", run });
+    // Whoever reaches for Decline does not want the deadline to choose for them.
+    if (this.#record.expiresAt) this.#draft.touch();
+    const decline = (/** @type {string | null} */ reason) => this.#settle("decline", { reason });
+    this.dialog = askToDecline(this.#record, this.#draft, decline) ?? this.dialog;
   }
 
   /**
@@ -188,17 +222,11 @@ export class Form {
    * @param {unknown} body
    */
   async #settle(action, body) {
-    /** @type {Result | null} */
-    let result = null;
-    [this.isSending, this.#problem.hidden] = [true, true];
-    this.#update();
-    try {
-      result = await call("POST", requestPath(this.#id, action), body);
-    } finally {
-      this.isSending = false;
-      this.#update();
-      this.#done(result);
-    }
+    const sent = settle(this.#record.id, action, body);
+    this.#problem.hidden = true;
+    unsay(this.#record.id);
+    this.update();
+    this.#done(await sent);
   }
 
   /** @param {string} why */
@@ -207,14 +235,27 @@ export class Form {
     this.#problem.hidden = false;
     this.#problem.scrollIntoView({ block: "nearest" });
   }
+
+  /** @param {string} why */
+  #reportElsewhere(why) {
+    const { id, asker } = this.#record;
+    const back = h(
+      "a",
+      { href: link({ tab: "inbox", request: id }) },
+      "Your answer to ",
+      h("bdi", {}, asker.agent),
+    );
+    say(id, "bad", `${why} `, back, " is kept.");
+  }
 }
 
 /** @param {QuestionField | DecisionField} field */
 function reviewLine(field) {
   const { header, question } = field.question;
   const entry = field.entry();
+  const chosen = withCode(entry.selected.join(", "));
   const value = isAnswered(entry)
-    ? h("dd", { class: "written" }, [...entry.selected, ...(entry.text ? [entry.text] : [])].join(", "))
+    ? h("dd", { class: "written" }, ...chosen, entry.selected.length > 0 && entry.text && ", ", entry.text)
     : h("dd", { class: "hint" }, "Skipped");
-  return [h("dt", {}, header ?? question), value];
+  return [h("dt", {}, ...withCode(header ?? question)), value];
 }

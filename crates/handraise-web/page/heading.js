@@ -1,7 +1,7 @@
 // The top of a request: who asks, from where, and whether they are still there.
 
 import { copyable, h, icon } from "./dom.js";
-import { badge, standing, ticking } from "./words.js";
+import { badge, exactly, standing, ticking } from "./words.js";
 
 /** @import { RequestRecord } from "./types.d.ts" */
 
@@ -14,7 +14,7 @@ export function headline({ asker, request, status }) {
 
 /** @param {RequestRecord} record */
 export function facts(record) {
-  const { asker, expiresAt, status } = record;
+  const { asker, askedAt, settledAt, expiresAt, status } = record;
   const isPending = status === "pending";
   /** @type {[string, string | null | undefined][]} */
   const places = [
@@ -23,6 +23,8 @@ export function facts(record) {
     ["Branch", asker.branch],
     ["Machine", asker.machine],
     ["Id", record.id],
+    ["Asked", exactly(askedAt)],
+    [status === "answered" ? "Answered" : "Settled", settledAt && exactly(settledAt)],
   ];
   const fact = (/** @type {(typeof places)[0]} */ [name, value]) =>
     value && h("div", {}, h("dt", {}, name), h("dd", {}, value));
@@ -33,10 +35,10 @@ export function facts(record) {
       standing(record),
       isPending && expiresAt && timeLeft(expiresAt),
       record.remember && badge("Remembered", "accent"),
-      ticking("ago", record.askedAt),
+      ticking("ago", settledAt ?? askedAt),
     ),
     h("dl", { class: "facts" }, ...places.map(fact)),
-    isPending && expiresAt && h("p", { class: "hint" }, "Typing holds the deadline off for a minute."),
+    isPending && deadlineNotice(record),
     isPending && record.presence === "gone" && goneNotice(),
     record.presence === "stopped" && !record.collected && stoppedNotice(record),
   ];
@@ -45,6 +47,17 @@ export function facts(record) {
 /** @param {string} expiresAt */
 export function timeLeft(expiresAt) {
   return h("span", { class: "badge warn" }, icon("clock"), ticking("left", expiresAt));
+}
+
+/** @param {RequestRecord} record */
+export function deadlineNotice({ onDeadline, request }) {
+  const labels = request.questions.map(({ options, recommended = -1 }) => `“${options[recommended]?.label}”`);
+  const effect = {
+    recommended: `the agent goes on with ${labels.join(", ")}`,
+    expire: request.kind === "approval" ? "this expires, and is not approved" : "this expires with no answer",
+  };
+  const hold = "Typing holds the deadline off for a minute.";
+  return onDeadline && h("p", { class: "hint" }, `At the deadline ${effect[onDeadline]}. ${hold}`);
 }
 
 function goneNotice() {

@@ -1,72 +1,94 @@
-// The inbox and the history. Rows are updated in place, so that focus never moves.
+// The inbox and the history. Rows are updated in place, so that neither focus nor the view moves.
 
-import { asProblem, call, coalesced, requestPath, summaries } from "./api.js";
-import { showDialog } from "./dialog.js";
+import { asProblem, coalesced, summaries } from "./api.js";
+import { Bookmark } from "./bookmark.js";
 import { blank, button, byId, failed, fill, h, redraw } from "./dom.js";
 import { Filters } from "./filters.js";
-import { timeLeft } from "./heading.js";
-import { link, place } from "./place.js";
-import { badge, counted, setClock, shortPlace, standing, ticking } from "./words.js";
+import { say, unsay } from "./messages.js";
+import { amend, link, listQuery, place } from "./place.js";
+import { rowContent } from "./row.js";
+import { setClock } from "./words.js";
 
 /** @import { Summary } from "./types.d.ts" */
 
 const PAGE = 100;
-const QUERIES = {
-  inbox: { status: "pending", order: "oldest" },
-  history: { status: "settled", order: "lastSettled" },
-};
 
 export class List {
   /** @type {Summary[]} */
   requests = [];
   refresh = coalesced(() => this.#load(), 200);
-  #filters = new Filters(byId("filters"), () => this.refresh());
+  filters = new Filters(byId("filters"));
   /** @type {Map<string, HTMLAnchorElement>} */
   #links = new Map();
+  #bookmark = new Bookmark(byId("list-pane"), this.#links);
   #tab = "";
-  #most = PAGE;
+  /** The filter and the length that were last asked for. */
+  #wanted = "";
+  /** @type {string | null} The row that Tab stops at. The arrows reach the others. */
+  #active = null;
   #loaded;
 
   /** @param {() => void} loaded */
   constructor(loaded) {
     this.#loaded = loaded;
-    byId("rows").addEventListener("keydown", moveByArrows);
+    byId("rows").addEventListener("focusin", ({ target }) => {
+      if (target instanceof HTMLElement) this.#activate(target.dataset.id);
+    });
+    byId("list-pane").addEventListener("scroll", () => this.#bookmark.isAtTop() && unsay("decisions"));
   }
 
   /** Follows the address. */
   follow() {
-    const { tab, request } = place();
+    const { tab, request, pages } = place();
     if (tab !== this.#tab) {
       this.clear();
       this.#tab = tab;
       fill(byId("list-title"), tab === "inbox" ? "Inbox" : "History");
+    }
+    const wanted = JSON.stringify([listQuery(), pages]);
+    if (wanted !== this.#wanted) {
+      this.#wanted = wanted;
+      this.filters.follow();
       this.refresh();
     }
-    for (const [id, row] of this.#links) row.ariaCurrent = id === request ? "true" : null;
+    this.#activate(request);
+    this.#pointRows();
+  }
+
+  /** @param {() => void} change What may hide the list or bring it back. */
+  keepPlace(change) {
+    this.#bookmark.mark();
+    change();
+    this.#bookmark.restore();
   }
 
   clear() {
-    [this.#tab, this.#most] = ["", PAGE];
+    [this.#tab, this.#wanted, this.#active] = ["", "", null];
     this.#draw([]);
+    this.filters.forget();
+    unsay("decisions");
     redraw(byId("list-end"), "loading", () => [h("p", { class: "loading hint" }, "Loading…")]);
   }
 
-  /** @param {string | undefined} id The row that the person comes back from. */
-  focus(id) {
-    (this.#links.get(id ?? "") ?? byId("list-title")).focus();
+  /** Goes to the row that the person was last at, or to the one that took its place. */
+  focus() {
+    const row = this.#links.get(this.#active ?? "");
+    (row ?? byId("list-title")).focus({ preventScroll: true });
+    row?.scrollIntoView({ block: "nearest" });
   }
 
   async #load() {
-    const { tab } = place();
-    const filter = this.#filters.values();
+    const [wanted, query, { pages }] = [this.#wanted, listQuery(), place()];
     try {
-      const page = await summaries({ ...QUERIES[tab], ...filter }, this.#most);
-      if (tab !== this.#tab) return;
+      const page = await summaries(query, pages * PAGE);
+      if (wanted !== this.#wanted) return;
       setClock(page.now);
-      this.#filters.learn(page.requests);
+      const first = this.requests[0]?.id;
+      this.#bookmark.mark();
       this.#draw(page.requests);
-      this.#drawEnd(Object.keys(filter).length > 0, page.nextCursor !== null);
-      this.follow();
+      this.#drawEnd(page.nextCursor !== null);
+      this.#bookmark.restore(JSON.stringify(query));
+      if (this.#tab === "history" && first && page.requests[0]?.id !== first) this.#tellOfDecisions();
       this.#loaded();
     } catch (error) {
       const { code, message } = asProblem(error);
@@ -78,110 +100,84 @@ export class List {
 
   /** @param {Summary[]} requests */
   #draw(requests) {
+    const [rows, ids] = [byId("rows"), new Set(requests.map(({ id }) => id))];
+    const hadFocus = rows.contains(document.activeElement);
+    this.#active = successor(this.#active, this.requests, ids);
     this.requests = requests;
-    const ids = new Set(requests.map(({ id }) => id));
     for (const [id, row] of this.#links) {
       if (ids.has(id)) continue;
-      if (row === document.activeElement) byId("list-title").focus({ preventScroll: true });
       row.parentElement?.remove();
       this.#links.delete(id);
     }
-    const rows = byId("rows");
     let following = rows.firstElementChild;
     for (const summary of requests) {
-      const row = this.#links.get(summary.id) ?? h("a", { href: link({ ...place(), request: summary.id }) });
+      const row = this.#links.get(summary.id) ?? h("a", { "data-id": summary.id });
       this.#links.set(summary.id, row);
       redraw(row, summary, () => rowContent(summary));
       const item = row.parentElement ?? h("li", {}, row);
       if (item === following) following = item.nextElementSibling;
       else rows.insertBefore(item, following);
     }
+    this.#pointRows();
+    if (hadFocus && !rows.contains(document.activeElement)) {
+      (this.#links.get(this.#active ?? "") ?? byId("list-title")).focus({ preventScroll: true });
+    }
   }
 
-  /**
-   * @param {boolean} isFiltered
-   * @param {boolean} hasMore
-   */
-  #drawEnd(isFiltered, hasMore) {
-    const [isEmpty, hasGone] = [this.requests.length === 0, this.requests.some(isGone)];
+  #pointRows() {
+    const here = place();
+    for (const [id, row] of this.#links) {
+      row.href = link({ ...here, request: id });
+      row.ariaCurrent = id === here.request ? "true" : null;
+    }
+    this.#activate(this.#active ?? here.request);
+  }
+
+  /** @param {string | null | undefined} id */
+  #activate(id) {
+    if (id && this.#links.has(id)) this.#active = id;
+    const stop = this.#active ?? this.requests[0]?.id;
+    for (const [id, row] of this.#links) row.tabIndex = id === stop ? 0 : -1;
+  }
+
+  /** @param {boolean} hasMore */
+  #drawEnd(hasMore) {
+    const [isEmpty, isFiltered] = [this.requests.length === 0, this.filters.isSet()];
     const more = () => {
-      this.#most += PAGE;
-      this.refresh();
+      this.#activate(this.requests.at(-1)?.id);
+      this.focus();
+      amend({ pages: place().pages + 1 });
     };
-    const noMatch = () =>
-      blank(
-        "filter",
-        "Nothing matches",
-        button("", () => this.#filters.clear(), "Clear filters"),
-      );
-    redraw(byId("list-end"), [this.#tab, isEmpty, isFiltered, hasMore, hasGone], () => [
-      isEmpty && (isFiltered ? noMatch() : nothingYet(this.#tab)),
+    const clear = button("", () => this.filters.clear(), "Clear filters");
+    redraw(byId("list-end"), [this.#tab, isEmpty, isFiltered, hasMore], () => [
+      isEmpty && (isFiltered ? blank("filter", "Nothing matches", clear) : nothingYet(this.#tab)),
       hasMore && button("wide", more, "Show more"),
-      hasGone && button("quiet wide", () => this.#askToDeclineGone(), "Decline all whose askers are gone…"),
     ]);
   }
 
-  async #askToDeclineGone() {
-    const filter = { ...QUERIES.inbox, ...this.#filters.values() };
-    const gone = async () => (await summaries(filter, Infinity)).requests.filter(isGone);
-    const agreed = new Set((await gone().catch(() => this.requests.filter(isGone))).map(({ id }) => id));
-    const run = async () => {
-      // A request is declined only if the person was told of it, and its asker has not come back since.
-      for (const { id } of (await gone()).filter((request) => agreed.has(request.id))) {
-        await call("POST", requestPath(id, "decline"), { reason: "The asker was gone." }).catch((error) => {
-          if (asProblem(error).code !== "settled") throw error;
-        });
-      }
+  /** The rows in view stay where they are, so new decisions come in above them. */
+  #tellOfDecisions() {
+    if (this.#bookmark.isAtTop()) return;
+    const show = () => {
+      this.#activate(this.requests[0]?.id);
+      this.focus();
+      byId("list-pane").scrollTo(0, 0);
     };
-    const effect = h(
-      "p",
-      {},
-      "Nobody waits on them now. Requests whose agents work ahead or have stopped are left alone.",
-    );
-    showDialog(`Decline ${counted(agreed.size, "request")}?`, [effect], {
-      label: "Decline",
-      tone: "danger",
-      run,
-    });
+    say("decisions", "accent of-list", button("quiet", show, "Show the new decisions above"));
   }
 }
 
-/** @param {Summary} request */
-function isGone({ status, presence }) {
-  return status === "pending" && presence === "gone";
-}
-
-/** @param {Summary} request */
-function rowContent(request) {
-  const { asker, by, status, expiresAt } = request;
-  const isPending = status === "pending";
-  const isByPerson = by?.kind === "person";
-  const where = [shortPlace(asker), asker.branch, asker.machine].filter(Boolean).join(" · ");
-  return [
-    h(
-      "span",
-      { class: "from" },
-      h("bdi", { class: "agent" }, asker.agent),
-      h("bdi", { class: "where" }, where),
-      ticking("ago", request.settledAt ?? request.askedAt),
-    ),
-    h("span", { class: "title", dir: "auto" }, request.title),
-    request.outcome && h("span", { class: "outcome", dir: "auto" }, request.outcome),
-    h(
-      "span",
-      { class: "badges" },
-      standing(request),
-      request.kind === "approval" &&
-        !(status === "answered" && request.approved !== null) &&
-        badge("Approval", "warn"),
-      isPending && expiresAt && timeLeft(expiresAt),
-      request.remember && badge("Remembered", "accent"),
-      request.superseded && badge("Came second", "warn"),
-      isByPerson && !request.collected && badge("Not collected"),
-      (isByPerson || by?.kind === "memory") && h("span", {}, `${isByPerson ? "by" : "from"} ${by.name}`),
-      isPending && request.questions > 1 && h("span", {}, counted(request.questions, "question")),
-    ),
-  ];
+/**
+ * The request itself if it is still listed, or else the nearest that is.
+ * @param {string | null} id
+ * @param {Summary[]} before
+ * @param {Set<string>} listed
+ */
+function successor(id, before, listed) {
+  const ids = before.map((request) => request.id);
+  if (id === null || !ids.includes(id)) return null;
+  const nearestFirst = [...ids.slice(ids.indexOf(id)), ...ids.slice(0, ids.indexOf(id)).reverse()];
+  return nearestFirst.find((other) => listed.has(other)) ?? null;
 }
 
 /** @param {string} tab */
@@ -201,13 +197,4 @@ function nothingYet(tab) {
     h("p", {}, "To connect your coding agents:"),
     h("pre", {}, h("code", {}, "handraise setup")),
   );
-}
-
-/** @param {KeyboardEvent} event */
-function moveByArrows(event) {
-  const item = document.activeElement?.closest("li");
-  const target = { ArrowDown: item?.nextElementSibling, ArrowUp: item?.previousElementSibling }[event.key];
-  if (!target) return;
-  event.preventDefault();
-  target.querySelector("a")?.focus();
 }

@@ -1,21 +1,27 @@
 // Signs in, then keeps the two panes in step with the address and the server.
 
 import { asProblem, call, session } from "./api.js";
+import { checkArrival } from "./arrivals.js";
 import { refreshAway, showAway } from "./away.js";
 import { Detail } from "./detail.js";
-import { closeDialogs, showDialog } from "./dialog.js";
+import { closeDialog, showDialog } from "./dialog.js";
 import { blank, byId, fill, h, icon } from "./dom.js";
+import { handleKeys } from "./keys.js";
 import { List } from "./list.js";
 import { Live } from "./live.js";
+import { say, unsayAll } from "./messages.js";
 import { notificationSetting, refreshNotices, showCount } from "./notices.js";
-import { link, place, takeSecret, wide } from "./place.js";
+import { address, amend, link, place, takeSecret, wide } from "./place.js";
+import { sends } from "./sending.js";
 import { onSecret, showSignIn, signIn } from "./sign-in.js";
 import { tick } from "./words.js";
 
-const RETRY_AFTER = 2000;
+/** @import { Attempt } from "./sign-in.js" */
 
-/** @type {string | null} Null while signed out. */
-let person = null;
+const RETRY_AFTER = 2000;
+/** A draft's saves raise no event, which would wake every client at each key. */
+const LOOK_AT_DRAFT_EVERY = 2000;
+
 /** @type {Detail | null} */
 let detail = null;
 let retry = 0;
@@ -23,21 +29,29 @@ let retry = 0;
 const list = new List(followList);
 const live = new Live(look, showOnline);
 
-/** @param {string | null} secret */
-async function start(secret) {
+/**
+ * @param {Attempt | null} attempt
+ * @param {string | null} [former] Who was signed in until now.
+ */
+async function start(attempt, former = session.person) {
   clearTimeout(retry);
-  const failure = secret ? await signIn(secret) : null;
+  const failure = attempt && (await signIn(attempt));
   try {
     /** @type {{ name: string }} */
-    const me = await call("GET", "v1/me");
-    if (person !== me.name) leave();
-    person = me.name;
+    const { name } = await call("GET", "v1/me");
+    if (session.person !== name) leave();
+    session.person = name;
+    if (failure) say("name", "warn", `${failure} You are still signed in as ${name}.`);
+    else if (former && former !== name) {
+      say("name", "warn", `This browser is now signed in as ${name}, and no longer as ${former}.`);
+    }
   } catch (error) {
-    const { code } = asProblem(error);
-    const isOnline = code === "unauthorized";
+    const isOnline = asProblem(error).code === "unauthorized";
+    const signedOut =
+      former && "This browser was signed out. What you typed is kept for when you sign in again.";
     showOnline(isOnline);
-    if (isOnline) showSignIn(failure);
-    else retry = setTimeout(() => start(failure ? secret : null), RETRY_AFTER);
+    if (isOnline) showSignIn(failure ?? signedOut);
+    else retry = setTimeout(() => start(failure ? attempt : null, former), RETRY_AFTER);
     return;
   }
   showApp(true);
@@ -45,11 +59,19 @@ async function start(secret) {
   live.start();
 }
 
+/** Starts with the sign-in link in the address, and says whether there was one. */
+function startByLink() {
+  const secret = takeSecret();
+  if (secret) start({ secret, isLink: true });
+  return Boolean(secret);
+}
+
 /** Takes everything of the inbox off the page. */
 function leave() {
-  person = null;
+  if (session.person) unsayAll();
+  session.person = null;
   live.stop();
-  closeDialogs();
+  closeDialog();
   showRequest(null, false);
   list.clear();
   showCount(0);
@@ -71,34 +93,41 @@ function showOnline(online) {
 
 function look() {
   list.refresh();
+  list.filters.refresh();
   detail?.refresh();
+  detail?.lookAtDraft();
   refreshNotices();
   refreshAway();
 }
 
-/** @param {boolean} byPerson Focus moves only when the person went somewhere. */
+/** @param {boolean} byPerson Focus moves, and a dialog closes, only when the person went somewhere. */
 function follow(byPerson) {
-  const { tab, request } = place();
+  const { tab, request, filter } = place();
   for (const anchor of byId("tabs").querySelectorAll("a")) {
-    anchor.ariaCurrent = anchor.dataset.tab === tab ? "page" : null;
+    const own = anchor.dataset.tab === "history" ? "history" : "inbox";
+    anchor.ariaCurrent = own === tab ? "page" : null;
+    anchor.href = link({
+      tab: own,
+      request: null,
+      filter: own === tab ? filter : { ...filter, state: "", order: "" },
+    });
   }
+  if (byPerson) closeDialog();
   list.follow();
-  const left = detail?.id;
-  if (request !== left) showRequest(request, byPerson);
-  if (byPerson && !request && left && !wide.matches) list.focus(left);
+  const left = detail?.id ?? null;
+  if (request !== left) list.keepPlace(() => showRequest(request, byPerson));
+  if (byPerson && !request && left && !wide.matches) list.focus();
   followList();
 }
 
-/** Offers the next pending request, and fills an empty pane with the oldest. */
+/** Offers the next pending request, and fills an empty pane with the first. */
 function followList() {
-  const { tab, request } = place();
+  const { request } = place();
   const next = list.requests.find(({ id, status }) => id !== request && status === "pending");
-  detail?.offerNext(next?.id ?? null);
+  detail?.pointLinks(next?.id ?? null);
   byId("panes").classList.toggle("empty", !request && list.requests.length === 0);
-  if (!request && next && wide.matches) {
-    history.replaceState(null, "", link({ tab, request: next.id }));
-    follow(false);
-  }
+  checkArrival();
+  if (!request && next && wide.matches) amend({ request: next.id });
 }
 
 /**
@@ -107,11 +136,9 @@ function followList() {
  */
 function showRequest(id, takeFocus) {
   detail?.flush();
-  detail = id && person ? new Detail(id, person, takeFocus) : null;
+  detail = id ? new Detail(id, takeFocus) : null;
   byId("panes").classList.toggle("reading", detail !== null);
   fill(byId("detail"), detail?.element ?? blank("inbox", "Choose a request"));
-  if (!detail) return;
-  closeDialogs();
   (wide.matches ? byId("detail") : window).scrollTo(0, 0);
 }
 
@@ -124,30 +151,45 @@ function showSettings() {
       throw error;
     });
     leave();
+    // A search is as much the person's own as a draft is.
+    history.replaceState(null, "", link({ ...place(), filter: {} }));
     showSignIn(null);
   };
-  const name = h("p", {}, "Your answers are recorded under the name ", h("strong", {}, person), ".");
-  showDialog("Settings", [name, notificationSetting()], { label: "Sign out", tone: "", run }, "Close");
+  const name = h("p", {}, "Your answers are recorded under the name ", h("strong", {}, session.person), ".");
+  showDialog("Settings", [name, notificationSetting()], {
+    label: "Sign out",
+    tone: "",
+    run,
+    closeLabel: "Close",
+  });
 }
 
-addEventListener("hashchange", () => {
-  const secret = takeSecret();
-  if (secret) start(secret);
-  else if (person) follow(true);
-});
-session.addEventListener("signed-out", () => {
-  if (!person) return;
+addEventListener("hashchange", () => !startByLink() && session.person && follow(true));
+address.addEventListener("amended", () => follow(false));
+session.addEventListener("ended", () => {
+  const former = session.person;
   leave();
-  showSignIn("This browser was signed out. What you typed is kept for when you sign in again.");
+  start(null, former);
+});
+sends.addEventListener("ended", () => {
+  detail?.form?.update();
+  detail?.refresh();
 });
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) detail?.flush();
   // Another tab may have signed in meanwhile.
-  else if (!person && byId("sign-in-problem").hidden) start(null);
+  else if (!session.person && byId("sign-in-problem").hidden) start(null);
 });
-wide.addEventListener("change", () => person && followList());
+// The row of the open request leads nowhere new, so no change of the address would move the focus.
+byId("rows").addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.closest("[aria-current]")) detail?.focus();
+});
+wide.addEventListener("change", () => session.person && followList());
 byId("settings-button").append(icon("settings"));
 byId("settings-button").addEventListener("click", showSettings);
+history.scrollRestoration = "manual";
 setInterval(tick, 1000);
+setInterval(() => document.hidden || detail?.lookAtDraft(), LOOK_AT_DRAFT_EVERY);
+handleKeys(list, () => detail);
 onSecret(start);
-start(takeSecret());
+if (!startByLink()) start(null);

@@ -1,8 +1,10 @@
 // Tells the person of new requests: the count in the title, screen readers and notifications.
 
-import { asProblem, coalesced, device, summaries } from "./api.js";
+import { asProblem, coalesced, summaries } from "./api.js";
+import { showArrivals } from "./arrivals.js";
 import { announce, byId, fill, h, trusted, visible } from "./dom.js";
 import { link } from "./place.js";
+import { device } from "./storage.js";
 
 /** @import { Summary } from "./types.d.ts" */
 
@@ -26,6 +28,7 @@ export const refreshNotices = coalesced(async () => {
   if (quiet.length > 0) timer = setTimeout(refreshNotices, Math.min(...quiet.map(due)) - now);
   const arrivals = ripe.filter((request) => newest !== null && due(request) > newest);
   newest = Math.max(newest ?? 0, ...ripe.map(due));
+  showArrivals(arrivals, ripe);
   for (const request of arrivals.reverse()) {
     announce(`${heading(request)}: ${request.title}`);
     if (isOn() && !document.hasFocus()) notify(request);
@@ -45,7 +48,12 @@ export function notificationSetting() {
   const input = h("input", { type: "checkbox", checked: isOn(), disabled: !isSupported });
   const hint = h("span", { class: "hint", role: "status" });
   const explain = () => {
-    if (!isSupported) fill(hint, "This browser offers none here. They need HTTPS or localhost.");
+    if (!isSecureContext) fill(hint, "This browser offers none here. They need HTTPS or localhost.");
+    else if (!isSupported)
+      fill(
+        hint,
+        "This browser offers none. An iPhone or iPad may, once you add the page to its Home Screen.",
+      );
     else if (Notification.permission === "denied") fill(hint, "The browser blocks them for this site.");
     else fill(hint, "When a question arrives while this page is open in the background.");
   };

@@ -1,10 +1,12 @@
 // A settled request: what was decided, by whom, and whether the agent has it.
 
+import { isAnswered } from "./answer.js";
 import { call } from "./api.js";
 import { showDialog } from "./dialog.js";
 import { button, copyable, h, icon } from "./dom.js";
-import { isAnswered } from "./draft.js";
-import { previewOf, title } from "./question.js";
+import { previewOf, withCode } from "./markdown.js";
+import { link, place } from "./place.js";
+import { title } from "./question.js";
 import { badge, ticking, verdictWord, who } from "./words.js";
 
 /** @import { Answer, QuestionAnswer, Question, RequestRecord, View } from "./types.d.ts" */
@@ -61,7 +63,7 @@ export function verdict(record) {
  * @param {View} view
  * @param {() => void} changed
  */
-export function decision({ record, html }, changed) {
+export function decision({ record, html, original }, changed) {
   const { questions } = record.request;
   const winner = record.supersededBy;
   const noteName = record.status === "declined" ? "Reason" : "Note on the whole";
@@ -83,7 +85,8 @@ export function decision({ record, html }, changed) {
       return answered(question, entry, html.previews[index] ?? [], record.request.kind === "approval");
     }),
     record.note && h("div", { class: "card" }, said(noteName, record.note)),
-    record.remember && remembered(record, changed),
+    record.remember && remembered(record.id, changed),
+    original && reused(original, changed),
   ];
 }
 
@@ -123,9 +126,9 @@ function answered(question, entry, previews, isApproval) {
         "bdi",
         { class: "label written" },
         isChosen && h("span", { class: "unseen" }, "Chosen: "),
-        choice.label,
+        ...withCode(choice.label),
       ),
-      choice.description && h("span", { class: "hint written" }, choice.description),
+      choice.description && h("span", { class: "hint written" }, ...withCode(choice.description)),
       preview && previewOf(choice, preview),
     );
     return { isChosen, element };
@@ -169,19 +172,37 @@ function said(name, text) {
 }
 
 /**
- * @param {RequestRecord} record
+ * @param {string} id
  * @param {() => void} changed
  */
-function remembered(record, changed) {
-  const run = () => call("DELETE", `v1/remembered/${encodeURIComponent(record.id)}`).then(changed);
-  const effect = h("p", {}, "You will be asked again the next time that this request comes.");
-  const ask = () => showDialog("Forget this answer?", [effect], { label: "Forget", tone: "danger", run });
+function remembered(id, changed) {
+  const effect = h("p", {}, "This answer is reused when the same request comes from this project.");
+  return h("div", { class: "notice accent split" }, effect, forgetButton(id, changed));
+}
+
+/**
+ * @param {NonNullable<View["original"]>} original
+ * @param {() => void} changed
+ */
+function reused({ id, remember }, changed) {
+  const source = h("a", { href: link({ ...place(), request: id }) }, "The original answer");
   return h(
     "div",
     { class: "notice accent split" },
-    h("p", {}, "This answer is reused when the same request comes from this project."),
-    button("", ask, "Forget…"),
+    h("p", {}, source, remember ? " is still reused in this project." : " is no longer reused."),
+    remember && forgetButton(id, changed),
   );
+}
+
+/**
+ * @param {string} id Of the request that holds the remembered answer.
+ * @param {() => void} changed
+ */
+function forgetButton(id, changed) {
+  const run = () => call("DELETE", `v1/remembered/${encodeURIComponent(id)}`).then(changed);
+  const effect = h("p", {}, "You will be asked again the next time that this request comes.");
+  const ask = () => showDialog("Forget this answer?", [effect], { label: "Forget", tone: "danger", run });
+  return button("", ask, "Forget…");
 }
 
 /**

@@ -2,20 +2,24 @@
 
 import { asProblem, call } from "./api.js";
 import { byId, fill } from "./dom.js";
+import { withCode } from "./markdown.js";
+
+/** @typedef {{ secret: string, isLink: boolean }} Attempt */
 
 /**
- * @param {string} secret
+ * @param {Attempt} attempt
  * @returns {Promise<string | null>} Why it failed, if it did.
  */
-export async function signIn(secret) {
+export async function signIn({ secret, isLink }) {
   try {
     await call("POST", "sign-in", { secret });
     return null;
   } catch (error) {
     const { code, message } = asProblem(error);
-    return code === "unauthorized"
-      ? "That link or token does not work. A link works once, for ten minutes."
-      : `Could not sign in: ${message}.`;
+    if (code !== "unauthorized") return `Could not sign in: ${message}.`;
+    return isLink
+      ? "That link does not work. A link works once, for ten minutes."
+      : `That token does not work, because ${message}.`;
   }
 }
 
@@ -23,16 +27,17 @@ export async function signIn(secret) {
 export function showSignIn(problem) {
   byId("sign-in").hidden = false;
   byId("sign-in-problem").hidden = !problem;
-  fill(byId("sign-in-problem"), problem);
+  fill(byId("sign-in-problem"), ...withCode(problem ?? ""));
 }
 
-/** @param {(secret: string) => void} given */
+/** @param {(attempt: Attempt) => void} given */
 export function onSecret(given) {
   const input = /** @type {HTMLInputElement} */ (byId("secret"));
   byId("sign-in-form").addEventListener("submit", (event) => {
     event.preventDefault();
     const text = input.value.trim();
+    const ofLink = new URLSearchParams(text.split("#")[1]).get("sign-in");
     input.value = "";
-    given(new URLSearchParams(text.split("#")[1]).get("sign-in") ?? text);
+    given({ secret: ofLink ?? text, isLink: ofLink !== null });
   });
 }

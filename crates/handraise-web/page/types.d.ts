@@ -93,6 +93,7 @@ export interface RequestRecord extends Result, Standing {
   request: { kind: Kind; context?: string; questions: Question[] };
   call: unknown;
   supersededBy?: Result | null;
+  onDeadline?: "expire" | "recommended";
 }
 
 export interface Summary extends Standing {
@@ -116,13 +117,37 @@ export interface View {
   record: RequestRecord;
   html: { context: string | null; previews: (string | null)[][] };
   action: { proposed: ActionLine[]; edited: ActionLine[] | null; editable: EditableValue[] } | null;
+  /** For each question, its catch-all option. */
+  others: (number | null)[];
+  /** The request whose answer was reused. */
+  original?: { id: string; remember: boolean } | null;
   draft: Answer | null;
   now: string;
 }
 
+export type Facets = Record<
+  "agent" | "project" | "machine" | "presence" | "status",
+  { value: string; count: number }[]
+>;
+
 export interface Place {
   tab: "inbox" | "history";
   request: string | null;
+  filter?: Filter;
+  /** How many pages of the list are shown. */
+  pages?: number;
+}
+
+export type Filter = Partial<Record<"search" | "state" | "project" | "machine" | "agent" | "order", string>>;
+
+export interface DialogAction {
+  label: string;
+  tone: string;
+  /** The dialog stays open, and says why, if it fails. */
+  run: (stop: AbortSignal) => Promise<unknown>;
+  /** Whether `run` heeds its signal. If not, the dialog offers no way out while it runs. */
+  canStop?: boolean;
+  closeLabel?: string;
 }
 
 export type Child = Node | string | false | null | undefined;

@@ -62,6 +62,11 @@ export function standing({ status, presence, approved }) {
   return badge(label, tone);
 }
 
+/** @param {string} state A presence or a status. */
+export function stateWord(state) {
+  return new Map(Object.entries({ ...PRESENCES, ...STATUSES })).get(state)?.[0] ?? state;
+}
+
 /** @param {boolean | null | undefined} approved Of a request that a person answered. */
 export function verdictWord(approved) {
   return typeof approved === "boolean" ? (approved ? "Approved" : "Denied") : "Answered";
@@ -94,8 +99,12 @@ export function counted(count, noun) {
  * @param {string} time
  */
 export function ticking(kind, time) {
-  const title = new Date(time).toLocaleString();
-  return h("time", { datetime: time, title, "data-kind": kind }, phrase(kind, time));
+  return h("time", { datetime: time, title: exactly(time), "data-kind": kind }, phrase(kind, time));
+}
+
+/** @param {string} time */
+export function exactly(time) {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 }
 
 export function tick() {

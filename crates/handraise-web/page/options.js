@@ -1,0 +1,129 @@
+// A question's options: their controls, their keys and, where there are many, their filter.
+
+import { fill, h, newId } from "./dom.js";
+import { previewOf, withCode } from "./markdown.js";
+import { badge, counted } from "./words.js";
+
+/** @import { Choice, Question } from "./types.d.ts" */
+
+const FILTER_FROM = 10;
+/** Digits that come within this time of each other are one number. */
+const SAME_NUMBER = 1000;
+const LEADING_NUMBER = /^\d+(\.\d+)*/;
+
+export class Options {
+  /** The digits so far, when the last came, and the box that they toggled. */
+  #typed = { digits: "", at: 0, toggled: /** @type {HTMLInputElement | undefined} */ (undefined) };
+
+  /**
+   * @param {Question} question
+   * @param {(string | null)[]} previews
+   */
+  constructor(question, previews) {
+    const [name, keys] = [newId(), keysOf(question.options)];
+    this.all = question.options.map((choice, index) => ({
+      choice,
+      key: keys.values[index] ?? "",
+      ...option(question, choice, name, keys.areShown && keys.values[index], previews[index]),
+    }));
+    this.filter = this.all.length >= FILTER_FROM && this.#filter();
+    this.element = h("div", { class: "options" }, ...this.all.map(({ element }) => element));
+  }
+
+  chosen() {
+    return this.all.filter(({ input }) => input.checked).map(({ choice }) => choice.label);
+  }
+
+  /** @param {string[]} labels */
+  choose(labels) {
+    for (const { choice, input, element } of this.all) {
+      input.checked = labels.includes(choice.label);
+      // What would be sent is never out of sight.
+      if (input.checked) element.hidden = false;
+    }
+  }
+
+  /** Those that the filter lets through. */
+  shown() {
+    return this.all.filter(({ element }) => !element.hidden);
+  }
+
+  /**
+   * Presses the option whose key has been typed.
+   * @param {string} digit
+   */
+  type(digit) {
+    const last = this.#typed;
+    const goesOn =
+      Date.now() - last.at < SAME_NUMBER &&
+      this.shown().some(({ key }) => key.startsWith(last.digits + digit));
+    const digits = goesOn ? last.digits + digit : digit;
+    const [match, rival] = this.shown().filter(({ key }) => key === digits);
+    const input = rival ? undefined : match?.input;
+    // The 1 of 12 was not meant to tick the first box.
+    if (goesOn) last.toggled?.click();
+    input?.focus();
+    input?.click();
+    this.#typed = { digits, at: Date.now(), toggled: input?.type === "checkbox" ? input : undefined };
+  }
+
+  #filter() {
+    const words = `Filter ${this.all.length} options`;
+    const search = h("input", { type: "search", "aria-label": words, placeholder: words });
+    const found = h("p", { class: "hint", role: "status" });
+    search.addEventListener("input", () => {
+      const wanted = search.value.trim().toLowerCase();
+      let count = 0;
+      for (const { choice, input, element } of this.all) {
+        const matches = `${choice.label} ${choice.description ?? ""}`.toLowerCase().includes(wanted);
+        element.hidden = !matches && !input.checked;
+        count += Number(matches);
+      }
+      fill(found, wanted && `${counted(count, "option")} found`);
+    });
+    return h("div", { class: "field" }, search, found);
+  }
+}
+
+/**
+ * Options are numbered, unless a label starts with a number. Then the labels' own numbers are the keys.
+ * @param {Choice[]} choices
+ */
+function keysOf(choices) {
+  const own = choices.map(({ label }) => label.normalize("NFKC").match(LEADING_NUMBER)?.[0]);
+  const areShown = own.every((number) => number === undefined);
+  return { areShown, values: areShown ? choices.map((_, index) => String(index + 1)) : own };
+}
+
+/**
+ * @param {Question} question
+ * @param {Choice} choice
+ * @param {string} name
+ * @param {string | false | undefined} key
+ * @param {string | null | undefined} preview
+ */
+function option({ options, recommended = -1, multiSelect }, choice, name, key, preview) {
+  const label = h(
+    "span",
+    { id: newId(), class: "label" },
+    h("bdi", { class: "written" }, ...withCode(choice.label)),
+    " ",
+    options[recommended] === choice && badge("Recommended", "accent"),
+  );
+  const description =
+    choice.description &&
+    h("span", { id: newId(), class: "hint written", dir: "auto" }, ...withCode(choice.description));
+  const input = h("input", {
+    type: multiSelect ? "checkbox" : "radio",
+    name,
+    "aria-labelledby": label.id,
+    "aria-describedby": description ? description.id : undefined,
+  });
+  const element = h(
+    "div",
+    { class: "option" },
+    h("label", {}, input, label, key && h("kbd", { "aria-hidden": "true" }, key), description),
+    preview && previewOf(choice, preview),
+  );
+  return { input, element };
+}
