@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { Desk } from "../desk.js";
+import { Desk, PATIENCE } from "../desk.js";
 import { Browser, ENGINES } from "./browser.js";
 import { Person } from "./person.js";
 import { Witness } from "./witness.js";
@@ -17,7 +17,8 @@ export function inEachEngine(define) {
   for (const engine of ENGINES) {
     describe(engine.name, () => {
       const browser = new Browser();
-      before(() => browser.start(engine));
+      // WebKit's driver waits for ever for a browser that has failed to start.
+      before(() => browser.start(engine), { timeout: 2 * PATIENCE });
       after(() => browser.stop());
       define((name, body, { width = DESKTOP } = {}) => {
         const title = `${engine.name}: ${name}`;
