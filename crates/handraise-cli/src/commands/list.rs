@@ -31,7 +31,7 @@ pub(crate) struct ListArgs {
     /// Only those asked on this machine
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
-    /// Only those with all these words in their questions, actions, answers or names
+    /// Only those with all these words and "quoted phrases" in their texts, answers or names
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
     /// Print an array of records

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handraise::{Answer, Decider, Status};
-use handraise_inbox::{Deadlines, Error, OnDeadline, Query};
+use handraise_inbox::{Deadlines, Error, Join, OnDeadline, Query};
 
 use crate::world::{STORE, World, ask, choice, new, person};
 
@@ -14,6 +14,7 @@ on_every_store!(
     a_late_answer_loses_to_it,
     typing_holds_it_off,
     it_wakes_a_waiter,
+    a_record_says_what_it_will_do,
 );
 
 async fn with_ten_minutes(mut world: World) -> World {
@@ -112,4 +113,43 @@ async fn it_wakes_a_waiter(world: World) {
         session.wait(&id, None).await.unwrap().status(),
         Status::Expired
     );
+}
+
+async fn a_record_says_what_it_will_do(world: World) {
+    let without = ask(&world.agent("bot").await, STORE).await;
+    let world = with_ten_minutes(world).await;
+    let bot = world.agent("bot").await;
+    let foreseen = async |id| bot.get(id).await.unwrap().on_deadline;
+    assert_eq!(foreseen(&without).await, None);
+
+    let (mut expiring, mut ids) = (new(STORE), Vec::new());
+    expiring.expire_after = Some(Duration::from_secs(300));
+    for (mut new, expected) in [
+        (new(STORE), OnDeadline::Recommended),
+        (expiring, OnDeadline::Expire),
+        (new(r#"{"question": "Why?"}"#), OnDeadline::Expire),
+        (
+            new(&STORE.replacen('{', r#"{"kind": "approval", "#, 1)),
+            OnDeadline::Expire,
+        ),
+    ] {
+        new.join = Join::Never;
+        let record = bot.ask(new).await.unwrap().record;
+        assert_eq!(record.on_deadline, Some(expected));
+        assert_eq!(
+            bot.get(record.id()).await.unwrap().on_deadline,
+            Some(expected)
+        );
+        ids.push(record.result.id);
+    }
+    let export = tempfile::NamedTempFile::new().unwrap();
+    world.owner.export(export.reopen().unwrap()).await.unwrap();
+    assert!(
+        !std::fs::read_to_string(export)
+            .unwrap()
+            .contains("onDeadline")
+    );
+
+    assert_eq!(world.choose(&ids[0], "SQLite").await.on_deadline, None);
+    assert_eq!(foreseen(&ids[0]).await, None);
 }

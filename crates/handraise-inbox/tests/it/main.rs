@@ -7,6 +7,8 @@ mod access;
 mod answering;
 mod approvals;
 mod deadlines;
+mod drafts;
+mod finding;
 mod joining;
 mod large;
 mod link;

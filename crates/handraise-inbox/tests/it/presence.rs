@@ -9,6 +9,7 @@ use crate::world::{STORE, World, ask, new};
 on_every_store!(
     an_asker_waits_leaves_and_is_gone,
     an_asker_that_works_ahead_or_has_stopped,
+    an_asker_that_assumed_is_still_there_between_two_waits,
     a_surface_lasts_as_long_as_its_guard,
     a_claim_has_one_holder,
 );
@@ -44,6 +45,22 @@ async fn an_asker_that_works_ahead_or_has_stopped(world: World) {
         ended = session.wait(id, None) => panic!("{ended:?}"),
         _ = world.until(id, |record| record.presence == Presence::Waiting) => {}
     }
+}
+
+async fn an_asker_that_assumed_is_still_there_between_two_waits(world: World) {
+    let bot = world.agent("bot").await;
+    let id = &ask(
+        &bot,
+        r#"{"question": "Tabs?", "wait": false, "assume": "No"}"#,
+    )
+    .await;
+    let session = bot.session();
+    session.attend(id, true).await.unwrap();
+    assert_eq!(bot.get(id).await.unwrap().presence, Presence::Waiting);
+    session.close().await;
+    assert_eq!(bot.get(id).await.unwrap().presence, Presence::Recent);
+    world.skip(61);
+    assert_eq!(bot.get(id).await.unwrap().presence, Presence::Ahead);
 }
 
 async fn a_surface_lasts_as_long_as_its_guard(world: World) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use handraise::Status;
+use handraise::{Answer, Status};
 use handraise_inbox::{Asked, Error, Inbox, Location, Options, Query, Role, Session};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
@@ -96,7 +96,7 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
                     is_doomed |= bytes.starts_with(b"POST") && wire.lose_a_reply.swap(false, Ordering::SeqCst);
                     match wire.seems_old.load(Ordering::SeqCst) {
                         // A server refuses any parameter that it does not know, by its name.
-                        true => server.write_all(String::from_utf8_lossy(bytes).replace("needs=", "NEEDS=").as_bytes()).await?,
+                        true => server.write_all(String::from_utf8_lossy(bytes).replace("needs=", "NEEDS=").replace("PATCH ", "TRACE ").as_bytes()).await?,
                         false => server.write_all(bytes).await?,
                     }
                 }
@@ -118,6 +118,30 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
             },
         }
     }
+}
+
+#[tokio::test]
+async fn drafts_are_merged_and_originals_found_on_a_server_of_the_first_release() {
+    let world = World::new(Kind::Remote).await;
+    let wire = Wire::to(&world).await;
+    wire.seems_old.store(true, Ordering::SeqCst);
+    let ada = world.through(wire.address, "ada", Role::Person).await;
+    let (id, empty) = (&ask(&ada, STORE).await, Answer::new());
+    let typed = Answer::new().with_note("hm");
+    ada.save_draft(id, "ada", &typed).await.unwrap();
+    let merged = ada
+        .merge_draft(id, "ada", &empty, &choice("SQLite"))
+        .await
+        .unwrap();
+    assert_eq!(merged, Some(choice("SQLite").with_note("hm")));
+    assert_eq!(ada.draft(id, "ada").await.unwrap(), merged);
+
+    let first = world.answer(id, &choice("SQLite").remembered()).await;
+    let reuse = ada.get(&ask(&ada, STORE).await).await.unwrap();
+    assert_eq!(
+        ada.original(&reuse).await.unwrap().unwrap().id(),
+        first.id()
+    );
 }
 
 #[tokio::test]

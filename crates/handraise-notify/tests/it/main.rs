@@ -9,5 +9,6 @@ mod settings;
 mod settled;
 mod stops;
 mod telegram_answers;
+mod telegram_drafts;
 mod telegram_faults;
 mod world;

@@ -296,6 +296,7 @@ fn it_narrows_to_an_agent_a_project_a_machine_or_words() {
     let mut records = three();
     records[1].asker.project = "example.com/docs".to_owned();
     records[2].asker.machine = Some("ci".to_owned());
+    records[2].request.context = Some("A blue green deploy".to_owned());
     for (keys, count) in [
         ("a", 1),
         ("aa", 3),
@@ -304,6 +305,7 @@ fn it_narrows_to_an_agent_a_project_a_machine_or_words() {
         ("pm", 1),
         ("pm\x1b", 3),
         ("/GEM of", 1),
+        ("/\"blue green\"", 1),
         ("/nothing", 0),
     ] {
         Stage::board(&records)

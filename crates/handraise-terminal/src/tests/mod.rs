@@ -3,6 +3,7 @@
 mod answering;
 mod approving;
 mod board;
+mod drafts;
 mod form;
 mod markup;
 mod random;

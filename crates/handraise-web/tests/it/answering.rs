@@ -92,6 +92,93 @@ async fn a_draft_is_one_persons_and_holds_the_deadline_off() {
 }
 
 #[tokio::test]
+async fn a_change_to_a_draft_is_merged_into_what_is_stored() {
+    let site = Site::new().await;
+    let (id, ada) = (site.agent("ci").await.ask().await, site.person("ada").await);
+    let path = format!("/v1/requests/{id}/draft");
+    let patch = async |body: Value| ada.send(Method::PATCH, &path, body.to_string()).await;
+    patch(json!({"seen": {}, "draft": {"note": "hm"}}))
+        .await
+        .is(200);
+    let both = patch(json!({"seen": {}, "draft": choice("SQLite")}))
+        .await
+        .json["draft"]
+        .take();
+    assert_eq!(
+        [&both["note"], &both["answers"][0]["selected"][0]],
+        ["hm", "SQLite"]
+    );
+    for unreadable in [json!({"draft": {}}), choice("SQLite"), json!([{}, {}])] {
+        patch(unreadable).await.refuses(400, "invalid");
+    }
+    let emptied = patch(json!({"seen": both, "draft": {}})).await;
+    assert_eq!(emptied.is(200).json, json!({"draft": null}));
+}
+
+#[tokio::test]
+async fn a_view_takes_the_start_of_an_id_and_says_what_a_form_needs() {
+    let site = Site::new().await;
+    let ada = site.person("ada").await;
+    let view = async |id: &str| ada.get(&format!("/v1/requests/{id}/view")).await;
+    let call = json!({"questions": [
+        {"id": "db", "question": "Which?", "options": ["SQLite", "Postgres", "Other"]}, {"question": "Why?"}]});
+    let id = ada
+        .post("/v1/requests?expireAfter=1h", call.clone())
+        .await
+        .id();
+    let shown = view(&id[..3]).await.is(200).json;
+    assert_eq!(
+        [&shown["record"]["id"], &shown["record"]["onDeadline"]],
+        [&*id, "expire"]
+    );
+    assert_eq!(
+        [&shown["others"], &shown["original"]],
+        [&json!([2, null]), &Value::Null]
+    );
+
+    let mut answer = choice("SQLite");
+    answer["remember"] = true.into();
+    ada.act(&id, "answer", answer).await.is(200);
+    let reuse = loop {
+        let reuse = ada.post("/v1/requests", call.clone()).await.id();
+        if view(&reuse[..1]).await.status != 200 {
+            break reuse;
+        }
+    };
+    assert_eq!(
+        view(&reuse).await.json["original"],
+        json!({"id": id, "remember": true})
+    );
+    let refusal = view(&reuse[..1]).await.refuses(400, "invalid");
+    assert!(refusal.text.contains("start of several ids"), "{refusal:?}");
+}
+
+#[tokio::test]
+async fn a_list_is_narrowed_by_presence_and_offers_its_facets() {
+    let site = Site::new().await;
+    let (agent, ada) = (site.agent("ci").await, site.person("ada").await);
+    agent.ask().await;
+    let ahead = ada
+        .post("/v1/requests?noWait=true&project=shop", database())
+        .await
+        .id();
+    assert_eq!(
+        ada.get("/v1/summaries?presence=ahead").await.ids(),
+        [&ahead]
+    );
+    ada.get("/v1/count?presence=asleep")
+        .await
+        .refuses(400, "invalid");
+    site.pass_time(61);
+    let one = |value| json!({"value": value, "count": 1});
+    assert_eq!(
+        ada.get("/v1/facets?presence=ahead").await.is(200).json,
+        json!({"agent": [one("ada")], "project": [one("shop")], "machine": [],
+               "presence": [one("ahead"), one("gone")], "status": [one("pending")]})
+    );
+}
+
+#[tokio::test]
 async fn a_remembered_answer_is_reused_until_it_is_forgotten() {
     let site = Site::new().await;
     let (agent, ada) = (site.agent("ci").await, site.person("ada").await);

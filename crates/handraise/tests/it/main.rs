@@ -9,6 +9,7 @@ mod console;
 mod dialects;
 mod handlers;
 mod input;
+mod merging;
 mod properties;
 mod providers;
 mod results;

@@ -1,6 +1,7 @@
 //! The form, the inbox, plain mode and the demo, in a real pseudo-terminal.
 
 mod editor;
+mod elsewhere;
 mod endings;
 mod form;
 mod inbox;
