@@ -167,4 +167,19 @@ inEachEngine((flow) => {
     },
     { width: PHONE },
   );
+
+  flow("a question lies inside its card, and a dialog is no taller than it needs", async (desk, person) => {
+    await desk.open(await desk.ask(DATABASE));
+    const card = await person.find("group", "Which database?");
+    const inset = await person.driver.executeScript((card) => {
+      const title = document.createRange();
+      title.selectNodeContents(card.querySelector("legend"));
+      return title.getBoundingClientRect().top - card.getBoundingClientRect().top;
+    }, card);
+    assert.ok(inset >= 8, `the question is ${inset} px below the edge of its card`);
+
+    await person.click("button", "Decline…");
+    const { height } = await (await person.find("button", "Cancel")).getRect();
+    assert.ok(height < 60, `the dialog stretches its buttons to ${height} px`);
+  });
 });

@@ -7,6 +7,7 @@ const ROLES = {
   button: "button",
   checkbox: "input[type=checkbox]",
   dialog: "dialog",
+  group: "fieldset",
   heading: "h1, h2, h3, h4, h5, h6",
   link: "a[href]",
   radio: "input[type=radio]",
