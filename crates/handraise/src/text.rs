@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use crate::reader::encoding::to_utf8;
+pub use crate::reader::escapes::without_half_pairs;
 
 /// Makes text safe for a terminal. Line ends and tabs stay; other control characters and
 /// direction overrides become visible escapes, such as `\u{1b}`.

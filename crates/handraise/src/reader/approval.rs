@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::fields::{Field, Fields, Names, is_absent};
+use super::field::{Field, is_absent, same_word};
+use super::fields::{Fields, Names};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
 use super::{Refusal, child};
@@ -71,10 +72,32 @@ pub(super) fn restricts(key: &str) -> bool {
         || (name.starts_with("require") && name != "required")
 }
 
+/// Refuses to take what is approved, or what grants, out of markup that leaked into some text. That
+/// text may quote anybody, and where such a field ends is a guess.
+pub(super) fn check_leaked(
+    path: &str,
+    key: &str,
+    value: &Value,
+    repairs: &mut Repairs,
+) -> Result<(), Refusal> {
+    let refusal = Refusal::new(
+        path,
+        "stands in the markup of another field: send it as a field of its own",
+    );
+    if same_word(key, "action") {
+        return Err(refusal);
+    }
+    let text = format!("{key} {value}").to_lowercase();
+    if text.contains("grant") || (super::call::QUESTIONS.include(key) && text.contains("action")) {
+        repairs.refuse_on_approval(refusal);
+    }
+    Ok(())
+}
+
 /// Whether an object's `action` is one. Some harnesses put a tool's name or a whole call there.
 pub(super) fn has_action(object: &Map<String, Value>) -> bool {
     match object.get("action") {
-        Some(Value::Object(fields)) => !fields.is_empty() && !super::call::asks(fields),
+        Some(Value::Object(fields)) => !fields.is_empty() && !super::envelope::asks(fields),
         Some(Value::String(text)) => holds_object(text),
         _ => false,
     }
@@ -103,19 +126,19 @@ pub(super) fn read_action(
     };
     let is_asked = [&question::TEXT, &question::TITLE, &super::call::QUESTIONS];
     let is_asked = is_asked.iter().any(|names| fields.has(names));
-    let action = match field.value {
+    let action = match &*field.value {
         Value::String(text) if is_asked && !holds_object(text) => Err(text.clone()),
         value => {
             let unquoted = field.unquoted(repairs)?;
             let object = unquoted.as_object();
-            let is_meant = object.is_some_and(|object| {
-                let fields = Fields::new("", object);
-                fields.has(&TOOL) || fields.has(&INPUT)
-            });
+            let is_meant = object.is_some_and(|object| TOOL.are_in(object) || INPUT.are_in(object));
             match object {
-                Some(object) if is_meant || !is_asked => {
-                    Ok(read_fields(&field.path, object, repairs)?)
-                }
+                Some(object) if is_meant || !is_asked => Ok(Fields::read_verbatim(
+                    &field.path,
+                    object,
+                    repairs,
+                    |fields, repairs| read_fields(fields, object, repairs),
+                )?),
                 _ if !is_asked => return Err(field.refuse(WANTED)),
                 // A plain question could always have some other field of this name.
                 _ => {
@@ -170,13 +193,15 @@ pub(super) fn only_action(
 }
 
 fn read_fields(
-    path: &str,
+    fields: &mut Fields,
     object: &Map<String, Value>,
     repairs: &mut Repairs,
 ) -> Result<Action, Refusal> {
-    let mut fields = Fields::new(path, object);
+    let path = &fields.path.clone();
     let tool = match fields.take(&TOOL, repairs)? {
-        Some(field) => field.value.as_str().ok_or_else(|| field.refuse("text"))?,
+        Some(field) => {
+            (field.value.as_str().map(str::to_owned)).ok_or_else(|| field.refuse("text"))?
+        }
         None => {
             let problem = "is missing or blank: name what would be run";
             return Err(Refusal::new(child(path, "tool"), problem));
@@ -184,10 +209,7 @@ fn read_fields(
     };
     // `Fields` takes an empty value for one that was left out, but `[]` is a mistake here.
     let empty = object.get("input").filter(|input| is_absent(input));
-    let empty = empty.map(|value| Field {
-        path: child(path, "input"),
-        value,
-    });
+    let empty = empty.map(|value| Field::new(child(path, "input"), value));
     let input = match fields.take(&INPUT, repairs)?.or(empty) {
         Some(field) => match field.unquoted(repairs)?.into_owned() {
             Value::Object(input) => input,
@@ -196,11 +218,12 @@ fn read_fields(
         None => Map::new(),
     };
     let editable = fields.flag(&EDITABLE, repairs)?.unwrap_or(false);
-    fields.refuse_rest(
-        "is no field of an action, so the person would not see it: put all that the tool gets in `input`",
-    )?;
+    if let Some((_, field)) = fields.take_rest().first() {
+        let problem = "is no field of an action, so the person would not see it: put all that the tool gets in `input`";
+        return Err(Refusal::new(&field.path, problem));
+    }
     Ok(Action {
-        tool: tool.to_owned(),
+        tool,
         input,
         editable,
     })

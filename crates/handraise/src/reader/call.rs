@@ -1,16 +1,18 @@
 //! The top level of a call: its mode, its kind and where its questions are.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde::Deserialize as _;
 use serde_json::{Map, Value};
 
 use super::approval::Found;
-use super::fields::{Fields, Names, is_absent, same_word};
+use super::envelope::{holds_questions, unpack};
+use super::field::same_word;
+use super::fields::{Fields, Names};
+use super::mending::Licence;
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
-use super::{Refusal, Spelling, approval, child, json, list};
+use super::{Refusal, Spelling, annotations, approval, child, form, list, types};
 use crate::text::{excerpt, is_blank};
 use crate::{HostStop, Kind, Mode, Request, limits};
 
@@ -19,20 +21,9 @@ const CONTEXT: Names = Names(&["context"], &["background"]);
 const MODE: Names = Names(&["mode"], &[]);
 const KIND: Names = Names(&["kind"], &[]);
 const WAIT: Names = Names(&["wait"], &[]);
+const HOST_STOP: Names = Names(&["hostStop"], &[]);
 const MODES: [(&str, Mode); 2] = [("structured", Mode::Structured), ("simple", Mode::Simple)];
 const KINDS: [(&str, Kind); 2] = [("question", Kind::Question), ("approval", Kind::Approval)];
-/// Where model APIs and hooks put a tool call's arguments.
-const ENVELOPES: &[&str] = &[
-    "arguments",
-    "args",
-    "input",
-    "tool_input",
-    "parameters",
-    "params",
-    "function",
-    "tool_calls",
-    "properties",
-];
 
 type Read = (Request, Vec<Spelling>);
 
@@ -49,86 +40,17 @@ pub(super) fn read_without_waiting(value: &Value, repairs: &mut Repairs) -> Resu
     )
 }
 
-/// Takes the call out of the strings, lists and envelopes around it. `wrappers` bounds the
-/// unpacking, since each string can hold another whole call.
-fn unpack<'a>(
-    value: &'a Value,
-    wrappers: usize,
-    repairs: &mut Repairs,
-) -> Result<Cow<'a, Map<String, Value>>, Refusal> {
-    match value {
-        Value::String(text) if wrappers > 0 && text.contains(['{', '[']) => {
-            repairs.add("", "is JSON inside a string", "it was unpacked")?;
-            let inner = json::parse(text, "", repairs)?;
-            let object = unpack(&inner, wrappers - 1, repairs)?;
-            Ok(Cow::Owned(object.into_owned()))
-        }
-        Value::Array(items)
-            if wrappers > 0 && matches!(&items[..], [only] if is_whole_call(only)) =>
-        {
-            repairs.add("", "is inside a list", "it was taken out")?;
-            unpack(&items[0], wrappers - 1, repairs)
-        }
-        Value::Array(_) => {
-            repairs.add("", "is a list", "it was read as `questions`")?;
-            let object = Map::from_iter([("questions".to_owned(), value.clone())]);
-            Ok(Cow::Owned(object))
-        }
-        Value::Object(object) => match envelope(object).filter(|_| wrappers > 0) {
-            Some((key, inner)) => {
-                let fault = format!("is inside `{}`", excerpt(key));
-                repairs.add("", fault, "it was taken out")?;
-                for (beside, _) in object.iter().filter(|(_, value)| !is_absent(value)) {
-                    // A chat message that wraps a call has a `role`, which restricts nothing.
-                    if beside != key && beside != "role" {
-                        repairs.note_dropped(&excerpt(beside), beside);
-                    }
-                }
-                unpack(inner, wrappers - 1, repairs)
-            }
-            None => Ok(Cow::Borrowed(object)),
-        },
-        _ => {
-            let wanted = "an object with `questions` or `question`";
-            Err(Refusal::wrong_type("", value, wanted))
-        }
-    }
-}
-
-pub(super) fn asks(object: &Map<String, Value>) -> bool {
-    let fields = Fields::new("", object);
-    fields.has(&QUESTIONS) || fields.has(&question::TEXT)
-}
-
-/// Whether this is a call with its own `questions` or envelope, rather than one question.
-fn is_whole_call(value: &Value) -> bool {
-    value.as_object().is_some_and(|object| {
-        Fields::new("", object).has(&QUESTIONS)
-            || approval::has_action(object)
-            || envelope(object).is_some()
-    })
-}
-
-fn envelope(object: &Map<String, Value>) -> Option<(&str, &Value)> {
-    // Opening an envelope drops what stands beside it, which must never be an approval's mark.
-    let kind = object.get("kind").and_then(Value::as_str);
-    if asks(object)
-        || approval::has_action(object)
-        || kind.is_some_and(|kind| same_word(kind, "approval"))
-    {
-        return None;
-    }
-    let known = ENVELOPES.iter().find_map(|key| {
-        let inner = object.get(*key)?;
-        let holds_json = inner.as_str().is_some_and(json::looks_like_json);
-        (inner.is_object() || inner.is_array() || holds_json).then_some((*key, inner))
-    });
-    // As in `{"AskUserQuestion": {…}}`.
-    known.or_else(|| {
-        let (key, inner) = object.iter().next().filter(|_| object.len() == 1)?;
-        let fields = inner.as_object()?;
-        (asks(fields) || approval::has_action(fields)).then_some((key, inner))
-    })
+/// What the top level says, before the rules that span the whole call are applied.
+struct Parts {
+    mode: Option<Mode>,
+    kind: Option<Kind>,
+    wait: bool,
+    host_stop: Option<HostStop>,
+    context: Vec<String>,
+    actions: Vec<Found>,
+    questions: Vec<ReadQuestion>,
+    /// Whether the one question stands at the top level.
+    is_lone: bool,
 }
 
 fn read_object(
@@ -136,41 +58,87 @@ fn read_object(
     wait: Option<bool>,
     repairs: &mut Repairs,
 ) -> Result<Read, Refusal> {
-    let mut fields = Fields::new("", object);
-    fields.discard(|key, _| matches!(key, "metadata" | "is_markdown"));
-    let host_stop = (object.get("hostStop")).and_then(|word| HostStop::deserialize(word).ok());
-    fields.discard(|key, _| key == "hostStop" && host_stop.is_some());
-    let mode = read_word(&mut fields, &MODE, MODES, repairs)?;
-    let kind = match object.get("kind").and_then(Value::as_str) {
+    repairs.set_licence(Licence::of(object));
+    let mut parts = Fields::read("", object, repairs, |fields, repairs| {
+        read_parts(fields, object, repairs)
+    })?;
+    parts.wait = wait.unwrap_or(parts.wait);
+    assemble(parts, repairs)
+}
+
+fn read_parts(
+    fields: &mut Fields,
+    object: &Map<String, Value>,
+    repairs: &mut Repairs,
+) -> Result<Parts, Refusal> {
+    let host_stop = (fields.peek("hostStop")).and_then(|word| HostStop::deserialize(word).ok());
+    if host_stop.is_some() {
+        fields.take(&HOST_STOP, repairs)?;
+    }
+    let schema = match fields.has(&QUESTIONS) {
+        true => None,
+        false => form::take(fields, repairs)?,
+    };
+    let mode = read_word(fields, &MODE, MODES, repairs)?;
+    let kind = match fields.peek("kind").and_then(Value::as_str) {
         // On a lone question, `kind` may be the question's own type instead.
-        Some(word) if question::is_type(word) => None,
+        Some(word) if types::is_type(word) => None,
         // No model is offered this kind, so no refusal names it.
         Some("turn") => fields.take(&KIND, repairs)?.map(|_| Kind::Turn),
-        _ => read_word(&mut fields, &KIND, KINDS, repairs)?,
+        _ => read_word(fields, &KIND, KINDS, repairs)?,
     };
-    let wait = wait.or(fields.flag(&WAIT, repairs)?).unwrap_or(true);
+    let wait = fields.flag(&WAIT, repairs)?.unwrap_or(true);
     let mut context = Vec::from_iter(fields.prose(&CONTEXT, repairs)?);
-    let mut found = Vec::from_iter(approval::read_action(&mut fields, repairs)?);
-    let asked_for = found.first().and_then(Found::action);
+    let actions = Vec::from_iter(approval::read_action(fields, repairs)?);
+    let asked_for = actions.first().and_then(Found::action);
+    let annotations = annotations::take(fields, repairs)?;
 
+    let is_nested =
+        |value: &Value| (repairs.are_allowed() || !value.is_string()) && holds_questions(value);
+    let is_nested = fields.peek("question").is_some_and(is_nested);
     let listed = match fields.take(&QUESTIONS, repairs)? {
-        None if object.get("question").is_some_and(holds_questions) => {
+        None if is_nested => {
             repairs.add("question", "is not text", "it was read as `questions`")?;
             fields.take(&Names(&["question"], &[]), repairs)?
         }
         listed => listed,
     };
-    let (mut questions, is_lone) = match listed {
-        Some(listed) => (list::read(&listed, fields, &mut context, repairs)?, false),
-        None if asked_for.is_some()
-            || fields.has(&question::TEXT)
-            || fields.has(&question::TITLE) =>
-        {
-            (vec![question::read(fields, asked_for, repairs)?], true)
+    let is_lone = listed.is_none() && schema.is_none();
+    let mut questions = match (schema, listed) {
+        (Some(schema), None) => form::read(&schema, fields, &mut context, repairs)?,
+        (schema, Some(listed)) => {
+            schema.map_or(Ok(()), |schema| repairs.ignore(&schema.path))?;
+            list::read(&listed, fields, &mut context, repairs)?
         }
-        None => return Err(nothing_asked(object, mode)),
+        _ if asked_for.is_some() || question::has_text(fields) => {
+            vec![question::read(fields, asked_for, repairs)?]
+        }
+        _ => return Err(nothing_asked(object, mode)),
     };
+    context.extend(annotations::place(annotations, &mut questions));
+    Ok(Parts {
+        mode,
+        kind,
+        wait,
+        host_stop,
+        context,
+        actions,
+        questions,
+        is_lone,
+    })
+}
 
+fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
+    let Parts {
+        mode,
+        kind,
+        wait,
+        host_stop,
+        mut context,
+        actions: mut found,
+        mut questions,
+        is_lone,
+    } = parts;
     found.extend(questions.iter_mut().filter_map(|read| read.action.take()));
     let is_approval = kind == Some(Kind::Approval)
         || questions.iter().any(|read| read.is_approval)
@@ -222,11 +190,6 @@ fn read_object(
         approval::finish(&mut request, repairs)?;
     }
     Ok((request, spellings))
-}
-
-fn holds_questions(value: &Value) -> bool {
-    let first = value.get(0).unwrap_or(value);
-    first.as_object().is_some_and(asks)
 }
 
 fn nothing_asked(object: &Map<String, Value>, mode: Option<Mode>) -> Refusal {

@@ -1,11 +1,15 @@
-//! Takes fields out of an object, under any of their names and in any near-miss type.
+//! Takes fields out of an object, under any of their names.
+//!
+//! [`Fields`] exist only inside [`Fields::read`], which reports whatever was not taken. So no field
+//! at any level can be ignored in silence.
 
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use super::field::{Field, is_absent, same_word};
 use super::repairs::Repairs;
-use super::{Refusal, child, json};
+use super::{Refusal, approval, child, mending};
 use crate::text::{excerpt, is_blank};
 
 /// The names of one field: those that dialects use, then near misses, which count as repairs.
@@ -17,29 +21,64 @@ pub(super) struct Names(
 /// The fields of an object that have not been taken yet. Null and what is empty are absent.
 pub(super) struct Fields<'a> {
     pub(super) path: String,
-    left: Vec<(&'a str, &'a Value)>,
+    left: Vec<(Cow<'a, str>, Field<'a>)>,
 }
 
-/// A value, with the path that names it in messages.
-pub(super) struct Field<'a> {
-    pub(super) path: String,
-    pub(super) value: &'a Value,
+impl Names {
+    pub(super) fn include(&self, key: &str) -> bool {
+        self.0.iter().chain(self.1).any(|name| same_word(key, name))
+    }
+
+    pub(super) fn are_in(&self, object: &Map<String, Value>) -> bool {
+        (object.iter()).any(|(key, value)| self.include(key) && !is_absent(value))
+    }
 }
 
 impl<'a> Fields<'a> {
-    pub(super) fn new(path: &str, object: &'a Map<String, Value>) -> Self {
-        let left = object
-            .iter()
-            .filter(|(_, value)| !is_absent(value))
-            .map(|(key, value)| (&**key, value));
-        Self {
+    /// Mends the texts of an object, lets `read` take its fields, and reports the rest as ignored.
+    pub(super) fn read<T>(
+        path: &str,
+        object: &'a Map<String, Value>,
+        repairs: &mut Repairs,
+        read: impl FnOnce(&mut Self, &mut Repairs) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        Self::read_verbatim(path, object, repairs, |fields, repairs| {
+            fields.mend(|field| field.sent.is_some(), repairs)?;
+            // A field that leaked can itself end in the wrong tag.
+            fields.mend(|field| field.sent.is_none(), repairs)?;
+            read(fields, repairs)
+        })
+    }
+
+    /// As [`Fields::read`], with every text left as it is.
+    pub(super) fn read_verbatim<T>(
+        path: &str,
+        object: &'a Map<String, Value>,
+        repairs: &mut Repairs,
+        read: impl FnOnce(&mut Self, &mut Repairs) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        let present = object.iter().filter(|(_, value)| !is_absent(value));
+        let left =
+            present.map(|(key, value)| (key.into(), Field::new(child(path, &excerpt(key)), value)));
+        let mut fields = Self {
             path: path.to_owned(),
             left: left.collect(),
+        };
+        let read = read(&mut fields, repairs)?;
+        for (key, field) in fields.left {
+            repairs.drop_field(&field.path, &key)?;
         }
+        Ok(read)
     }
 
     pub(super) fn has(&self, names: &Names) -> bool {
         self.find(names).is_some()
+    }
+
+    /// Looks at the field with exactly this key, and leaves it.
+    pub(super) fn peek(&self, key: &str) -> Option<&Value> {
+        let (_, field) = self.left.iter().find(|(known, _)| known == key)?;
+        Some(&field.value)
     }
 
     pub(super) fn take(
@@ -50,16 +89,15 @@ impl<'a> Fields<'a> {
         let Some(index) = self.find(names) else {
             return Ok(None);
         };
-        let (key, value) = self.left.remove(index);
-        let path = child(&self.path, &excerpt(key));
-        if !names.0.contains(&key) {
+        let (key, field) = self.left.remove(index);
+        if !names.0.contains(&&*key) {
             repairs.add(
-                &path,
+                &field.path,
                 "is not a field's name",
                 format_args!("it was read as `{}`", names.0[0]),
             )?;
         }
-        Ok(Some(Field { path, value }))
+        Ok(Some(field))
     }
 
     pub(super) fn text(
@@ -72,14 +110,25 @@ impl<'a> Fields<'a> {
         Ok(text.filter(|text| !is_blank(text)))
     }
 
-    pub(super) fn prose(
+    pub(super) fn cosmetic(
         &mut self,
         names: &Names,
         repairs: &mut Repairs,
     ) -> Result<Option<String>, Refusal> {
         let field = self.take(names, repairs)?;
-        let text = field.map(|field| field.prose(repairs)).transpose()?;
-        Ok(text.filter(|text| !is_blank(text)))
+        field.map_or(Ok(None), |field| field.cosmetic(repairs))
+    }
+
+    pub(super) fn prose(
+        &mut self,
+        names: &Names,
+        repairs: &mut Repairs,
+    ) -> Result<Option<String>, Refusal> {
+        match self.take(names, repairs)? {
+            Some(field) if field.value.is_boolean() => field.cosmetic(repairs),
+            Some(field) => Ok(Some(field.prose(repairs)?).filter(|text| !is_blank(text))),
+            None => Ok(None),
+        }
     }
 
     pub(super) fn flag(
@@ -107,146 +156,64 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Drops the fields that `unwanted` picks, with no repair.
-    pub(super) fn discard(&mut self, unwanted: impl Fn(&str, &Value) -> bool) {
-        self.left.retain(|(key, value)| !unwanted(key, value));
+    /// Takes all that is left, with the keys.
+    pub(super) fn take_rest(&mut self) -> Vec<(Cow<'a, str>, Field<'a>)> {
+        std::mem::take(&mut self.left)
     }
 
-    /// Refuses what nobody took.
-    pub(super) fn refuse_rest(self, problem: &str) -> Result<(), Refusal> {
-        match self.left.first() {
-            Some((key, _)) => Err(Refusal::new(child(&self.path, &excerpt(key)), problem)),
-            None => Ok(()),
-        }
+    /// Takes the wanted ones of the fields that leaked, for the object around this one.
+    pub(super) fn take_leaked(&mut self, is_wanted: fn(&str) -> bool) -> Vec<(String, Value)> {
+        let leaked =
+            (self.left).extract_if(.., |(key, field)| field.sent.is_none() && is_wanted(key));
+        leaked
+            .map(|(key, field)| (key.into_owned(), field.value.into_owned()))
+            .collect()
     }
 
-    /// Reports what nobody took.
-    pub(super) fn finish(self, repairs: &mut Repairs) -> Result<(), Refusal> {
-        for (key, _) in self.left {
-            let path = child(&self.path, &excerpt(key));
-            repairs.note_dropped(&path, key);
-            if key.to_lowercase().contains("timeout") {
-                repairs.add(
-                    &path,
-                    "is not the asker's to set",
-                    "it was ignored: the question waits for a person",
-                )?;
-            } else {
-                repairs.ignore(&path)?;
-            }
+    /// Adds fields that had leaked into some text.
+    pub(super) fn adopt(
+        &mut self,
+        leaked: Vec<(String, Value)>,
+        repairs: &mut Repairs,
+    ) -> Result<(), Refusal> {
+        for (key, value) in leaked {
+            let path = child(&self.path, &excerpt(&key));
+            approval::check_leaked(&path, &key, &value, repairs)?;
+            let field = Field {
+                path,
+                value: Cow::Owned(value),
+                sent: None,
+            };
+            self.left.push((key.into(), field));
         }
         Ok(())
     }
 
-    fn find(&self, Names(usual, near): &Names) -> Option<usize> {
-        let keys = || self.left.iter().map(|(key, _)| *key);
-        let exact = |name: &&str| keys().position(|key| key == *name);
-        let alike = |name: &&str| keys().position(|key| same_word(key, name));
-        let found = usual.iter().find_map(exact);
-        found.or_else(|| usual.iter().chain(*near).find_map(alike))
-    }
-}
-
-impl<'a> Field<'a> {
-    pub(super) fn refuse(&self, wanted: &str) -> Refusal {
-        Refusal::wrong_type(&self.path, self.value, wanted)
-    }
-
-    pub(super) fn text(&self, repairs: &mut Repairs) -> Result<String, Refusal> {
-        if let Some(text) = scalar(self.value) {
-            return Ok(text);
-        }
-        let lines: Option<Vec<_>> = self
-            .value
-            .as_array()
-            .and_then(|items| items.iter().map(scalar).collect());
-        let lines = lines.ok_or_else(|| self.refuse("text"))?;
-        repairs.add(&self.path, "is a list", "it was read as lines of text")?;
-        Ok(lines.join("\n"))
-    }
-
-    /// As [`Field::text`], for text that is only shown, where an object can be shown as it is.
-    pub(super) fn prose(&self, repairs: &mut Repairs) -> Result<String, Refusal> {
-        if let Ok(text) = self.text(repairs) {
-            return Ok(text);
-        }
-        repairs.add(&self.path, "is not text", "it is shown as JSON")?;
-        Ok(format!("```json\n{:#}\n```", self.value))
-    }
-
-    pub(super) fn flag(&self, repairs: &mut Repairs) -> Result<bool, Refusal> {
-        if let Value::Bool(flag) = self.value {
-            return Ok(*flag);
-        }
-        let word = scalar(self.value).unwrap_or_default().to_lowercase();
-        let flag = match word.trim() {
-            "true" | "yes" | "1" => true,
-            "false" | "no" | "0" => false,
-            _ => return Err(self.refuse("true or false")),
-        };
-        repairs.add(
-            &self.path,
-            "is not true or false",
-            format_args!("it was read as {flag}"),
-        )?;
-        Ok(flag)
-    }
-
-    /// The value, parsed if it is JSON inside a string.
-    pub(super) fn unquoted(&self, repairs: &mut Repairs) -> Result<Cow<'a, Value>, Refusal> {
-        match self.value {
-            Value::String(text) if json::looks_like_json(text) => {
-                repairs.add(&self.path, "is JSON inside a string", "it was unpacked")?;
-                json::parse(text, &self.path, repairs).map(Cow::Owned)
+    fn mend(
+        &mut self,
+        is_wanted: fn(&Field) -> bool,
+        repairs: &mut Repairs,
+    ) -> Result<(), Refusal> {
+        let mut leaked = Vec::new();
+        for (key, field) in self.left.iter_mut().filter(|(_, field)| is_wanted(field)) {
+            if let Some(mended) = mending::mend(&field.path, key, &field.value, repairs)? {
+                field.value = Cow::Owned(mended.text.into());
+                leaked.extend(mended.fields);
             }
-            value => Ok(Cow::Borrowed(value)),
         }
+        self.left.retain(|(_, field)| !is_absent(&field.value));
+        self.adopt(leaked, repairs)
     }
-}
 
-/// A model that must fill in every field leaves those that it does not need empty.
-pub(super) fn is_absent(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => is_blank(text),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-        Value::Bool(_) | Value::Number(_) => false,
+    /// A field that was sent as one comes before one that leaked, whatever their names.
+    fn find(&self, Names(usual, near): &Names) -> Option<usize> {
+        let among = |left: &[(Cow<str>, Field)]| {
+            let exact = |name: &&str| left.iter().position(|(key, _)| key == name);
+            let alike = |name: &&str| left.iter().position(|(key, _)| same_word(key, name));
+            let found = usual.iter().find_map(exact);
+            found.or_else(|| usual.iter().chain(*near).find_map(alike))
+        };
+        let sent = self.left.partition_point(|(_, field)| field.sent.is_some());
+        among(&self.left[..sent]).or_else(|| Some(sent + among(&self.left[sent..])?))
     }
-}
-
-/// The list inside `{"item": […]}`, `[[…]]` or a second `{"options": […]}`, where `names` are the
-/// list's own. Models that think in XML or in JSON Schema add such a layer.
-pub(super) fn inner_list<'a>(value: &'a Value, names: &[&str]) -> Option<&'a Value> {
-    match value {
-        Value::Object(fields) if fields.len() == 1 => {
-            let (key, inner) = fields.iter().next()?;
-            let is_wrapper = matches!(&**key, "item" | "items") || names.contains(&&**key);
-            (is_wrapper && inner.is_array()).then_some(inner)
-        }
-        Value::Array(items) => match &items[..] {
-            [inner @ Value::Array(inside)] if inside.iter().all(Value::is_object) => Some(inner),
-            [only @ Value::Object(_)] => inner_list(only, names),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-pub(super) fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
-}
-
-/// Whether two names are the same but for case and separators.
-pub(super) fn same_word(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars()
-            .filter(|c| !"_-/ ".contains(*c))
-            .map(|c| c.to_ascii_lowercase())
-    }
-    letters(a).eq(letters(b))
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::fields::{Field, Fields, Names, inner_list};
+use super::field::{Field, inner_list};
+use super::fields::{Fields, Names};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
 use super::{Refusal, options};
@@ -21,7 +22,7 @@ const STRAYS: [&Names; 5] = [
 /// Reads `questions`, and whatever else the top level holds beside it.
 pub(super) fn read(
     list: &Field,
-    mut top: Fields,
+    top: &mut Fields,
     context: &mut Vec<String>,
     repairs: &mut Repairs,
 ) -> Result<Vec<ReadQuestion>, Refusal> {
@@ -45,14 +46,7 @@ pub(super) fn read(
         _ => return Err(list.refuse("a list of questions")),
     };
     let has_own_question = top.has(&question::TEXT) && top.has(&options::OPTIONS);
-    let count = items.len() + usize::from(has_own_question);
-    if count > limits::QUESTIONS {
-        let problem = format!(
-            "has {count} questions, more than the limit of {}",
-            limits::QUESTIONS
-        );
-        return Err(Refusal::new(&list.path, problem));
-    }
+    check_count(&list.path, items.len() + usize::from(has_own_question))?;
     let mut strays = Vec::new();
     if items.len() == 1 && !has_own_question {
         for names in STRAYS {
@@ -61,10 +55,7 @@ pub(super) fn read(
     }
     let mut questions = Vec::new();
     for (index, value) in items.iter().enumerate() {
-        let item = Field {
-            path: format!("{}[{index}]", list.path),
-            value,
-        };
+        let item = Field::new(format!("{}[{index}]", list.path), value);
         if value.is_null() {
             repairs.add(&item.path, "is null", "it was left out")?;
         } else {
@@ -105,9 +96,19 @@ pub(super) fn read(
             context.insert(0, text);
         }
     }
-    context.splice(..0, top.text(&TITLE, repairs)?);
-    top.finish(repairs)?;
+    context.splice(..0, top.cosmetic(&TITLE, repairs)?);
     Ok(questions)
+}
+
+pub(super) fn check_count(path: &str, count: usize) -> Result<(), Refusal> {
+    if count > limits::QUESTIONS {
+        let problem = format!(
+            "has {count} questions, more than the limit of {}",
+            limits::QUESTIONS
+        );
+        return Err(Refusal::new(path, problem));
+    }
+    Ok(())
 }
 
 fn read_item(
@@ -126,7 +127,7 @@ fn read_item(
             "is text, not an object",
             "it was read as the question",
         )?;
-        Map::from_iter([("question".to_owned(), item.value.clone())])
+        Map::from_iter([("question".to_owned(), item.value.clone().into_owned())])
     } else {
         match item.unquoted(repairs)?.into_owned() {
             Value::Object(object) => object,
@@ -134,22 +135,24 @@ fn read_item(
         }
     };
     for (names, stray) in strays {
-        let (fault, remedy) = if Fields::new("", &object).has(names) {
+        let (fault, remedy) = if names.are_in(&object) {
             ("stands beside the question's own", "it was ignored")
         } else {
-            object.insert(names.0[0].to_owned(), stray.value.clone());
+            object.insert(names.0[0].to_owned(), stray.value.clone().into_owned());
             ("stands outside the question", "it was moved in")
         };
         repairs.add(&stray.path, fault, remedy)?;
     }
-    question::read(Fields::new(&item.path, &object), None, repairs)
+    Fields::read(&item.path, &object, repairs, |fields, repairs| {
+        question::read(fields, None, repairs)
+    })
 }
 
 /// The questions of `{"db": {"question": …}, "port": {"question": …}}`, each with its key as id.
 fn keyed_by_id(value: &Value) -> Option<Vec<Value>> {
     let entries = value.as_object()?.iter().map(|(key, entry)| {
         let mut fields = entry.as_object()?.clone();
-        let is_question = Fields::new("", &fields).has(&question::TEXT);
+        let is_question = question::TEXT.are_in(&fields);
         fields.entry("id").or_insert_with(|| key.clone().into());
         is_question.then(|| fields.into())
     });

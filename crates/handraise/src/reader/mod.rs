@@ -1,19 +1,35 @@
 //! The lenient reader: a call in any dialect in, a request and its repairs out.
 //!
-//! `encoding` turns bytes into text and `json` turns text into a value. `call`, `list`,
-//! `question` and `options` read that value, from the outside in, and `approval` adds its rules.
+//! `encoding` turns bytes into text, `json` turns text into a value, and `envelope` unpacks it. `call`,
+//! `list` or `form`, `question`, `options` and `option` read that value, from the outside in, and
+//! `approval` adds its rules. Each gets its object from `fields`, which first applies the rules of
+//! `mending` to its texts, and afterwards reports what was not read.
 
+mod annotations;
 mod approval;
 mod call;
+mod code;
 pub(crate) mod encoding;
+mod envelope;
+pub(crate) mod escapes;
+mod field;
 mod fields;
+mod form;
+mod hints;
 mod json;
 pub(crate) mod labels;
 mod list;
+mod marks;
+mod markup;
+mod mending;
+mod option;
 mod options;
 mod question;
 mod repairs;
+mod shapes;
 mod surroundings;
+mod tags;
+mod types;
 
 use std::io::Read;
 
@@ -139,14 +155,17 @@ impl Call {
     /// request's own where the two no longer agree.
     pub(crate) fn spellings(&self) -> Vec<Spelling> {
         let read = call::read(&self.sent, &mut Repairs::allowed());
-        let mut spellings = read.into_iter().flat_map(|(_, spellings)| spellings);
+        let mut read = read
+            .into_iter()
+            .flat_map(|(request, spellings)| request.questions.into_iter().zip(spellings));
         let spell = |question: &Question| {
-            let fits = |spelling: &Spelling| {
-                spelling.question.trim() == question.question
+            let fits = |(again, spelling): &(Question, Spelling)| {
+                [&*again.question, spelling.question.trim()].contains(&&*question.question)
                     && spelling.labels.len() == question.options.len()
             };
             let options = question.options.iter();
-            spellings.next().filter(fits).unwrap_or_else(|| Spelling {
+            let spelling = read.next().filter(fits).map(|(_, spelling)| spelling);
+            spelling.unwrap_or_else(|| Spelling {
                 id: question.id.clone(),
                 question: question.question.clone(),
                 header: question.header.clone(),

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::fields::{Field, Fields, Names, same_word, scalar};
+use super::field::{Field, scalar};
+use super::fields::{Fields, Names};
 use super::options::{self, Options};
 use super::repairs::Repairs;
-use super::{Refusal, Spelling, approval, child};
+use super::{Refusal, Spelling, annotations, approval, child, hints, types};
 use crate::text::{excerpt, is_blank};
 use crate::{Action, Question, limits};
 
@@ -19,7 +20,6 @@ pub(super) const TEXT: Names = Names(
 pub(super) const TITLE: Names = Names(&["title"], &["label"]);
 const ID: Names = Names(&["id"], &["key", "name", "questionId"]);
 const HEADER: Names = Names(&["header"], &["heading", "topic"]);
-const TYPE: Names = Names(&["type", "kind"], &[]);
 pub(super) const MULTI: Names = Names(
     &["multiSelect", "multi", "multiple", "allowMultiple"],
     &[
@@ -45,9 +45,6 @@ pub(super) const RECOMMENDED: Names = Names(
         "defaultOption",
     ],
 );
-const PLACEHOLDER: Names = Names(&["placeholder", "defaultValue"], &["hint"]);
-const MIN: Names = Names(&["min"], &[]);
-const MAX: Names = Names(&["max"], &[]);
 pub(super) const ASSUME: Names = Names(&["assume"], &["assumption"]);
 const DETAILS: Names = Names(
     &[
@@ -63,10 +60,6 @@ const DETAILS: Names = Names(
     &[],
 );
 
-const YES_NO_TYPES: &[&str] = &["yesno", "confirm", "boolean"];
-const MULTI_TYPES: &[&str] = &["multiselect", "multi", "multiple", "checkbox"];
-const PLAIN_TYPES: &[&str] = &["choice", "text", "number"];
-
 pub(super) struct ReadQuestion {
     pub(super) path: String,
     /// Its id is empty where none was written.
@@ -80,75 +73,38 @@ pub(super) struct ReadQuestion {
     pub(super) action: Option<approval::Found>,
 }
 
-pub(super) fn is_type(word: &str) -> bool {
-    [YES_NO_TYPES, MULTI_TYPES, PLAIN_TYPES]
+/// Whether these fields hold anything that can serve as the question.
+pub(super) fn has_text(fields: &Fields) -> bool {
+    [&TEXT, &TITLE, &HEADER]
         .iter()
-        .any(|types| is_one_of(word, types))
-}
-
-fn is_one_of(word: &str, words: &[&str]) -> bool {
-    words.iter().any(|known| same_word(known, word))
+        .any(|names| fields.has(names))
 }
 
 /// Reads one question. With the call's action as `asked_for`, it needs no text.
 pub(super) fn read(
-    mut fields: Fields,
+    fields: &mut Fields,
     asked_for: Option<&Action>,
     repairs: &mut Repairs,
 ) -> Result<ReadQuestion, Refusal> {
     let path = fields.path.clone();
-    let action = approval::read_action(&mut fields, repairs)?;
-    let text_names = if fields.has(&TEXT) { &TEXT } else { &TITLE };
-    let text = match fields.take(text_names, repairs)? {
-        Some(field) if field.value.is_number() || field.value.is_boolean() => {
-            return Err(field.refuse("text"));
-        }
-        field => field.map(|field| field.text(repairs)).transpose()?,
-    };
-    let text = text.filter(|text| !is_blank(text));
+    let action = approval::read_action(fields, repairs)?;
     let asked_for = asked_for.or(action.as_ref().and_then(approval::Found::action));
-    let Some(text) = text.or_else(|| asked_for.map(Action::question)) else {
-        return Err(Refusal::new(
-            child(&path, "question"),
-            "is missing or blank: write the question",
-        ));
-    };
-    let header_names = if fields.has(&HEADER) { &HEADER } else { &TITLE };
-    let header = fields.text(header_names, repairs)?;
-    let id = fields.text(&ID, repairs)?.unwrap_or_default();
-
+    let annotations = annotations::take(fields, repairs)?;
     let mut options = match fields.take_unless_null(&options::OPTIONS, repairs)? {
-        Some(list) => options::read(&list, repairs)?,
+        Some(list) => options::read(&list, fields, repairs)?,
         None => Options::default(),
     };
+    let Heading {
+        text,
+        header,
+        mut spelling,
+    } = read_heading(fields, asked_for, repairs)?;
+    spelling.id = fields.cosmetic(&ID, repairs)?.unwrap_or_default();
     let mut multi_select = fields.flag(&MULTI, repairs)?;
-    let mut is_approval = false;
-    for _ in TYPE.0 {
-        let Some(field) = fields.take(&TYPE, repairs)? else {
-            break;
-        };
-        let word = field.text(repairs)?;
-        let fault = format!("is {:?}", excerpt(&word));
-        if same_word(&word, "approval") {
-            // As a plain question, a deadline or a remembered answer could grant it.
-            repairs.add(&field.path, "is \"approval\"", "the whole call is one")?;
-            is_approval = true;
-        } else if is_one_of(&word, YES_NO_TYPES) {
-            if word != "yesno" {
-                repairs.add(&field.path, fault, "it was read as \"yesno\"")?;
-            }
-            options.fill_if_empty(["Yes", "No"]);
-        } else if is_one_of(&word, MULTI_TYPES) && multi_select.is_none() {
-            repairs.add(&field.path, fault, "`multiSelect` was set")?;
-            multi_select = Some(true);
-        } else if !is_one_of(&word, PLAIN_TYPES) {
-            repairs.add(&field.path, fault, "it was ignored")?;
-        }
-    }
-
+    let is_approval = types::apply(fields, &mut options, &mut multi_select, repairs)?;
     let recommended = read_recommended(fields.take(&RECOMMENDED, repairs)?, &options, repairs)?;
     let allow_text = fields.flag(&ALLOW_TEXT, repairs)?.unwrap_or(true);
-    let placeholder = read_placeholder(&mut fields, repairs)?;
+    let placeholder = hints::read_placeholder(fields, repairs)?;
     let assume = fields
         .take(&ASSUME, repairs)?
         .map(|field| read_assume(&field, &options))
@@ -166,11 +122,11 @@ pub(super) fn read(
         )?;
         details.push(field.prose(repairs)?);
     }
-    fields.finish(repairs)?;
 
-    let (choices, labels) = options.into_parts();
+    let choices;
+    (choices, spelling.labels) = options.into_parts();
     let question = Question {
-        id: id.trim().to_owned(),
+        id: spelling.id.trim().to_owned(),
         header: header.as_deref().map(|header| header.trim().to_owned()),
         question: text.trim().to_owned(),
         options: choices,
@@ -180,18 +136,63 @@ pub(super) fn read(
         placeholder,
         assume: assume.filter(|assume| !is_blank(assume)),
     };
-    Ok(ReadQuestion {
+    let mut read = ReadQuestion {
         path,
         question,
-        spelling: Spelling {
-            id,
-            question: text,
-            header,
-            labels,
-        },
+        spelling,
         details,
         is_approval,
         action,
+    };
+    let unplaced = annotations::place(annotations, std::slice::from_mut(&mut read));
+    read.details.extend(unplaced);
+    Ok(read)
+}
+
+struct Heading {
+    text: String,
+    header: Option<String>,
+    spelling: Spelling,
+}
+
+fn read_heading(
+    fields: &mut Fields,
+    asked_for: Option<&Action>,
+    repairs: &mut Repairs,
+) -> Result<Heading, Refusal> {
+    let text_field = fields.take(if fields.has(&TEXT) { &TEXT } else { &TITLE }, repairs)?;
+    let header_field = fields.take(if fields.has(&HEADER) { &HEADER } else { &TITLE }, repairs)?;
+    let text = match &text_field {
+        Some(field) if field.value.is_number() || field.value.is_boolean() => {
+            return Err(field.refuse("text"));
+        }
+        Some(field) => Some(field.text(repairs)?).filter(|text| !is_blank(text)),
+        None => None,
+    };
+    let mut header = (header_field.as_ref()).map_or(Ok(None), |field| field.cosmetic(repairs))?;
+    let spelled_header = header_field
+        .and_then(|field| field.spelling())
+        .or(header.clone());
+    let path = child(&fields.path, "question");
+    let text = match text.or_else(|| asked_for.map(Action::question)) {
+        Some(text) => text,
+        None => {
+            let missing = || Refusal::new(&path, "is missing or blank: write the question");
+            let header = header.take().ok_or_else(missing)?;
+            repairs.add(&path, "is missing", "the header is asked in its place")?;
+            header
+        }
+    };
+    let spelling = Spelling {
+        id: String::new(),
+        question: (text_field.and_then(|field| field.spelling())).unwrap_or_else(|| text.clone()),
+        header: spelled_header,
+        labels: Vec::new(),
+    };
+    Ok(Heading {
+        text,
+        header,
+        spelling,
     })
 }
 
@@ -202,15 +203,18 @@ fn read_recommended(
 ) -> Result<Option<usize>, Refusal> {
     let marked = options.marked();
     let Some(field) = field.filter(|field| *field.value != false) else {
-        return Ok(marked);
+        return marked.map_or_else(
+            || options.described_as_marked(repairs),
+            |index| Ok(Some(index)),
+        );
     };
     let by_index = |value: &Value| options.written_at(usize::try_from(value.as_u64()?).ok()?);
     let by_label = |value: &Value| options.named(&scalar(value)?);
-    let as_written = match field.value {
-        Value::String(_) => by_label(field.value),
+    let as_written = match &*field.value {
+        Value::String(_) => by_label(&field.value),
         value => by_index(value),
     };
-    let value = field.value.get(0).unwrap_or(field.value);
+    let value = field.value.get(0).unwrap_or(&field.value);
     let as_number =
         scalar(value).and_then(|text| text.trim().trim_end_matches(".0").parse::<u64>().ok());
     let found = as_written
@@ -242,23 +246,9 @@ fn read_recommended(
     Ok(found.or(marked))
 }
 
-/// Claude Code's number questions have bounds and a default, which serve a person as a hint.
-fn read_placeholder(fields: &mut Fields, repairs: &mut Repairs) -> Result<Option<String>, Refusal> {
-    let mut parts = Vec::from_iter(fields.text(&PLACEHOLDER, repairs)?);
-    for (names, words) in [(&MIN, "at least"), (&MAX, "at most")] {
-        let bound = fields.text(names, repairs)?;
-        parts.extend(bound.map(|bound| format!("{words} {bound}")));
-    }
-    Ok((!parts.is_empty()).then(|| parts.join(", ")))
-}
-
 /// Labels are put as the answer will spell and order them, so that the two can be compared.
 fn read_assume(field: &Field, options: &Options) -> Result<String, Refusal> {
-    let items = match field.value {
-        Value::Array(items) => items,
-        one => std::slice::from_ref(one),
-    };
-    let texts: Option<Vec<_>> = items.iter().map(scalar).collect();
+    let texts: Option<Vec<_>> = field.items().iter().map(scalar).collect();
     let texts = texts.ok_or_else(|| field.refuse("a label or text"))?;
     let text = texts.join(", ");
     if let Some(index) = options.named(&text) {

@@ -2,14 +2,18 @@
 
 use std::fmt::Display;
 
+use super::mending::Licence;
 use super::{Refusal, approval, name_of};
 use crate::text::printable;
 
 /// How many repairs are listed. A model pays for every line, and learns from the first few.
 const LISTED: usize = 20;
+/// Fields that other harnesses really send, and that handraise has no use for.
+const FOREIGN: [&str; 3] = ["metadata", "is_markdown", "mode"];
 
 pub(super) struct Repairs {
     allowed: bool,
+    licence: Licence,
     listed: Vec<String>,
     unlisted: usize,
     /// The first thing that was let pass, but that must not pass if the call is an approval.
@@ -20,6 +24,7 @@ impl Repairs {
     pub(super) fn allowed() -> Self {
         Self {
             allowed: true,
+            licence: Licence::Full,
             listed: Vec::new(),
             unlisted: 0,
             on_approval: None,
@@ -36,6 +41,19 @@ impl Repairs {
 
     pub(super) fn are_allowed(&self) -> bool {
         self.allowed
+    }
+
+    /// Strict mode takes text as it stands, and does not refuse what only looks like a slip.
+    pub(super) fn licence(&self) -> Licence {
+        if self.allowed {
+            self.licence
+        } else {
+            Licence::Verbatim
+        }
+    }
+
+    pub(super) fn set_licence(&mut self, licence: Licence) {
+        self.licence = licence;
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -55,13 +73,21 @@ impl Repairs {
                 format!("{fault}, and strict mode repairs nothing"),
             ));
         }
+        self.mention(field, fault, remedy);
+        Ok(())
+    }
+
+    /// As [`Repairs::add`], for what is valid in some dialect, and so passes in strict mode.
+    pub(super) fn mention(&mut self, field: &str, fault: impl Display, remedy: impl Display) {
+        if !self.allowed {
+            return;
+        }
         if self.listed.len() < LISTED {
             let repair = format!("{} {fault}, so {remedy}", name_of(field));
             self.listed.push(printable(&repair).into_owned());
         } else {
             self.unlisted += 1;
         }
-        Ok(())
     }
 
     /// Notes that a field is ignored, since nothing reads it.
@@ -69,11 +95,19 @@ impl Repairs {
         self.add(field, "has no meaning here", "it was ignored")
     }
 
-    /// Notes that a field is dropped, which refuses an approval that it would have restricted.
-    pub(super) fn note_dropped(&mut self, path: &str, key: &str) {
+    /// Notes that nobody took a field, which refuses an approval that it would have restricted.
+    pub(super) fn drop_field(&mut self, path: &str, key: &str) -> Result<(), Refusal> {
         if approval::restricts(key) {
             let problem = "would restrict this approval, but is not understood, so anybody who can answer could grant it: leave it out if that will do";
             self.refuse_on_approval(Refusal::new(path, problem));
+        }
+        if key.to_lowercase().contains("timeout") {
+            let remedy = "it was ignored: the question waits for a person";
+            self.add(path, "is not the asker's to set", remedy)
+        } else if FOREIGN.contains(&key) && !self.allowed {
+            Ok(())
+        } else {
+            self.ignore(path)
         }
     }
 

@@ -1,15 +1,19 @@
 //! Runs every line of `tests/cases/`.
 
-use handraise::{Call, Question, Reply};
+use handraise::{Call, Choice, Question, Reply};
 use serde_json::{Value, json};
 
-const CALLS: &str = include_str!("../cases/calls.jsonl");
-const MORE_CALLS: &str = include_str!("../cases/more-calls.jsonl");
+const CALLS: &str = concat!(
+    include_str!("../cases/calls.jsonl"),
+    include_str!("../cases/more-calls.jsonl"),
+    include_str!("../cases/mark-calls.jsonl"),
+    include_str!("../cases/shape-calls.jsonl"),
+    include_str!("../cases/text-calls.jsonl"),
+);
 
 #[test]
 fn calls() {
     check_lines(CALLS, check_call);
-    check_lines(MORE_CALLS, check_call);
 }
 
 #[test]
@@ -46,9 +50,47 @@ fn no_part_of_a_call_is_taken_for_the_whole() {
     }
 }
 
+#[test]
+fn no_field_at_any_level_is_ignored_in_silence() {
+    for text in call_texts() {
+        for (at, _) in text.match_indices("{\"") {
+            let text = format!(r#"{}{{"zebra":7,{}"#, &text[..at], &text[at + 1..]);
+            if let Ok(call) = Call::read(&text) {
+                let told = json!([call.request, call.repairs]).to_string();
+                assert!(
+                    told.contains("zebra") || is_ignored_whole(&call, "zebra"),
+                    "{text}\n{told}"
+                );
+            }
+        }
+    }
+}
+
+/// Whether the repairs name a field that has this key somewhere inside it.
+fn is_ignored_whole(call: &Call, key: &str) -> bool {
+    let sent = &call.sent;
+    let holds_key = |repair: &String| {
+        let path = repair.split('`').nth(1).unwrap_or_default();
+        let pointer = format!("/{}", path.replace(['[', '.'], "/").replace(']', ""));
+        let field = [sent, &sent["input"]]
+            .into_iter()
+            .find_map(|top| top.pointer(&pointer));
+        repair.ends_with("ignored") && field.is_some_and(|field| field.to_string().contains(key))
+    };
+    call.repairs.iter().any(holds_key)
+}
+
+#[test]
+fn what_was_read_reads_back_unchanged() {
+    for call in call_texts().iter().filter_map(|text| Call::read(text).ok()) {
+        let again = Call::from_request(&call.request).unwrap();
+        assert_eq!((again.request, again.repairs), (call.request, vec![]));
+    }
+}
+
 pub(crate) fn call_texts() -> Vec<String> {
-    let lines = CALLS.lines().chain(MORE_CALLS.lines());
-    lines
+    CALLS
+        .lines()
         .map(|line| text_of(&serde_json::from_str(line).unwrap()))
         .collect()
 }
@@ -83,6 +125,10 @@ fn check_call(case: &Value) -> Result<(), String> {
     for (index, question) in call.request.questions.iter().enumerate() {
         let labels = question.options.iter().map(|option| &*option.label);
         request["questions"][index]["options"] = Value::from_iter(labels);
+        let each =
+            |part: fn(&Choice) -> Option<&str>| Value::from_iter(question.options.iter().map(part));
+        request["questions"][index]["descriptions"] = each(|option| option.description.as_deref());
+        request["questions"][index]["previews"] = each(|option| option.preview.as_deref());
     }
     let holds = |got: &Value, want: &Value| {
         want.as_object()
@@ -97,6 +143,8 @@ fn check_call(case: &Value) -> Result<(), String> {
             .enumerate()
             .all(|(index, want)| holds(&request["questions"][index], want))
         && holds(&request, &case["request"])
+        && (case["lists"].as_array().into_iter().flatten())
+            .all(|words| call.repairs.concat().contains(words.as_str().unwrap()))
         && case["repaired"]
             .as_bool()
             .is_none_or(|repaired| repaired != call.repairs.is_empty());

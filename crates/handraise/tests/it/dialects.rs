@@ -186,6 +186,22 @@ fn claude_gets_its_questions_back_untouched_and_no_other_key() {
 }
 
 #[test]
+fn an_answer_is_keyed_by_its_question_as_it_was_sent() {
+    let (question, header) = (r"Two fit \u2014 which?</question>", r"Caf\u00e9");
+    let call = read(
+        json!({"questions": [{"question": question, "header": header, "options": ["A (推荐)", "B"]}]}),
+    );
+    assert_eq!(call.request.questions[0].question, "Two fit — which?");
+    let answers =
+        |dialect| render_json(dialect, &call, &Answer::new().select("q1", ["A"]))["answers"].take();
+    assert_eq!(answers(Dialect::Claude), json!({question: "A (推荐)"}));
+    assert_eq!(
+        answers(Dialect::Vscode)[header]["selected"],
+        json!(["A (推荐)"])
+    );
+}
+
+#[test]
 fn only_a_persons_answer_takes_the_form_of_one() {
     let call = trip();
     for outcome in every_outcome(&call, &Answer::new().select("season", ["Fall"])) {

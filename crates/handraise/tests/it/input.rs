@@ -111,6 +111,29 @@ fn a_flood_of_repairs_is_cut_short() {
 }
 
 #[test]
+fn a_flood_of_tags_escapes_or_marks_is_read_in_good_time() {
+    for piece in [
+        "</label>",
+        "<",
+        "<suggest>",
+        "<arg_key>",
+        "x<options>",
+        "</label><a>b</a>",
+        "`",
+        r" \u00e9",
+        r".\n",
+        "(",
+        "(推荐)",
+        " - ",
+    ] {
+        let label = format!("x{}.", piece.repeat(400_000 / piece.len()));
+        let start = std::time::Instant::now();
+        crate::read(json!({"question": "Which?", "options": [label]}));
+        assert!(start.elapsed().as_secs() < 30, "{piece}");
+    }
+}
+
+#[test]
 fn a_file_saved_on_windows_reads_like_a_clean_one() {
     let call = json!({"question": "Café 🚀 or 茶?", "options": ["Été", "Two\nlines"]});
     let answer = Answer::new().text("q1", "Café 🚀\n茶");

@@ -63,6 +63,13 @@ const PIECES: &[&str] = &[
     "/back",
     "/also ",
     "/note ",
+    "</question>",
+    "</label>",
+    "<parameter name=\"options\">",
+    "<suggest>",
+    "\\n",
+    "（推荐）",
+    " - recommended",
 ];
 const KEYS: &[&str] = &[
     "questions",
@@ -86,6 +93,11 @@ const KEYS: &[&str] = &[
     "context",
     "min",
     "arguments",
+    "annotations",
+    "requestedSchema",
+    "properties",
+    "enum",
+    "$text",
 ];
 
 fn config() -> ProptestConfig {

@@ -165,3 +165,19 @@ fn rules_across_fields() {
     read_strict(Spring, &twice).unwrap();
     assert_eq!(field(Claude, twice), "questions[1].question");
 }
+
+#[test]
+fn text_stands_as_it_is_and_a_dialects_own_fields_pass() {
+    let (question, label) = (r"A \u2014 b?</question>", "Recommended: this");
+    let call =
+        json!({"question": question, "options": [label, "b"], "min": 1, "metadata": {"a": 1}});
+    let read = read_strict(Native, &call)
+        .unwrap()
+        .request
+        .questions
+        .remove(0);
+    assert_eq!(
+        (&*read.question, &*read.options[0].label),
+        (question, label)
+    );
+}

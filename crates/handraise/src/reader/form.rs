@@ -1,0 +1,216 @@
+//! A form in JSON Schema, as MCP elicitation sends it. Each of its properties is a question.
+
+use serde_json::{Map, Value, json};
+
+use super::field::{Field, scalar};
+use super::fields::{Fields, Names};
+use super::question::{self, ReadQuestion};
+use super::repairs::Repairs;
+use super::{Refusal, child, hints, list};
+use crate::text::{excerpt, is_blank};
+
+const SCHEMA: Names = Names(&["requestedSchema"], &["schema"]);
+const PROPERTIES: Names = Names(&["properties"], &[]);
+const TYPE: Names = Names(&["type"], &[]);
+const TITLE: Names = Names(&["title"], &[]);
+const DESCRIPTION: Names = Names(&["description"], &[]);
+const DEFAULT: Names = Names(&["default"], &[]);
+const ITEMS: Names = Names(&["items"], &[]);
+const VALUES: Names = Names(&["enum", "const"], &[]);
+const VALUE_NAMES: Names = Names(&["enumNames"], &[]);
+const ALTERNATIVES: Names = Names(&["oneOf", "anyOf"], &[]);
+
+/// Takes the schema out of a call that is a form.
+pub(super) fn take<'a>(
+    top: &mut Fields<'a>,
+    repairs: &mut Repairs,
+) -> Result<Option<Field<'a>>, Refusal> {
+    // Beside a `question`, a mere `schema` is more likely what is asked about.
+    let is_form = top.has(&Names(SCHEMA.0, &[]))
+        || top.peek("message").is_some()
+            && top
+                .peek("schema")
+                .is_some_and(|it| it["properties"].is_object());
+    if !is_form {
+        return Ok(None);
+    }
+    if top.peek("mode").is_some_and(|mode| mode == "form") {
+        top.take(&Names(&["mode"], &[]), repairs)?;
+    }
+    top.take(&SCHEMA, repairs)
+}
+
+/// Reads the form. Its message is the question if there is one field, and else the context.
+pub(super) fn read(
+    schema: &Field,
+    top: &mut Fields,
+    context: &mut Vec<String>,
+    repairs: &mut Repairs,
+) -> Result<Vec<ReadQuestion>, Refusal> {
+    let mut message = top.text(&question::TEXT, repairs)?;
+    let value = schema.unquoted(repairs)?;
+    let object = (value.as_object()).ok_or_else(|| schema.refuse("an object with `properties`"))?;
+    let properties = Fields::read(&schema.path, object, repairs, |fields, repairs| {
+        fields.take(&TYPE, repairs)?;
+        context.extend(fields.cosmetic(&TITLE, repairs)?);
+        context.extend(fields.prose(&DESCRIPTION, repairs)?);
+        let Some(field) = fields.take(&PROPERTIES, repairs)? else {
+            return Ok(Map::new());
+        };
+        (field.value.as_object().cloned()).ok_or_else(|| field.refuse("an object"))
+    })?;
+    let path = child(&schema.path, "properties");
+    list::check_count(&path, properties.len())?;
+    if properties.is_empty() {
+        // A form without fields asks only whether to go on.
+        let question = json!({"question": message, "type": "yesno"});
+        return Ok(vec![as_question("", &question, repairs)?]);
+    }
+    if properties.len() > 1 {
+        context.splice(..0, message.take());
+    }
+    let read_property = |(id, value): (&String, &Value)| {
+        let property = Field::new(child(&path, &excerpt(id)), value);
+        let object = (value.as_object()).ok_or_else(|| property.refuse("a schema"))?;
+        Fields::read(&property.path, object, repairs, |fields, repairs| {
+            read_property(id, message.take(), fields, repairs)
+        })
+    };
+    properties.iter().map(read_property).collect()
+}
+
+fn read_property(
+    id: &str,
+    message: Option<String>,
+    fields: &mut Fields,
+    repairs: &mut Repairs,
+) -> Result<ReadQuestion, Refusal> {
+    if fields.has(&PROPERTIES) {
+        return Err(Refusal::new(
+            &fields.path,
+            "is a form inside a form: put its fields beside the others",
+        ));
+    }
+    let mut title = fields.cosmetic(&TITLE, repairs)?;
+    let mut description = fields.prose(&DESCRIPTION, repairs)?;
+    let text = message
+        .or_else(|| description.take_if(|text| title.is_none() || text.ends_with(['?', '？'])))
+        .or_else(|| title.take());
+
+    let mut options = read_options(fields, repairs)?;
+    let items = fields.take(&ITEMS, repairs)?;
+    if let Some(items) = &items {
+        options.extend(options_of(items, repairs)?);
+    }
+    let mut placeholder = Vec::new();
+    if let Some(default) = fields.take(&DEFAULT, repairs)? {
+        let mut is_an_option = false;
+        for option in options
+            .iter_mut()
+            .filter(|option| default.items().contains(&option["value"]))
+        {
+            (option["recommended"], is_an_option) = (true.into(), true);
+        }
+        match scalar(&default.value) {
+            _ if is_an_option => {}
+            Some(default) if options.is_empty() => placeholder.push(default),
+            _ => repairs.ignore(&default.path)?,
+        }
+    }
+    placeholder.extend(hints::read_bounds(fields, repairs)?);
+
+    let question = json!({
+        "id": id,
+        "header": title,
+        "question": text.as_deref().unwrap_or(id),
+        "multiSelect": items.is_some() && !options.is_empty(),
+        "allowText": options.is_empty(),
+        "options": options,
+        "placeholder": placeholder.join(", "),
+    });
+    let mut read = as_question(&fields.path, &question, repairs)?;
+    read.details.extend(description);
+    Ok(read)
+}
+
+/// The options that a schema allows, each with its `value`. There are none if it takes text.
+fn read_options(fields: &mut Fields, repairs: &mut Repairs) -> Result<Vec<Value>, Refusal> {
+    let kind = fields.take(&TYPE, repairs)?;
+    let is_of_type = |name: &str| (kind.iter().flat_map(Field::items)).any(|kind| kind == name);
+    let mut options = Vec::new();
+    if let Some(values) = fields.take(&VALUES, repairs)? {
+        let names = fields.take(&VALUE_NAMES, repairs)?;
+        let names = match &names {
+            Some(names) if names.items().len() == values.items().len() => names,
+            Some(names) => {
+                repairs.add(
+                    &names.path,
+                    "does not name each value once",
+                    "it was ignored",
+                )?;
+                &values
+            }
+            None => &values,
+        };
+        let named = names
+            .items()
+            .iter()
+            .zip(values.items())
+            .filter(|(_, value)| !value.is_null());
+        options.extend(named.map(|(name, value)| option(name, value)));
+    } else if let Some(alternatives) = fields.take(&ALTERNATIVES, repairs)? {
+        for (index, value) in alternatives.items().iter().enumerate() {
+            let path = format!("{}[{index}]", alternatives.path);
+            options.extend(options_of(&Field::new(path, value), repairs)?);
+        }
+    } else if is_of_type("boolean") {
+        options = vec![
+            json!({"label": "Yes", "value": true}),
+            json!({"label": "No", "value": false}),
+        ];
+    } else if let Some(kind) = kind
+        .as_ref()
+        .filter(|_| is_of_type("number") || is_of_type("integer"))
+    {
+        repairs.mention(&kind.path, "is not enforced", "the answer is text");
+    }
+    Ok(options)
+}
+
+/// As [`read_options`], for a schema inside a property. If it allows one value, its title names that.
+fn options_of(schema: &Field, repairs: &mut Repairs) -> Result<Vec<Value>, Refusal> {
+    let Some(object) = schema.value.as_object() else {
+        return Ok(vec![option(&schema.value, &schema.value)]);
+    };
+    Fields::read(&schema.path, object, repairs, |fields, repairs| {
+        let mut options = read_options(fields, repairs)?;
+        if let [only] = &mut options[..] {
+            if let Some(title) = fields.cosmetic(&TITLE, repairs)? {
+                only["label"] = title.into();
+            }
+            if let Some(description) = fields.prose(&DESCRIPTION, repairs)? {
+                only["description"] = description.into();
+            }
+        }
+        Ok(options)
+    })
+}
+
+/// A name that is blank or no text is shown as JSON, so that its value can still be chosen.
+fn option(name: &Value, value: &Value) -> Value {
+    let label = scalar(name).filter(|name| !is_blank(name));
+    json!({"label": label.unwrap_or_else(|| value.to_string()), "value": value})
+}
+
+fn as_question(
+    path: &str,
+    question: &Value,
+    repairs: &mut Repairs,
+) -> Result<ReadQuestion, Refusal> {
+    let object = question
+        .as_object()
+        .expect("this module writes each question as an object");
+    Fields::read_verbatim(path, object, repairs, |fields, repairs| {
+        question::read(fields, None, repairs)
+    })
+}
