@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use crate::connection::{Connection, Receipt};
 use crate::handler::{Handler, Link};
 use crate::held::{HeldCalls, Sender};
-use crate::{Server, Workplace, lock};
+use crate::{Server, Workplace, input, lock};
 
 type Service = StreamableHttpService<Handler<Http>, NeverSessionManager>;
 
@@ -91,6 +91,7 @@ async fn respond(
         )
             .into_response();
     };
+    let message = input::mended(&message).map_or(message, Bytes::from);
     // Clients that share a token and name no conversation cannot be told apart, so none may cancel.
     let cancellation = asker.conversation.clone().and_then(|conversation| {
         let sender = Sender {

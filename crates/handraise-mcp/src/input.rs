@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use handraise::text::without_half_pairs;
 use rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -35,9 +36,16 @@ pub(crate) async fn pass_on(
     }
 }
 
-/// None if the line is fine as it is, or is no tool call.
-fn mended(line: &[u8]) -> Option<Vec<u8>> {
-    serde_json::from_slice::<Value>(line).err()?;
+/// None if the message is fine as it is.
+pub(crate) fn mended(message: &[u8]) -> Option<Vec<u8>> {
+    serde_json::from_slice::<Value>(message).err()?;
+    let wrapped = with_arguments_as_text(message);
+    let message = str::from_utf8(wrapped.as_deref().unwrap_or(message)).ok()?;
+    Some(without_half_pairs(message).into_bytes())
+}
+
+/// None if the line is no tool call.
+fn with_arguments_as_text(line: &[u8]) -> Option<Vec<u8>> {
     let mut message: Fields = serde_json::from_slice(line).ok()?;
     let mut params: Fields = serde_json::from_str(message.get("params")?.get()).ok()?;
     let arguments = json!({UNPARSED: params.get("arguments")?.get()});

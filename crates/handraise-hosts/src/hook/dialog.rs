@@ -4,6 +4,7 @@ use std::fs;
 use std::future::pending;
 use std::time::Duration;
 
+use handraise::text::without_half_pairs;
 use handraise::{Kind, Status, Via};
 use handraise_inbox::Error::{NotFound, Settled};
 use handraise_inbox::{Inbox, Record};
@@ -229,7 +230,7 @@ async fn dialog_gone(sign: Option<DialogSign>) {
     };
     let is_shown = || {
         Some(shows_dialog(
-            &serde_json::from_slice(&fs::read(&file).ok()?).ok()?,
+            &serde_json::from_str(&without_half_pairs(&fs::read_to_string(&file).ok()?)).ok()?,
         ))
     };
     until(|| is_shown() == Some(true)).await;

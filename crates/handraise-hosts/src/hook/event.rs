@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use handraise::text::without_half_pairs;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -74,18 +75,27 @@ impl Fields {
         self.0.get(key).is_some_and(|raw| raw.get() != "null")
     }
 
-    /// A field that must be there.
+    /// A field that must be there, to the letter. Nobody is asked to approve an action that was mended.
     pub(crate) fn need<T: DeserializeOwned>(&self, key: &str) -> Decoded<T> {
+        self.parse(key, str::to_owned)
+    }
+
+    /// As [`Fields::need`], for what is only read by a person. Half an emoji in it becomes U+FFFD.
+    pub(crate) fn need_legible<T: DeserializeOwned>(&self, key: &str) -> Decoded<T> {
+        self.parse(key, without_half_pairs)
+    }
+
+    /// As [`Fields::need_legible`], for a field that counts as empty if it is missing or cannot be read.
+    pub(crate) fn get<T: DeserializeOwned + Default>(&self, key: &str) -> T {
+        self.need_legible(key).unwrap_or_default()
+    }
+
+    fn parse<T: DeserializeOwned>(&self, key: &str, prepare: fn(&str) -> String) -> Decoded<T> {
         let raw = self.0.get(key).ok_or_else(|| Unreadable::lacks(key))?;
-        serde_json::from_str(raw.get()).map_err(|error| match error.is_data() {
+        serde_json::from_str(&prepare(raw.get())).map_err(|error| match error.is_data() {
             true => Unreadable::lacks(key),
             false => Unreadable::Garbled(key.to_owned()),
         })
-    }
-
-    /// A field that counts as empty if it is missing or cannot be read.
-    pub(crate) fn get<T: DeserializeOwned + Default>(&self, key: &str) -> T {
-        self.need(key).unwrap_or_default()
     }
 }
 

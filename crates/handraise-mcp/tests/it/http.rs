@@ -13,6 +13,8 @@ use crate::harness::{
     Desk, LEGACY, MODERN, ahead, database, hasty, id, next, patient, text, until,
 };
 
+const HALF_AN_EMOJI: &str = "<half an emoji>";
+
 #[derive(Clone)]
 struct Client {
     router: Router,
@@ -59,6 +61,8 @@ impl Client {
     }
 
     async fn send(&self, body: &Value) -> Response {
+        // No `Value` can hold half of a surrogate pair.
+        let text = body.to_string().replace(HALF_AN_EMOJI, r"\ud83d");
         let request = Request::post(self.path)
             .header("host", "inbox.example")
             .header("accept", "application/json, text/event-stream")
@@ -70,7 +74,7 @@ impl Client {
                 body["params"]["name"].as_str().unwrap_or_default(),
             )
             .extension(self.credential.clone())
-            .body(Body::from(body.to_string()));
+            .body(Body::from(text));
         self.router.clone().oneshot(request.unwrap()).await.unwrap()
     }
 
@@ -265,4 +269,20 @@ async fn the_limits_on_pending_requests_and_on_waiting_hold() {
     );
     desk.pass(30 * 60);
     assert!(next(&client.call("wait", json!({"id": id(&asked)})).await).contains("end your turn"));
+}
+
+#[tokio::test]
+async fn a_question_with_half_an_emoji_is_asked() {
+    for revision in [LEGACY, MODERN] {
+        let desk = Desk::new().await;
+        let client = Client::new(&desk, hasty(), "ci", revision).await;
+        let question = json!({"question": format!("Ship {HALF_AN_EMOJI}?")});
+        let asked = client.call("ask", question).await;
+        assert!(
+            asked["repairs"].to_string().contains("surrogate"),
+            "{asked}"
+        );
+        let request = desk.get(&desk.pending().await).await.request;
+        assert_eq!(request.questions[0].question, "Ship \u{fffd}?");
+    }
 }

@@ -145,6 +145,20 @@ async fn json_that_only_the_host_can_parse_gets_a_reply() {
 }
 
 #[tokio::test]
+async fn half_an_emoji_beside_the_arguments_drops_no_call() {
+    let desk = Desk::new().await;
+    let mut host = desk.host(hasty(), LEGACY).await;
+    let params = r#"{"name":"ask","arguments":{"question":"Why?"},"_meta":{"title":"\ud83d"}}"#;
+    let line = format!(r#"{{"method":"tools/call","params":{params},"jsonrpc":"2.0","id":99}}"#);
+    host.input
+        .write_all((line + "\n").as_bytes())
+        .await
+        .unwrap();
+    let result = host.response(99).await["result"].take();
+    assert_eq!(result["structuredContent"]["status"], "pending");
+}
+
+#[tokio::test]
 async fn near_misses_are_taken() {
     let desk = Desk::new().await;
     let mut host = desk.host(hasty(), LEGACY).await;

@@ -272,6 +272,59 @@ fn broken_text_from_a_model_is_no_change_of_protocol() {
 }
 
 #[test]
+fn half_an_emoji_keeps_no_question_plan_or_turn_from_the_person() {
+    let questions = json!([{"id": "q", "header": "Ship", "question": "Ship @?", "options": [{"label": "Yes"}, {"label": "No"}]}]);
+    let tool = |event: &str, tool: &str, input: Value| json!({"hook_event_name": event, "session_id": "s", "tool_name": tool, "tool_input": input});
+    let asking = |event, name| tool(event, name, json!({"questions": questions}));
+    let turn =
+        json!({"status": "completed", "items": [{"type": "agentMessage", "text": "Ship @?"}]});
+    for (host, event) in [
+        (
+            "claude-code",
+            asking("PermissionRequest", "AskUserQuestion"),
+        ),
+        (
+            "claude-code",
+            tool(
+                "PermissionRequest",
+                "ExitPlanMode",
+                json!({"plan": "Ship @?"}),
+            ),
+        ),
+        (
+            "claude-code",
+            json!({"hook_event_name": "Stop", "session_id": "s", "last_assistant_message": "Ship @?"}),
+        ),
+        ("gemini", asking("BeforeTool", "ask_user")),
+        ("codex", asking("PreToolUse", "request_user_input")),
+        (
+            "codex",
+            json!({"thread": {"id": "s"}, "method": "item/tool/requestUserInput", "params": {"questions": questions}}),
+        ),
+        ("codex", json!({"thread": {"id": "s"}, "turn": turn})),
+        (
+            "opencode",
+            json!({"type": "question.asked", "session": "s", "id": "q", "questions": questions}),
+        ),
+        (
+            "opencode",
+            json!({"type": "session.idle", "session": "s", "message": "Ship @?"}),
+        ),
+    ] {
+        let user = away();
+        let event = event
+            .to_string()
+            .replace('@', r"\ud83d \ud83d\ude80 \\ud83d");
+        let _waiting = Running::with_input(&mut user.command(&["hook", host]), event.clone());
+        let request = user.record(&user.pending(1)[0])["request"].to_string();
+        assert!(
+            request.contains("Ship \u{fffd} 🚀 \\\\ud83d?"),
+            "{event}\n{request}"
+        );
+    }
+}
+
+#[test]
 fn without_approvals_a_plan_of_codex_is_an_ended_turn() {
     let user = away();
     user.configure("[hosts]\napprovals = false");

@@ -34,7 +34,7 @@ impl Codec for Hooks {
         let mut closed = Vec::new();
         let moment = match event_name(sent)?.as_str() {
             "PermissionRequest" if is_question => {
-                let call = sent.need("tool_input");
+                let call = sent.need_legible("tool_input");
                 let stop = call.map(|call| Stop::question(subject(sent), call));
                 Moment::Stopped(Place::Beside, stop)
             }

@@ -15,7 +15,7 @@ const MOST_COMPARED_BYTES: u64 = 256 << 10;
 pub(super) fn stop(subject: Subject, sent: &Fields) -> Decoded<Stop> {
     let tool: String = sent.need("tool_name")?;
     if tool == PLAN_TOOL {
-        let plan: String = sent.need::<Fields>("tool_input")?.need("plan")?;
+        let plan: String = sent.need::<Fields>("tool_input")?.need_legible("plan")?;
         let grant = json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]);
         let scope = &format!("also {EDITS}, in this session");
         return Ok(Stop::plan(subject, &plan).or_always("Allow, with its edits", scope, grant));

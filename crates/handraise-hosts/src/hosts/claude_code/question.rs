@@ -52,11 +52,12 @@ pub(super) fn updated_input(record: &Record) -> Result<Value> {
 /// Splits the one string that the dialog gives for a question. Labels come first, joined by `, `
 /// and JSON-quoted if they hold that. The rest is own words.
 fn split(question: &Question, sent: &Value, value: &str) -> (Vec<String>, Option<String>) {
+    let is_complete = sent["options"].as_array().map(Vec::len) == Some(question.options.len());
     let mut spellings = Vec::new();
     for (position, option) in question.options.iter().enumerate() {
-        // The reader takes `(Recommended)` off a label.
+        // The reader mends labels. If it also dropped some, positions alone prove nothing.
         let as_sent = sent["options"][position]["label"].as_str();
-        let as_sent = as_sent.filter(|sent| sent.contains(&option.label));
+        let as_sent = as_sent.filter(|sent| is_complete || sent.contains(&option.label));
         for spelling in [as_sent, Some(&option.label)].into_iter().flatten() {
             spellings.push((spelling.to_owned(), &option.label));
             spellings.push((Value::from(spelling).to_string(), &option.label));
@@ -109,10 +110,11 @@ mod tests {
                 &["Yes"],
                 Some("and more, please"),
             ),
+            (false, r"Caf\u00e9", &["Café"], None),
             (true, "Yesterday", &[], Some("Yesterday")),
         ] {
-            let options =
-                ["Yes", "Yes, all", "No (Recommended)"].map(|label| json!({"label": label}));
+            let options = ["Yes", "Yes, all", "No (Recommended)", r"Caf\u00e9"]
+                .map(|label| json!({"label": label}));
             let sent = json!({"question": "Which?", "multiSelect": multi, "options": options});
             let call = Call::from_value(json!({"questions": [sent]})).unwrap();
             let (got, words) = split(&call.request.questions[0], &sent, value);

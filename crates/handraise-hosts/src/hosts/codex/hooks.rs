@@ -30,7 +30,7 @@ impl Codec for Hooks {
         let moment = match name.as_str() {
             "PermissionRequest" => Moment::Stopped(Place::Instead, approval(sent)),
             "PreToolUse" if tool == Dialect::Codex.tool_name() => {
-                let call = sent.need("tool_input");
+                let call = sent.need_legible("tool_input");
                 let stop = call.map(|call| Stop::question(UNNAMED, call));
                 Moment::Stopped(Place::Instead, stop)
             }

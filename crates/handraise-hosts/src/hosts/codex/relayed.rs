@@ -30,7 +30,7 @@ pub(super) fn decode(sent: &Fields) -> Decoded<Event> {
         true => request(sent, &thread)?.map_or(Moment::Other, |stop| {
             Moment::Stopped(Place::Beside, Ok(stop))
         }),
-        false => ended_turn(&sent.need("turn")?)?,
+        false => ended_turn(&sent.need_legible("turn")?)?,
     };
     Ok(Event::new(thread.need("id")?, thread.get("cwd"), moment))
 }
@@ -56,7 +56,7 @@ fn request(sent: &Fields, thread: &Fields) -> Decoded<Option<Stop>> {
             _ => return Ok(None),
         },
         QUESTION => {
-            let mut questions: Vec<Map<String, Value>> = params.need("questions")?;
+            let mut questions: Vec<Map<String, Value>> = params.need_legible("questions")?;
             for question in &mut questions {
                 // The inbox would keep a secret in its history.
                 if question

@@ -30,7 +30,7 @@ impl Codec for Hooks {
         let tool: String = sent.get("tool_name");
         let (moment, closed) = match event_name(sent)?.as_str() {
             "BeforeTool" if tool == Dialect::Gemini.tool_name() => {
-                let call = sent.need("tool_input");
+                let call = sent.need_legible("tool_input");
                 let stop = call.map(|call| Stop::question(QUESTION.into(), call));
                 (Moment::Stopped(Place::Instead, stop), &[NOTICE][..])
             }
@@ -84,7 +84,7 @@ fn last_in_transcript(file: &Path) -> Option<String> {
     let lines = transcript.lines().rev();
     let mut entries = lines.filter_map(|line| serde_json::from_str::<Fields>(line).ok());
     let last = entries.find(|entry| entry.has("content"))?;
-    last.need("content")
+    last.need_legible("content")
         .ok()
         .filter(|_| last.get::<String>("type") == "gemini")
 }

@@ -28,7 +28,7 @@ impl Codec for Plugin {
             }
             "tool.ran" => Moment::OtherToolRan,
             "session.idle" => Moment::TurnEnded { blocks_host: false },
-            "plugin.failed" => return Err(Unreadable::Changed(sent.need("why")?)),
+            "plugin.failed" => return Err(Unreadable::Changed(sent.need_legible("why")?)),
             _ => Moment::Other,
         };
         Ok(Event::new(
@@ -93,7 +93,7 @@ fn approval(sent: &Fields) -> Decoded<Stop> {
 }
 
 fn question(sent: &Fields) -> Decoded<Stop> {
-    let questions = ("questions".to_owned(), sent.need("questions")?);
+    let questions = ("questions".to_owned(), sent.need_legible("questions")?);
     Ok(Stop::question(
         sent.need::<String>("id")?.into(),
         Map::from_iter([questions]),
