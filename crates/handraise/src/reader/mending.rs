@@ -104,9 +104,8 @@ fn unescape(key: &str, text: &str, decode: fn(&str) -> Option<String>) -> Option
 
 fn cut_markup(key: &str, text: &str) -> Option<Mended> {
     let leak = markup::leak(key, text)?;
-    let is_inside_json = is_packed(text)
-        && (!leak.own.ends_with([']', '}', '`'])
-            || serde_json::from_str::<IgnoredAny>(text).is_ok());
+    let is_inside_json = serde_json::from_str::<IgnoredAny>(text).is_ok()
+        || (is_packed(text) && !leak.own.ends_with([']', '}', '`']));
     let fields = leak
         .swallowed
         .iter()

@@ -63,13 +63,16 @@ const PIECES: &[&str] = &[
     "/back",
     "/also ",
     "/note ",
+    "\\n",
+    "（推荐）",
+    " - recommended",
+];
+/// Pieces that can add fields to a call, and so get one refused.
+const MARKUP: &[&str] = &[
     "</question>",
     "</label>",
     "<parameter name=\"options\">",
     "<suggest>",
-    "\\n",
-    "（推荐）",
-    " - recommended",
 ];
 const KEYS: &[&str] = &[
     "questions",
@@ -161,7 +164,10 @@ fn call() -> impl Strategy<Value = Value> {
 fn damaged_case() -> impl Strategy<Value = String> {
     (
         select(cases::call_texts()),
-        vec((any::<Index>(), 0..4usize, select(PIECES)), 0..3),
+        vec(
+            (any::<Index>(), 0..4usize, select([PIECES, MARKUP].concat())),
+            0..3,
+        ),
     )
         .prop_map(|(text, edits)| {
             let mut chars: Vec<_> = text.chars().collect();
