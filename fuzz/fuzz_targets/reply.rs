@@ -1,4 +1,4 @@
-//! A typed reply fits its question or is asked again, and every option can be chosen.
+//! A typed reply fits its question or is asked again, and every option but a catch-all can be chosen.
 //!
 //! The input is lines: flags (`m` for several choices, `o` for options only), the reply, then labels.
 
@@ -29,6 +29,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         Err(error) => assert_printable(&error.to_string()),
     }
     for (index, option) in question.options.iter().enumerate() {
+        if question.other() == Some(index) {
+            assert!(question.read_reply(&option.label).is_err());
+            continue;
+        }
         let chosen = Ok(Reply::Selected(vec![option.label.clone()]));
         assert_eq!(question.read_reply(&option.label), chosen);
         assert_eq!(question.read_reply(&question.option_key(index)), chosen);

@@ -102,6 +102,9 @@ pub enum AnswerError {
     #[error("the edit does not fit the action: `{field}` {problem}")]
     #[non_exhaustive]
     BadEdit { field: String, problem: String },
+    #[error("the choice on question {number} needs your own words")]
+    #[non_exhaustive]
+    LacksWords { number: usize },
 }
 
 const EXAMPLE: &str = r#"{"answers":[{"id":"q1","selected":["A label"],"text":null,"note":null}]}"#;

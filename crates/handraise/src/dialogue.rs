@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use crate::answer::written;
-use crate::text::{printable, printable_line, visible, visible_line};
+use crate::text::{excerpt, printable, printable_line, visible, visible_line};
 use crate::{Answer, AnswerError, Draft, Field, Kind, Progress, Reply, Request};
 
 const HELP: &str = "\
@@ -25,6 +25,8 @@ pub struct Dialogue {
     position: usize,
     /// Own words that will stand beside the options chosen next.
     also: Option<String>,
+    /// Options that were chosen along with the catch-all, and wait for its words.
+    beside_other: Vec<String>,
     /// The earlier lines of a reply that goes on.
     unfinished: String,
 }
@@ -54,11 +56,13 @@ impl Dialogue {
     pub fn resume(request: Request, draft: Answer) -> Self {
         let last = request.questions.len().saturating_sub(1);
         let draft = Draft::resume(request, &draft);
-        let open = (0..last).find(|&question| draft.progress(question) == Progress::Open);
+        let is_open = |at| draft.progress(at) == Progress::Open || draft.lacks_words(at);
+        let open = (0..last).find(|&question| is_open(question));
         Self {
             draft,
             position: open.unwrap_or(last),
             also: None,
+            beside_other: Vec::new(),
             unfinished: String::new(),
         }
     }
@@ -197,6 +201,7 @@ impl Dialogue {
             ("/back", None) => {
                 self.position -= 1;
                 self.also = None;
+                self.beside_other.clear();
                 return Some(Step::Moved);
             }
             ("/remember", None) if !self.draft.can_remember() => {
@@ -238,10 +243,21 @@ impl Dialogue {
         let Some(question) = self.draft.request().questions.get(self.position) else {
             return Step::Stayed("there is no question".to_owned());
         };
-        let reply = match question.read_reply(line) {
+        let reply = match question.read_any_reply(line) {
             Ok(reply) => reply,
             Err(error) => return Step::Stayed(error.to_string()),
         };
+        if let (Some(other), Reply::Selected(labels), None) =
+            (question.other_in(&reply), &reply, &self.also)
+        {
+            self.beside_other.clone_from(labels);
+            self.beside_other.retain(|label| label != other);
+            return Step::Stayed(format!(
+                "\"{}\" needs your own words: type them now",
+                excerpt(other)
+            ));
+        }
+        let beside_other = std::mem::take(&mut self.beside_other);
         let (at, also) = (self.position, self.also.take());
         let earlier_words = self.draft.text(Field::Words(at)).to_owned();
         // A line is the whole answer to its question, so only `/also` adds to it.
@@ -255,6 +271,9 @@ impl Dialogue {
             (Reply::Text(words), Some(also)) => Reply::Text(format!("{also}\n{words}")),
             (reply, _) => reply,
         };
+        if matches!(reply, Reply::Text(_)) {
+            self.draft.select(at, beside_other);
+        }
         self.draft.take(at, reply);
         if at + 1 < self.draft.request().questions.len() {
             self.position += 1;

@@ -283,6 +283,22 @@ impl Draft {
         !words.is_none_or(is_blank)
     }
 
+    /// Whether a question's [catch-all](Question::other) is chosen, with no words or note that say
+    /// what it stands for.
+    pub fn lacks_words(&self, question: usize) -> bool {
+        let is_noted = |field| !is_blank(self.text(field));
+        let is_explained = self.has_words(question)
+            || is_noted(Field::Note(question))
+            || (self.request.questions.len() == 1 && is_noted(Field::Whole));
+        let other = self.request.questions[question].other();
+        !is_explained && other.is_some_and(|other| self.is_chosen(question, other))
+    }
+
+    /// The first question that [lacks words](Self::lacks_words).
+    pub fn first_lacking_words(&self) -> Option<usize> {
+        (0..self.request.questions.len()).find(|&question| self.lacks_words(question))
+    }
+
     /// How far the person has come with a question.
     pub fn progress(&self, question: usize) -> Progress {
         match self.part(question) {
@@ -312,8 +328,14 @@ impl Draft {
     ///
     /// # Errors
     ///
-    /// As [`Request::check`], most often because nothing is answered.
+    /// As [`Request::check`], most often because nothing is answered, and if a question
+    /// [lacks words](Self::lacks_words).
     pub fn finish(&self) -> Result<Answer, AnswerError> {
+        if let Some(question) = self.first_lacking_words() {
+            return Err(AnswerError::LacksWords {
+                number: question + 1,
+            });
+        }
         let answer = self.to_answer();
         self.request.check(&answer).map(|_| answer)
     }

@@ -17,7 +17,8 @@ use crate::{hosts, output};
 /// Answer a request
 ///
 /// Give one reply per question. Numbers or labels choose (1,2 for several), other words are text,
-/// inner quotes force text ('"7"'), and - skips. On an approval, y allows and n denies. With no replies and no file, it opens the form.
+/// inner quotes force text ('"7"'), and - skips. y and n choose Yes and No, or allow and deny an
+/// approval, and all ticks a whole multiple choice. With no replies and no file, it opens the form.
 #[derive(Debug, clap::Args)]
 pub(crate) struct AnswerArgs {
     /// The request's id, or its start

@@ -1,27 +1,30 @@
 //! A handler that asks in plain lines, on standard error and standard input.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, IsTerminal as _, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_channel::oneshot;
 
 use super::{Ask, Handler, HandlerFuture, Reaction, Response};
+use crate::text::{NotText, decode_line};
 use crate::{Dialogue, Request, Step, Via};
 
 /// Asks on the console. Requests that come together take turns.
 ///
 /// It reads on a thread of its own, so it holds up no async runtime. The end of input is no
-/// answer: the result is then `pending`.
+/// answer, and nor is input that is not text: the result is then `pending`.
 #[derive(Clone)]
 pub struct ConsoleHandler {
     console: Arc<Mutex<Console>>,
 }
 
-type ReadLine = dyn FnMut(&mut String) -> io::Result<usize> + Send;
+type ReadLine = dyn FnMut(&mut Vec<u8>) -> io::Result<usize> + Send;
 
 struct Console {
     read_line: Box<ReadLine>,
     output: Box<dyn Write + Send>,
+    /// Whether the input is known to be a file or a pipe, where nobody can type a line again.
+    is_script: bool,
 }
 
 impl ConsoleHandler {
@@ -29,8 +32,9 @@ impl ConsoleHandler {
     pub fn new() -> Self {
         // Through the process's own buffer, so that no line is taken from the application.
         Self::from_parts(
-            Box::new(|line| io::stdin().read_line(line)),
+            Box::new(|line| io::stdin().lock().read_until(b'\n', line)),
             Box::new(io::stderr()),
+            !io::stdin().is_terminal(),
         )
     }
 
@@ -40,14 +44,23 @@ impl ConsoleHandler {
         output: impl Write + Send + 'static,
     ) -> Self {
         Self::from_parts(
-            Box::new(move |line| input.read_line(line)),
+            Box::new(move |line| input.read_until(b'\n', line)),
             Box::new(output),
+            false,
         )
     }
 
-    fn from_parts(read_line: Box<ReadLine>, output: Box<dyn Write + Send>) -> Self {
+    fn from_parts(
+        read_line: Box<ReadLine>,
+        output: Box<dyn Write + Send>,
+        is_script: bool,
+    ) -> Self {
         Self {
-            console: Arc::new(Mutex::new(Console { read_line, output })),
+            console: Arc::new(Mutex::new(Console {
+                read_line,
+                output,
+                is_script,
+            })),
         }
     }
 }
@@ -97,17 +110,22 @@ impl Console {
         while !is_abandoned() {
             write!(self.output, "{shown}> ")?;
             self.output.flush()?;
-            let mut line = String::new();
-            match (self.read_line)(&mut line) {
-                Ok(0) => break,
-                Ok(_) => {}
-                // Failing here would lose the replies that were typed before.
-                Err(error) if is_not_utf8(&error) => {
+            let mut bytes = Vec::new();
+            if (self.read_line)(&mut bytes)? == 0 {
+                break;
+            }
+            let line = match decode_line(&bytes) {
+                Ok(line) => line,
+                // Ending here would lose the replies that were typed before.
+                Err(NotText::NotUtf8) if !self.is_script => {
                     shown = "that line is not valid UTF-8: type it again\n".to_owned();
                     continue;
                 }
-                Err(error) => return Err(error),
-            }
+                Err(cause) => {
+                    writeln!(self.output, "Nothing was sent, since {cause}.")?;
+                    break;
+                }
+            };
             if is_abandoned() {
                 writeln!(
                     self.output,
@@ -115,7 +133,7 @@ impl Console {
                 )?;
                 break;
             }
-            shown = match dialogue.feed(&line) {
+            shown = match dialogue.feed(line) {
                 Step::Moved => format!("\n{}", dialogue.prompt()),
                 Step::Stayed(message) if message.is_empty() => message,
                 Step::Stayed(message) => message + "\n",
@@ -125,9 +143,4 @@ impl Console {
         }
         Ok(Reaction::Unanswered)
     }
-}
-
-/// The error of `read_line` itself, which has used up the line. A source's own may never end.
-fn is_not_utf8(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::InvalidData && error.to_string().contains("UTF-8")
 }

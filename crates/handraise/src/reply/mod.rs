@@ -1,8 +1,12 @@
 //! Typed replies: one line from a console, a command line or a chat, read against its question.
 
+mod labels;
 mod other;
+pub(crate) mod typed;
+mod yes_no;
 
-use crate::reader::labels::without_mark;
+use self::labels::{Item, Labels};
+use self::typed::fold;
 use crate::text::{excerpt, is_blank, printable};
 use crate::{Answer, Question};
 
@@ -23,26 +27,28 @@ pub enum Reply {
 #[error("{0}")]
 pub struct ReplyError(String);
 
-const SEPARATORS: [char; 3] = [',', ';', '、'];
-
-/// What one item of a list such as `1, fall` is.
-enum Item {
-    Option(usize),
-    /// Meant as a choice, but of no option.
-    OutOfRange(String),
-    /// A number, where the options are lettered because they are numbers themselves.
-    Ambiguous(String),
-    Word,
-}
-
 impl Question {
     /// Reads a typed line. Numbers or labels choose, other words are text, quotes force text, and
-    /// `-` skips. A whole label is matched first. On an approval, `y` and `n` allow and deny.
+    /// `-` skips. A whole label is matched first. `y` and `n` choose what
+    /// [says yes](Self::saying_yes) or [no](Self::saying_no), and `all` ticks [all](Self::all).
     ///
     /// # Errors
     ///
-    /// If the line is empty, or could be a slip of the finger.
+    /// If the line is empty, could be a slip of the finger, or chooses the
+    /// [catch-all](Self::other) and so says nothing.
     pub fn read_reply(&self, line: &str) -> Result<Reply, ReplyError> {
+        let reply = self.read_any_reply(line)?;
+        match self.other_in(&reply) {
+            Some(other) => Err(ReplyError(format!(
+                "\"{}\" needs your own words: give them in its place",
+                printable(&excerpt(other))
+            ))),
+            None => Ok(reply),
+        }
+    }
+
+    /// As [`Self::read_reply`], for a caller that can ask for the words that a catch-all needs.
+    pub(crate) fn read_any_reply(&self, line: &str) -> Result<Reply, ReplyError> {
         let line = line.trim();
         if is_blank(line) {
             return Err(ReplyError(format!(
@@ -55,13 +61,21 @@ impl Question {
         if let Some(index) = self.position(line).or_else(|| labels.whole(&typed)) {
             return Ok(self.selection(&[index]));
         }
-        let yes_or_no = match typed.trim_end_matches(['.', '!']) {
-            "y" | "yes" => self.first_granting(),
-            "n" | "no" => self.denying(),
-            _ => None,
-        };
-        if let Some(index) = yes_or_no {
-            return Ok(self.selection(&[index]));
+        let word = typed.trim_end_matches(['.', '!', '。']);
+        // On an approval, `n` must deny even where it is also the key of an option.
+        let is_key = labels.letters.iter().any(|letter| letter == word);
+        if !is_key || self.first_granting().is_some() {
+            match self.meant_by(word)[..] {
+                [] => {}
+                [index] => return Ok(self.selection(&[index])),
+                _ => return Err(self.slip(format!("{word} fits several options"), line)),
+            }
+        }
+        if word == "all" && !self.all().is_empty() {
+            return Ok(self.selection(&self.all()));
+        }
+        if let Some(other) = self.other().filter(|_| other::is_name(word)) {
+            return Ok(self.selection(&[other]));
         }
         if typed == "-" {
             return Ok(Reply::Skip);
@@ -74,7 +88,14 @@ impl Question {
             || items.is_empty()
             || items.iter().any(|item| matches!(item, Item::Word))
         {
-            return self.own_words(line);
+            // A lone C may be the third option, or a language.
+            let capital = line.trim_end_matches(['.', ')']).parse().ok();
+            let counted = (capital.filter(char::is_ascii_uppercase))
+                .and_then(|capital| labels.counted(capital.to_ascii_lowercase()));
+            return match counted {
+                Some(_) => Err(self.slip("the options go by number".to_owned(), line)),
+                None => self.own_words(line),
+            };
         }
         let mut chosen = Vec::new();
         for item in items {
@@ -98,6 +119,19 @@ impl Question {
             return Err(self.slip("this question takes one option".to_owned(), line));
         }
         Ok(self.selection(&chosen))
+    }
+
+    /// The indices of the options that "all" ticks in a multiple choice: every one but the
+    /// [catch-all](Self::other) and a "None of these". A single choice has none.
+    pub fn all(&self) -> Vec<usize> {
+        let other = self.other();
+        let is_none = |index: usize| {
+            let label = fold(&self.options[index].label);
+            label == "none" || label.starts_with("none of ")
+        };
+        (0..self.options.len())
+            .filter(|&index| self.multi_select && Some(index) != other && !is_none(index))
+            .collect()
     }
 
     /// What to type for the option at `index`: its number, or a letter where a label starts with
@@ -158,6 +192,8 @@ impl Question {
                 "the quotes are empty: {}",
                 self.reply_hint()
             )))
+        } else if text.contains('\0') {
+            Err(ReplyError(typed::NotText::Binary.to_string()))
         } else if self.allow_text {
             Ok(Reply::Text(text.to_owned()))
         } else {
@@ -178,114 +214,6 @@ impl Question {
     }
 }
 
-/// A question's labels, in the form in which a typed line is compared with them.
-struct Labels {
-    folded: Vec<String>,
-    /// The key of each option, or none where they go by number.
-    letters: Vec<String>,
-}
-
-impl Labels {
-    fn of(question: &Question) -> Self {
-        let options = question.options.iter();
-        let folded: Vec<_> = options.map(|option| fold(&option.label)).collect();
-        let starts_with_number = |label: &String| label.split(' ').next().is_some_and(is_number);
-        let letters = match folded.iter().any(starts_with_number) {
-            true => letters_for(&folded),
-            false => Vec::new(),
-        };
-        Self { folded, letters }
-    }
-
-    fn is_lettered(&self) -> bool {
-        !self.letters.is_empty()
-    }
-
-    /// The option with this label, unless another differs from it only in what is folded away.
-    fn named(&self, typed: &str) -> Option<usize> {
-        let mut alike = (0..self.folded.len()).filter(|&index| self.folded[index] == typed);
-        alike.next().filter(|_| alike.next().is_none())
-    }
-
-    /// As [`Labels::named`], or as the option was shown: `2. Summer (recommended)`.
-    fn whole(&self, typed: &str) -> Option<usize> {
-        let unmarked = without_mark(typed).unwrap_or(typed);
-        let after_its_key = || {
-            let (key, label) = unmarked.split_once(' ')?;
-            let index = self.named(label).filter(|_| key.ends_with(['.', ')']))?;
-            matches!(self.key(key), Item::Option(keyed) if keyed == index).then_some(index)
-        };
-        self.named(typed)
-            .or_else(|| self.named(unmarked))
-            .or_else(after_its_key)
-    }
-
-    /// Commas part labels and keys. Spaces part keys alone: "spring fall" may be a phrase.
-    fn items(&self, mut typed: &str) -> Vec<Item> {
-        const MOST: usize = crate::limits::OPTIONS * 2;
-        let mut items = Vec::new();
-        loop {
-            typed = typed.trim_start_matches(|c| c == ' ' || SEPARATORS.contains(&c));
-            if typed.is_empty() {
-                return items;
-            }
-            let length = self.leading_label(typed).or_else(|| typed.find(SEPARATORS));
-            let part;
-            (part, typed) = typed.split_at(length.unwrap_or(typed.len()));
-            match self.whole(part.trim_end()) {
-                Some(index) => items.push(Item::Option(index)),
-                None => items.extend(
-                    part.split_whitespace()
-                        .take(MOST + 1)
-                        .map(|word| self.key(word)),
-                ),
-            }
-            if items.len() > MOST || matches!(items.last(), Some(Item::Word)) {
-                return vec![Item::Word];
-            }
-        }
-    }
-
-    /// The length of the longest label that opens a list, which may hold commas of its own.
-    fn leading_label(&self, typed: &str) -> Option<usize> {
-        let leads = |label: &&String| {
-            let rest = typed.strip_prefix(label.as_str()).map(str::trim_start);
-            !label.is_empty()
-                && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))
-        };
-        self.folded.iter().filter(leads).map(String::len).max()
-    }
-
-    fn key(&self, word: &str) -> Item {
-        let key = word.strip_suffix(['.', ')', '。']).unwrap_or(word);
-        let key = key.strip_prefix(['(', '#']).unwrap_or(key);
-        let digits = key.strip_prefix('-').unwrap_or(key);
-        let is_whole_number =
-            !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-        let position = key
-            .parse::<usize>()
-            .ok()
-            .filter(|number| (1..=self.folded.len()).contains(number));
-        if !self.is_lettered() {
-            return match position {
-                Some(number) if is_whole_number => Item::Option(number - 1),
-                _ if is_whole_number => Item::OutOfRange(key.to_owned()),
-                _ => Item::Word,
-            };
-        }
-        let by_label = self.named(key).filter(|_| is_number(key) || key.len() == 1);
-        let by_letter = || self.letters.iter().position(|letter| letter == key);
-        match by_label.or_else(by_letter) {
-            Some(index) => Item::Option(index),
-            None if position.is_some() => Item::Ambiguous(key.to_owned()),
-            None if key.len() == 1 && !is_whole_number && key.starts_with(char::is_alphabetic) => {
-                Item::OutOfRange(key.to_owned())
-            }
-            None => Item::Word,
-        }
-    }
-}
-
 impl Answer {
     /// Sets the answer to the question `id` from a typed reply. Its note stays.
     pub fn set_reply(&mut self, id: &str, reply: Reply) {
@@ -296,60 +224,6 @@ impl Answer {
             Reply::Skip => (Vec::new(), None),
         };
     }
-}
-
-/// A label is matched before a key, so a letter that is another option's label is passed over.
-fn letters_for(labels: &[String]) -> Vec<String> {
-    let mut unused = (0..).map(letters);
-    let is_free = |letter: &String, own: usize| {
-        (labels.iter().enumerate()).all(|(index, label)| index == own || label != letter)
-    };
-    (0..labels.len())
-        .filter_map(|own| unused.find(|letter| is_free(letter, own)))
-        .collect()
-}
-
-/// a to z, then aa, ab and so on.
-fn letters(index: usize) -> String {
-    let last = char::from(b'a' + (index % 26) as u8);
-    match index / 26 {
-        0 => last.to_string(),
-        rounds => format!("{}{last}", letters(rounds - 1)),
-    }
-}
-
-fn is_number(word: &str) -> bool {
-    let digits = word.strip_prefix(['-', '+']).unwrap_or(word);
-    digits.starts_with(|c: char| c.is_ascii_digit())
-        && digits
-            .chars()
-            .all(|c| c.is_ascii_digit() || ".,".contains(c))
-}
-
-/// Takes away what a person cannot see, or a keyboard changes by itself: case, width, spacing, the
-/// curl of an apostrophe, and the marks that come along with pasted or right-to-left text.
-fn fold(text: &str) -> String {
-    let text = narrow(text).to_lowercase().replace('’', "'");
-    let text = text.replace(
-        [
-            '\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{fe0f}', '\u{feff}',
-        ],
-        "",
-    );
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Turns what input methods and other scripts type for digits and punctuation into ASCII.
-fn narrow(text: &str) -> String {
-    const ZEROS: [u32; 4] = [0x660, 0x6f0, 0x966, 0x9e6];
-    let ascii = |c: char| match u32::from(c) {
-        wide @ 0xff01..=0xff5e => char::from_u32(wide - 0xfee0),
-        0x60c => Some(','),
-        code => ZEROS
-            .iter()
-            .find_map(|zero| char::from_digit(code.checked_sub(*zero)?, 10)),
-    };
-    text.chars().map(|c| ascii(c).unwrap_or(c)).collect()
 }
 
 /// Phones turn straight quotes into curly ones. `"a" or "b"` is not one quotation.

@@ -1,6 +1,6 @@
 //! A model's own catch-all option, such as "Other (please specify)".
 
-use super::fold;
+use super::{Reply, fold};
 use crate::Question;
 
 /// What a catch-all is called, as [`fold`] leaves it.
@@ -37,6 +37,16 @@ impl Question {
             .rposition(|option| option.grants.is_none() && is_catch_all(&option.label))
             .filter(|_| self.allow_text)
     }
+
+    /// The catch-all's label, if this reply chooses it.
+    pub(crate) fn other_in(&self, reply: &Reply) -> Option<&str> {
+        let label = &self.options[self.other()?].label;
+        matches!(reply, Reply::Selected(labels) if labels.contains(label)).then_some(label)
+    }
+}
+
+pub(super) fn is_name(folded: &str) -> bool {
+    NAMES.contains(&folded)
 }
 
 fn is_catch_all(label: &str) -> bool {

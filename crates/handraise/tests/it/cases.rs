@@ -155,8 +155,8 @@ fn check_call(case: &Value) -> Result<(), String> {
 
 fn check_reply(case: &Value) -> Result<(), String> {
     let labels = case["options"].as_array().unwrap().iter();
-    let mut question =
-        Question::new("Which?").with_options(labels.map(|label| label.as_str().unwrap()));
+    let mut question = Question::new(case["question"].as_str().unwrap_or("Which?"))
+        .with_options(labels.map(|label| label.as_str().unwrap()));
     question.multi_select = case["multiSelect"] == true;
     question.allow_text = case["allowText"] != false;
     let got = match question.read_reply(case["reply"].as_str().unwrap()) {

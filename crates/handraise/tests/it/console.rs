@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 use std::task::{Context, Waker};
 
-use handraise::{Answer, AskResult, AskTool, Call, ConsoleHandler, Dialogue, Status, Step};
+use handraise::{Answer, AskResult, AskTool, Call, ConsoleHandler, Dialogue, Draft, Status, Step};
 use serde_json::json;
 
 use crate::{read, trip};
@@ -146,4 +146,42 @@ fn words_kept_with_also_are_no_answer_to_a_skipped_question() {
     assert!(answer.answers[0].is_skipped());
     assert_eq!(answer.answers[0].skipped_text.as_deref(), Some("stray"));
     assert_eq!(answer.answers[2].text.as_deref(), Some("by train\ncheaply"));
+}
+
+#[test]
+fn input_that_is_not_text_ends_the_dialogue() {
+    let call = read(json!({"question": "Which?", "options": ["A", "B"], "multiSelect": true}));
+    for (typed, cause) in [
+        (&b"\xff\xfe2\0\r\0\n\0"[..], "is UTF-16"),
+        (b"\xfe\xff\x002\0\n", "is UTF-16"),
+        (b"2\0\n\0", "control codes"),
+        (b"PK\x03\x04\n2\n", "control codes"),
+        (b"1\r2\r", "CR alone"),
+    ] {
+        let (result, shown) = converse(&call, typed);
+        assert_eq!(result.status, Status::Pending, "{typed:?}");
+        assert!(shown.contains(cause), "{shown}");
+    }
+}
+
+#[test]
+fn a_catch_all_asks_for_words_and_keeps_what_was_chosen_with_it() {
+    let options = ["Redis", "NATS", "Other"];
+    let call = read(json!({"question": "Which?", "options": options, "multiSelect": true}));
+    for (typed, sent) in [
+        ("3\n", &[][..]),
+        ("3\nPulsar\n", &["Pulsar"]),
+        ("1,3\nPulsar\n", &["Redis, Pulsar"]),
+        ("1,3\n2\n", &["NATS"]),
+        ("/also Pulsar\n3\n", &["Other, Pulsar"]),
+    ] {
+        assert_eq!(
+            values(&converse(&call, typed.as_bytes()).0),
+            sent,
+            "{typed}"
+        );
+    }
+    let bare = Answer::new().select("q1", ["Other"]);
+    assert!(call.request.check(&bare).is_ok());
+    assert!(Draft::resume(call.request, &bare).finish().is_err());
 }
