@@ -29,12 +29,12 @@ pub(crate) fn build(id: &str, request: &Request, host: &Host) -> ElicitRequestPa
             schema["description"] = text.as_str().into();
             schema
         };
-        if question.options.is_empty() {
+        if offered(question).next().is_none() {
             fields.insert(words, field(json!({"type": "string"}), &title));
             continue;
         }
         if question.multi_select && !host.has_list_fields() {
-            for (position, label) in shown_labels(question).iter().enumerate() {
+            for (position, label) in offered(question) {
                 let switch = field(json!({"type": "boolean"}), &format!("{title}: {label}"));
                 fields.insert(switch_name(&choice, question, position), switch);
             }
@@ -42,6 +42,13 @@ pub(crate) fn build(id: &str, request: &Request, host: &Host) -> ElicitRequestPa
             fields.insert(choice, field(options(question, host), &title));
         }
         if question.allow_text {
+            let title = match question.other() {
+                Some(other) => format!(
+                    "{title}: {}",
+                    printable_line(&question.options[other].label)
+                ),
+                None => title,
+            };
             let title = match request.kind {
                 Kind::Approval => {
                     format!("{title}, in your own words, which replace any choice but Deny")
@@ -62,9 +69,9 @@ pub(crate) fn build(id: &str, request: &Request, host: &Host) -> ElicitRequestPa
 
 /// Where the message is cut short, each option carries its own description.
 fn options(question: &Question, host: &Host) -> Value {
-    let labels = shown_labels(question);
-    let titles = (0..labels.len()).map(|position| printable_line(&caption(question, position)));
-    let titles: Vec<_> = titles.collect();
+    let (titles, labels): (Vec<_>, Vec<_>) = offered(question)
+        .map(|(position, label)| (printable_line(&caption(question, position)), label))
+        .unzip();
     let titled = host.cuts_messages() && titles != labels;
     match (question.multi_select, titled) {
         (false, false) => json!({"type": "string", "enum": labels}),
@@ -121,6 +128,14 @@ fn switch_name(choice: &str, question: &Question, position: usize) -> String {
 
 fn padded(index: usize, count: usize) -> String {
     format!("{:01$}", index + 1, count.to_string().len())
+}
+
+/// The options to choose from, by position. A form cannot ask for the words that a catch-all such as
+/// "Other" needs once it is chosen, so the field for own words takes its place.
+fn offered(question: &Question) -> impl Iterator<Item = (usize, String)> {
+    let other = question.other();
+    let labels = shown_labels(question).into_iter().enumerate();
+    labels.filter(move |(position, _)| Some(*position) != other)
 }
 
 /// The labels made safe to show, and still distinct after that.

@@ -428,3 +428,20 @@ async fn a_dialog_that_cuts_its_message_is_not_used_for_an_action() {
         .await;
     assert_eq!(host.result(call).await["status"], "pending");
 }
+
+#[tokio::test]
+async fn the_field_for_own_words_takes_the_place_of_a_catch_all() {
+    let desk = Desk::new().await;
+    let call = json!({"question": "Which queue?", "options": ["Redis", "Other", "NATS"]});
+    let mut open = Open::new(&desk, patient(), LEGACY, call).await;
+    let fields = &open.form()["requestedSchema"]["properties"];
+    assert_eq!(fields["q1"]["enum"], json!(["Redis", "NATS"]));
+    assert_eq!(
+        fields["q1_text"]["title"],
+        "Question 1: Other, in your own words"
+    );
+    desk.pass(5);
+    open.reply(accept(json!({"q1": "Other"}))).await;
+    closed(&desk).await;
+    assert_eq!(desk.all().await[0].status(), Status::Pending);
+}

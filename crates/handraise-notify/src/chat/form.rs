@@ -141,6 +141,9 @@ impl Form {
             }
             Action::Pick { option, on: true } => {
                 draft.choose(index, option);
+                if draft.lacks_words(index) {
+                    return Effect::Kept("Now reply to the message with your own words.");
+                }
                 if one_tap && can_send_at_a_tap(draft.request()) {
                     return Effect::Answer;
                 }
@@ -170,6 +173,9 @@ impl Form {
             Err(AnswerError::Empty) => Effect::Refused(
                 "Nothing to send yet: choose an option, or reply to the message.".to_owned(),
             ),
+            Err(error @ AnswerError::LacksWords { .. }) => {
+                Effect::Refused(format!("Not sent, since {error}: reply to its message."))
+            }
             Err(error) => Effect::Refused(error.to_string()),
         }
     }
@@ -209,7 +215,8 @@ impl Form {
     }
 
     fn answer_with(&mut self, draft: &mut Draft, index: usize, reply: Reply, text: &str) -> Effect {
-        let was_open = draft.progress(index) != Progress::Answered;
+        let is_bare_other = draft.lacks_words(index) && draft.chosen(index).len() == 1;
+        let was_open = draft.progress(index) != Progress::Answered || is_bare_other;
         let (is_words, chosen) = (matches!(reply, Reply::Text(_)), draft.chosen(index).len());
         let is_blocked = |label: &String| {
             let option = draft.request().questions[index].position(label);

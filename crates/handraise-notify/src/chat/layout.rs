@@ -131,6 +131,9 @@ impl View<'_> {
             question.multi_select,
         ) {
             (true, ..) => "Reply to this message with your answer.",
+            _ if self.draft.lacks_words(index) => {
+                "Your choice needs your own words: reply to this message."
+            }
             (_, true, _) if question.denying().is_some() => {
                 "Choose and Send, or reply yes, no or why not."
             }

@@ -506,3 +506,15 @@ fn an_action_is_shown_whole_as_code_across_messages() {
         Some("not that file")
     );
 }
+
+#[test]
+fn a_catch_all_waits_for_own_words() {
+    let call = json!({"question": "Which queue?", "options": ["Redis", "Other"]});
+    let scene = Scene::with(Telegram::start(), "one_tap = true\n", &call);
+    assert!(scene.tap("2. Other").contains("your own words"));
+    assert!(scene.tap("Send").contains("needs your own words"));
+    assert_eq!(scene.status(), Status::Pending);
+    scene.reply("needs your own words: reply", "Pulsar");
+    let wanted = Answer::new().select("q1", ["Other"]).text("q1", "Pulsar");
+    assert_eq!(scene.answer(), wanted);
+}
