@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handraise::{Answer, Assumption, Question, QuestionAnswer, Status};
-use handraise_inbox::{Presence, Record, duration};
+use handraise_inbox::{OnDeadline, Presence, Record, duration};
 use jiff::Timestamp;
 use ratatui::style::Style;
 
@@ -42,6 +42,14 @@ pub(crate) fn time_left(record: &Record, now: Timestamp) -> Option<String> {
 /// The time left as the end of a sentence, or nothing where there is no deadline.
 pub(crate) fn and_time_left(record: &Record, now: Timestamp) -> String {
     time_left(record, now).map_or_else(String::new, |left| format!(", {left}"))
+}
+
+/// What the deadline will do, as a sentence.
+pub(crate) fn on_deadline(record: &Record) -> Option<&'static str> {
+    Some(match record.on_deadline? {
+        OnDeadline::Recommended => "At the deadline, the agent gets what is recommended.",
+        _ => "At the deadline, it expires with no answer.",
+    })
 }
 
 pub(crate) fn is_urgent(record: &Record, now: Timestamp) -> bool {

@@ -36,8 +36,8 @@ impl Board {
                 self.search_for(format!("{}{}", self.filter.words, text.trim()))
             }
             (Input::Key(key), Focus::Search) => self.press_searching(key),
-            (Input::Key(key), Focus::List) => self.press_in_list(key, at),
-            (Input::Key(key), _) => self.press_on_page(key, at),
+            (Input::Key(key), Focus::List) => self.press_in_list(key.narrowed(), at),
+            (Input::Key(key), _) => self.press_on_page(key.narrowed(), at),
             _ => {}
         }
     }

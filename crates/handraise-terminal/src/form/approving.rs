@@ -1,4 +1,4 @@
-//! The keys that only an approval has: `y`, `n`, `+` for a note, and `i` to change its action.
+//! The keys that only an approval has: `y`, `n`, and `i` to change its action.
 //!
 //! People answer in words where the form expects keys, and "why" or "y… No, wait" must not grant.
 //! So a granting option is chosen only by a key that stands alone.
@@ -8,7 +8,7 @@ use std::time::Instant;
 use handraise::{Field, Question, Reply};
 
 use super::digits::TYPING_PAUSE;
-use super::{Form, Mode, Purpose};
+use super::{Aim, Form, Mode, Purpose};
 use crate::ui::input::Key;
 
 /// A reason that starts with one of these has lost its `n` to the key that opened its box.
@@ -40,10 +40,6 @@ impl Form {
             ('n' | 'N', _, Some(option)) => self.deny(option, letter),
             // Elsewhere these open a note, which would take the rest of a "no" and grant beside it.
             ('n' | 'N', ..) => self.stray(at),
-            ('+', ..) if self.current().is_some() => {
-                self.write(Field::Note(self.tab), Purpose::Keep)
-            }
-            ('+', ..) => self.write(Field::Whole, Purpose::Keep),
             ('i', ..) if !self.draft.editable().is_empty() => {
                 self.write(Field::Input(0), Purpose::Keep)
             }
@@ -76,11 +72,13 @@ impl Form {
                 .iter()
                 .for_each(|option| draft.unchoose(tab, *option))
         });
-        self.has_moved &= chosen.is_empty();
+        if !chosen.is_empty() {
+            self.aim = Aim::Initial;
+        }
         !chosen.is_empty()
     }
 
-    fn takes_words(&self) -> bool {
+    pub(super) fn takes_words(&self) -> bool {
         self.current().is_some_and(|question| question.allow_text)
     }
 

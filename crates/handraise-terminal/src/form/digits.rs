@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use handraise::text::fold;
+
 use super::{Form, has_numeric_labels};
 
 /// Keys closer together than this are one word, or one number in a list that is long enough for it.
@@ -28,12 +30,12 @@ impl Form {
         if !has_numeric_labels(question) {
             return self.pick_position(digit, question.options.len(), at);
         }
-        let labels = question.options.iter().map(|option| &option.label);
+        let labels = question.options.iter().map(|option| fold(&option.label));
         let alike = labels
             .enumerate()
             .filter(|(_, label)| label.starts_with(digit));
         match alike.collect::<Vec<_>>()[..] {
-            [(option, label)] if first_word(label).len() == 1 => self.pick(option, false),
+            [(option, ref label)] if first_word(label).len() == 1 => self.pick(option, false),
             _ => {
                 self.filter(digit.to_string());
                 false

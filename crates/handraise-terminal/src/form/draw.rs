@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use super::{Form, Mode, Purpose, pages};
 use crate::describe;
 use crate::ui::pane::Cached;
-use crate::ui::text::{self, Look};
+use crate::ui::text::{self, Look, Page};
 use crate::ui::{Canvas, Cut, markdown, theme};
 
 /// From this width, context and previews stand beside the options.
@@ -231,8 +231,20 @@ impl Form {
         }
     }
 
-    /// Who asks, and how that stands. On two rows where one is too short.
     fn header(&self, width: u16, now: Timestamp) -> Vec<Line<'static>> {
+        let mut page = Page::new(width);
+        page.lines = self.asker_rows(width, now);
+        if let Some(outcome) = describe::on_deadline(&self.record) {
+            page.text(
+                &format!("{outcome} Typing holds that off."),
+                theme::SUGGESTED,
+            );
+        }
+        page.lines
+    }
+
+    /// Who asks, and how that stands. On two rows where one is too short.
+    fn asker_rows(&self, width: u16, now: Timestamp) -> Vec<Line<'static>> {
         let (record, width) = (&self.record, usize::from(width));
         let mut who = Vec::new();
         let label = match record.request.kind {

@@ -15,6 +15,8 @@ pub(crate) fn write_form_help(page: &mut Page) {
     let answering = [
         ("↑ ↓ j k", "highlight an option"),
         ("1-9 Space", "choose it, as a click does"),
+        ("y n", "choose Yes or No; there + adds a note"),
+        ("a", "tick all of a multiple choice, or none"),
         ("Enter", "choose; once chosen, go on or send"),
         ("Tab ← → h l", "another question, or the review"),
         ("e", "write your own words"),
@@ -137,11 +139,16 @@ impl Form {
         let takes_words = question.is_some_and(|it| it.allow_text);
         let can_allow = question.and_then(Question::first_granting).is_some();
         let can_deny = question.and_then(Question::denying).is_some();
+        let is_one = |saying: fn(&Question) -> Vec<usize>| {
+            self.is_yes_or_no() && !sends && question.is_some_and(|it| saying(it).len() == 1)
+        };
         let can_skip = self.has_tabs() && question.is_some();
         those_that_apply([
             (on_enter != OnEnter::Nothing, Key::Enter, enter),
             (can_allow && !sends, Key::Char('y'), "allow"),
             (can_deny, Key::Char('n'), "deny"),
+            (is_one(Question::saying_yes), Key::Char('y'), "yes"),
+            (is_one(Question::saying_no), Key::Char('n'), "no"),
             (!self.draft.editable().is_empty(), Key::Char('i'), "edit"),
             (is_multiple, Key::Char(' '), "tick"),
             (is_long, Key::Char('/'), "filter"),

@@ -2,11 +2,10 @@
 
 use std::time::Instant;
 
-use handraise::{AnswerError, Draft, Field};
+use handraise::{AnswerError, Draft, Field, Kind, Question};
 use ratatui::layout::Position;
 
-use super::digits::first_word;
-use super::{Delivery, Exit, Form, Message, Mode, OnEnter, Purpose, Target};
+use super::{Aim, Delivery, Exit, Form, Message, Mode, OnEnter, Purpose, Target};
 use crate::describe;
 use crate::ui::input::{Input, Key};
 use crate::ui::pane::Pane;
@@ -14,11 +13,20 @@ use crate::view::{Effect, Verdict};
 
 impl Form {
     pub(crate) fn input(&mut self, input: Input, at: Instant) -> Option<Exit> {
-        if !matches!(input, Input::Key(Key::Char('0'..='9'))) {
+        let is_typed = matches!(input, Input::Key(_) | Input::Paste(_));
+        let exit = self.take_input(input, at);
+        if is_typed && exit.is_none() {
+            self.hold_deadline();
+        }
+        exit
+    }
+
+    fn take_input(&mut self, input: Input, at: Instant) -> Option<Exit> {
+        if !matches!(input, Input::Key(key) if matches!(key.narrowed(), Key::Char('0'..='9'))) {
             self.number = None;
         }
         if !matches!(input, Input::Key(Key::Char(_))) {
-            self.y_at = None;
+            (self.y_at, self.word) = (None, None);
         }
         match input {
             Input::Wheel(position, rows) => self.wheel(position, rows),
@@ -36,6 +44,8 @@ impl Form {
     }
 
     fn press(&mut self, key: Key, at: Instant) -> Option<Exit> {
+        let is_text = self.is_typing() || self.letters_start_words();
+        let key = if is_text { key } else { key.narrowed() };
         match &self.mode {
             _ if key == Key::Ctrl('o') => self.toggle_source(),
             Mode::Writing { .. } => self.press_writing(key, at),
@@ -92,6 +102,7 @@ impl Form {
             Key::Enter => self.enter(at),
             Key::Esc => return Some(Exit::Back),
             _ if !self.letters_start_words() && self.press_approving(key, at) => {}
+            _ if !self.letters_start_words() && self.press_yes_or_no(key, at) => {}
             Key::Char('k') if is_question => self.step(-1),
             Key::Char('j') if is_question => self.step(1),
             Key::Char(_) if self.letters_start_words() => {
@@ -102,6 +113,7 @@ impl Form {
                 toggled = self.pick(self.row, true)
             }
             Key::Char(digit @ '0'..='9') => toggled = self.press_digit(digit, at),
+            Key::Char('a') if self.can_tick_all() => toggled = self.tick_all(),
             Key::Char('q') => return self.quit(at),
             _ if self.navigate(key) => {}
             _ if self.command(key) => {
@@ -133,8 +145,9 @@ impl Form {
         self.is_on_words() && self.row > 0 && self.draft.text(Field::Words(self.tab)).is_empty()
     }
 
-    /// Notes a letter that meant nothing, so that an Enter just after it does not send.
+    /// Notes a letter that meant nothing, so that Enter neither chooses nor sends by mistake.
     pub(crate) fn note_stray(&mut self, at: Instant) {
+        self.aim = Aim::Doubtful;
         self.strays.note(at);
     }
 
@@ -180,8 +193,8 @@ impl Form {
                     self.edit_outside();
                 }
             }
-            (Key::Char('n'), Some(_)) => self.write(Field::Note(self.tab), Purpose::Keep),
-            (Key::Char('n' | 'N'), _) => self.write(Field::Whole, Purpose::Keep),
+            (Key::Char('n' | '+'), Some(_)) => self.write_note(Field::Note(self.tab)),
+            (Key::Char('n' | 'N' | '+'), _) => self.write_note(Field::Whole),
             // An agent that rests is told nothing, so it needs no reason.
             (Key::Char('d'), _) if self.is_turn() => self.show(Mode::Declining),
             (Key::Char('d'), _) => self.write(Field::Whole, Purpose::Decline),
@@ -206,14 +219,19 @@ impl Form {
 
     pub(super) fn enter(&mut self, at: Instant) {
         match self.on_enter() {
-            OnEnter::Nothing => {
+            OnEnter::Nothing if self.is_on_granting() => {
                 self.tell("Enter alone approves nothing: choose with y or a number.")
             }
+            OnEnter::Nothing => self.tell("Choose with a number, or with the arrows and Space."),
             OnEnter::Choose => _ = self.pick(self.row, false),
             OnEnter::Write => self.write(Field::Words(self.tab), Purpose::Keep),
             OnEnter::Advance => self.open_tab(self.tab + 1),
             OnEnter::Send if self.strays.holds_back(Key::Enter, at) => {
                 self.warn("That looked like typing, so nothing was sent. Enter again sends.");
+            }
+            OnEnter::Send if let Some(question) = self.draft.first_lacking_words() => {
+                self.open_tab(question);
+                self.write(Field::Words(question), Purpose::Other);
             }
             OnEnter::Send => match self.draft.finish() {
                 Ok(answer) => self.deliver(Verdict::Answer(answer)),
@@ -234,6 +252,11 @@ impl Form {
     /// Chooses an option. With `stays`, a second pick takes it back and the form does not move
     /// on. Returns whether that was a tick in a multiple choice.
     pub(super) fn pick(&mut self, option: usize, stays: bool) -> bool {
+        let is_other = self.current().is_some_and(|it| it.other() == Some(option));
+        if is_other && !self.draft.is_chosen(self.tab, option) {
+            self.write_other();
+            return false;
+        }
         if self.current().is_some() && !self.draft.can_choose(self.tab, option) {
             self.warn(
                 "Your own words approve nothing. To choose this, delete them: e, then Ctrl-U.",
@@ -254,6 +277,9 @@ impl Form {
         };
         let (tab, is_multiple) = (self.tab, question.multi_select);
         self.highlight(option);
+        if self.aim == Aim::Doubtful {
+            self.aim = Aim::Initial;
+        }
         self.change(
             |draft| match (toggles || is_multiple) && draft.is_chosen(tab, option) {
                 true => draft.unchoose(tab, option),
@@ -263,10 +289,34 @@ impl Form {
         is_multiple
     }
 
+    /// On an approval, each grant takes a key of its own.
+    pub(super) fn can_tick_all(&self) -> bool {
+        self.request().kind != Kind::Approval
+            && self.current().is_some_and(|it| !it.all().is_empty())
+    }
+
+    /// Ticks all options, or unticks them if they are all ticked. Returns whether it ticked.
+    fn tick_all(&mut self) -> bool {
+        let (tab, all) = (
+            self.tab,
+            self.current().map(Question::all).unwrap_or_default(),
+        );
+        let ticks = !all.iter().all(|option| self.draft.is_chosen(tab, *option));
+        self.change(|draft| {
+            let options = &draft.request().questions[tab].options;
+            let labels = all
+                .iter()
+                .filter(|_| ticks)
+                .map(|option| options[*option].label.clone());
+            draft.select(tab, labels.collect());
+        });
+        ticks
+    }
+
     pub(super) fn highlight(&mut self, row: usize) {
         if std::mem::replace(&mut self.row, row) != row {
             self.screen.preview = Pane::default();
-            self.has_moved = true;
+            self.aim = Aim::Moved;
         }
         self.screen.follows_row = true;
     }
@@ -364,46 +414,6 @@ impl Form {
         if let Some(text) = text {
             self.effects.push(Effect::Copy { text });
             self.tell("Copied, if this terminal lets programs set the clipboard.");
-        }
-    }
-
-    /// Highlights the option that is named in full, so that "1" does not mean "10", or the first.
-    pub(super) fn filter(&mut self, filter: String) {
-        let typed = filter.trim().to_lowercase();
-        let named = self.current().and_then(|question| {
-            let labels = || (question.options.iter()).map(|option| option.label.to_lowercase());
-            let by_first_word = || labels().position(|label| first_word(&label) == typed);
-            labels()
-                .position(|label| label == typed)
-                .or_else(by_first_word)
-        });
-        self.mode = Mode::Filtering(filter);
-        if let Some(row) = named.or(self.rows().first().copied()) {
-            self.highlight(row);
-        }
-    }
-
-    fn press_filtering(&mut self, key: Key) {
-        let Mode::Filtering(filter) = &self.mode else {
-            return;
-        };
-        match key {
-            Key::Up | Key::Ctrl('p') => self.step(-1),
-            Key::Down | Key::Ctrl('n') => self.step(1),
-            Key::Enter if !self.rows().contains(&self.row) => {}
-            Key::Enter => {
-                self.mode = Mode::Choosing;
-                self.has_just_toggled = self.pick(self.row, false);
-            }
-            Key::Esc => {
-                self.mode = Mode::Choosing;
-                self.screen.follows_row = true;
-            }
-            _ => {
-                if let Some(filter) = key.typed_into(filter) {
-                    self.filter(filter);
-                }
-            }
         }
     }
 }

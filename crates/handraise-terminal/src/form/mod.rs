@@ -7,6 +7,7 @@
 mod approving;
 mod digits;
 mod draw;
+mod filter;
 mod help;
 mod keys;
 mod pages;
@@ -14,6 +15,7 @@ mod solo;
 mod status;
 mod stored;
 mod writing;
+mod yes_no;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -25,6 +27,7 @@ use ratatui::layout::Rect;
 use self::digits::Number;
 pub(crate) use self::help::write_form_help;
 pub(crate) use self::solo::Solo;
+use self::yes_no::Word;
 use crate::describe;
 use crate::ui::editor::Editor;
 use crate::ui::guard::Strays;
@@ -49,12 +52,13 @@ pub(crate) struct Form {
     shows_result: bool,
     /// Whether the last key ticked or unticked an option, so that Enter means "done".
     has_just_toggled: bool,
-    /// Whether the person has moved the highlight on this question.
-    has_moved: bool,
+    aim: Aim,
     /// When the last key came, if it was a `y`.
     y_at: Option<Instant>,
     /// The digits so far, while another may follow them.
     number: Option<Number>,
+    /// The letters so far of a yes or a no that is being typed at the options.
+    word: Option<Word>,
     strays: Strays,
     /// Shown until the next key.
     message: Option<Message>,
@@ -86,6 +90,19 @@ enum Purpose {
     Deny(char),
     /// The words began with the `y` that chose Allow, so they may be "yes".
     Yes,
+    /// The words say what the asker's catch-all option stands for, so Enter needs some.
+    Other,
+}
+
+/// How far the highlight shows what the person wants.
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    /// It is where the question opened.
+    Initial,
+    /// The person put it there.
+    Moved,
+    /// The person has since typed something that may have been meant as another choice.
+    Doubtful,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +120,7 @@ enum Message {
 /// What Enter does while choosing.
 #[derive(Clone, Copy, PartialEq)]
 enum OnEnter {
-    /// The highlight is on a granting option only because it started there.
+    /// The highlight is in doubt, or is on a granting option only because it started there.
     Nothing,
     Choose,
     Write,
@@ -165,9 +182,10 @@ impl Form {
             delivery: Delivery::Unsent,
             shows_result,
             has_just_toggled: false,
-            has_moved: false,
+            aim: Aim::Initial,
             y_at: None,
             number: None,
+            word: None,
             strays: Strays::default(),
             message: None,
             look: Look::default(),
@@ -302,24 +320,6 @@ impl Form {
         self.request().questions.get(self.tab)
     }
 
-    /// The rows that can be highlighted, as the filter leaves them.
-    fn rows(&self) -> Vec<usize> {
-        let Some(question) = self.current() else {
-            return Vec::new();
-        };
-        let Mode::Filtering(filter) = &self.mode else {
-            return (0..question.options.len() + usize::from(question.allow_text)).collect();
-        };
-        let filter = filter.to_lowercase();
-        let matches = |index: &usize| {
-            let option = &question.options[*index];
-            let description = option.description.as_deref().unwrap_or_default();
-            let text = format!("{} {description}", option.label).to_lowercase();
-            filter.split_whitespace().all(|word| text.contains(word))
-        };
-        (0..question.options.len()).filter(matches).collect()
-    }
-
     fn first_row(&self) -> usize {
         let row = |question: &Question| match self.draft.chosen(self.tab).first() {
             Some(label) => question.position(label),
@@ -356,7 +356,8 @@ impl Form {
             true if self.has_tabs() => OnEnter::Advance,
             true => OnEnter::Send,
             false if self.is_on_words() => OnEnter::Write,
-            false if !self.has_moved && self.is_on_granting() => OnEnter::Nothing,
+            false if self.aim == Aim::Doubtful => OnEnter::Nothing,
+            false if self.aim == Aim::Initial && self.is_on_granting() => OnEnter::Nothing,
             false => OnEnter::Choose,
         }
     }
@@ -370,7 +371,7 @@ impl Form {
     fn open_tab(&mut self, tab: usize) {
         self.tab = tab;
         self.row = self.first_row();
-        self.has_moved = false;
+        self.aim = Aim::Initial;
         self.show(Mode::Choosing);
         self.screen.preview = Pane::default();
         self.screen.follows_row = self.row > 0;

@@ -57,7 +57,11 @@ impl Form {
     fn write_question(&self, body: &mut Body, question: &Question, is_focused: bool) {
         write_heading(&mut body.page, question, !self.has_tabs());
         if question.multi_select && !question.options.is_empty() {
-            body.page.text("Choose any number.", theme::QUIET);
+            let advice = match self.can_tick_all() {
+                true => "Choose any number; a ticks all.",
+                false => "Choose any number.",
+            };
+            body.page.text(advice, theme::QUIET);
         }
         if let Some(advice) = self.request().advice() {
             body.page.text(advice, theme::QUIET);

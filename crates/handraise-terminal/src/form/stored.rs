@@ -13,6 +13,15 @@ impl Form {
         self.effects.push(Effect::SaveDraft(id, change));
     }
 
+    /// Storing a draft holds the deadline off, even where the draft has not changed.
+    pub(super) fn hold_deadline(&mut self) {
+        let is_stored = matches!(self.effects.last(), Some(Effect::SaveDraft(..)));
+        let is_open = self.delivery == Delivery::Unsent && !self.is_settled();
+        if self.record.expires_at.is_some() && is_open && !is_stored {
+            self.save_draft();
+        }
+    }
+
     /// Takes the draft that was stored when the form opened, beside what was typed since.
     pub(super) fn restore(&mut self, stored: &Answer) {
         let typed = self.stored_draft();

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use handraise::{Field, limits};
 
-use super::{Form, Mode, Purpose};
+use super::{Aim, Form, Mode, Purpose};
 use crate::ui::editor::Editor;
 use crate::ui::input::Key;
 use crate::view::Effect;
@@ -26,9 +26,29 @@ impl Form {
         }
     }
 
-    /// On an approval `n` denies, and no letter opens a note.
+    /// Opens own words in place of the asker's catch-all option, which alone would say nothing.
+    pub(super) fn write_other(&mut self) {
+        let tab = self.tab;
+        if self
+            .current()
+            .is_some_and(|question| !question.multi_select)
+        {
+            self.change(|draft| draft.select(tab, Vec::new()));
+        }
+        self.write(Field::Words(tab), Purpose::Other);
+    }
+
+    /// The `n` that opens a note may have been meant as no, so it puts the highlight in doubt.
+    pub(super) fn write_note(&mut self, field: Field) {
+        if self.aim == Aim::Initial {
+            self.aim = Aim::Doubtful;
+        }
+        self.write(field, Purpose::Keep);
+    }
+
+    /// Where `n` says no, no letter opens a note.
     pub(super) fn note_key(&self) -> char {
-        if self.request().can_be_granted() {
+        if self.request().can_be_granted() || self.is_yes_or_no() {
             '+'
         } else {
             'n'
@@ -124,6 +144,11 @@ impl Form {
             Key::Enter if *purpose == Purpose::Yes && !editor.is_empty() => {
                 self.finish_yes(*field, at)
             }
+            Key::Enter
+                if *purpose == Purpose::Other && self.draft.text(*field).trim().is_empty() =>
+            {
+                self.warn("This option needs your own words. Esc goes back to the others.")
+            }
             Key::Tab if let Field::Input(value) = *field => self.turn_value(value, 1),
             Key::BackTab if let Field::Input(value) = *field => self.turn_value(value, -1),
             Key::Enter | Key::Esc if matches!(field, Field::Input(_)) => self.finish_editing(),
@@ -136,6 +161,7 @@ impl Form {
                 self.mode = Mode::Choosing;
                 if is_left_empty {
                     self.highlight(self.first_row());
+                    self.aim = Aim::Doubtful;
                 }
             }
             Key::Up

@@ -45,12 +45,21 @@ impl Console<'_> {
     ) -> io::Result<Ending> {
         let id = record.id().to_owned();
         let mut talk = self.introduce(&record).await?;
+        let first_draft = talk.dialogue.draft().clone();
         loop {
             let before = talk.dialogue.draft().clone();
             let turn = match self.next().await? {
                 Event::Line(line) => talk.feed(&line),
                 Event::Paste(text) => talk.paste(&text),
-                Event::End => Turn::Close,
+                Event::End => return Ok(Ending::Left),
+                Event::NotText => {
+                    // The mended file must start at the same question as this one did.
+                    if before != first_draft {
+                        let (seen, draft) = (before, first_draft);
+                        self.link.drafts.save(id, DraftChange { seen, draft });
+                    }
+                    return Ok(Ending::Left);
+                }
                 Event::Spoke => continue,
                 Event::Update(update) => {
                     overhear(update.clone());
@@ -61,7 +70,8 @@ impl Console<'_> {
                 }
             };
             let draft = talk.dialogue.draft().clone();
-            if draft != before {
+            // Storing a draft holds the deadline off, even where the draft has not changed.
+            if draft != before || (record.expires_at.is_some() && matches!(turn, Turn::Say(_))) {
                 let (seen, draft) = (before, draft.clone());
                 self.link
                     .drafts
@@ -119,6 +129,11 @@ impl Console<'_> {
             "{what} {}{left}.",
             describe::asker(record)
         )))?;
+        if let Some(outcome) = describe::on_deadline(record) {
+            self.say(&format!(
+                "{outcome} Each line that you enter holds that off for a minute."
+            ))?;
+        }
         self.say(&talk.dialogue.introduction())?;
         if draft.is_some() {
             self.say(&format!("Your draft is back.\n{}", talk.review()))?;
@@ -229,8 +244,8 @@ impl Conversation {
     }
 
     fn send_draft(&self) -> Turn {
-        match self.request.check(self.dialogue.draft()) {
-            Ok(_) => Turn::Send(Verdict::Answer(self.dialogue.draft().clone())),
+        match Draft::resume(self.request.clone(), self.dialogue.draft()).finish() {
+            Ok(answer) => Turn::Send(Verdict::Answer(answer)),
             Err(error) => Turn::Say(error.to_string()),
         }
     }

@@ -77,6 +77,11 @@ impl Reader {
         }
     }
 
+    /// Drops the rest of the input.
+    pub(super) fn end(&mut self) {
+        (_, self.pieces) = mpsc::channel(1);
+    }
+
     /// The next line, with all that a terminal sent along. None at the end. Safe to cancel.
     pub(super) async fn next(&mut self) -> io::Result<Option<Vec<u8>>> {
         if self.burst.is_empty() {

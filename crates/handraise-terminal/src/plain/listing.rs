@@ -5,7 +5,7 @@ use std::io;
 
 use futures_util::future::OptionFuture;
 use handraise::Answer;
-use handraise::text::printable_line;
+use handraise::text::{fold, printable_line};
 use handraise_inbox::{Away, Record};
 use jiff::Timestamp;
 use tokio::time::sleep;
@@ -94,7 +94,7 @@ impl Listing {
                 }
                 Event::Update(update) => self.announce(console, update)?,
                 Event::Spoke => {}
-                Event::End => return Ok(Ending::Left),
+                Event::End | Event::NotText => return Ok(Ending::Left),
             }
         }
     }
@@ -106,7 +106,7 @@ impl Listing {
         let value = (!rest.is_empty()).then(|| rest.to_owned());
         let offered = std::mem::take(&mut self.offered);
         let crate::Terminal { inbox, person, .. } = console.terminal;
-        match word.to_lowercase().trim_start_matches('/') {
+        match fold(word).trim_start_matches('/') {
             "yes" if !offered.is_empty() => {
                 return console.say(&store::decline_gone(inbox, person, &offered).await);
             }
@@ -287,7 +287,7 @@ impl Listing {
     }
 
     async fn open(&mut self, console: &mut Console<'_>, typed: &str) -> io::Result<()> {
-        let number = typed.parse::<usize>().ok();
+        let number = fold(typed).parse::<usize>().ok();
         let Some(id) = number.and_then(|number| self.ids.get(number.checked_sub(1)?)) else {
             return console.say("That is no request's number and no command: help lists them.");
         };

@@ -7,7 +7,7 @@ mod listing;
 
 use std::io::{self, Write};
 
-use handraise::text::printable;
+use handraise::text::{decode_line, printable};
 use handraise_inbox::Record;
 
 use self::lines::Lines;
@@ -34,6 +34,8 @@ enum Event {
     Update(Update),
     /// Something was said, so the prompt is due again.
     Spoke,
+    /// A file or a pipe held something else than text, which the person has been told. No more is read.
+    NotText,
     End,
 }
 
@@ -131,12 +133,22 @@ impl<'a> Console<'a> {
         };
         // A terminal has echoed the line's end.
         self.is_at_prompt = !(self.lines.is_terminal() && burst.ends_with(b"\n"));
+        if !self.lines.is_terminal()
+            && let Err(cause) = decode_line(&burst)
+        {
+            self.lines.end();
+            self.say(&format!("Nothing was sent, since {cause}."))?;
+            return Ok(Event::NotText);
+        }
         let Ok(text) = String::from_utf8(burst) else {
             self.say("That line is not UTF-8, so it was left out. Type it again.")?;
             return Ok(Event::Spoke);
         };
         Ok(match text.lines().count() {
-            0 | 1 => Event::Line(text.trim_end_matches(['\r', '\n']).to_owned()),
+            0 | 1 => {
+                let line = text.trim_start_matches('\u{feff}');
+                Event::Line(line.trim_end_matches(['\r', '\n']).to_owned())
+            }
             _ => Event::Paste(text),
         })
     }

@@ -6,6 +6,7 @@ mod board;
 mod drafts;
 mod form;
 mod markup;
+mod meaning;
 mod random;
 mod screens;
 mod stage;

@@ -1,6 +1,7 @@
 //! What a person does, apart from how terminals encode it.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use handraise::text::narrow;
 use ratatui::layout::Position;
 
 /// A run of keys this long, with a line end inside, was not typed by hand.
@@ -41,6 +42,14 @@ pub(crate) enum Key {
 }
 
 impl Key {
+    /// The key as a command, so that an input method's `２` and `ｎ` do what `2` and `n` do.
+    pub(crate) fn narrowed(self) -> Self {
+        match self {
+            Self::Char(c) => Self::Char(narrow(c)),
+            key => key,
+        }
+    }
+
     /// A one-line search text after this key, if the key edits it.
     pub(crate) fn typed_into(self, text: &str) -> Option<String> {
         let mut text = text.to_owned();

@@ -150,3 +150,69 @@ fn the_end_of_input_just_after_a_reply_is_no_paste() {
     window.shows("\n> ").press("/note soon\r\x04").exits(3);
     window.shows("Noted.").hides("Pasted");
 }
+
+#[test]
+fn input_that_is_not_text_sends_nothing_and_leaves_no_draft() {
+    let user = User::new();
+    let question = |text| json!({"question": text, "options": ["A", "Café"]});
+    write_call(
+        &user,
+        &json!({"questions": [question("First?"), question("Second?")]}),
+    );
+    let id = user.ask(&["--file", "call.json"]);
+    let answer = ["answer", &id, "--plain"];
+    for (input, cause) in [
+        (&b"\xff\xfe2\0\r\0\n\x002\0\r\0\n\0"[..], "is UTF-16"),
+        (b"2\0\n\x002\0\n\0", "control codes"),
+        (b"2\r2\r", "CR alone"),
+        (b"2\nCaf\xe9\n1\n", "not valid UTF-8"),
+    ] {
+        user.run_with_input(&answer, input).exits(3).says(cause);
+    }
+    let listed = user.run_with_input(&["inbox", "--plain"], b"1\n\xe9\n1\n2\n2\n");
+    assert!(listed.stdout.contains("not valid UTF-8"));
+    user.run_with_input(&answer, "\u{feff}1\r\nCafé\r\n")
+        .succeeds();
+    let answers = &user.record(&id)["answers"];
+    assert_eq!(answers[0]["selected"], json!(["A"]));
+    assert_eq!(answers[1]["selected"], json!(["Café"]));
+}
+
+#[test]
+fn a_catch_all_is_sent_bare_only_as_json() {
+    let user = User::new();
+    let call = json!({"question": "Which?", "options": ["Redis", "Other"], "recommended": 1});
+    write_call(&user, &call);
+    let id = user.ask(&["--file", "call.json"]);
+    user.run(&["answer", &id, "2"])
+        .exits(2)
+        .says("needs your own words");
+    for input in ["2\n", "/recommended\n/send\n"] {
+        user.run_with_input(&["answer", &id, "--plain"], input)
+            .exits(3)
+            .says("needs your own words");
+    }
+    let bare = json!({"answers": [{"id": "q1", "selected": ["Other"]}]});
+    user.run_with_input(&["answer", &id, "--file", "-"], bare.to_string())
+        .succeeds();
+}
+
+#[test]
+fn it_says_what_the_deadline_will_do_and_any_line_holds_that_off() {
+    let user = User::new();
+    user.configure("[deadline]\nafter = '40s'\nthen = 'recommended'\n");
+    write_call(
+        &user,
+        &json!({"question": "Which?", "options": ["A", "B"], "recommended": 1}),
+    );
+    let id = user.ask(&["--file", "call.json"]);
+    let deadline = || {
+        let written = user.record(&id)["expiresAt"].take();
+        serde_json::from_value::<jiff::Timestamp>(written).unwrap()
+    };
+    let first = deadline();
+    user.run_with_input(&["answer", &id, "--plain"], "/help\n")
+        .exits(3)
+        .says("the agent gets what is recommended");
+    assert!(deadline() > first);
+}
