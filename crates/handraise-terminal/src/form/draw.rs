@@ -408,6 +408,7 @@ impl Form {
         else {
             return;
         };
+        let label = Line::from(self.look.wording(label, theme::QUIET));
         let rule = text::rule(
             text::span(&format!("Preview: {label}"), theme::QUIET),
             "",
@@ -416,7 +417,7 @@ impl Form {
         canvas.lines(area.cut_top((area.height > 2).into()), &[rule]);
         let cache = &mut self.screen.preview_lines;
         let lines = cache.get((self.tab, self.row), area.width, self.look, |page| {
-            markdown::render(page, preview)
+            markdown::render_preview(page, preview)
         });
         self.screen.preview.draw(canvas, area, lines, None);
     }

@@ -94,7 +94,7 @@ impl Form {
                         true => theme::FOCUS,
                         false => theme::STRONG,
                     };
-                    let label = label(question, row, text::span(&option.label, style));
+                    let label = label(question, row, page.look.wording(&option.label, style));
                     write_option(page, &Margin::hanging(margin.into()), &label, option);
                 }
                 None => self.write_own_words(page, question, pointer),
@@ -176,7 +176,7 @@ impl Form {
             ),
         };
         page.text(question, theme::STRONG);
-        page.text(&describe::subject(&self.record), theme::PLAIN);
+        page.wording(&describe::subject(&self.record), theme::PLAIN);
         page.gap();
         page.text(effect, theme::PLAIN);
         write_note(page, "Reason: ", self.draft.text(Field::Whole));
@@ -203,7 +203,7 @@ impl Form {
         let answer = record.result.to_answer();
         for (index, question) in self.request().questions.iter().enumerate() {
             let Some(result) = record.result.answers.get(index) else {
-                page.text(&question.question, theme::PLAIN);
+                page.wording(&question.question, theme::PLAIN);
                 continue;
             };
             write_entry(page, question, answer.get(&question.id));
@@ -295,11 +295,15 @@ pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
             page.text_in(&Margin::label("Hint: "), placeholder, theme::PLAIN);
         }
         for (index, option) in question.options.iter().enumerate() {
-            let label = label(question, index, text::span(&option.label, theme::STRONG));
+            let label = label(
+                question,
+                index,
+                page.look.wording(&option.label, theme::STRONG),
+            );
             write_option(page, &Margin::label("- "), &label, option);
             if let Some(preview) = &option.preview {
                 page.gap();
-                markdown::render(page, preview);
+                markdown::render_preview(page, preview);
                 page.gap();
             }
         }
@@ -331,8 +335,8 @@ fn write_section(page: &mut Page, title: &str) {
 
 fn write_heading(page: &mut Page, question: &Question, with_header: bool) {
     match question.header.as_ref().filter(|_| with_header) {
-        Some(header) => page.text(&format!("{header}: {}", question.question), theme::STRONG),
-        None => page.text(&question.question, theme::STRONG),
+        Some(header) => page.wording(&format!("{header}: {}", question.question), theme::STRONG),
+        None => page.wording(&question.question, theme::STRONG),
     }
     if let Some(assumed) = &question.assume {
         page.text(
@@ -351,8 +355,7 @@ fn mark(question: &Question, is_chosen: bool) -> Span<'static> {
     }
 }
 
-fn label(question: &Question, index: usize, label: Span<'static>) -> Vec<Span<'static>> {
-    let mut spans = vec![label];
+fn label(question: &Question, index: usize, mut spans: Vec<Span<'static>>) -> Vec<Span<'static>> {
     if question.recommended == Some(index) {
         spans.push(Span::styled(" ★\u{a0}recommended", theme::SUGGESTED));
     }
@@ -362,7 +365,7 @@ fn label(question: &Question, index: usize, label: Span<'static>) -> Vec<Span<'s
 fn write_option(page: &mut Page, margin: &Margin, label: &[Span<'_>], option: &Choice) {
     page.wrap(margin, label, Break::Words);
     if let Some(description) = &option.description {
-        page.text_in(&margin.continued(), description, theme::PLAIN);
+        page.wording_in(&margin.continued(), description, theme::PLAIN);
     }
 }
 
@@ -374,13 +377,13 @@ fn write_note(page: &mut Page, label: &str, note: &str) {
 
 /// A question with what is said to it.
 fn write_entry(page: &mut Page, question: &Question, entry: Option<&QuestionAnswer>) {
-    page.text(&question.question, theme::PLAIN);
+    page.wording(&question.question, theme::PLAIN);
     let given = Margin::hanging(vec![Span::styled("  → ", theme::CHOSEN)]);
-    for value in entry
-        .iter()
-        .flat_map(|entry| entry.selected.iter().chain(&entry.text))
-    {
-        page.text_in(&given, value, theme::STRONG);
+    for label in entry.iter().flat_map(|entry| &entry.selected) {
+        page.wording_in(&given, label, theme::STRONG);
+    }
+    if let Some(words) = entry.and_then(|entry| entry.text.as_ref()) {
+        page.text_in(&given, words, theme::STRONG);
     }
     if entry.is_none_or(QuestionAnswer::is_skipped) {
         page.text_in(&Margin::indent(2), "– skipped", theme::ALERT);

@@ -42,7 +42,7 @@ impl Form {
                     true => theme::ALERT,
                     false => theme::CHOSEN,
                 };
-                let summary = vec![text::span(&summary, style)];
+                let summary = self.look.wording(&summary, style);
                 page.lines.push(text::clip(summary, width.into()).into());
             }
             None if is_choosing && self.record.presence == Presence::Stopped => {

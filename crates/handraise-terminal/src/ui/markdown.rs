@@ -1,7 +1,7 @@
 //! Markdown as wrapped lines. A person decides on what is shown here, so nothing is hidden: a link
 //! shows its address, and HTML shows as it was written.
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use handraise::markdown::{Block, Budget, Inline, read, read_preview};
 use ratatui::style::{Modifier, Style};
 use ratatui::text::Span;
 
@@ -12,59 +12,37 @@ use super::theme;
 const DEEPEST: usize = 8;
 
 pub(crate) fn render(page: &mut Page, source: &str) {
-    let (source, start) = (text::safe(source), page.lines.len());
-    if !page.look.shows_source && page.budget.admit(&source) {
-        lay_out(page, &source);
+    render_with(read, page, source);
+}
+
+pub(crate) fn render_preview(page: &mut Page, source: &str) {
+    render_with(read_preview, page, source);
+}
+
+fn render_with(read: fn(&str, &mut Budget) -> Option<Vec<Block>>, page: &mut Page, source: &str) {
+    let start = page.lines.len();
+    if !page.look.shows_source
+        && let Some(blocks) = read(source, &mut page.budget)
+    {
+        Writer::new(page).blocks(&blocks);
         if !page.budget.is_spent() {
             return;
         }
         page.lines.truncate(start);
     }
-    for line in source.lines() {
+    for line in text::safe(source).lines() {
         let line = Span::styled(line, theme::PLAIN);
         page.wrap(&Margin::default(), &[line], Break::Anywhere);
     }
 }
 
-/// Stops short if the page's budget runs out.
-fn lay_out(page: &mut Page, source: &str) {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    let parser = Parser::new_ext(source, options);
-    let mut definitions: Vec<_> = (parser.reference_definitions().iter())
-        .map(|(_, definition)| definition.span.clone())
-        .collect();
-    definitions.sort_by_key(|span| span.start);
-
-    let mut writer = Writer::new(page);
-    for (event, range) in parser.into_offset_iter() {
-        writer.take(event, &source[..range.start], &source[range]);
-        if writer.page.budget.is_spent() {
-            return;
-        }
-    }
-    writer.end_line();
-    for span in definitions {
-        page.text(&source[span], theme::PLAIN);
-    }
-    page.lines.pop_if(|line| line.spans.is_empty());
-}
-
+/// It writes nothing more once the page's budget has run out.
 struct Writer<'p> {
     page: &'p mut Page,
     line: Vec<Span<'static>>,
-    styles: Vec<Style>,
     /// The margin of each open quote and list item.
     margins: Vec<Margin>,
-    /// The next number of each open list, if it has numbers.
-    lists: Vec<Option<u64>>,
-    addresses: Vec<String>,
-    verbatim: Option<Verbatim>,
-    table: Vec<Vec<Vec<Span<'static>>>>,
-}
-
-struct Verbatim {
-    text: String,
-    is_diff: bool,
+    is_in_list: bool,
 }
 
 impl<'p> Writer<'p> {
@@ -72,161 +50,105 @@ impl<'p> Writer<'p> {
         Self {
             page,
             line: Vec::new(),
-            styles: Vec::new(),
             margins: Vec::new(),
-            lists: Vec::new(),
-            addresses: Vec::new(),
-            verbatim: None,
-            table: Vec::new(),
+            is_in_list: false,
         }
     }
 
-    fn take(&mut self, event: Event<'_>, before: &str, written: &str) {
-        match event {
-            Event::Start(tag) => self.start(tag, before, written),
-            Event::End(tag) => self.end(tag, before, written),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                match &mut self.verbatim {
-                    Some(block) => block.text.push_str(&text),
-                    None => self.push(&text, theme::PLAIN),
-                }
+    fn blocks(&mut self, blocks: &[Block]) {
+        for (index, block) in blocks.iter().enumerate() {
+            if index > 0 && !self.is_in_list {
+                self.page.gap();
             }
-            Event::Code(code) => self.push(&code, theme::CODE),
-            // Models draw layouts without a code fence, so a line end stays a line end.
-            Event::SoftBreak | Event::HardBreak => self.end_line(),
-            Event::Rule => {
-                self.end_line();
-                let rule = text::rule(Span::raw(""), "", self.page.width);
-                self.page.budget.spend(1, self.page.width * '─'.len_utf8());
-                self.page.lines.push(rule);
-            }
-            Event::TaskListMarker(done) => {
-                self.push(if done { "[x] " } else { "[ ] " }, theme::PLAIN);
-            }
-            _ => self.push(written, theme::PLAIN),
+            self.block(block);
+            self.end_line();
         }
     }
 
-    fn start(&mut self, tag: Tag<'_>, before: &str, written: &str) {
-        match tag {
-            Tag::Heading { .. } => {
-                self.end_line();
-                self.open_style(Modifier::BOLD | Modifier::UNDERLINED);
-            }
-            Tag::Emphasis | Tag::Strong => match literal_marks(&tag.to_end(), before, written) {
-                Some(marks) => self.push(marks, theme::PLAIN),
-                None if tag == Tag::Strong => self.open_style(Modifier::BOLD),
-                None => self.open_style(Modifier::ITALIC),
-            },
-            Tag::Link {
-                dest_url, title, ..
-            }
-            | Tag::Image {
-                dest_url, title, ..
-            } => {
-                self.open_style(Modifier::UNDERLINED);
-                let address = format!("{dest_url} {title}");
-                self.addresses.push(address.trim().to_owned());
-            }
-            Tag::BlockQuote(_) => {
-                self.end_line();
-                let bar = vec![Span::styled("▌ ", theme::QUIET)];
-                self.margins.push(Margin {
-                    first: bar.clone(),
-                    rest: bar,
-                });
-            }
-            Tag::List(first) => {
-                self.end_line();
-                self.lists.push(first);
-            }
-            Tag::Item => {
-                let marker = match self.lists.last_mut() {
-                    Some(Some(number)) => format!("{}. ", std::mem::replace(number, *number + 1)),
-                    // The sign as written: in a diff without a fence, `+` and `-` differ.
-                    _ => format!("{} ", written.trim_start().chars().next().unwrap_or('-')),
-                };
-                self.margins.push(Margin::hanging(vec![Span::raw(marker)]));
-            }
-            Tag::CodeBlock(_) | Tag::HtmlBlock => {
-                self.end_line();
-                let is_diff = matches!(&tag, Tag::CodeBlock(CodeBlockKind::Fenced(language))
-                    if matches!(&**language, "diff" | "patch"));
-                self.verbatim = Some(Verbatim {
-                    text: String::new(),
-                    is_diff,
-                });
-            }
-            Tag::TableHead => {
-                self.open_style(Modifier::BOLD);
-                self.table.push(Vec::new());
-            }
-            Tag::TableRow => self.table.push(Vec::new()),
-            _ => self.end_line(),
-        }
-    }
-
-    fn end(&mut self, tag: TagEnd, before: &str, written: &str) {
-        match tag {
-            TagEnd::Emphasis | TagEnd::Strong => match literal_marks(&tag, before, written) {
-                Some(marks) => self.push(marks, theme::PLAIN),
-                None => drop(self.styles.pop()),
-            },
-            TagEnd::Link | TagEnd::Image => {
-                self.styles.pop();
-                let address = self.addresses.pop().unwrap_or_default();
-                if self
-                    .line
-                    .last()
-                    .is_none_or(|label| label.content != address)
-                {
-                    self.push(&format!(" ({address})"), theme::PLAIN);
-                }
-            }
-            TagEnd::Item => {
-                self.end_line();
-                self.margins.pop();
-            }
-            TagEnd::TableCell => {
-                let cell = std::mem::take(&mut self.line);
-                if let Some(row) = self.table.last_mut() {
-                    row.push(cell);
-                }
-            }
-            TagEnd::TableHead => drop(self.styles.pop()),
-            TagEnd::TableRow => {}
-            block => self.end_block(block),
-        }
-    }
-
-    fn end_block(&mut self, block: TagEnd) {
-        self.end_line();
+    fn block(&mut self, block: &Block) {
         match block {
-            TagEnd::Heading(_) => drop(self.styles.pop()),
-            TagEnd::BlockQuote(_) => drop(self.margins.pop()),
-            TagEnd::List(_) => drop(self.lists.pop()),
-            TagEnd::CodeBlock | TagEnd::HtmlBlock => self.write_verbatim(),
-            TagEnd::Table => self.write_table(),
-            _ => {}
+            Block::Paragraph(text) => self.inlines(text, theme::PLAIN),
+            Block::Heading(text) => {
+                self.inlines(text, theme::STRONG.add_modifier(Modifier::UNDERLINED))
+            }
+            Block::Quote(blocks) => {
+                let first = vec![Span::styled("▌ ", theme::QUIET)];
+                let rest = first.clone();
+                self.blocks_behind(Margin { first, rest }, blocks);
+            }
+            Block::List(items) => {
+                let was_in_list = std::mem::replace(&mut self.is_in_list, true);
+                for item in items {
+                    let marker = Span::raw(format!("{} ", item.marker));
+                    self.blocks_behind(Margin::hanging(vec![marker]), &item.blocks);
+                }
+                self.is_in_list = was_in_list;
+            }
+            Block::Table { rows, .. } => self.table(rows),
+            Block::Verbatim(lines) => self.verbatim(lines, |_| theme::PLAIN),
+            Block::Diff(lines) => self.verbatim(lines, |line| match line.chars().next() {
+                Some('+') => theme::CHOSEN,
+                Some('-') => theme::ALERT,
+                Some('@') => theme::CODE,
+                _ => theme::PLAIN,
+            }),
+            Block::Rule => {
+                let width = self.page.width;
+                if self.page.budget.spend(1, width * '─'.len_utf8()) {
+                    self.page.lines.push(text::rule(Span::raw(""), "", width));
+                }
+            }
         }
-        if self.lists.is_empty() {
-            self.page.gap();
+    }
+
+    fn blocks_behind(&mut self, margin: Margin, blocks: &[Block]) {
+        let start = self.page.lines.len();
+        // An item that is too deep to be indented still has its number.
+        if self.margins.len() >= DEEPEST {
+            self.line.extend(margin.first.clone());
+        }
+        self.margins.push(margin);
+        self.blocks(blocks);
+        if self.page.lines.len() == start {
+            self.write_line();
+        }
+        self.margins.pop();
+    }
+
+    fn inlines(&mut self, inlines: &[Inline], style: Style) {
+        for inline in inlines {
+            match inline {
+                Inline::Text(text) => self.text(text, style),
+                Inline::Code(code) if self.page.look.has_color => {
+                    self.text(code, style.patch(theme::CODE))
+                }
+                Inline::Code(code) => self.text(&format!("`{code}`"), style),
+                Inline::Emphasis(text) => self.inlines(text, style.add_modifier(Modifier::ITALIC)),
+                Inline::Strong(text) => self.inlines(text, style.add_modifier(Modifier::BOLD)),
+                // Not every terminal can strike text out, and without the line it says the opposite.
+                Inline::Struck(text) => {
+                    self.text("~~", style);
+                    self.inlines(text, style);
+                    self.text("~~", style);
+                }
+                Inline::Link { label, address } => {
+                    self.inlines(label, style.add_modifier(Modifier::UNDERLINED));
+                    if !is_address(label, address) {
+                        self.text(&format!(" ({address})"), style);
+                    }
+                }
+            }
         }
     }
 
-    fn style(&self) -> Style {
-        self.styles.last().copied().unwrap_or_default()
-    }
-
-    fn open_style(&mut self, modifier: Modifier) {
-        self.styles.push(self.style().add_modifier(modifier));
-    }
-
-    fn push(&mut self, text: &str, style: Style) {
-        // Made safe again, because an entity such as `&#27;` has been decoded since.
-        let text = text::safe(text).replace('\n', " ");
-        self.line
-            .push(Span::styled(text, self.style().patch(style)));
+    /// Models draw layouts without a code fence, so a line end stays a line end.
+    fn text(&mut self, text: &str, style: Style) {
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                self.end_line();
+            }
+            self.line.push(Span::styled(text::safe(line), style));
+        }
     }
 
     /// The margin of the next line. A list marker is used up by it.
@@ -242,9 +164,13 @@ impl<'p> Writer<'p> {
 
     fn end_line(&mut self) {
         if !self.line.is_empty() {
-            let (margin, line) = (self.margin(), std::mem::take(&mut self.line));
-            self.wrap(&margin, &line, Break::Words);
+            self.write_line();
         }
+    }
+
+    fn write_line(&mut self) {
+        let (margin, line) = (self.margin(), std::mem::take(&mut self.line));
+        self.wrap(&margin, &line, Break::Words);
     }
 
     /// Pays before it writes, since every row of a long line repeats the margin.
@@ -259,28 +185,30 @@ impl<'p> Writer<'p> {
         }
     }
 
-    fn write_verbatim(&mut self) {
-        let Some(block) = self.verbatim.take() else {
-            return;
-        };
-        for line in block.text.lines() {
-            let style = match line.chars().next() {
-                Some('+') if block.is_diff => theme::CHOSEN,
-                Some('-') if block.is_diff => theme::ALERT,
-                Some('@') if block.is_diff => theme::CODE,
-                _ => theme::PLAIN,
-            };
+    fn verbatim(&mut self, lines: &str, style_of: fn(&str) -> Style) {
+        self.end_line();
+        for line in lines.lines() {
             let mut margin = self.margin();
             margin.first.push(Span::raw("  "));
             margin.rest.push(Span::styled("↪ ", theme::QUIET));
-            let line = Span::styled(text::safe(line), style);
+            let line = Span::styled(text::safe(line), style_of(line));
             self.wrap(&margin, &[line], Break::Anywhere);
         }
     }
 
     /// In columns where they fit, else as a list of `heading: cell` for each row.
-    fn write_table(&mut self) {
-        let rows = std::mem::take(&mut self.table);
+    fn table(&mut self, rows: &[Vec<Vec<Inline>>]) {
+        self.end_line();
+        let rows: Vec<Vec<_>> = (rows.iter().enumerate())
+            .map(|(index, row)| {
+                let style = if index == 0 {
+                    theme::STRONG
+                } else {
+                    theme::PLAIN
+                };
+                row.iter().map(|cell| self.cell(cell, style)).collect()
+            })
+            .collect();
         let Some((head, body)) = rows.split_first() else {
             return;
         };
@@ -289,9 +217,9 @@ impl<'p> Writer<'p> {
             cells.map(|cell: &Vec<_>| text::spans_width(cell)).max()
         };
         let widths: Vec<_> = (0..head.len()).filter_map(widest).collect();
-        if body.is_empty()
-            || widths.iter().map(|width| width + 3).sum::<usize>() <= self.page.width + 3
-        {
+        let margins = self.margins.iter().map(|it| text::spans_width(&it.rest));
+        let needed: usize = widths.iter().map(|width| width + 3).chain(margins).sum();
+        if body.is_empty() || needed <= self.page.width + 3 {
             for row in &rows {
                 for (cell, width) in row.iter().zip(&widths) {
                     self.line.extend(cell.clone());
@@ -304,26 +232,30 @@ impl<'p> Writer<'p> {
             }
             return;
         }
-        for row in body {
+        for (index, row) in body.iter().enumerate() {
+            if self.page.budget.is_spent() {
+                return;
+            }
+            if index > 0 {
+                self.page.gap();
+            }
             for (heading, cell) in head.iter().zip(row) {
                 self.line = [&heading[..], &[Span::raw(": ")], cell].concat();
                 self.end_line();
             }
-            if self.page.budget.is_spent() {
-                return;
-            }
-            self.page.gap();
         }
+    }
+
+    fn cell(&mut self, cell: &[Inline], style: Style) -> Vec<Span<'static>> {
+        self.inlines(cell, style);
+        std::mem::take(&mut self.line)
     }
 }
 
-/// The marks of an emphasis that is more likely code, as in `__init__.py` or `2*3*4`.
-fn literal_marks<'a>(tag: &TagEnd, before: &str, written: &'a str) -> Option<&'a str> {
-    let in_word = before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '/' || c == '.');
-    let length = if *tag == TagEnd::Strong { 2 } else { 1 };
-    written
-        .get(..length)
-        .filter(|_| in_word || written.starts_with('_'))
+/// Whether a link's label already says where it leads.
+fn is_address(label: &[Inline], address: &str) -> bool {
+    let address = address.strip_prefix("mailto:").unwrap_or(address);
+    matches!(label, [Inline::Text(label)] if label.trim_matches(['<', '>']) == address)
 }
 
 #[cfg(test)]
@@ -333,6 +265,7 @@ mod tests {
     #[track_caller]
     fn check(source: &str, width: u16, expected: &str) {
         let mut page = Page::new(width);
+        page.look.has_color = true;
         render(&mut page, source);
         let rows: Vec<_> = (page.lines.iter())
             .map(|line| line.to_string().trim_end().to_owned())
@@ -357,6 +290,8 @@ mod tests {
         let table = "|Plan|Cost|\n|-|-|\n|Small one|5|";
         check(table, 40, "Plan      │ Cost\nSmall one │ 5");
         check(table, 15, "Plan: Small one\nCost: 5");
+        let quoted = table.replace('\n', "\n> ");
+        check(&format!("> {quoted}"), 17, "▌ Plan: Small one\n▌ Cost: 5");
     }
 
     #[test]
@@ -369,7 +304,27 @@ mod tests {
             40,
             "__init__.py, 2*3*4, src/*/a/*.rs",
         );
-        check("- old\n+ new", 40, "- old\n\n+ new");
+        check("1. a\n1. b\n7.", 40, "1. a\n1. b\n7.");
+        check(r"C:\_a\* &copy; ~~old~~", 40, r"C:\_a\* &copy; ~~old~~");
+        check("|a|b|\n|-|-|\n|`x | y`|c|", 40, "a     │ b\nx | y │ c");
+    }
+
+    #[test]
+    fn a_diff_has_its_signs_and_colours() {
+        for diff in [
+            "- a\n+ b",
+            "```patch\n- a\n+ b\n```",
+            "```udiff\n- a\n+ b\n```",
+        ] {
+            let mut page = Page::new(40);
+            render_preview(&mut page, diff);
+            let lines: Vec<_> = page.lines.iter().map(|it| it.spans[1].clone()).collect();
+            let colored = [("- a", theme::ALERT), ("+ b", theme::CHOSEN)];
+            assert_eq!(
+                lines,
+                colored.map(|(text, style)| Span::styled(text, style))
+            );
+        }
     }
 
     /// Whether each text, put on one page after the others, is shown as it was written.
@@ -420,6 +375,6 @@ mod tests {
 
     #[test]
     fn an_entity_cannot_smuggle_an_escape_code() {
-        check("a&#27;[2Jb&#10;c", 40, "a\\u{1b}[2Jb c");
+        check("a&#27;[2Jb&#10;c", 40, "a&#27;[2Jb&#10;c");
     }
 }

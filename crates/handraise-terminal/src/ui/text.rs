@@ -1,6 +1,6 @@
 //! Foreign text as lines of a known width. Every span is made here, so none holds a control code.
 
-use handraise::markdown::Budget;
+use handraise::markdown::{Budget, code_spans};
 use handraise::text::{printable, printable_line};
 use ratatui::buffer::CellWidth;
 use ratatui::style::Style;
@@ -18,7 +18,7 @@ pub(crate) struct Page {
     pub(crate) lines: Vec<Line<'static>>,
     /// All the Markdown on a page shares this.
     pub(super) budget: Budget,
-    pub(super) look: Look,
+    pub(crate) look: Look,
 }
 
 /// What decides how markup is drawn.
@@ -43,6 +43,26 @@ pub(crate) enum Break {
     Words,
     /// At the edge, keeping every space: in a command, a space changes the meaning.
     Anywhere,
+}
+
+impl Look {
+    /// Any text as one line, in which what stands between backticks is drawn as code.
+    pub(crate) fn wording(self, text: &str, style: Style) -> Vec<Span<'static>> {
+        self.with_code(&printable_line(text), style)
+    }
+
+    fn with_code(self, line: &str, style: Style) -> Vec<Span<'static>> {
+        let (mut spans, mut start) = (Vec::new(), 0);
+        if self.has_color && !self.shows_source {
+            for (written, code) in code_spans(line) {
+                spans.push(owned(&line[start..written.start], style));
+                spans.push(owned(code, style.patch(theme::CODE)));
+                start = written.end;
+            }
+        }
+        spans.push(owned(&line[start..], style));
+        spans
+    }
 }
 
 impl Margin {
@@ -96,10 +116,24 @@ impl Page {
 
     /// Adds any text, keeping its line ends.
     pub(crate) fn text_in(&mut self, margin: &Margin, text: &str, style: Style) {
+        self.lines_in(margin, text, |line| vec![Span::styled(line, style)]);
+    }
+
+    /// As [`Self::text_in`], for a question, a label or a description, which may have code in it.
+    pub(crate) fn wording_in(&mut self, margin: &Margin, text: &str, style: Style) {
+        let look = self.look;
+        self.lines_in(margin, text, |line| look.with_code(line, style));
+    }
+
+    pub(crate) fn wording(&mut self, text: &str, style: Style) {
+        self.wording_in(&Margin::default(), text, style);
+    }
+
+    fn lines_in(&mut self, margin: &Margin, text: &str, spans: impl Fn(&str) -> Vec<Span<'_>>) {
         let continued = margin.continued();
         for (index, line) in safe(text).trim_end_matches('\n').split('\n').enumerate() {
             let margin = if index == 0 { margin } else { &continued };
-            self.wrap(margin, &[Span::styled(line, style)], Break::Words);
+            self.wrap(margin, &spans(line), Break::Words);
         }
     }
 

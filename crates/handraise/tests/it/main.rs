@@ -9,6 +9,8 @@ mod console;
 mod dialects;
 mod handlers;
 mod input;
+#[cfg(feature = "markdown")]
+mod markdown;
 mod merging;
 mod properties;
 mod providers;

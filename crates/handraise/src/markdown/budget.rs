@@ -3,7 +3,9 @@
 //! A few kilobytes can stand for millions of table cells, or for megabytes of one link's address.
 //! A surface asks its [`Budget`] first, and shows a text that does not fit as it was written.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use super::OPTIONS;
 
 /// The most elements, runs of text and lines. It must not pass the parser's own limit on the cells
 /// that it adds to a table, at which it drops a row.
@@ -28,10 +30,8 @@ impl Budget {
         if most_cells(source).saturating_mul(PART_BYTES) >= self.bytes {
             return false;
         }
-        let options =
-            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
         let (mut end_of_cell, mut drops_cells) = (0, false);
-        for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
+        for (event, range) in Parser::new_ext(source, OPTIONS).into_offset_iter() {
             let (parts, bytes) = match event {
                 Event::Start(
                     Tag::Link {
@@ -145,7 +145,7 @@ mod tests {
         fn no_text_has_more_cells_than_were_counted(
             source in r"((> |- |  |\t)?(\|a\|a\||\|-\|:-\||a\|a|-\|-|x|\\|\x0c|)(\n|\r|\r\n)){0,12}"
         ) {
-            let events = Parser::new_ext(&source, Options::ENABLE_TABLES);
+            let events = Parser::new_ext(&source, OPTIONS);
             let cells = events.filter(|event| *event == Event::Start(Tag::TableCell));
             prop_assert!(cells.count() <= most_cells(&source));
         }
