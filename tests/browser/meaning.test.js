@@ -94,8 +94,12 @@ scenario("a model's own Other leads to the text field, and is not sent bare", as
   assert.equal((await desk.result(id)).answers[0].text, "Kafka");
 });
 
-scenario("all options are chosen at once, but for Other", async (desk, page) => {
-  const id = await desk.ask({ question: "Queues?", options: ["Redis", "NATS", "Other"], multiSelect: true });
+scenario("all options are chosen at once, but for Other and None", async (desk, page) => {
+  const id = await desk.ask({
+    question: "Queues?",
+    options: ["Redis", "NATS", "None of these", "Other"],
+    multiSelect: true,
+  });
   await desk.open(id);
   await page.getByRole("button", { name: "Choose all" }).click();
   await send(page);

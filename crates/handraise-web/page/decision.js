@@ -5,7 +5,7 @@ import { foldedField, textField } from "./fields.js";
 import { previewOf, withCode } from "./markdown.js";
 import { DENY, title } from "./question.js";
 
-/** @import { Question, QuestionAnswer, RequestRecord } from "./types.d.ts" */
+/** @import { QuestionAnswer, RequestRecord, ShownQuestion } from "./types.d.ts" */
 
 /**
  * Any other approval needs the form with a Send button, to answer all its questions or to send
@@ -24,12 +24,10 @@ export class DecisionField {
   #why = h("p", { class: "hint", role: "status" });
 
   /**
-   * @param {Question} question
-   * @param {(string | null)[]} previews
-   * @param {string | undefined} other The label of its catch-all option.
+   * @param {ShownQuestion} shown
    * @param {(label: string) => void} send
    */
-  constructor(question, previews, other, send) {
+  constructor({ question, previews, other }, send) {
     this.question = question;
     this.other = other;
     this.#words = question.allowText ? textField("Reason to deny (optional)") : null;

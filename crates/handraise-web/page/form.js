@@ -51,7 +51,7 @@ export class Form {
    * @param {Draft} draft
    * @param {(result: Result) => void} done
    */
-  constructor({ record, html, action, others }, draft, done) {
+  constructor({ record, html, action, others, all }, draft, done) {
     this.#record = record;
     this.#draft = draft;
     this.#done = done;
@@ -59,10 +59,11 @@ export class Form {
     this.#isDecision = isDecision(record.request);
     this.#editor = action?.editable.length ? new ActionEditor(action.editable) : null;
     this.#fields = questions.map((question, index) => {
-      const [previews, other] = [html.previews[index] ?? [], question.options[others[index] ?? -1]?.label];
+      const other = question.options[others[index] ?? -1]?.label;
+      const shown = { question, previews: html.previews[index] ?? [], other, all: all[index] ?? [] };
       return this.#isDecision
-        ? new DecisionField(question, previews, other, (label) => this.#send(label))
-        : new QuestionField(question, previews, other, kind === "approval");
+        ? new DecisionField(shown, (label) => this.#send(label))
+        : new QuestionField(shown, kind === "approval");
     });
     this.#lay();
     this.element = h("form", { "aria-label": "Answer", autocomplete: "off" }, this.#controls);
@@ -196,9 +197,11 @@ export class Form {
    * Says whether the answer can go. If not, it leads the person to what is missing.
    * @param {Answer} answer
    */
-  #isWhole({ answers }) {
+  #isWhole({ answers, note }) {
+    const unexplained =
+      note && this.#fields.length === 1 ? [] : answers.filter((entry) => !entry.text && !entry.note);
     const bare = this.#fields.find(({ question, other = "" }) =>
-      answers.some(({ id, selected, text }) => id === question.id && selected.includes(other) && !text),
+      unexplained.some(({ id, selected }) => id === question.id && selected.includes(other)),
     );
     if (bare) {
       this.#refuse(`Say what you mean by “${bare.other}”, in your own words.`);

@@ -6,7 +6,7 @@ import { foldedField, textField } from "./fields.js";
 import { withCode } from "./markdown.js";
 import { Options } from "./options.js";
 
-/** @import { QuestionAnswer, Question } from "./types.d.ts" */
+/** @import { Question, QuestionAnswer, ShownQuestion } from "./types.d.ts" */
 
 /** The one option of an approval that own words may stand beside. */
 export const DENY = "Deny";
@@ -17,16 +17,13 @@ export class QuestionField {
   /** @type {string | undefined} */
   #skippedText;
   #isApproval;
-  #all = button("quiet", () => this.#chooseAll(), "Choose all");
   #clear = button("quiet", () => this.#choose([]), "Clear choice");
 
   /**
-   * @param {Question} question
-   * @param {(string | null)[]} previews
-   * @param {string | undefined} other The label of its catch-all option.
+   * @param {ShownQuestion} shown
    * @param {boolean} isApproval
    */
-  constructor(question, previews, other, isApproval) {
+  constructor({ question, previews, other, all }, isApproval) {
     this.question = question;
     this.other = other;
     this.options = new Options(question, previews);
@@ -38,12 +35,13 @@ export class QuestionField {
       : null;
     if (!hasOptions) this.#words?.input.classList.add("roomy");
 
-    const isMultiple = question.multiSelect && hasOptions;
+    const chooser = button("quiet", () => this.#chooseAll(all), "Choose all");
     this.element = h(
       "fieldset",
       { class: "question card" },
       h("legend", {}, ...title(question)),
-      isMultiple && h("div", { class: "split" }, h("p", { class: "hint" }, "Choose any number."), this.#all),
+      all.length > 0 &&
+        h("div", { class: "split" }, h("p", { class: "hint" }, "Choose any number."), chooser),
       question.assume !== undefined && assumption(question.assume),
       this.options.filter,
       hasOptions && this.options.element,
@@ -102,9 +100,10 @@ export class QuestionField {
     this.#clear.hidden = this.options.chosen().length === 0;
   }
 
-  #chooseAll() {
-    const labels = this.options.shown().map(({ choice }) => choice.label);
-    this.#choose([...this.options.chosen(), ...labels.filter((label) => label !== this.other)]);
+  /** @param {number[]} all It chooses none of them that the filter hides. */
+  #chooseAll(all) {
+    const shown = this.options.all.filter(({ element }, index) => all.includes(index) && !element.hidden);
+    this.#choose([...this.options.chosen(), ...shown.map(({ choice }) => choice.label)]);
   }
 
   /** @param {string[]} labels */

@@ -119,10 +119,21 @@ export interface View {
   action: { proposed: ActionLine[]; edited: ActionLine[] | null; editable: EditableValue[] } | null;
   /** For each question, its catch-all option. */
   others: (number | null)[];
+  /** For each question, the options that "all" chooses. */
+  all: number[][];
   /** The request whose answer was reused. */
   original?: { id: string; remember: boolean } | null;
   draft: Answer | null;
   now: string;
+}
+
+/** A question, with what the server has worked out for showing it. */
+export interface ShownQuestion {
+  question: Question;
+  previews: (string | null)[];
+  /** The label of its catch-all option. */
+  other: string | undefined;
+  all: number[];
 }
 
 export type Facets = Record<

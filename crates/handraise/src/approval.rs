@@ -56,10 +56,14 @@ impl Request {
     /// The form to hash. It is the same whichever release read the call, and in whatever order an
     /// action's keys were sent.
     pub fn canonical(&self) -> Cow<'_, Self> {
-        if self.kind != Kind::Approval {
-            return Cow::Borrowed(self);
+        let mut request = Cow::Borrowed(self);
+        if self.questions.iter().any(|question| question.lettered) {
+            (request.to_mut().questions.iter_mut()).for_each(|question| question.lettered = false);
         }
-        let mut request = self.clone();
+        if self.kind != Kind::Approval {
+            return request;
+        }
+        let mut request = request.into_owned();
         for option in request.options_mut().filter(|option| option.label == ALLOW) {
             option.grants.take_if(|grants| *grants);
         }

@@ -43,6 +43,9 @@ pub struct Question {
     pub question: String,
     /// What can be chosen. With none, the answer is free text.
     pub options: Vec<Choice>,
+    /// Whether the asker calls its options A, B and so on. A typed letter then chooses one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lettered: bool,
     /// Whether several options can be chosen.
     pub multi_select: bool,
     /// The index of the option to show as a suggestion.
@@ -157,6 +160,7 @@ impl Question {
             multi_select: false,
             recommended: None,
             allow_text: true,
+            lettered: false,
             placeholder: None,
             assume: None,
         }

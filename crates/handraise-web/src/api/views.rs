@@ -42,6 +42,8 @@ pub(super) struct View {
     draft: Option<Answer>,
     /// For each question, the index of the option that only means "something else", or null.
     others: Vec<Option<usize>>,
+    /// For each question, the indices of the options that "all" chooses.
+    all: Vec<Vec<usize>>,
     /// Null unless the status is `remembered`, and the request whose answer was reused is still there.
     #[schema(required)]
     original: Option<Original>,
@@ -114,6 +116,7 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
         remember: original.remember,
     });
     let others = Vec::from_iter(record.request.questions.iter().map(Question::other));
+    let all = Vec::from_iter(record.request.questions.iter().map(Question::all));
     let draft = match caller.inbox.can_answer() {
         true => caller.inbox.draft(&id, &caller.name).await?,
         false => None,
@@ -127,6 +130,7 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
         action,
         draft,
         others,
+        all,
         original,
         now: caller.inbox.now(),
     }))

@@ -19,7 +19,11 @@ pub(super) const OPTIONS: Names = Names(
 );
 
 #[derive(Default)]
-pub(super) struct Options(Vec<ReadOption>);
+pub(super) struct Options {
+    all: Vec<ReadOption>,
+    /// Whether letters were taken off the labels.
+    pub(super) were_lettered: bool,
+}
 
 pub(super) fn read(
     list: &Field,
@@ -30,7 +34,7 @@ pub(super) fn read(
     for (position, value) in shapes::list_of(list, repairs)?.iter().enumerate() {
         let item = Field::new(format!("{}[{position}]", list.path), value);
         match option::read(&item, position, question, repairs)? {
-            Some(option) => options.0.push(option),
+            Some(option) => options.all.push(option),
             None => repairs.add(&item.path, "is blank", "it was left out")?,
         }
     }
@@ -42,7 +46,7 @@ pub(super) fn read(
     {
         options.strip_marks();
     }
-    if options.0.iter().filter(|option| option.marked).count() > 1 {
+    if options.all.iter().filter(|option| option.marked).count() > 1 {
         options.keep_further_marks_in_descriptions();
     }
     Ok(options)
@@ -50,16 +54,16 @@ pub(super) fn read(
 
 impl Options {
     pub(super) fn fill_if_empty(&mut self, labels: [&str; 2]) {
-        if self.0.is_empty() {
+        if self.all.is_empty() {
             for (position, label) in labels.into_iter().enumerate() {
-                self.0.push(ReadOption::new(label.to_owned(), position));
+                self.all.push(ReadOption::new(label.to_owned(), position));
             }
         }
     }
 
     /// The first option that is marked as recommended.
     pub(super) fn marked(&self) -> Option<usize> {
-        self.0.iter().position(|option| option.marked)
+        self.all.iter().position(|option| option.marked)
     }
 
     /// The option whose description alone says that it is recommended. If several do, each is good
@@ -69,7 +73,7 @@ impl Options {
         repairs: &mut Repairs,
     ) -> Result<Option<usize>, Refusal> {
         let is_marked = |index: &usize| {
-            self.0[*index]
+            self.all[*index]
                 .choice
                 .description
                 .as_deref()
@@ -78,7 +82,7 @@ impl Options {
         if repairs.licence() == Licence::Verbatim {
             return Ok(None);
         }
-        let [index] = Vec::from_iter((0..self.0.len()).filter(is_marked))[..] else {
+        let [index] = Vec::from_iter((0..self.all.len()).filter(is_marked))[..] else {
             return Ok(None);
         };
         let fault = format!(
@@ -91,7 +95,7 @@ impl Options {
 
     /// The option that stood at this position in the call.
     pub(super) fn written_at(&self, position: usize) -> Option<usize> {
-        self.0
+        self.all
             .iter()
             .position(|option| option.positions.contains(&position))
     }
@@ -99,7 +103,7 @@ impl Options {
     /// The option that has this label, as read or as written, or else this id.
     pub(super) fn named(&self, name: &str) -> Option<usize> {
         let name = name.trim();
-        let find = |matches: &dyn Fn(&ReadOption) -> bool| self.0.iter().position(matches);
+        let find = |matches: &dyn Fn(&ReadOption) -> bool| self.all.iter().position(matches);
         find(&|option| option.choice.label == name)
             .or_else(|| find(&|option| option.written.trim() == name))
             .or_else(|| find(&|option| option.choice.label.eq_ignore_ascii_case(name)))
@@ -108,19 +112,19 @@ impl Options {
     }
 
     pub(super) fn label(&self, index: usize) -> &str {
-        &self.0[index].choice.label
+        &self.all[index].choice.label
     }
 
     /// The options as read, and their labels as written.
     pub(super) fn into_parts(self) -> (Vec<Choice>, Vec<String>) {
-        self.0
+        self.all
             .into_iter()
             .map(|option| (option.choice, option.written))
             .unzip()
     }
 
     fn strip_marks(&mut self) {
-        for option in &mut self.0 {
+        for option in &mut self.all {
             while let Some(length) = without_mark(&option.choice.label).map(str::len) {
                 option.choice.label.truncate(length);
                 option.marked = true;
@@ -133,9 +137,9 @@ impl Options {
         if repairs.licence() == Licence::Verbatim {
             return Ok(false);
         }
-        let labels = Vec::from_iter(self.0.iter().map(|option| option.choice.label.clone()));
+        let labels = Vec::from_iter(self.all.iter().map(|option| option.choice.label.clone()));
         let mut changed = false;
-        for option in self.0.iter_mut().filter(|option| !option.has_lost_mark) {
+        for option in self.all.iter_mut().filter(|option| !option.has_lost_mark) {
             if let Some(marked) = marks::in_label(&option.choice.label, &labels) {
                 let fault = format!(
                     "has a mark of recommendation in {:?}",
@@ -158,7 +162,7 @@ impl Options {
 
     /// A question has one recommendation, but the person should still read of the others.
     fn keep_further_marks_in_descriptions(&mut self) {
-        for option in self.0.iter_mut().filter(|option| option.marked).skip(1) {
+        for option in self.all.iter_mut().filter(|option| option.marked).skip(1) {
             option.choice.description = Some(match option.choice.description.take() {
                 Some(description) => format!("{description} (also recommended)"),
                 None => "Also recommended".to_owned(),
@@ -168,27 +172,28 @@ impl Options {
 
     /// Surfaces number the options themselves. Only a complete 1, 2, 3 or a, b, c is numbering.
     fn strip_numbers(&mut self, path: &str, repairs: &mut Repairs) -> Result<bool, Refusal> {
-        if self.0.len() < 2 || !repairs.are_allowed() {
+        if self.all.len() < 2 || !repairs.are_allowed() {
             return Ok(false);
         }
-        let mut starts = vec![0; self.0.len()];
+        let mut starts = vec![0; self.all.len()];
         loop {
             let after_counter = |(index, option): (usize, &ReadOption)| {
                 let label = &option.choice.label;
                 Some(label.len() - without_counter(&label[starts[index]..], index)?.len())
             };
-            match self.0.iter().enumerate().map(after_counter).collect() {
+            match self.all.iter().enumerate().map(after_counter).collect() {
                 Some(next) => starts = next,
                 None => break,
             }
         }
-        let rests: HashSet<_> = zip(&self.0, &starts)
+        let rests: HashSet<_> = zip(&self.all, &starts)
             .map(|(option, &start)| &option.choice.label[start..])
             .collect();
-        if starts[0] == 0 || rests.len() < self.0.len() {
+        if starts[0] == 0 || rests.len() < self.all.len() {
             return Ok(false);
         }
-        for (option, start) in self.0.iter_mut().zip(starts) {
+        self.were_lettered |= self.all[0].choice.label[..starts[0]].contains(['a', 'A']);
+        for (option, start) in self.all.iter_mut().zip(starts) {
             option.choice.label.drain(..start);
         }
         repairs.add(path, "has numbered labels", "the numbers were taken off")?;
@@ -199,9 +204,9 @@ impl Options {
     fn resolve_repeats(&mut self, path: &str, repairs: &mut Repairs) -> Result<bool, Refusal> {
         let mut changed = false;
         let mut index = 0;
-        while index < self.0.len() {
-            let label = self.0[index].choice.label.clone();
-            let Some(first) = self.0[..index]
+        while index < self.all.len() {
+            let label = self.all[index].choice.label.clone();
+            let Some(first) = self.all[..index]
                 .iter()
                 .position(|option| option.choice.label == label)
             else {
@@ -210,7 +215,7 @@ impl Options {
             };
             changed = true;
             let fault = format!("has the label {:?} twice", excerpt(&label));
-            let (kept, repeat) = (&self.0[first].choice, &self.0[index].choice);
+            let (kept, repeat) = (&self.all[first].choice, &self.all[index].choice);
             let differ =
                 |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
             if differ(&kept.description, &repeat.description)
@@ -218,7 +223,7 @@ impl Options {
                 || kept.is_granting() != repeat.is_granting()
             {
                 let is_free =
-                    |name: &String| self.0.iter().all(|option| option.choice.label != *name);
+                    |name: &String| self.all.iter().all(|option| option.choice.label != *name);
                 let renamed = (2..)
                     .map(|count| format!("{label} ({count})"))
                     .find(is_free)
@@ -228,12 +233,12 @@ impl Options {
                     fault,
                     format_args!("the later one is {:?}", excerpt(&renamed)),
                 )?;
-                self.0[index].written.clone_from(&renamed);
-                self.0[index].choice.label = renamed;
+                self.all[index].written.clone_from(&renamed);
+                self.all[index].choice.label = renamed;
             } else {
                 repairs.add(path, fault, "it is offered once")?;
-                let repeat = self.0.remove(index);
-                let kept = &mut self.0[first];
+                let repeat = self.all.remove(index);
+                let kept = &mut self.all[first];
                 kept.choice.description =
                     kept.choice.description.take().or(repeat.choice.description);
                 kept.choice.preview = kept.choice.preview.take().or(repeat.choice.preview);

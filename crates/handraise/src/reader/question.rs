@@ -20,6 +20,7 @@ pub(super) const TEXT: Names = Names(
 pub(super) const TITLE: Names = Names(&["title"], &["label"]);
 const ID: Names = Names(&["id"], &["key", "name", "questionId"]);
 const HEADER: Names = Names(&["header"], &["heading", "topic"]);
+const LETTERED: Names = Names(&["lettered"], &[]);
 pub(super) const MULTI: Names = Names(
     &["multiSelect", "multi", "multiple", "allowMultiple"],
     &[
@@ -100,6 +101,7 @@ pub(super) fn read(
         mut spelling,
     } = read_heading(fields, asked_for, repairs)?;
     spelling.id = fields.cosmetic(&ID, repairs)?.unwrap_or_default();
+    let lettered = (fields.flag(&LETTERED, repairs)?).unwrap_or(options.were_lettered);
     let mut multi_select = fields.flag(&MULTI, repairs)?;
     let is_approval = types::apply(fields, &mut options, &mut multi_select, repairs)?;
     let recommended = read_recommended(fields.take(&RECOMMENDED, repairs)?, &options, repairs)?;
@@ -130,6 +132,7 @@ pub(super) fn read(
         header: header.as_deref().map(|header| header.trim().to_owned()),
         question: text.trim().to_owned(),
         options: choices,
+        lettered,
         multi_select: multi_select.unwrap_or(false),
         recommended,
         allow_text,

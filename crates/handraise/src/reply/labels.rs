@@ -170,20 +170,13 @@ impl Labels {
     }
 }
 
-/// The letters in the labels, or else a, b, c and so on if the question speaks of A and B.
+/// The letters that the reader took off the labels, or else those that are still in them.
 fn askers_letters(question: &Question, labels: &[String]) -> Vec<Option<char>> {
-    let in_labels = labels.iter().map(|label| Some(split_letter(label)?.0));
-    let mentions = |letter| {
-        let mut words = question.question.split(|c: char| !c.is_alphanumeric());
-        words.any(|word| word == letter)
+    let letter = |(index, label): (usize, &String)| match question.lettered {
+        true => ('a'..='z').nth(index),
+        false => Some(split_letter(label)?.0),
     };
-    if in_labels.clone().flatten().count() < 2 && mentions("A") && mentions("B") {
-        (0..labels.len())
-            .map(|index| ('a'..='z').nth(index))
-            .collect()
-    } else {
-        in_labels.collect()
-    }
+    labels.iter().enumerate().map(letter).collect()
 }
 
 /// The letter and the rest of `b. nats`, `(b) nats`, `b - nats`, `option b: nats` or `option b`.

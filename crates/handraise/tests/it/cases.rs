@@ -23,6 +23,22 @@ fn replies() {
 }
 
 #[test]
+fn a_letter_chooses_where_the_reader_took_letters_off() {
+    let read = |options: [&str; 2]| {
+        Call::from_value(json!({"question": "Which?", "options": options})).unwrap()
+    };
+    let (lettered, numbered) = (read(["A. Redis", "B. NATS"]), read(["1. Redis", "2. NATS"]));
+    let sent_on = Call::from_request(&lettered.request).unwrap();
+    for reply in ["B", "b", "B. NATS", "2"] {
+        let reply = sent_on.request.questions[0].read_reply(reply);
+        assert_eq!(reply.unwrap(), Reply::Selected(vec!["NATS".into()]));
+    }
+    assert!(numbered.request.questions[0].read_reply("B").is_err());
+    // Release 0.1.0 hashed both alike, and a pending request of its own must still be joined.
+    assert_eq!(lettered.request.canonical(), numbered.request.canonical());
+}
+
+#[test]
 fn a_parsed_call_reads_like_its_text() {
     for text in call_texts() {
         if let Ok(call) = Call::read(&text) {
