@@ -1,7 +1,5 @@
 //! Whether two calls ask the very same, so that the answer to one may be reused for the other.
 
-use std::collections::HashMap;
-
 use handraise::{Choice, Question, Request, Status};
 use jiff::{SignedDuration, Timestamp};
 
@@ -18,11 +16,22 @@ pub(crate) fn hash(project: &str, request: &Request) -> String {
     sha256_hex(json(&(project, context, questions)))
 }
 
-/// Only the order of options may differ, and the case and spacing of plain words outside the
-/// context and the previews.
+/// Only the order of options may differ, and the spacing of words outside the context and the
+/// previews. Nothing tells `PATH` from a stressed `path`, so case counts unless it was not kept at all.
 pub(crate) fn is_same(one: &Request, other: &Request) -> bool {
-    let exact = |request| outline(request, fold_prose, str::to_owned);
-    exact(one) == exact(other)
+    let wording: fn(&str) -> String = match is_recased(one, other) {
+        true => |text| respell(text, lower_if_plain),
+        false => |text| respell(text, str::to_owned),
+    };
+    outline(one, wording, str::to_owned) == outline(other, wording, str::to_owned)
+}
+
+/// Whether even the "Which" or "What" that opens each question, and is no name, has another case.
+fn is_recased(one: &Request, other: &Request) -> bool {
+    (one.questions.iter().zip(&other.questions)).all(|(one, other)| {
+        let [one, other] = [one, other].map(|it| it.question.split_whitespace().next());
+        one != other && one.is_some_and(|word| matches!(&*fold(word), "which" | "what"))
+    })
 }
 
 /// A question's texts, those of its options in a fixed order, and its two flags.
@@ -60,27 +69,24 @@ pub(crate) fn fold(text: &str) -> String {
     Vec::from_iter(text.to_lowercase().split_whitespace()).join(" ")
 }
 
-/// The text without the case and spacing of its plain words. Whatever may be code stays as it is.
-fn fold_prose(text: &str) -> String {
-    if text.contains('\n') || spells_a_word_two_ways(text) {
+/// The text with single spaces and each word as `spell` gives it. Quoted text stays as it is, and so
+/// does a text of several lines.
+fn respell(text: &str, spell: fn(&str) -> String) -> String {
+    if text.contains('\n') {
         return text.to_owned();
     }
     let (before, rest) = text.split_at(text.find(QUOTES).unwrap_or(text.len()));
     let after = rest.rsplit(QUOTES).next().unwrap_or_default();
     let quoted = &rest[..rest.len() - after.len()];
-    let fold_word = |word: &str| match is_plain(word) {
-        true => word.to_lowercase(),
-        false => word.to_owned(),
-    };
-    let words = |text: &str| Vec::from_iter(text.split_whitespace().map(fold_word)).join(" ");
+    let words = |text: &str| Vec::from_iter(text.split_whitespace().map(spell)).join(" ");
     [&words(before), quoted, &words(after)].concat()
 }
 
-/// Whether case is what the text is about, as in "Rename Config to config?".
-fn spells_a_word_two_ways(text: &str) -> bool {
-    let mut spellings = HashMap::new();
-    (text.split(|c: char| !c.is_alphanumeric()))
-        .any(|word| *spellings.entry(word.to_lowercase()).or_insert(word) != word)
+fn lower_if_plain(word: &str) -> String {
+    match is_plain(word) {
+        true => word.to_lowercase(),
+        false => word.to_owned(),
+    }
 }
 
 /// True for `store?`, `Store` and `STORE`, but not for `fooBar`, `MAX_SIZE`, `Cargo.toml` or `-D`.

@@ -123,7 +123,7 @@ async fn case_and_spacing_count_in_what_may_be_code(world: World) {
     }
     for place in ["question", "options/0/label", "options/0/description"] {
         let place = &format!("/questions/0/{place}");
-        assert!(is_reused(place, "Keep `fooBar` now?", "keep  `fooBar` NOW?").await);
+        assert!(is_reused(place, "Keep `fooBar` now?", "Keep  `fooBar`  now?").await);
         for (first, second) in [
             ("Keep `fooBar`?", "Keep `foobar`?"),
             ("Keep `a Config b`?", "Keep `a config b`?"),
@@ -134,6 +134,13 @@ async fn case_and_spacing_count_in_what_may_be_code(world: World) {
             ("Delete src/Build?", "Delete src/build?"),
             ("Run git branch -D?", "Run git branch -d?"),
             ("Rename Foo to foo?", "Rename foo to Foo?"),
+            ("Drop table Users?", "Drop table users?"),
+            ("Drop table Users?", "drop table users?"),
+            ("Makefile", "makefile"),
+            ("Unset PATH?", "Unset path?"),
+            ("Which PATH?", "Which path?"),
+            ("Which fooBar?", "which foobar?"),
+            ("Limit to 10 MB?", "Limit to 10 Mb?"),
         ] {
             assert!(!is_reused(place, first, second).await, "{place}: {first}");
         }
