@@ -291,6 +291,6 @@ mod tests {
             render_preview(drawing),
             format!("<pre><code>{drawing}</code></pre>\n")
         );
-        assert_eq!(render_preview("*a*"), "<p><em>a</em></p>\n");
+        assert_eq!(render_preview("*a*"), "<p><em>*a*</em></p>\n");
     }
 }

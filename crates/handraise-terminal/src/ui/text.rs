@@ -300,6 +300,14 @@ mod tests {
         assert_eq!(wrapped("a\n\n  b\tc", 20), ["a", "", "  b    c"]);
     }
 
+    #[test]
+    fn colour_never_stands_in_for_the_backticks_of_a_shell() {
+        let mut page = Page::new(60);
+        page.look.has_color = true;
+        page.wording("Run rm -rf `pwd`/build in `app`?", theme::PLAIN);
+        assert_eq!(page.lines[0].to_string(), "Run rm -rf `pwd`/build in app?");
+    }
+
     proptest! {
         #[test]
         fn wrapping_loses_nothing_and_fits(text in "[a-c 日🙂\n]{0,80}", width in 2u16..30, indent in 0usize..9) {

@@ -23,7 +23,7 @@ async fn padded_tables_are_shown_as_written_and_spoil_no_preview() {
     let options = json!([{"label": "Yes", "preview": "*a*"}, "No"]);
     let html = html_of(json!({"context": context, "question": "Go?", "options": options})).await;
     assert!(html["context"] == verbatim(&context));
-    assert_eq!(html["previews"][0][0], "<p><em>a</em></p>\n");
+    assert_eq!(html["previews"][0][0], "<p><em>*a*</em></p>\n");
 }
 
 #[tokio::test]

@@ -93,11 +93,7 @@ impl Reader<'_> {
     ) -> Option<()> {
         let block = match tag {
             Tag::Paragraph => Block::Paragraph(self.running_text(indent, end)?),
-            Tag::Heading { .. } => {
-                self.skip_sign(|c| c == '#');
-                self.cursor.take_space();
-                Block::Heading(self.running_text(String::new(), end)?)
-            }
+            Tag::Heading { .. } => Block::Heading(self.heading(end)?),
             Tag::BlockQuote(_) => {
                 self.skip_sign(|c| c == '>');
                 self.cursor.skip(self.cursor.rest().starts_with(' ').into());
@@ -113,6 +109,19 @@ impl Reader<'_> {
         };
         blocks.push(block);
         Some(())
+    }
+
+    /// Signs at the end close a heading only if they mirror those at its start, as in `## Steps ##`.
+    fn heading(&mut self, end: usize) -> Option<Vec<Inline>> {
+        let closing = format!(" {}", self.skip_sign(|c| c == '#'));
+        self.cursor.take_space();
+        let mut text = self.running_text(String::new(), end)?;
+        if let Some(Inline::Text(last)) = text.last_mut()
+            && let Some(words) = last.strip_suffix(&closing)
+        {
+            last.truncate(words.trim_end().len());
+        }
+        Some(text)
     }
 
     /// Skips the characters at the cursor that are part of a sign, and returns them.

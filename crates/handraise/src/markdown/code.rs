@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::prose::is_flag;
+
 const DIFFS: [&str; 3] = ["diff", "patch", "udiff"];
 const LANGUAGES: &str = "ascii bash c c# c++ console cpp cs csharp css csv dart docker dockerfile \
     elixir go graphql haskell hcl html http ini java javascript js json json5 jsonc jsonl jsx \
@@ -11,12 +13,19 @@ const LANGUAGES: &str = "ascii bash c c# c++ console cpp cs csharp css csv dart 
     toml ts tsx txt typescript vue xml yaml yml zsh";
 
 /// The code spans of a line in which nothing else is Markdown, such as a question or a label: where
-/// each stands with its backticks, and its code.
+/// each stands with its backticks, and its code. Backticks that may be a shell's make no span.
 ///
 /// ```
 /// assert_eq!(handraise::markdown::code_spans("Run `ls *`?"), [(4..10, "ls *")]);
+/// assert_eq!(handraise::markdown::code_spans("Run ls `pwd`/build?"), []);
 /// ```
 pub fn code_spans(line: &str) -> Vec<(Range<usize>, &str)> {
+    let with_code = |span: Range<usize>| Some((span.clone(), code_in(line, span)?));
+    pairs(line).into_iter().filter_map(with_code).collect()
+}
+
+/// Where a run of backticks is closed by one of the same length.
+pub(super) fn pairs(line: &str) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (at, _) in line.match_indices('`') {
         match runs.last_mut() {
@@ -30,25 +39,38 @@ pub fn code_spans(line: &str) -> Vec<(Range<usize>, &str)> {
     while let Some(open) = runs.next() {
         if last[&open.len()] > open.start
             && let Some(close) = runs.find(|run| run.len() == open.len())
-            && let Some(code) = code_in(line, open.start..close.end)
         {
-            spans.push((open.start..close.end, code));
+            spans.push(open.start..close.end);
         }
     }
     spans
 }
 
-/// The code between a pair of backticks. None if they are more likely a shell's, or no pair at all.
-pub(super) fn code_in(source: &str, span: Range<usize>) -> Option<&str> {
-    let is_substitution = source[..span.start].ends_with(['=', '$', '\\']);
-    let code = source[span].trim_matches('`');
-    if is_substitution || code.contains('\n') || code.trim().is_empty() {
+/// The code between a pair of backticks. None if they may be a shell's, or are no pair at all.
+pub(super) fn code_in(text: &str, span: Range<usize>) -> Option<&str> {
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    let code = text[span].trim_matches('`');
+    if may_be_substitution(before, after) || code.contains('\n') || code.trim().is_empty() {
         return None;
     }
     match code.strip_prefix(' ').and_then(|it| it.strip_suffix(' ')) {
         Some(padded) if padded.contains('`') => Some(padded),
         _ => Some(code),
     }
+}
+
+/// Whether backticks between these two texts are part of a longer word, or stand where a shell
+/// expects a value.
+fn may_be_substitution(before: &str, after: &str) -> bool {
+    // Chinese and Japanese have no spaces, and no sign outside ASCII means anything to a shell.
+    let is_gap = |c: char| c.is_whitespace() || !c.is_ascii();
+    let before = before.trim_end_matches(['(', '[']);
+    let after = after.trim_start_matches([')', ']', '.', ',', ':', ';', '!', '?']);
+    if before.ends_with(|c| !is_gap(c)) || after.starts_with(|c| !is_gap(c)) {
+        return true;
+    }
+    let mut words = before.trim_end_matches([' ', '\t']).rsplit(is_gap);
+    (words.next()).is_some_and(|word| is_flag(word) || word.ends_with(['=', '$']) || word == "echo")
 }
 
 /// The backticks or tildes with which `text` opens a fence.

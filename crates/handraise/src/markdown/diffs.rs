@@ -91,5 +91,8 @@ fn is_no_list(lines: &[&str]) -> bool {
         rest.starts_with("    ") || rest.starts_with('\t')
     });
     let keeps = has(' ', |rest| !rest.starts_with([' ', '-', '*', '\n']));
-    adds || changes_numbers || removes_indented || (keeps && has('-', |_| true))
+    // After a bullet, a line that starts with a space only continues its item.
+    let starts_as_list = lines.first().is_some_and(|line| line.starts_with("- "));
+    let removes_among_kept = keeps && has('-', |_| true) && !starts_as_list;
+    adds || changes_numbers || removes_indented || removes_among_kept
 }

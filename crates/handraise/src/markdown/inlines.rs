@@ -18,9 +18,11 @@ const SCHEMES: [&str; 3] = ["http:", "https:", "mailto:"];
 #[derive(Default)]
 struct Run {
     inlines: Vec<Inline>,
+    /// Its place in the source, without the signs of the cell or the markup that it is in.
+    within: Range<usize>,
     /// Where the last event ended.
     end: usize,
-    is_in_command: bool,
+    is_after_flag: bool,
     is_in_markup: bool,
 }
 
@@ -48,7 +50,10 @@ pub(super) fn is_inline(event: &Event<'_>) -> bool {
 impl Reader<'_> {
     /// Reads on to `end`, and further if the text does.
     pub(super) fn running_text(&mut self, indent: String, end: usize) -> Option<Vec<Inline>> {
-        let mut run = Run::default();
+        let mut run = Run {
+            within: self.source.len() - self.cursor.rest().len()..end,
+            ..Run::default()
+        };
         run.push_text(&indent);
         self.inlines(&mut run)?;
         run.push_text(self.cursor.take_to(end.max(run.end)).trim_end());
@@ -60,18 +65,28 @@ impl Reader<'_> {
             run.end = run.end.max(span.end);
             match event {
                 Event::Start(tag) => self.inside(|reader| reader.markup(tag, span, run))?,
-                Event::Code(_) => {
-                    if let Some(code) = code_in(self.source, span.clone()) {
-                        self.pass_sign(span, run);
-                        run.inlines.push(Inline::Code(code.to_owned()));
-                    }
+                Event::Code(_) => self.code(span, run),
+                Event::Text(text) => {
+                    run.is_after_flag = prose::is_after_flag(run.is_after_flag, &text);
                 }
-                Event::Text(text) => run.is_in_command |= prose::has_command(&text),
-                Event::SoftBreak => run.is_in_command = false,
+                Event::SoftBreak => run.is_after_flag = false,
                 _ => {}
             }
         }
         Some(())
+    }
+
+    fn code(&mut self, span: Range<usize>, run: &mut Run) {
+        let start = run.within.start.min(span.start);
+        // The text of a short item has no known end.
+        let text = match span.end <= run.within.end {
+            true => &self.source[start..run.within.end],
+            false => &self.source[start..],
+        };
+        if let Some(code) = code_in(text, span.start - start..span.end - start) {
+            self.pass_sign(span, run);
+            run.inlines.push(Inline::Code(code.to_owned()));
+        }
     }
 
     /// Copies the text before a sign, and leaves the sign out.
@@ -87,19 +102,21 @@ impl Reader<'_> {
         close: Range<usize>,
         run: &mut Run,
     ) -> Option<Vec<Inline>> {
-        self.pass_sign(open, run);
         let mut inner = Run {
-            is_in_command: run.is_in_command,
+            within: open.end..close.start,
+            is_after_flag: run.is_after_flag,
             is_in_markup: true,
             ..Run::default()
         };
+        self.pass_sign(open, run);
         self.inlines(&mut inner)?;
         self.pass_sign(close, &mut inner);
         Some(inner.inlines)
     }
 
     fn markup(&mut self, tag: Tag<'_>, span: Range<usize>, run: &mut Run) -> Option<()> {
-        let (width, wrap): (_, fn(_) -> _) = match tag {
+        let may_hide = |sign| self.source[span.clone()].starts_with(sign) && !run.is_after_flag;
+        let (width, hidden, wrap): (_, _, fn(_) -> _) = match tag {
             Tag::Link {
                 link_type: LinkType::Inline,
                 dest_url,
@@ -120,20 +137,19 @@ impl Reader<'_> {
             Tag::Link { dest_url, .. } if is_web(&dest_url) => {
                 return self.link_as_written(dest_url.into_string(), span, run);
             }
-            Tag::Emphasis => (1, Inline::Emphasis),
-            Tag::Strong => (2, Inline::Strong),
-            Tag::Strikethrough if self.source[span.clone()].starts_with("~~") => {
-                (2, Inline::Struck)
-            }
+            // Nothing tells `make *all*` from prose, so italics keep their signs.
+            Tag::Emphasis => (1, 0, Inline::Emphasis),
+            Tag::Strong if may_hide("**") => (2, 2, Inline::Strong),
+            Tag::Strikethrough if may_hide("~~") => (2, 2, Inline::Struck),
             _ => return self.inlines(run),
         };
         let marked = Marked::at(self.source, span.clone(), width, run.is_in_markup);
-        if !marked.is_prose(run.is_in_command) {
+        if !marked.is_prose() {
             return self.inlines(run);
         }
         let inside = self.between(
-            span.start..span.start + width,
-            span.end - width..span.end,
+            span.start..span.start + hidden,
+            span.end - hidden..span.end,
             run,
         )?;
         run.inlines.push(wrap(inside));

@@ -3,7 +3,7 @@
 //! Each is replaced by one byte that is no markup. So the parser's positions still fit the source,
 //! from which all text is copied.
 
-use super::code::{code_spans, opening_fence};
+use super::code::{opening_fence, pairs};
 use super::prose;
 
 /// No printable text has this in it.
@@ -24,6 +24,7 @@ pub(super) fn doubtful_signs(source: &str) -> String {
                 above: lines[..index].last().unwrap_or(&""),
                 below: &lines[index + 1..],
                 has_plus_nearby: has_plus,
+                may_quote: leads_to_quote(masked.lines().next_back().unwrap_or_default()),
             };
             line.write_masked(&mut masked);
             index += 1;
@@ -38,22 +39,32 @@ fn content(line: &str) -> &str {
     line.trim_start_matches([' ', '\t', '>'])
 }
 
+/// Whether a `>` under this masked line opens a quote. Under other text it may redirect a command.
+fn leads_to_quote(above: &str) -> bool {
+    let above = above.trim();
+    above.is_empty()
+        || above.starts_with(['>', '#'])
+        || above.trim_end_matches('*').ends_with([':', '：'])
+        || opening_fence(above).is_some()
+}
+
 struct Line<'a> {
     text: &'a str,
     above: &'a str,
     below: &'a [&'a str],
     /// Beside a `+`, a `-` is a minus and not a bullet.
     has_plus_nearby: bool,
+    may_quote: bool,
 }
 
 impl Line<'_> {
     fn write_masked(&self, masked: &mut String) {
         let sign = self.doubtful_sign();
         // A pipe in code would end a table's cell.
-        let mut code = code_spans(self.text).into_iter().peekable();
+        let mut code = pairs(self.text).into_iter().peekable();
         for (at, c) in self.text.char_indices() {
-            code.next_if(|(span, _)| span.end <= at);
-            let is_code = code.peek().is_some_and(|(span, _)| span.contains(&at));
+            code.next_if(|span| span.end <= at);
+            let is_code = code.peek().is_some_and(|span| span.contains(&at));
             let is_doubtful = sign == Some(at) || (c == '|' && is_code);
             masked.push(if is_doubtful { MASK } else { c });
         }
@@ -72,7 +83,7 @@ impl Line<'_> {
             let is_doubtful = match sign {
                 "" => return None,
                 _ if at >= ruling_from => return (!self.is_rule()).then_some(at),
-                ">" => is_in_item || continues_command,
+                ">" => is_in_item || !self.may_quote,
                 "-" => is_in_item || continues_command || self.has_plus_nearby,
                 // A line of a crontab has more stars.
                 "*" => is_in_item || continues_command || after.split(' ').any(|it| it == "*"),
@@ -97,12 +108,12 @@ impl Line<'_> {
         }
     }
 
-    /// Dashes that touch text are more likely its own, as between two YAML documents.
+    /// Dashes under text or over code are more likely its own, as between two YAML documents.
     fn is_rule(&self) -> bool {
         let next = self.below.first().map_or("", |line| line.trim());
         !self.text.trim_end().contains(SPACE)
             && self.above.trim().is_empty()
-            && (next.is_empty() || next.starts_with("##") || next.starts_with("**"))
+            && (next.is_empty() || prose::starts_sentence(next.trim_start_matches("- ")))
     }
 
     /// Whether a line that starts with one `#` is a title, and not a comment.
@@ -110,10 +121,13 @@ impl Line<'_> {
         let mut below = self.below.iter().enumerate();
         let is_over_code = match below.find(|(_, line)| !line.trim().is_empty()) {
             Some((0, next)) => !prose::starts_sentence(next),
-            Some((_, later)) => !prose::starts_sentence(later) && prose::has_command(later),
+            Some((_, later)) => {
+                !prose::starts_sentence(later) && later.split(' ').any(prose::is_flag)
+            }
             None => false,
         };
-        self.above.trim().is_empty() && prose::starts_sentence(words) && !is_over_code
+        let is_worded = prose::starts_sentence(words) || prose::starts_with_brand(words);
+        self.above.trim().is_empty() && is_worded && !is_over_code
     }
 }
 

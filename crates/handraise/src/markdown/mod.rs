@@ -82,7 +82,7 @@ pub enum Inline {
     Text(String),
     /// What stood between backticks.
     Code(String),
-    /// Text in italics.
+    /// Text in italics, with the `*` or `_` around it.
     Emphasis(Vec<Inline>),
     /// Text in bold.
     Strong(Vec<Inline>),

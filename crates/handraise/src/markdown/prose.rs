@@ -4,18 +4,11 @@
 
 use std::ops::Range;
 
-/// Commands that are given globs, and are seldom words of a sentence.
-const COMMANDS: &[&str] = &[
-    "$", "cat", "chmod", "chown", "cp", "del", "dir", "du", "echo", "git", "grep", "ls", "mv",
-    "rg", "rm", "rmdir", "rsync", "scp", "sed", "sudo", "tar", "unzip", "zip",
-];
-
 /// What the parser took for italics, bold or struck text.
 pub(super) struct Marked<'a> {
     before: Option<char>,
     inside: &'a str,
     after: Option<char>,
-    mark: &'a str,
 }
 
 impl<'a> Marked<'a> {
@@ -28,18 +21,11 @@ impl<'a> Marked<'a> {
             before: neighbour(&mut source[..span.start].chars().rev()),
             inside: source[span.start + width..span.end - width].trim_matches('*'),
             after: neighbour(&mut source[span.end..].chars()),
-            mark: &source[span.start..span.start + width],
         }
     }
 
-    pub(super) fn is_prose(&self, is_in_command: bool) -> bool {
-        self.stands_apart()
-            && match self.mark {
-                "**" | "~~" => !self.is_between_folders(),
-                "__" => self.is_phrase() && self.inside.contains(' '),
-                "*" | "_" => self.is_phrase() && !is_in_command,
-                _ => false,
-            }
+    pub(super) fn is_prose(&self) -> bool {
+        self.stands_apart() && !self.is_between_folders()
     }
 
     /// It is in `**/a src/**`, and not in `**/login**`.
@@ -52,29 +38,19 @@ impl<'a> Marked<'a> {
     fn stands_apart(&self) -> bool {
         let is_punctuation = |c: char| c.is_ascii_punctuation() && !"`[".contains(c);
         let touches = |c: char| is_in_word(c) || is_mark(c);
-        let is_between_signs =
-            self.before.is_some_and(is_punctuation) && self.inside.starts_with(is_punctuation);
+        // A price, a flag or a quotation starts with a sign of its own, as in `(**$5**/month)`.
+        let opens_aside = self.before == Some('(')
+            && self
+                .inside
+                .starts_with(['$', '+', '-', '#', '~', '<', '>', '"']);
+        let is_between_signs = self.before.is_some_and(is_punctuation)
+            && self.inside.starts_with(is_punctuation)
+            && !opens_aside;
         let is_quoted = (self.after).is_some_and(|c| "\"'".contains(c) && self.inside.ends_with(c));
         !(self.before.is_some_and(touches)
             || self.after.is_some_and(touches)
             || is_between_signs
             || is_quoted)
-    }
-
-    /// Whether it is words among words, which `*.rs, *_test*` and `"*draft*"` are not.
-    fn is_phrase(&self) -> bool {
-        let is_one_of = |c: char, signs: &str| match c.is_ascii() {
-            true => c.is_whitespace() || signs.contains(c),
-            false => !c.is_alphanumeric(),
-        };
-        let is_edge = |c: char, signs: &str| !c.is_ascii_punctuation() || signs.contains(c);
-        let is_name = !self.inside.contains(' ') && self.inside.contains(['.', '/', '\\', '_']);
-        self.before.is_none_or(|c| is_one_of(c, "([|"))
-            && self.after.is_none_or(|c| is_one_of(c, ")]|.,:;!?"))
-            && self.inside.starts_with(|c| is_edge(c, "`\"(["))
-            && self.inside.ends_with(|c| is_edge(c, "`\")].:!?%"))
-            && !self.inside.contains('\n')
-            && !is_name
     }
 }
 
@@ -87,13 +63,20 @@ fn is_in_word(c: char) -> bool {
     c.is_ascii_digit() || c.is_lowercase() || c.is_uppercase()
 }
 
-/// Whether stars later on the same line are more likely a glob, as in `rm -rf *cache*`.
-pub(super) fn has_command(text: &str) -> bool {
-    text.split_whitespace().any(|word| {
-        let name = word.trim_start_matches('-');
-        let is_flag = name != word && name.starts_with(|c: char| c.is_ascii_alphabetic());
-        is_flag || COMMANDS.contains(&word)
-    })
+/// True for `-rf`, `--force` and `--`, but not for `-5` or `->`.
+pub(super) fn is_flag(word: &str) -> bool {
+    let name = word.trim_start_matches('-');
+    word == "--" || (name != word && name.starts_with(|c: char| c.is_ascii_alphabetic()))
+}
+
+/// Whether the sentence that is open at the end of `text` has a flag in it, given whether the one at
+/// its start had. Stars after a flag may be a glob, as in `rm -rf build **cache**`.
+pub(super) fn is_after_flag(was_after_flag: bool, text: &str) -> bool {
+    text.split_whitespace()
+        .fold(was_after_flag, |so_far, word| {
+            let stem = word.strip_suffix(['.', '!', '?']).unwrap_or_default();
+            !stem.ends_with(char::is_alphanumeric) && (so_far || is_flag(word))
+        })
 }
 
 /// Whether `[label](address)` after this text is a link to a file, and not a call such as
@@ -112,4 +95,13 @@ pub(super) fn starts_sentence(line: &str) -> bool {
         && !is_keyword
         && !word.starts_with(|c: char| c.is_lowercase() || "$.[{<@\t".contains(c))
         && !word.contains(['=', '_', '(', '/', '\\'])
+}
+
+/// Whether words start with a name such as `iOS` or `gRPC`, and do not assign to it.
+pub(super) fn starts_with_brand(words: &str) -> bool {
+    let word = words.split(' ').next().unwrap_or_default();
+    word.starts_with(char::is_lowercase)
+        && word.contains(char::is_uppercase)
+        && word.chars().all(char::is_alphanumeric)
+        && !words.contains('=')
 }

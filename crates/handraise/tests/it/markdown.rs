@@ -41,6 +41,9 @@ const CODE: &[&str] = &[
     "長*幅*高",
     "a_b_c",
     "_private_name_",
+    "*canary*",
+    "_all_",
+    "`pwd`/build",
 ];
 
 fn blocks(source: &str) -> Vec<Block> {
@@ -72,7 +75,8 @@ fn text(inlines: &[Inline]) -> String {
     let inline = |inline: &Inline| match inline {
         Inline::Text(text) => text.clone(),
         Inline::Code(code) => format!("‹code {code}›"),
-        Inline::Emphasis(inside) => format!("‹em {}›", text(inside)),
+        // Italics stand in for no sign, so all of theirs must be in the text.
+        Inline::Emphasis(inside) => text(inside),
         Inline::Strong(inside) => format!("‹strong {}›", text(inside)),
         Inline::Struck(inside) => format!("‹struck {}›", text(inside)),
         Inline::Link { label, address } => format!("‹link {}→{address}›", text(label)),
@@ -94,6 +98,18 @@ fn commands_and_code_stay_as_they_were_written() {
     let sources = [
         "rm -rf src/__pycache__ *.tmp *.log",
         "rm -rf *cache* and find . -name *test*",
+        "kubectl delete pods *canary*",
+        "apt purge *nvidia*",
+        "redis-cli KEYS *session*",
+        "Remove-Item *temp* -Recurse",
+        "make *all* _now_ __and then__",
+        "rm -rf **cache**",
+        "rm -rf build . **cache** ~~old~~",
+        "ls (**.rs|**.ts)",
+        "cat a\n> out.txt",
+        "Get-Content a\n  > out.txt\n> more.txt",
+        "# maxSize = 10",
+        "# apt-get install jq",
         "def f(*args, **kwargs): return g(*args, **kwargs)",
         "cp ~/a ~/b~",
         r"\*.tmp and \_x",
@@ -122,16 +138,34 @@ fn ordinary_markdown_is_markup() {
     check(&[
         (
             "# Plan\nIt is **bold**, *so* _very_ ~~old~~.",
-            "‹heading Plan›¶It is ‹strong bold›, ‹em so› ‹em very› ‹struck old›.",
+            "‹heading Plan›¶It is ‹strong bold›, *so* _very_ ‹struck old›.",
         ),
         (
             "***both*** **a *b*** (*aside*)",
-            "‹em ‹strong both›› ‹strong a ‹em b›› (‹em aside›)",
+            "*‹strong both›* ‹strong a *b*› (*aside*)",
         ),
         (
             "**Note:** **`a`**, **--force**, **$5**/month",
             "‹strong Note:› ‹strong ‹code a››, ‹strong --force›, ‹strong $5›/month",
         ),
+        (
+            "(**$5**/month) (**-3%**)",
+            "(‹strong $5›/month) (‹strong -3%›)",
+        ),
+        ("Pass -f. It is **safe**", "Pass -f. It is ‹strong safe›"),
+        ("`rm -f` is **safe**", "‹code rm -f› is ‹strong safe›"),
+        ("Text\n\n---\nMore", "Text¶‹rule ›¶More"),
+        ("# iOS build", "‹heading iOS build›"),
+        (
+            "## Steps ##\n## Press #",
+            "‹heading Steps›¶‹heading Press #›",
+        ),
+        (
+            "- one\n continued\n- two",
+            "‹item - one\ncontinued›‹item - two›",
+        ),
+        ("It says:\n> a\n> b", "It says:¶‹quote a\nb›"),
+        ("## Log\n> a", "‹heading Log›¶‹quote a›"),
         ("# Plan\n\nsome text", "‹heading Plan›¶some text"),
         ("これは**重要**です", "これは‹strong 重要›です"),
         (
@@ -159,8 +193,51 @@ fn ordinary_markdown_is_markup() {
 }
 
 #[test]
+fn italics_keep_their_signs() {
+    for source in ["*so*", "_two words_"] {
+        let italics = Inline::Emphasis(vec![Inline::Text(source.into())]);
+        assert_eq!(blocks(source), [Block::Paragraph(vec![italics])]);
+    }
+}
+
+#[test]
+fn backticks_that_may_be_a_shells_are_kept() {
+    for source in [
+        "Run rm -rf `pwd`/build?",
+        "Run cp a `date`.bak?",
+        "Run cp a logs/`date`?",
+        "Run cd \"`pwd`\"?",
+        "Run rm `pwd`*?",
+        "Run kill -9 $(`a`)?",
+        "Run rm -rf `pwd`?",
+        "Run git checkout -- `ls`?",
+        "Set x = `date`?",
+        "$ `which ls`",
+        "Run echo `id`?",
+    ] {
+        assert_eq!(code_spans(source), [], "{source}");
+        check(&[(source, source)]);
+    }
+    for source in [
+        "`a`",
+        "Run `a`?",
+        "It (`a`), too",
+        "b -> `a`.",
+        "先运行`a`。",
+    ] {
+        assert_eq!(code_spans(source).len(), 1, "{source}");
+        check(&[(source, &source.replace("`a`", "‹code a›"))]);
+    }
+    check(&[
+        ("- `a`\n- `b`/c", "‹item - ‹code a››‹item - `b`/c›"),
+        ("|a|\n|-|\n|`x|y`/z|", "‹row a›‹row `x|y`/z›"),
+    ]);
+}
+
+#[test]
 fn what_a_parser_drops_is_kept() {
     check(&[
+        ("---\n- hosts: all", "---¶‹item - hosts: all›"),
         ("# Clean\n\nrm -r a", "# Clean¶rm -r a"),
         ("1. a\n1. b\n7. c", "‹item 1. a›‹item 1. b›‹item 7. c›"),
         (
@@ -271,7 +348,7 @@ proptest! {
         };
         let shown = outline(&blocks);
         let signs = [
-            ("‹em ", "*_"), ("‹strong ", "*_"), ("‹struck ", "~"), ("‹code ", "`"),
+            ("‹strong ", "*"), ("‹struck ", "~"), ("‹code ", "`"),
             ("‹heading ", "#"), ("‹quote ", ">"), ("‹rule ", "-*_"), ("‹row ", "|-:\\"),
             ("‹verbatim ", "`~"), ("‹diff ", "`~"), (" (A.B)", "![]():"),
         ];
