@@ -105,9 +105,11 @@ impl Labels {
             let length = self.leading_label(typed).or_else(|| typed.find(SEPARATORS));
             let part;
             (part, typed) = typed.split_at(length.unwrap_or(typed.len()));
-            match self.whole(part.trim_end()) {
-                Some(index) => items.push(Item::Option(index)),
-                None => items.extend(
+            let part = part.trim_end();
+            match (self.whole(part), split_letter(part.trim_end_matches('.'))) {
+                (Some(index), _) => items.push(Item::Option(index)),
+                (_, Some((letter, ""))) => items.push(self.key(&letter.to_string())),
+                _ => items.extend(
                     part.split_whitespace()
                         .take(MOST + 1)
                         .map(|word| self.key(word)),

@@ -1,5 +1,6 @@
 //! Typed replies: one line from a console, a command line or a chat, read against its question.
 
+mod all;
 mod labels;
 mod other;
 pub(crate) mod typed;
@@ -119,19 +120,6 @@ impl Question {
             return Err(self.slip("this question takes one option".to_owned(), line));
         }
         Ok(self.selection(&chosen))
-    }
-
-    /// The indices of the options that "all" ticks in a multiple choice: every one but the
-    /// [catch-all](Self::other) and a "None of these". A single choice has none.
-    pub fn all(&self) -> Vec<usize> {
-        let other = self.other();
-        let is_none = |index: usize| {
-            let label = fold(&self.options[index].label);
-            label == "none" || label.starts_with("none of ")
-        };
-        (0..self.options.len())
-            .filter(|&index| self.multi_select && Some(index) != other && !is_none(index))
-            .collect()
     }
 
     /// What to type for the option at `index`: its number, or a letter where a label starts with

@@ -3,39 +3,42 @@
 use super::{Reply, fold};
 use crate::Question;
 
-/// What a catch-all is called, as [`fold`] leaves it.
+/// What a catch-all is called, as [`fold`] leaves it. A word that is also a name or an ordinary
+/// answer, such as "Anders", "Outro" or "Others", does not belong here.
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
-    "other", "others", "other option", "other answer", "another option", "something else",
+    "other", "other option", "other answer", "another option", "something else",
     "something different",
-    "autre", "autres", "autre chose", "autre option", "autre réponse",
-    "andere", "anderes", "etwas anderes", "sonstige", "sonstiges", "andere option",
-    "otro", "otra", "otros", "otras", "otra cosa", "otra opción",
-    "outro", "outra", "outros", "outras", "outra coisa", "outra opção",
-    "altro", "altra", "qualcos'altro", "anders", "iets anders", "overig", "overige",
-    "annat", "annet", "andet", "muu", "inne", "inna", "inny", "jiné", "egyéb", "altceva", "diğer",
-    "другое", "другой", "другой вариант", "иное", "свой вариант", "інше", "άλλο",
-    "其他", "其它", "その他", "기타", "khác", "lainnya", "อื่นๆ", "अन्य", "אחר", "أخرى", "آخر", "سایر",
+    "autre", "autre chose", "autre option", "autre réponse",
+    "anderes", "etwas anderes", "sonstiges", "andere option",
+    "otro", "otra", "otra cosa", "otra opción", "outra coisa", "outra opção",
+    "altro", "qualcos'altro", "iets anders", "overig",
+    "annat", "andet", "muu", "jiné", "egyéb", "altceva", "diğer",
+    "другое", "другой вариант", "иное", "свой вариант", "інше", "άλλο",
+    "其他", "其它", "その他", "기타", "khác", "lainnya", "อื่นๆ", "अन्य", "אחר", "أخرى", "سایر",
 ];
 
-/// Parts of words with which a label goes on to ask for words: "Other: please specify".
+/// How a label goes on to ask for words: "Other: please specify".
 #[rustfmt::skip]
 const INVITATIONS: &[&str] = &[
-    "please", "specify", "describe", "explain", "tell ", "type ", "write ", "enter ", "custom",
-    "free text", "not listed", "précis", "bitte", "angeben", "especifi", "specific", "namelijk",
-    "укаж", "请", "請", "入力", "記入", "입력",
+    "please", "specify", "describe", "explain", "say wh", "tell me", "tell us", "let me ", "i'll ",
+    "i will ", "type your", "type it", "type in", "type below", "write your", "write in",
+    "write-in", "enter your", "custom answer", "free text", "not listed",
+    "à préciser", "précise", "veuillez", "bitte", "angeben", "por favor", "especifi", "specificare",
+    "namelijk", "укаж", "请说明", "请注明", "请填写", "请输入", "请指定", "請說明", "請註明", "請填寫",
+    "請輸入", "自由記述", "自由入力", "記入", "직접 입력",
 ];
 
 impl Question {
     /// The index of the asker's own catch-all option, such as "Other" or "Something else…".
     ///
     /// Chosen alone it tells the asker nothing, so a surface leads from it to the person's own
-    /// words. There is none where own words are not allowed.
+    /// words. There is none where own words are not allowed, or where several options look like one.
     pub fn other(&self) -> Option<usize> {
-        let mut options = self.options.iter();
-        options
-            .rposition(|option| option.grants.is_none() && is_catch_all(&option.label))
-            .filter(|_| self.allow_text)
+        let mut alike = (self.options.iter().enumerate())
+            .filter(|(_, option)| option.grants.is_none() && is_catch_all(&option.label));
+        let (index, _) = alike.next()?;
+        (self.allow_text && alike.next().is_none()).then_some(index)
     }
 
     /// The catch-all's label, if this reply chooses it.
@@ -56,16 +59,15 @@ fn is_catch_all(label: &str) -> bool {
     endings.any(adds_no_meaning)
 }
 
-/// True of "…", " (say which)" and ": please specify", but not of " database".
+/// True of "…", " (say which)" and ": please specify", but not of " database" or " (main)".
 fn adds_no_meaning(ending: &str) -> bool {
-    let words = ending.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let gap = ending[..ending.len() - words.len()].trim();
-    let is_aside = gap.ends_with(['(', '[']) && words.trim_end_matches('.').ends_with([')', ']']);
-    let invites = |invitation: &&str| match gap {
-        "" => words.starts_with("please"),
-        _ => words.contains(invitation),
-    };
-    words.is_empty() || is_aside || INVITATIONS.iter().any(invites)
+    let words = ending.trim_matches(|c: char| !c.is_alphanumeric());
+    match ending.trim_start().starts_with(char::is_alphanumeric) {
+        true => words.starts_with("please"),
+        false => {
+            matches!(words, "" | "custom") || INVITATIONS.iter().any(|it| words.starts_with(it))
+        }
+    }
 }
 
 #[cfg(test)]
@@ -112,10 +114,26 @@ mod tests {
             "The other",
             "None of the above",
             "Andersen",
+            "Anders",
+            "Inna",
+            "Annet",
+            "Outro",
+            "Others",
+            "Other (main)",
+            "Other (customer DB)",
+            "Other (type B)",
+            "Other: write replica",
+            "其他（请求日志）",
             "其他数据库",
         ] {
             assert_eq!(with(label).other(), None, "{label}");
         }
+    }
+
+    #[test]
+    fn of_several_none_is_the_catch_all() {
+        let question = Question::new("Which?").with_options(["Other", "Something else"]);
+        assert_eq!(question.other(), None);
     }
 
     #[test]

@@ -14,6 +14,12 @@ const OTHER_LANGUAGES: &[[&str; 2]] = &[
     ["はい", "いいえ"], ["是", "否"], ["예", "아니요"], ["네", "아니요"], ["y", "n"],
 ];
 
+/// What may follow a no that stands by itself. A full stop may not, because of "No. 5".
+#[rustfmt::skip]
+const AFTER_NO: &[&str] = &[
+    ",", ";", ":", "!", "(", "- ", "–", "—", "、", "thank", "merci", "danke", "gracias", "grazie",
+];
+
 impl Question {
     /// The indices of the options that a bare yes can mean: on an approval the first that grants,
     /// and elsewhere "Yes", or else those such as "Yes, deploy".
@@ -30,14 +36,11 @@ impl Question {
         if let Some(denying) = self.denying() {
             return vec![denying];
         }
-        let [yes, no] = self.yes_and_no();
-        // "No thanks" beside "Yes" is a no, but "No limit" beside "10 GB" is not.
-        let has_yes = !self.opening_with(yes).is_empty();
+        let [_, no] = self.yes_and_no();
         let mut options = self.opening_with(no);
         options.retain(|&index| {
             let option = &self.options[index];
-            let goes_on = |rest: String| rest.trim_start().starts_with(char::is_alphanumeric);
-            !option.is_granting() && (has_yes || !after(no, &option.label).is_some_and(goes_on))
+            !option.is_granting() && after(no, &option.label).is_some_and(|it| leaves_a_no(&it))
         });
         options
     }
@@ -52,8 +55,9 @@ impl Question {
         }
     }
 
-    /// The two words in the language of the labels. An approval is granted only in English.
-    fn yes_and_no(&self) -> [&'static str; 2] {
+    /// The words for yes and no in the language of the labels, in lower case. An approval is
+    /// granted only in English.
+    pub fn yes_and_no(&self) -> [&'static str; 2] {
         let is_used = |words: &&[&str; 2]| {
             self.first_granting().is_none()
                 && words.iter().all(|word| !self.opening_with(word).is_empty())
@@ -70,6 +74,12 @@ impl Question {
         let best = if whole.is_empty() { longer } else { whole };
         best.into_iter().map(|(index, _)| index).collect()
     }
+}
+
+/// True of the rest of "No, wait" and "No thanks", but not of "No backup", which may go ahead.
+fn leaves_a_no(rest: &str) -> bool {
+    let rest = rest.trim_start_matches([' ', '*']);
+    !rest.contains(char::is_alphanumeric) || AFTER_NO.iter().any(|start| rest.starts_with(start))
 }
 
 /// What follows `word` in a label that starts with it. "No-op" and "no_std" do not start with "no".

@@ -29,7 +29,15 @@ fn a_letter_chooses_where_the_reader_took_letters_off() {
     };
     let (lettered, numbered) = (read(["A. Redis", "B. NATS"]), read(["1. Redis", "2. NATS"]));
     let sent_on = Call::from_request(&lettered.request).unwrap();
-    for reply in ["B", "b", "B. NATS", "2"] {
+    for reply in [
+        "B",
+        "b",
+        "B. NATS",
+        "2",
+        "option b",
+        "Option B",
+        "Option B.",
+    ] {
         let reply = sent_on.request.questions[0].read_reply(reply);
         assert_eq!(reply.unwrap(), Reply::Selected(vec!["NATS".into()]));
     }
