@@ -14,6 +14,11 @@ use crate::ui::input::Key;
 /// A reason that starts with one of these has lost its `n` to the key that opened its box.
 const NO_WORDS: &[&str] = &["no", "not", "nope", "nah", "never", "nothing", "nobody"];
 
+pub(super) fn opens_with_no(text: &str) -> bool {
+    let first_word = text.split(|c: char| !c.is_alphabetic()).next();
+    NO_WORDS.contains(&&*first_word.unwrap_or_default().to_lowercase())
+}
+
 impl Form {
     /// Returns whether the key was used up.
     pub(super) fn press_approving(&mut self, key: Key, at: Instant) -> bool {
@@ -96,8 +101,7 @@ impl Form {
 
     pub(super) fn finish_denying(&mut self, field: Field, initial: char, at: Instant) {
         let whole = format!("{initial}{}", self.draft.text(field));
-        let first_word = whole.split(|c: char| !c.is_alphabetic()).next();
-        if NO_WORDS.contains(&&*first_word.unwrap_or_default().to_lowercase()) {
+        if opens_with_no(&whole) {
             let reason = if self.choice_in(&whole).is_some() {
                 ""
             } else {

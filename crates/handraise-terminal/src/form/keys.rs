@@ -113,7 +113,7 @@ impl Form {
                 toggled = self.pick(self.row, true)
             }
             Key::Char(digit @ '0'..='9') => toggled = self.press_digit(digit, at),
-            Key::Char('a') if self.can_tick_all() => toggled = self.tick_all(),
+            Key::Ctrl('a') if self.can_tick_all() => toggled = self.tick_all(),
             Key::Char('q') => return self.quit(at),
             _ if self.navigate(key) => {}
             _ if self.command(key) => {
@@ -193,8 +193,8 @@ impl Form {
                     self.edit_outside();
                 }
             }
-            (Key::Char('n' | '+'), Some(_)) => self.write_note(Field::Note(self.tab)),
-            (Key::Char('n' | 'N' | '+'), _) => self.write_note(Field::Whole),
+            (Key::Char(key @ ('n' | '+')), Some(_)) => self.write_note(Field::Note(self.tab), key),
+            (Key::Char(key @ ('n' | 'N' | '+')), _) => self.write_note(Field::Whole, key),
             // An agent that rests is told nothing, so it needs no reason.
             (Key::Char('d'), _) if self.is_turn() => self.show(Mode::Declining),
             (Key::Char('d'), _) => self.write(Field::Whole, Purpose::Decline),
@@ -276,6 +276,7 @@ impl Form {
             return false;
         };
         let (tab, is_multiple) = (self.tab, question.multi_select);
+        self.said = None;
         self.highlight(option);
         if self.aim == Aim::Doubtful {
             self.aim = Aim::Initial;

@@ -59,6 +59,8 @@ pub(crate) struct Form {
     number: Option<Number>,
     /// The letters so far of a yes or a no that is being typed at the options.
     word: Option<Word>,
+    /// The option of the open question that a typed yes or no has chosen.
+    said: Option<usize>,
     strays: Strays,
     /// Shown until the next key.
     message: Option<Message>,
@@ -88,6 +90,12 @@ enum Purpose {
     Decline,
     /// It holds the letter that opened the box.
     Deny(char),
+    /// The letter that opened this note may have begun a no.
+    Note {
+        initial: char,
+        /// How long the note was by then, in bytes.
+        length: usize,
+    },
     /// The words began with the `y` that chose Allow, so they may be "yes".
     Yes,
     /// The words say what the asker's catch-all option stands for, so Enter needs some.
@@ -186,6 +194,7 @@ impl Form {
             y_at: None,
             number: None,
             word: None,
+            said: None,
             strays: Strays::default(),
             message: None,
             look: Look::default(),
@@ -371,7 +380,7 @@ impl Form {
     fn open_tab(&mut self, tab: usize) {
         self.tab = tab;
         self.row = self.first_row();
-        self.aim = Aim::Initial;
+        (self.aim, self.said) = (Aim::Initial, None);
         self.show(Mode::Choosing);
         self.screen.preview = Pane::default();
         self.screen.follows_row = self.row > 0;

@@ -58,7 +58,7 @@ impl Form {
         write_heading(&mut body.page, question, !self.has_tabs());
         if question.multi_select && !question.options.is_empty() {
             let advice = match self.can_tick_all() {
-                true => "Choose any number; a ticks all.",
+                true => "Choose any number; Ctrl-A ticks all.",
                 false => "Choose any number.",
             };
             body.page.text(advice, theme::QUIET);

@@ -39,16 +39,17 @@ impl Form {
     }
 
     /// The `n` that opens a note may have been meant as no, so it puts the highlight in doubt.
-    pub(super) fn write_note(&mut self, field: Field) {
+    pub(super) fn write_note(&mut self, field: Field, initial: char) {
         if self.aim == Aim::Initial {
             self.aim = Aim::Doubtful;
         }
-        self.write(field, Purpose::Keep);
+        let length = self.draft.text(field).len();
+        self.write(field, Purpose::Note { initial, length });
     }
 
     /// Where `n` says no, no letter opens a note.
     pub(super) fn note_key(&self) -> char {
-        if self.request().can_be_granted() || self.is_yes_or_no() {
+        if self.request().can_be_granted() || self.n_says_no() {
             '+'
         } else {
             'n'
@@ -141,6 +142,14 @@ impl Form {
             Key::Enter if let Purpose::Deny(initial) = *purpose => {
                 self.finish_denying(*field, initial, at)
             }
+            Key::Enter
+                if let Purpose::Note {
+                    initial: initial @ ('n' | 'N'),
+                    length,
+                } = *purpose =>
+            {
+                self.finish_note(*field, initial, length)
+            }
             Key::Enter if *purpose == Purpose::Yes && !editor.is_empty() => {
                 self.finish_yes(*field, at)
             }
@@ -157,10 +166,12 @@ impl Form {
             Key::Right if moves_tab && editor.is_empty() => self.turn_tab(1),
             Key::Left if moves_tab && editor.is_empty() => self.turn_tab(-1),
             Key::Enter | Key::Esc | Key::Tab | Key::BackTab => {
-                let is_left_empty = is_words && editor.is_empty();
+                let is_left_empty = editor.is_empty();
                 self.mode = Mode::Choosing;
                 if is_left_empty {
-                    self.highlight(self.first_row());
+                    if is_words {
+                        self.highlight(self.first_row());
+                    }
                     self.aim = Aim::Doubtful;
                 }
             }

@@ -7,6 +7,7 @@ use handraise_inbox::OnDeadline;
 use serde_json::{Value, json};
 
 use super::stage::{Stage, database, now, pending};
+use crate::ui::input::Key;
 use crate::view::{Effect, Update};
 
 fn one_of(options: &[&str]) -> Value {
@@ -51,6 +52,63 @@ fn yes_and_no_are_chosen_by_their_letters_and_their_words() {
 }
 
 #[test]
+fn yes_and_no_are_typed_in_the_language_of_the_labels() {
+    for labels in [["Ja", "Nein"], ["Oui", "Non"], ["Да", "Нет"], ["是", "否"]] {
+        for label in labels {
+            Stage::form(one_of(&labels))
+                .keys(&label.to_lowercase())
+                .keys("\r")
+                .has_sent(chose(label));
+        }
+    }
+}
+
+#[test]
+fn a_second_y_or_n_chooses_again() {
+    for (keys, meant) in [("yn", "No"), ("nn", "No"), ("ny", "Yes"), ("yno", "No")] {
+        Stage::form(one_of(&["Yes", "No"]))
+            .keys(keys)
+            .keys("\r")
+            .has_sent(chose(meant));
+    }
+    Stage::form(one_of(&["Yes", "No"]))
+        .keys("y")
+        .rest()
+        .keys("n\r")
+        .has_sent(chose("No"));
+}
+
+#[test]
+fn n_adds_a_note_to_what_another_key_chose() {
+    for (key, meant) in [("1", "Yes"), ("\r", "Yes"), ("y1", "Yes"), ("2", "No")] {
+        Stage::form(one_of(&["Yes", "No"]))
+            .keys(key)
+            .shows("n note")
+            .keys("nonly staging\r\r")
+            .has_sent(chose(meant).note_on("q1", "only staging"));
+    }
+    Stage::form(one_of(&["Deploy", "Cancel"]))
+        .keys("jnlater\r\r\r")
+        .has_sent(chose("Cancel").note_on("q1", "later"));
+}
+
+#[test]
+fn a_no_that_opened_a_note_takes_yes_back() {
+    for keys in ["n", "N", "no", "not today", "nonly staging\rn"] {
+        Stage::form(one_of(&["Yes", "No"]))
+            .keys("1")
+            .keys(keys)
+            .keys("\r")
+            .shows("nothing is chosen now")
+            .keys("\r\r\r")
+            .has_sent_nothing();
+    }
+    Stage::form(one_of(&["Yes", "No"]))
+        .keys("2no\r\r")
+        .has_sent(chose("No"));
+}
+
+#[test]
 fn more_than_yes_or_no_is_own_words_from_its_first_letter() {
     for words in ["not today", "yes, but later", "No idea", "yesterday"] {
         let mut call = one_of(&["Yes", "No"]);
@@ -75,7 +133,20 @@ fn enter_takes_no_highlight_after_a_key_that_chose_nothing() {
         (&["Deploy", "Cancel"], "e"),
         (&["Yes, deploy", "Cancel"], "n"),
         (&["No", "Yes, now", "Yes, later"], "y"),
-        (&["Ja", "Nein"], "ja"),
+        (&["Ja", "Nein"], "j"),
+        (&["Nein", "Ja"], "jj"),
+        (&["Yes", "No"], "why"),
+        (&["Yes, deploy", "Cancel"], "yn"),
+        (
+            &["Yes, with a backup", "No backup, just delete", "Cancel"],
+            "n",
+        ),
+        (&["No. 5", "Coco"], "no"),
+        (&["Deploy", "Cancel"], "jkn"),
+        (&["Deploy", "Cancel"], "jkno"),
+        (&["Deploy", "Cancel"], "jkN"),
+        (&["Deploy", "Cancel"], "jk+"),
+        (&["Deploy", "Cancel"], "jkn\x1b"),
     ] {
         let mut stage = Stage::form(one_of(options));
         stage.keys(keys).keys("\r\r\r\r").has_sent_nothing();
@@ -161,9 +232,27 @@ fn a_catch_all_that_came_with_a_draft_is_not_sent_bare() {
 fn one_key_ticks_all_or_none() {
     let call = any_of(&["Lint", "Test", "None of these", "Other"]);
     Stage::form(call.clone())
-        .keys("3a\r")
+        .keys("3")
+        .key(Key::Ctrl('a'))
+        .keys("\r")
         .has_sent(Answer::new().select("q1", ["Lint", "Test"]));
-    Stage::form(call).keys("aa").hides("[x]");
+    Stage::form(call)
+        .key(Key::Ctrl('a'))
+        .shows("[x]")
+        .key(Key::Ctrl('a'))
+        .hides("[x]");
+}
+
+#[test]
+fn no_typed_word_ticks_all() {
+    for word in ["wait", "all", "a", "*"] {
+        Stage::form(any_of(&["Lint", "Test", "Drop DB"]))
+            .keys("1")
+            .keys(word)
+            .rest()
+            .keys("\r\r")
+            .has_sent(chose("Lint"));
+    }
 }
 
 #[test]
