@@ -70,7 +70,7 @@ for (const later of ["Only if it is managed, and backed up", "No, forget that"])
   scenario(`what a closed page left on the phone gives way to "${later}"`, async (desk, desktop) => {
     const id = await desk.ask(DATABASE);
     const phone = await desk.device(PHONE, id);
-    const next = await holdCalls(phone, "**/draft");
+    const next = await holdCalls(phone, "**/draft", "PATCH");
     await words(phone).fill("Only if it is managed");
     // The save arrives, and the page is closed before it hears so.
     await (await next()).fetch();
@@ -82,8 +82,7 @@ for (const later of ["Only if it is managed, and backed up", "No, forget that"])
     await eventually("it is saved", async () => (await stored(desk, id)).answers[0].text === later);
     const reopened = await phone.context().newPage();
     await reopened.goto(desktop.url());
-    await sees(reopened, "Draft kept");
-    assert.equal(await words(reopened).inputValue(), later);
+    await holds(words(reopened), later);
     assert.equal((await stored(desk, id)).answers[0].text, later);
   });
 }
@@ -106,6 +105,68 @@ scenario(
     assert.ok(await desktop.getByRole("radio", { name: "SQLite" }).isChecked());
   },
 );
+
+scenario("what was taken back stays so, though the reply to its save was lost", async (desk, page) => {
+  const id = await desk.ask(DATABASE);
+  await desk.open(id);
+  const next = await holdCalls(page, "**/draft", "PATCH");
+  await words(page).fill("Deploy to production");
+  const save = await next();
+  await save.fetch();
+  await words(page).fill("Deploy");
+  await save.abort();
+  await sees(page, "Draft kept on this device");
+  await page.unrouteAll();
+  await sees(page, /^Draft kept$/);
+  assert.deepEqual(
+    [await words(page).inputValue(), (await stored(desk, id)).answers[0].text],
+    ["Deploy", "Deploy"],
+  );
+});
+
+for (const [arrives, text, choices] of [
+  [true, "Ask Bob too", []],
+  [false, "Ask Bob too\nNot before Friday", ["SQLite"]],
+]) {
+  scenario(
+    `a closed page's last save counts once, where it ${arrives ? "arrived" : "hung"}`,
+    async (desk, desktop) => {
+      const id = await desk.ask(DATABASE);
+      const answers = [{ id: "q1", selected: ["SQLite"], text: "Not before Friday" }];
+      const save = { seen: {}, draft: { answers }, save: { writer: "phone", number: 1 } };
+      const path = `/v1/requests/${id}/draft`;
+      if (arrives) await desk.api("owner", "person", "PATCH", path, save);
+      await desk.api("owner", "person", "PUT", path, { answers: [{ id: "q1", text: "Ask Bob too" }] });
+      const left = { phone: { seen: { answers: [] }, unconfirmed: save, answer: save.draft } };
+      await desktop.addInitScript(
+        ([key, left]) => localStorage.setItem(key, left),
+        [`handraise:draft:owner:${id}`, JSON.stringify(left)],
+      );
+      await desk.open(id);
+      await holds(words(desktop), text);
+      assert.deepEqual((await stored(desk, id)).answers[0].selected, choices);
+    },
+  );
+}
+
+scenario("two tabs that are closed while offline both keep their work", async (desk, page) => {
+  const id = await desk.ask(DATABASE);
+  await desk.open(id);
+  const [tab, address] = [await desk.context.newPage(), page.url()];
+  await tab.goto(address);
+  await desk.context.route("**/draft", (route) => route.abort());
+  await words(page).fill("typed in one tab");
+  await tab.getByRole("radio", { name: "SQLite" }).check();
+  for (const closing of [page, tab]) {
+    await sees(closing, "Draft kept on this device");
+    await closing.close();
+  }
+  await desk.context.unrouteAll();
+  const reopened = await desk.context.newPage();
+  await reopened.goto(address);
+  await holds(words(reopened), "typed in one tab");
+  await reopened.getByRole("radio", { name: "SQLite", checked: true }).waitFor();
+});
 
 scenario("a draft that release 0.1.0 left on the device is taken up", async (desk, page) => {
   const id = await desk.ask(DATABASE);

@@ -90,6 +90,10 @@ scenario(
       await page.reload();
       await assertStillAt(row(page, n - 1), before);
       assert.ok(await isInSight(page.getByRole("searchbox")));
+      await page.getByRole("link", { name: "History" }).click();
+      await row(page, n).waitFor();
+      await page.goBack();
+      await assertStillAt(row(page, n - 1), before);
     }
   },
   { viewport: PHONE },

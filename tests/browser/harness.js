@@ -105,9 +105,11 @@ export function holds(field, value) {
 }
 
 /** A slow network: each matching call waits until the test takes it from the result and lets it go on. */
-export async function holdCalls(page, pattern) {
+export async function holdCalls(page, pattern, method = "POST") {
   const held = [];
-  await page.route(pattern, (route) => held.push(route));
+  await page.route(pattern, (route) =>
+    route.request().method() === method ? held.push(route) : route.continue(),
+  );
   return () => eventually(`a call to ${pattern} is made`, () => held.shift());
 }
 

@@ -1,7 +1,7 @@
 // The person sees what was written, and the agent gets what the person meant.
 
 import assert from "node:assert/strict";
-import { eventually, overflow, PHONE, scenario, sees, send, watchSends } from "./harness.js";
+import { eventually, overflow, PHONE, read, scenario, sees, send, watchSends } from "./harness.js";
 import { APPROVAL, DATABASE } from "./samples.js";
 
 const zones = (count) => Array.from({ length: count }, (_, n) => `zone-${n + 1}x`);
@@ -60,10 +60,18 @@ scenario("digits choose what the options show", async (desk, page) => {
     [{ options: ["16 GB", "1 GB", "Unlimited"] }, "16", ["16 GB"]],
     [{ options: ["3.12", "3.1", "3.11"] }, "3.11", ["3.11"]],
     [{ options: zones(30) }, "12", ["zone-12x"]],
-    [{ options: zones(30), multiSelect: true }, "125", ["zone-5x", "zone-12x"]],
+    [{ options: zones(30), multiSelect: true }, "12", ["zone-12x"]],
+    [{ options: zones(30) }, "31", []],
+    [{ options: zones(3) }, "13", ["zone-3x"]],
+    [{ options: ["`4`", "`8`", "`2`"] }, "2", ["2"]],
+    [{ options: ["1,000 rows", "10,000 rows"] }, "1000", ["1,000 rows"]],
+    [{ options: ["1.5 GB", "5 GB", "15 GB"] }, "1,5", ["1.5 GB"]],
+    [{ options: ["-1", "0", "1"] }, "-1", ["-1"]],
+    [{ options: ["3.12", "3"] }, "3.13", []],
+    [{ options: ["zone-1x", "1Password"] }, "1", ["zone-1x"]],
     [{ options: zones(3) }, "２", ["zone-2x"]],
   ]) {
-    const question = `Which of ${call.options[0]} for ${keys}?`;
+    const question = `Which of ${call.options[0]} for ${keys} among ${call.options.length}${call.multiSelect ? " or more" : ""}?`;
     await page.goto(`${desk.url}/#request=${await desk.ask({ question, ...call })}`);
     const first = page.getByRole("group", { name: question }).locator(".option input").first();
     await first.focus();
@@ -92,6 +100,17 @@ scenario("a model's own Other leads to the text field, and is not sent bare", as
   await page.keyboard.type("Kafka");
   await send(page);
   assert.equal((await desk.result(id)).answers[0].text, "Kafka");
+});
+
+scenario("Other on an approval leads to the note, since own words would deny", async (desk, page) => {
+  const id = await desk.ask({ kind: "approval", question: "Deploy?", options: ["Allow", "Deny", "Other"] });
+  await desk.open(id);
+  await read();
+  await page.getByRole("button", { name: "Other" }).click();
+  await page.keyboard.type("only staging");
+  await page.getByRole("button", { name: "Other" }).click();
+  const [{ selected, note }] = (await desk.result(id)).answers;
+  assert.deepEqual([selected, note], [["Other"], "only staging"]);
 });
 
 scenario("all options are chosen at once, but for Other and None", async (desk, page) => {
@@ -131,11 +150,14 @@ scenario(
 scenario(
   "code in a question or a label is set as code, and a command keeps its backticks",
   async (desk, page) => {
-    const id = await desk.ask({ question: "Rename `fooBar`?", options: ["To `foo_bar`", "No ` tick"] });
+    const id = await desk.ask({
+      question: "Rename `fooBar`?",
+      options: ["To `foo_bar`", "No ` tick", "rm -rf `pwd`", "cd `pwd`/build"],
+    });
     await desk.ask({ action: { tool: "Bash", input: { command: "echo `whoami`" } } });
     await desk.open(id);
     assert.deepEqual(await page.locator("form code").allTextContents(), ["fooBar", "foo_bar"]);
-    await sees(page, "No ` tick");
+    for (const kept of ["No ` tick", "rm -rf `pwd`", "cd `pwd`/build"]) await sees(page, kept);
     await sees(page.locator("#rows"), "Rename fooBar?");
     await sees(page.locator("#rows"), "echo `whoami`");
     await page.getByRole("radio", { name: "To foo_bar" }).check();

@@ -78,7 +78,7 @@ scenario("a decline that is on its way offers no Cancel that would not hold", as
   await button(page, "Decline…").click();
   await button(page, "Decline").click();
   const decline = await next();
-  await page.keyboard.press("Escape");
+  for (const _ of [1, 2]) await page.keyboard.press("Escape");
   assert.ok(await button(page, "Cancel").isDisabled());
   assert.ok(await page.getByLabel("Reason").isDisabled());
   await decline.abort();

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use handraise::{Answer, AnswerError, AskResult, Outcome, limits};
+use handraise::{Answer, AskResult, Outcome, limits};
 use jiff::Timestamp;
 
 use crate::allowance::Meter;
@@ -351,38 +351,6 @@ impl Inbox {
         self.backend.supersede(id, answer, &person).await
     }
 
-    /// What this person has typed and not sent.
-    pub async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {
-        let person = self.principal.person_name(person)?;
-        self.backend.draft(id, person).await
-    }
-
-    /// Keeps an unfinished answer, and holds the deadline off for a minute. An empty one removes
-    /// the draft. A draft stays when somebody else settles the request.
-    ///
-    /// It replaces whatever is stored, so a surface uses [`merge_draft`](Self::merge_draft).
-    pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
-        let person = self.principal.person_name(person)?;
-        check_size(draft)?;
-        self.backend.save_draft(id, person, draft).await
-    }
-
-    /// As [`save_draft`](Self::save_draft), but it stores only the changes that lead from `seen` to
-    /// `draft`, by the rule of [`Answer::merged`], and gives what is stored now.
-    ///
-    /// It holds the deadline off even where the two are equal, and does no harm when it is repeated.
-    pub async fn merge_draft(
-        &self,
-        id: &str,
-        person: &str,
-        seen: &Answer,
-        draft: &Answer,
-    ) -> Result<Option<Answer>> {
-        let person = self.principal.person_name(person)?;
-        check_size(draft)?;
-        self.backend.merge_draft(id, person, seen, draft).await
-    }
-
     /// The requests whose answers are reused, oldest first.
     pub async fn remembered(&self) -> Result<Vec<Record>> {
         self.check_can_answer()?;
@@ -444,13 +412,6 @@ impl Inbox {
             self.get(id).await?;
         }
         Ok(())
-    }
-}
-
-fn check_size(draft: &Answer) -> Result<(), AnswerError> {
-    match draft.size() > limits::ANSWER_BYTES {
-        true => Err(AnswerError::TooLarge),
-        false => Ok(()),
     }
 }
 

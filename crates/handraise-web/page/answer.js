@@ -31,7 +31,17 @@ export function isEmpty(answer) {
 export function isPartOf(draft, answer) {
   const whole = fields(answer);
   const said = [...fields(draft)].filter(([name]) => name !== "remember" && !name.startsWith("skip "));
-  return said.every(([name, text]) => typeof text !== "string" || whole.get(name)?.startsWith(text));
+  return said.every(([name, text]) => typeof text !== "string" || goesOnFrom(text, whole.get(name)));
+}
+
+/**
+ * "No" is the start of "No, never", and not of "Nothing against it".
+ * @param {string} start
+ * @param {string | null | undefined} text
+ */
+function goesOnFrom(start, text) {
+  if (!text?.startsWith(start)) return false;
+  return !/^[\p{L}\d]{2}/u.test(text.slice(start.length - 1));
 }
 
 /**

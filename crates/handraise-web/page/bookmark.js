@@ -2,9 +2,12 @@
 
 import { thisTab } from "./storage.js";
 
+/** @typedef {{ tops: [string, number][], isAtTop: boolean }} Mark How far down the pane each row in view was. */
+
 export class Bookmark {
-  /** @type {{ list: string, tops: [string, number][] }} How far down the pane each row in view was. */
-  #place = thisTab.get("bookmark") ?? { list: "", tops: [] };
+  /** @type {Map<string, Mark>} One for each list. A list that was left at its top has none. */
+  #marks = new Map(thisTab.get("bookmarks") ?? []);
+  #list = "";
   /** Whether the pane has been hidden or empty since the place was noted, and so has lost it. */
   #isLost = true;
   #pane;
@@ -19,7 +22,10 @@ export class Bookmark {
     this.#rows = rows;
     addEventListener("pagehide", () => {
       this.mark();
-      thisTab.set("bookmark", this.isAtTop() && !this.#isLost ? null : this.#place);
+      thisTab.set(
+        "bookmarks",
+        [...this.#marks].filter(([, { isAtTop }]) => !isAtTop),
+      );
     });
   }
 
@@ -33,21 +39,23 @@ export class Bookmark {
     if (this.#isLost) return;
     /** @type {[string, number][]} */
     const tops = [...this.#rows].map(([id, row]) => [id, this.#top(row)]);
-    this.#place.tops = tops.filter(([, top]) => top >= 0 && top < this.#pane.clientHeight);
-    this.#place.tops.sort(([, one], [, other]) => one - other);
+    const inView = tops.filter(([, top]) => top >= 0 && top < this.#pane.clientHeight);
+    inView.sort(([, one], [, other]) => one - other);
+    this.#marks.set(this.#list, { tops: inView, isAtTop: this.isAtTop() });
   }
 
   /**
    * Puts the first noted row that is still there back where it was.
-   * @param {string} [list] Which list the rows are of. Another one starts at its top.
+   * @param {string} [list] Which list the rows are of.
    */
-  restore(list = this.#place.list) {
-    if (list !== this.#place.list) {
-      this.#place = { list, tops: [] };
+  restore(list = this.#list) {
+    if (list !== this.#list) {
+      if (this.#marks.get(this.#list)?.isAtTop) this.#marks.delete(this.#list);
+      this.#list = list;
       this.#pane.scrollTo(0, 0);
     }
     this.#isLost = !this.#isShown();
-    const [id = "", top = 0] = this.#place.tops.find(([id]) => this.#rows.has(id)) ?? [];
+    const [id = "", top = 0] = this.#marks.get(list)?.tops.find(([id]) => this.#rows.has(id)) ?? [];
     const row = this.#rows.get(id);
     // Setting even the same position would stop a phone's scrolling.
     if (row && Math.abs(this.#top(row) - top) >= 1) this.#pane.scrollTop += this.#top(row) - top;

@@ -86,10 +86,11 @@ export class DecisionField {
   }
 
   focus() {
-    this.focusWords();
+    (this.#words?.input ?? this.#note.opener).focus();
   }
 
-  focusWords() {
-    (this.#words?.input ?? this.#note.opener).focus();
+  /** Own words would deny, so what "Other" means goes in the note. */
+  focusExplanation() {
+    this.#note.focus();
   }
 }

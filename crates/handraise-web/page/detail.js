@@ -8,6 +8,7 @@ import { Draft } from "./draft.js";
 import { Form } from "./form.js";
 import { facts, headline } from "./heading.js";
 import { markdown } from "./markdown.js";
+import { unsay } from "./messages.js";
 import { amend, link, place } from "./place.js";
 import { decision, tone, unsent, verdict } from "./receipt.js";
 import { isSending } from "./sending.js";
@@ -29,9 +30,9 @@ export class Detail {
   #unsent = h("div");
   #action = h("div", { class: "stack", hidden: true });
   #body = h("div", { class: "stack" });
-  /** @type {{ view: View, draft: Draft } | null} */
-  #loaded = null;
-  #unsavedDraft;
+  /** @type {View | null} */
+  #view = null;
+  #draft;
   #wantsFocus;
 
   /**
@@ -42,25 +43,25 @@ export class Detail {
     this.id = id;
     this.#wantsFocus = takeFocus;
     // It is taken before the read, which may be too early to hold its last save.
-    this.#unsavedDraft = Draft.unsaved(id);
+    this.#draft = Draft.unsaved(id);
     fill(this.#verdict, this.#words, this.#onward);
     fill(this.element, this.#back, h("p", { class: "loading hint" }, "Loading…"));
     this.refresh();
   }
 
   focus() {
-    this.#wantsFocus = !this.#loaded;
+    this.#wantsFocus = !this.#view;
     this.#title.focus({ preventScroll: true });
   }
 
   /** Saves the draft now, since the person is leaving. */
   flush() {
-    this.#loaded?.draft.save();
+    this.#draft?.save();
   }
 
   /** Takes what the person has done to the draft on another device. */
   lookAtDraft() {
-    if (this.form) this.#loaded?.draft.look();
+    if (this.form) this.#draft?.look();
   }
 
   /** @param {string | null} next The pending request to go on to. */
@@ -83,11 +84,12 @@ export class Detail {
         this.id = view.record.id;
         amend({ request: this.id });
       }
+      this.#draft ??= await Draft.open(this.id, view.draft);
       // While a send is on its way, its own response will tell how the request was settled.
-      if (!this.#loaded || !isSending(this.id)) this.#show(view);
+      if (!this.#view || !isSending(this.id)) this.#show(view, this.#draft);
     } catch (error) {
       const { code, message } = asProblem(error);
-      if (!this.#loaded) this.#showProblem(code, message);
+      if (!this.#view) this.#showProblem(code, message);
     }
   }
 
@@ -102,14 +104,17 @@ export class Detail {
     redraw(this.element, code, () => [this.#back, problem]);
   }
 
-  /** @param {View} view */
-  #show(view) {
+  /**
+   * @param {View} view
+   * @param {Draft} draft
+   */
+  #show(view, draft) {
     const { record } = view;
     const isPending = record.status === "pending";
-    const wasSettled = this.#loaded && this.#loaded.view.record.status !== "pending";
+    const wasSettled = this.#view && this.#view.record.status !== "pending";
     if (isPending && wasSettled) return;
-    const draft = this.#loaded?.draft ?? this.#lay(view);
-    this.#loaded = { view, draft };
+    if (!this.#view) this.#lay(view, draft);
+    this.#view = view;
 
     const { status, presence, expiresAt, collected, remember } = record;
     redraw(this.#title, status, () => headline(record));
@@ -122,14 +127,17 @@ export class Detail {
     ]);
     if (!isPending) this.#showReceipt(view, draft);
     else if (!this.form) {
-      this.form = new Form(view, draft, (result) => this.#sent(result));
+      this.form = new Form(view, draft, (result) => this.#sent(view, draft, result));
       fill(this.#body, this.form.element);
     }
     if (this.#wantsFocus) this.focus();
   }
 
-  /** @param {View} view */
-  #lay({ record, html, draft: stored }) {
+  /**
+   * @param {View} view
+   * @param {Draft} draft
+   */
+  #lay({ record, html }, draft) {
     const source = h("details", { class: "source" }, h("summary", {}, "The call as it was sent"));
     const text = () => (typeof record.call === "string" ? record.call : JSON.stringify(record.call, null, 2));
     source.addEventListener("toggle", () => source.append(h("pre", {}, text())), { once: true });
@@ -144,10 +152,8 @@ export class Detail {
       this.#body,
     );
     this.element.classList.toggle("approval", record.request.kind === "approval");
-    const draft = this.#unsavedDraft ?? new Draft(record.id, stored);
     draft.onchange = () => (draft.state === "merged" ? this.form?.showDraft() : this.form?.update());
     draft.save();
-    return draft;
   }
 
   /**
@@ -161,6 +167,7 @@ export class Detail {
     const takesFocus = this.form !== null && this.element.isConnected && hasFocus;
     this.form?.dialog?.close();
     this.form = null;
+    unsay(this.id);
     if (!isEmpty(draft.answer) && isPartOf(draft.answer, record)) draft.discard();
     if (draft.reason?.trim() === record.note?.trim()) draft.reason = null;
 
@@ -187,12 +194,14 @@ export class Detail {
     }
   }
 
-  /** @param {Result} result */
-  #sent(result) {
-    if (!this.#loaded) return;
-    const { view, draft } = this.#loaded;
+  /**
+   * @param {View} view
+   * @param {Draft} draft
+   * @param {Result} result
+   */
+  #sent(view, draft, result) {
     if (result.status === "answered") draft.discard();
     draft.reason = null;
-    this.#show({ ...view, record: { ...view.record, ...result } });
+    this.#show({ ...view, record: { ...view.record, ...result } }, draft);
   }
 }

@@ -24,6 +24,8 @@ export function showDialog(title, content, action) {
     lock(fields, running);
     confirmer.ariaDisabled = String(running);
     closer.ariaDisabled = String(running && !action.canStop);
+    // Without this, a second Esc closes it whatever the first was told.
+    dialog.setAttribute("closedby", mayClose() ? "closerequest" : "none");
     fill(confirmer, running ? "Sending…" : action.label);
   };
   const mayClose = () => !isRunning || action.canStop;

@@ -1,17 +1,20 @@
 // Keeps a half-written answer: on this device at once, and on the server soon after.
 //
 // The server alone decides between devices. A save names the draft that its edits started from, and
-// gets back those edits merged with whatever the person did elsewhere.
+// gets back those edits merged with whatever the person did elsewhere. A save that got no reply is
+// repeated as it was, and the server knows by its id whether it had arrived.
 
 import { differences, EMPTY, isEmpty, written } from "./answer.js";
 import { asProblem, call, requestPath, session } from "./api.js";
 import { device } from "./storage.js";
 
-/** @import { Answer } from "./types.d.ts" */
+/** @import { Answer, DraftSave, UnsavedDraft } from "./types.d.ts" */
 
 /** Steady typing saves this often, which is what holds a deadline off. */
 const SAVE_EVERY = 700;
 const RETRY_AFTER = 3000;
+/** How long a form waits to open while what a closed page left is saved. */
+const PATIENCE = 2000;
 
 /** @type {Map<string, Draft>} The drafts with edits that the server does not have yet. */
 const unsaved = new Map();
@@ -22,12 +25,14 @@ export class Draft {
   /** Called when the state has changed. At `merged`, so has the answer. */
   onchange = () => {};
   #person = session.person;
+  #writer = crypto.getRandomValues(new Uint32Array(3)).join("-");
   #id;
   #key;
   /** What the unsaved edits started from. */
   #seen;
-  /** @type {Answer | null} What a save that is on its way holds. */
-  #sent = null;
+  /** @type {DraftSave | null} The last save, until the server has replied to it. */
+  #unconfirmed;
+  #isCalling = false;
   #edits = 0;
   #savedEdits = 0;
   #timer = 0;
@@ -41,17 +46,35 @@ export class Draft {
   }
 
   /**
+   * The server's copy, with all that closed pages left on this device.
    * @param {string} id
-   * @param {Answer | null} stored The server's copy.
+   * @param {Answer | null} stored
    */
-  constructor(id, stored) {
+  static async open(id, stored) {
+    const kept = device.get(keyOf(id)) ?? {};
+    // Release 0.1.0 kept one answer alone.
+    const left = kept.answers ? [{ seen: EMPTY, unconfirmed: null, answer: kept }] : Object.values(kept);
+    device.set(keyOf(id), null);
+    const drafts = left.map((copy) => new Draft(id, copy));
+    for (const draft of drafts) draft.#noteEdit();
+    const saveAll = async () => {
+      for (const draft of drafts) await draft.save();
+    };
+    await Promise.race([saveAll(), new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+    const answer = stored ?? EMPTY;
+    return drafts.at(-1) ?? new Draft(id, { seen: answer, unconfirmed: null, answer });
+  }
+
+  /**
+   * @param {string} id
+   * @param {UnsavedDraft} start
+   */
+  constructor(id, { seen, unconfirmed, answer }) {
     this.#id = id;
     this.#key = keyOf(id);
-    this.answer = stored ?? EMPTY;
-    this.#seen = this.answer;
-    const left = device.get(this.#key);
-    // Release 0.1.0 kept the answer alone.
-    if (left) this.#resume(left.answers ? { seen: EMPTY, sent: null, answer: left } : left);
+    this.#seen = seen;
+    this.#unconfirmed = unconfirmed;
+    this.answer = answer;
   }
 
   /** A half-written reason for declining, which only this device keeps. */
@@ -66,10 +89,7 @@ export class Draft {
   /** @param {Answer} answer */
   set(answer) {
     this.answer = answer;
-    this.#edits += 1;
-    unsaved.set(this.#key, this);
-    this.#keepOnDevice();
-    if (this.state === "saved" || this.state === "merged") this.#become("saving");
+    this.#noteEdit();
     // The first key saves at once, since a deadline may be a moment away.
     if (!this.#timer) this.save();
   }
@@ -85,32 +105,34 @@ export class Draft {
     this.save();
   }
 
-  /** Saves now, unless a save is on its way: an older one must not land last. */
+  /**
+   * Saves now, unless a save is on its way.
+   * @returns {Promise<void>}
+   */
   async save() {
     this.#saveIn(null);
-    if (this.#sent || this.#isSaved || session.person !== this.#person) return;
-    const [edits, draft] = [this.#edits, this.answer];
-    this.#sent = draft;
+    if (this.#isCalling || this.#isSaved || session.person !== this.#person) return;
+    const [isRepeat, edits] = [this.#unconfirmed !== null, this.#edits];
+    this.#unconfirmed ??= {
+      seen: this.#seen,
+      draft: this.answer,
+      save: { writer: this.#writer, number: edits },
+    };
+    const { draft } = this.#unconfirmed;
     this.#keepOnDevice();
+    this.#isCalling = true;
     /** @type {{ draft: Answer | null } | Error} */
-    const reply = await call("PATCH", requestPath(this.#id, "draft"), { seen: this.#seen, draft }).catch(
-      asProblem,
-    );
-    this.#sent = null;
-    if (reply instanceof Error) {
-      this.#become(this.#keepOnDevice() ? "onDevice" : "unkept");
-      if (["offline", "unavailable"].includes(asProblem(reply).code)) this.#saveIn(RETRY_AFTER);
-      return;
-    }
-    [this.#seen, this.#savedEdits] = [draft, edits];
+    const reply = await call("PATCH", requestPath(this.#id, "draft"), this.#unconfirmed).catch(asProblem);
+    this.#isCalling = false;
+    if (reply instanceof Error) return this.#fail(asProblem(reply).code);
+
+    [this.#seen, this.#unconfirmed] = [draft, null];
+    if (isRepeat) return this.save();
+    this.#savedEdits = edits;
+    this.#keepOnDevice();
     this.#saveIn(SAVE_EVERY);
-    if (!this.#isSaved) {
-      this.#keepOnDevice();
-      return;
-    }
-    unsaved.delete(this.#key);
-    // Another tab may have put its own copy there.
-    if (differences(device.get(this.#key)?.answer ?? draft, draft).length === 0) device.set(this.#key, null);
+    if (!this.#isSaved) return;
+    if (unsaved.get(this.#key) === this) unsaved.delete(this.#key);
     this.#become(this.#take(reply.draft) ? "merged" : "saved");
   }
 
@@ -134,21 +156,19 @@ export class Draft {
     return this.#edits === this.#savedEdits;
   }
 
-  /**
-   * Goes on from what a closed page left on this device.
-   * @param {{ seen: Answer, sent: Answer | null, answer: Answer }} left
-   */
-  #resume({ seen, sent, answer }) {
-    // A page that closes never hears how its last save went. It arrived if all its fields have changed.
-    const changed = differences(seen, this.answer);
-    const hasArrived = sent && differences(seen, sent).every((field) => changed.includes(field));
-    const start = hasArrived ? sent : seen;
-    if (differences(start, answer).length === 0) {
-      device.set(this.#key, null);
-    } else {
-      this.#seen = start;
-      this.set(answer);
-    }
+  #noteEdit() {
+    this.#edits += 1;
+    unsaved.set(this.#key, this);
+    this.#keepOnDevice();
+    if (this.state === "saved" || this.state === "merged") this.#become("saving");
+  }
+
+  /** @param {string} code */
+  #fail(code) {
+    // The server has refused it for good, and a later edit may mend that.
+    if (["too_large", "bad_answer", "invalid"].includes(code)) this.#unconfirmed = null;
+    this.#become(this.#keepOnDevice() ? "onDevice" : "unkept");
+    if (["offline", "unavailable"].includes(code)) this.#saveIn(RETRY_AFTER);
   }
 
   /**
@@ -168,8 +188,12 @@ export class Draft {
     this.#timer = delay === null ? 0 : setTimeout(() => this.save(), delay);
   }
 
+  /** Tabs share the device's store, so each form has its own entry there until it is saved. */
   #keepOnDevice() {
-    return device.set(this.#key, { seen: this.#seen, sent: this.#sent, answer: this.answer });
+    const { [this.#writer]: _, ...all } = device.get(this.#key) ?? {};
+    if (!this.#isSaved)
+      all[this.#writer] = { seen: this.#seen, unconfirmed: this.#unconfirmed, answer: this.answer };
+    return device.set(this.#key, Object.keys(all).length > 0 ? all : null);
   }
 
   /** @param {Draft["state"]} state */

@@ -42,15 +42,18 @@ export function foldedField(invitation, label) {
   const unfold = () => {
     [opener.hidden, field.element.hidden] = [true, false];
   };
-  const opener = button("quiet", unfold, invitation);
-  opener.addEventListener("click", () => field.input.focus());
+  const focus = () => {
+    unfold();
+    field.input.focus();
+  };
+  const opener = button("quiet", focus, invitation);
   field.element.hidden = true;
   /** @param {string | null | undefined} text */
   const show = (text) => {
     if (text) unfold();
     field.show(text);
   };
-  return { ...field, opener, show };
+  return { ...field, opener, show, focus };
 }
 
 /**

@@ -23,7 +23,11 @@ export class Filters {
   #orderLabel = h("label", { for: this.#order.id }, "order");
   #panel = h("div", { id: newId(), class: "filter-panel", hidden: true });
   #toggle = button("", () => this.#unfold(Boolean(this.#panel.hidden)));
-  #decliner = button("quiet gone", askToDeclineGone, "Decline all whose askers are gone…");
+  #decliner = button(
+    "quiet gone",
+    () => askToDeclineGone(this.#goneCount()),
+    "Decline all whose askers are gone…",
+  );
   /** @type {Facets | null} */
   #facets = null;
 
@@ -99,9 +103,13 @@ export class Filters {
     }
     this.#order.value = filter.order ?? "";
     for (const part of [this.#order, this.#orderLabel]) part.hidden = tab !== "inbox";
-    this.#decliner.hidden = !this.#facets?.presence.some(({ value }) => value === "gone");
+    this.#decliner.hidden = this.#goneCount() === 0;
     const set = MENUS.filter((name) => filter[name]).length;
     redraw(this.#toggle, set, () => [icon("filter"), set > 0 ? `Filter (${set})` : "Filter"]);
+  }
+
+  #goneCount() {
+    return this.#facets?.presence.find(({ value }) => value === "gone")?.count ?? 0;
   }
 
   /** @param {boolean} open */

@@ -204,8 +204,8 @@ export class Form {
       unexplained.some(({ id, selected }) => id === question.id && selected.includes(other)),
     );
     if (bare) {
-      this.#refuse(`Say what you mean by “${bare.other}”, in your own words.`);
-      bare.focusWords();
+      this.#refuse(`Say what you mean by “${bare.other}”.`);
+      bare.focusExplanation();
     } else if (!answers.some(isAnswered)) {
       this.#refuse("Nothing is answered yet. Choose an option or write an answer, or decline.");
       this.#fields[0]?.focus();

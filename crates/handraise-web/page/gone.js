@@ -7,25 +7,21 @@ import { say } from "./messages.js";
 import { listQuery } from "./place.js";
 import { counted } from "./words.js";
 
-export async function askToDeclineGone() {
+/** @param {number} count How many the person was shown. No more than that are declined. */
+export function askToDeclineGone(count) {
   const query = { ...listQuery(), presence: "gone" };
-  const gone = async () => (await summaries(query, Infinity)).requests.map(({ id }) => id);
-  const agreed = await gone().catch(asProblem);
-  if (agreed instanceof Error) return say("gone", "bad", `They could not be listed: ${agreed.message}.`);
-
   let declined = 0;
-  const tally = () => `Declined ${declined} of ${counted(agreed.length, "request")}.`;
+  const tally = () => `Declined ${declined} of ${counted(count, "request")}.`;
   const progress = h("p", { role: "status" });
   /** @param {AbortSignal} stop */
   const run = async (stop) => {
-    // A request is declined only if the person was told of it, and its asker has not come back since.
-    const stillGone = new Set(await gone());
-    for (const id of agreed.filter((id) => stillGone.has(id))) {
+    const { requests } = await summaries(query, count);
+    for (const { id } of requests.slice(0, count - declined)) {
       fill(progress, tally());
       if (stop.aborted) return say("gone", "warn", `${tally()} You stopped the rest.`);
       declined += Number(await decline(id));
     }
-    const rest = declined < agreed.length && " The rest were settled meanwhile, or their askers came back.";
+    const rest = declined < count && " The rest were settled meanwhile, or their askers came back.";
     say("gone", "good", tally(), rest);
   };
   const effect = h(
@@ -34,7 +30,7 @@ export async function askToDeclineGone() {
     "Nobody waits on them now. Requests whose agents work ahead or have stopped are left alone.",
   );
   const action = { label: "Decline", tone: "danger", run, canStop: true };
-  showDialog(`Decline ${counted(agreed.length, "request")}?`, [effect, progress], action);
+  showDialog(`Decline ${counted(count, "request")}?`, [effect, progress], action);
 }
 
 /**

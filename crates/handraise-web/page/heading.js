@@ -56,7 +56,7 @@ export function deadlineNotice({ onDeadline, request }) {
     recommended: `the agent goes on with ${labels.join(", ")}`,
     expire: request.kind === "approval" ? "this expires, and is not approved" : "this expires with no answer",
   };
-  const hold = "Typing holds the deadline off for a minute.";
+  const hold = "Typing holds the deadline off for a minute, unless you are offline.";
   return onDeadline && h("p", { class: "hint" }, `At the deadline ${effect[onDeadline]}. ${hold}`);
 }
 

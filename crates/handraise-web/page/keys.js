@@ -71,6 +71,6 @@ function inRequest({ key, ctrlKey, metaKey, repeat }, target, list, detail) {
     return key === "Enter" && !repeat && !target.closest("a") && (() => detail?.form?.sendByKeys());
   if (key === "Escape") return wide.matches && !target.matches("[type=search]") && (() => list.focus());
   const digit = key.normalize("NFKC");
-  const isDigit = /^[\d.]$/.test(digit) && !repeat && !takesText(target) && detail?.element.contains(target);
+  const isDigit = /^[\d.,-]$/.test(digit) && !repeat && !takesText(target) && !target.closest("header");
   return isDigit && (() => detail?.form?.typeDigit(digit));
 }

@@ -41,6 +41,7 @@ export class List {
   follow() {
     const { tab, request, pages } = place();
     if (tab !== this.#tab) {
+      this.#bookmark.mark();
       this.clear();
       this.#tab = tab;
       fill(byId("list-title"), tab === "inbox" ? "Inbox" : "History");

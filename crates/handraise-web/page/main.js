@@ -151,7 +151,7 @@ function showSettings() {
       throw error;
     });
     leave();
-    // A search is as much the person's own as a draft is.
+    // The next person starts with the whole list.
     history.replaceState(null, "", link({ ...place(), filter: {} }));
     showSignIn(null);
   };

@@ -6,7 +6,15 @@ import { counted } from "./words.js";
 /** @import { Child, Choice } from "./types.d.ts" */
 
 const DRAWN = /[\u2500-\u259f]|\+--|--\+|^\s*\|.*\|\s*$/m;
-const CODE = /(?<!`)`([^`\n]+)`(?!`)/;
+/** Chinese and Japanese have no spaces, and no sign outside ASCII means anything to a shell. */
+const GAP = String.raw`(?:^|$|[\s\P{ASCII}])`;
+/** Where a shell expects a value: after a flag, `echo`, `=` or `$`. */
+const BEFORE_A_VALUE = String.raw`(?:${GAP}(?:--|-+[A-Za-z][!-~]*|echo)|[=$])[ \t]*`;
+/** Backticks that stand apart as a word does, by the same rule as the terminal's. */
+const CODE = new RegExp(
+  `\`(?<=${GAP}[([]*\`)(?<!${BEFORE_A_VALUE}[([]*\`)([^\`\\n]+)\`(?=[)\\].,:;!?]*${GAP})`,
+  "u",
+);
 /** A table's cell with more characters than this gets a wider column. */
 const PROSE_CHARS = 24;
 /** A longer preview starts folded, so that the options stay near each other. */

@@ -9,11 +9,11 @@ import { badge, counted } from "./words.js";
 const FILTER_FROM = 10;
 /** Digits that come within this time of each other are one number. */
 const SAME_NUMBER = 1000;
-const LEADING_NUMBER = /^\d+(\.\d+)*/;
+const LEADING_NUMBER = /^`?(-?\d+(?:[.,]\d+)*)(?![\p{L}\d])/u;
 
 export class Options {
-  /** The digits so far, when the last came, and the box that they toggled. */
-  #typed = { digits: "", at: 0, toggled: /** @type {HTMLInputElement | undefined} */ (undefined) };
+  /** The number so far, when its last digit came, and what was chosen before it began. */
+  #typed = { digits: "", at: 0, before: /** @type {string[]} */ ([]) };
 
   /**
    * @param {Question} question
@@ -49,22 +49,22 @@ export class Options {
   }
 
   /**
-   * Presses the option whose key has been typed.
+   * Presses the option whose key has been typed. The 1 of 12 is taken back when the 2 comes, and a
+   * number that is no option's key chooses nothing.
    * @param {string} digit
    */
   type(digit) {
     const last = this.#typed;
-    const goesOn =
-      Date.now() - last.at < SAME_NUMBER &&
-      this.shown().some(({ key }) => key.startsWith(last.digits + digit));
+    const goesOn = Date.now() - last.at < SAME_NUMBER && this.all.some(({ key }) => key.length > 1);
     const digits = goesOn ? last.digits + digit : digit;
-    const [match, rival] = this.shown().filter(({ key }) => key === digits);
-    const input = rival ? undefined : match?.input;
-    // The 1 of 12 was not meant to tick the first box.
-    if (goesOn) last.toggled?.click();
-    input?.focus();
-    input?.click();
-    this.#typed = { digits, at: Date.now(), toggled: input?.type === "checkbox" ? input : undefined };
+    this.#typed = { digits, at: Date.now(), before: goesOn ? last.before : this.chosen() };
+    this.choose(this.#typed.before);
+    const [match, rival] = this.shown().filter(({ key }) => spellings(key).includes(digits));
+    if (match && !rival) {
+      match.input.focus();
+      match.input.click();
+    }
+    this.element.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   #filter() {
@@ -90,9 +90,14 @@ export class Options {
  * @param {Choice[]} choices
  */
 function keysOf(choices) {
-  const own = choices.map(({ label }) => label.normalize("NFKC").match(LEADING_NUMBER)?.[0]);
+  const own = choices.map(({ label }) => label.normalize("NFKC").match(LEADING_NUMBER)?.[1]);
   const areShown = own.every((number) => number === undefined);
   return { areShown, values: areShown ? choices.map((_, index) => String(index + 1)) : own };
+}
+
+/** @param {string} key `1,000` may be typed as 1000, and `1.5` with a keypad's comma. */
+function spellings(key) {
+  return [key, key.replace(/,(?=\d{3}\b)/g, ""), key.replaceAll(".", ",")];
 }
 
 /**

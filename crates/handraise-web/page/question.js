@@ -86,8 +86,10 @@ export class QuestionField {
     (inputs.find((input) => input.checked) ?? inputs[0] ?? this.#words?.input)?.focus();
   }
 
-  focusWords() {
-    this.#words?.input.focus();
+  /** On an approval own words would deny, so what "Other" means goes in the note. */
+  focusExplanation() {
+    if (this.#isApproval) this.#note.focus();
+    else this.#words?.input.focus();
   }
 
   #update() {
@@ -123,7 +125,7 @@ export class QuestionField {
     this.element.addEventListener("pointerdown", () => {
       isByArrow = false;
     });
-    input?.addEventListener("click", () => input.checked && !isByArrow && this.focusWords());
+    input?.addEventListener("click", () => input.checked && !isByArrow && this.focusExplanation());
   }
 }
 

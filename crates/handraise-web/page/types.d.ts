@@ -42,6 +42,18 @@ export interface Answer {
   edits?: Record<string, string>;
 }
 
+export interface DraftSave {
+  seen: Answer;
+  draft: Answer;
+  save: { writer: string; number: number };
+}
+
+export interface UnsavedDraft {
+  seen: Answer;
+  unconfirmed: DraftSave | null;
+  answer: Answer;
+}
+
 export interface ActionLine {
   kind: "heading" | "command" | "added" | "removed" | "kept" | "json" | "warning";
   text: string;

@@ -135,11 +135,15 @@ impl Versions<&QuestionAnswer> {
 impl Versions<&str> {
     fn joined(self) -> Option<String> {
         let Self { stored, seen, sent } = self;
+        // A text that the sender has cut short is still contained in the stored one.
+        let is_cut = !sent.is_empty() && seen.contains(sent);
         let text = if sent == seen || stored == seen {
             self.latest().to_owned()
-        } else if stored.contains(sent) {
+        } else if let Some((before, after)) = around(seen, stored).filter(|_| is_cut) {
+            [before, sent, after].concat()
+        } else if starts_a_line(sent, stored) {
             stored.to_owned()
-        } else if sent.contains(stored) {
+        } else if starts_a_line(stored, sent) {
             sent.to_owned()
         } else if let Some((before, after)) = around(seen, stored) {
             [before, sent, after].concat()
@@ -161,6 +165,11 @@ fn around<'a>(part: &str, text: &'a str) -> Option<(&'a str, &'a str)> {
     (text.rmatch_indices(part))
         .map(|(start, _)| (&text[..start], &text[start + part.len()..]))
         .find(|(before, after)| !runs_on(before, part) && !runs_on(part, after))
+}
+
+/// Words that merely occur somewhere in another text are not said by it, as "no" is not by "say no more".
+fn starts_a_line(part: &str, text: &str) -> bool {
+    text.starts_with(part) || text.contains(&format!("\n{part}"))
 }
 
 fn text_of(field: &Option<String>) -> &str {

@@ -6,17 +6,21 @@ use handraise::{Answer, AnswerError, limits};
 
 use super::{Db, after, rows};
 use crate::store::{Access, Batch, Row, json, sql};
-use crate::{Error, Result};
+use crate::{Error, Result, SaveId};
 
 /// How long one bit of typing holds a deadline off.
 const TYPING_HOLD: Duration = Duration::from_secs(60);
 
 const INSERT: &str = "INSERT INTO drafts (request_id, person, answer)
     SELECT id, ?2, ?3 FROM requests WHERE id = ?1 ON CONFLICT (request_id, person)";
+/// Notes a writer's last save, if the draft now is what that save made of it.
+const NOTE_SAVE: &str = "INSERT INTO memos (request_id, name, value) SELECT id, ?3, ?4 FROM requests
+    WHERE id = ?1 AND ?5 = coalesce((SELECT answer FROM drafts WHERE request_id = ?1 AND person = ?2), '')
+    ON CONFLICT (request_id, name) DO UPDATE SET value = excluded.value";
 const OWN: &str = "request_id = ?1 AND person = ?2";
 
 pub(super) async fn get(db: &Db, id: &str, person: &str) -> Result<Option<Answer>> {
-    read(db, id, person).await?.next_json()
+    read(db, id, person, None).await?.next_json()
 }
 
 pub(super) async fn save(db: &Db, id: &str, person: &str, draft: &Answer) -> Result<()> {
@@ -31,15 +35,22 @@ pub(super) async fn save(db: &Db, id: &str, person: &str, draft: &Answer) -> Res
     rows::change(db, batch, id, None).await
 }
 
-pub(super) async fn merge(
+pub(crate) async fn merge(
     db: &Db,
     id: &str,
     person: &str,
     seen: &Answer,
     draft: &Answer,
+    save: Option<&SaveId>,
 ) -> Result<Option<Answer>> {
+    let memo = save.map(|save| format!("draft {} {person}", save.writer));
     loop {
-        let old: Option<String> = read(db, id, person).await?.next()?;
+        let mut row = read(db, id, person, memo.as_deref()).await?;
+        let (old, last): (Option<String>, Option<String>) = (row.next()?, row.next()?);
+        let last = last.and_then(|number| number.parse::<u32>().ok());
+        let new_save = save.filter(|save| Some(save.number) > last);
+        // A save that has arrived before holds the deadline off, and has no change left to make.
+        let seen = if save == new_save { seen } else { draft };
         // A damaged draft must not keep its person from writing another.
         let stored: Option<Answer> = old.as_ref().and_then(|it| serde_json::from_str(it).ok());
         let merged = stored.unwrap_or_default().merged(seen, draft);
@@ -47,20 +58,37 @@ pub(super) async fn merge(
             return Err(AnswerError::TooLarge.into());
         }
         let merged = Some(merged).filter(|it| !is_empty(it));
-        let write = match (old, merged.as_ref().map(json)) {
-            (old, new) if old == new => None,
-            (None, new) => Some(sql!(format!("{INSERT} DO NOTHING"), id, person, new)),
+        let new = merged.as_ref().map(json);
+        let write = match (old, &new) {
+            (old, new) if old == *new => None,
+            (None, new) => Some(sql!(
+                format!("{INSERT} DO NOTHING"),
+                id,
+                person,
+                new.as_deref()
+            )),
             (old, None) => {
                 let delete = format!("DELETE FROM drafts WHERE {OWN} AND answer = ?3");
                 Some(sql!(delete, id, person, old))
             }
             (old, new) => {
                 let update = format!("UPDATE drafts SET answer = ?4 WHERE {OWN} AND answer = ?3");
-                Some(sql!(update, id, person, old, new))
+                Some(sql!(update, id, person, old, new.as_deref()))
             }
         };
         let mut batch = typing(db, id);
         let written = write.map(|write| batch.push(write));
+        if let Some(save) = new_save {
+            let number = save.number.to_string();
+            batch.push(sql!(
+                NOTE_SAVE,
+                id,
+                person,
+                memo.as_deref(),
+                number,
+                new.unwrap_or_default()
+            ));
+        }
         let replies = db.run(batch).await?;
         if written.is_none_or(|written| replies.any(written)) {
             return Ok(merged);
@@ -68,11 +96,13 @@ pub(super) async fn merge(
     }
 }
 
-/// A row with the draft's text, which is null where there is none.
-async fn read(db: &Db, id: &str, person: &str) -> Result<Row> {
-    let draft =
-        format!("SELECT (SELECT answer FROM drafts WHERE {OWN}) FROM requests WHERE id = ?1");
-    let row = db.rows(sql!(draft, id, person)).await?.pop();
+/// A row with the draft's text and the value of a memo, each null where there is none.
+async fn read(db: &Db, id: &str, person: &str, memo: Option<&str>) -> Result<Row> {
+    let both = format!(
+        "SELECT (SELECT answer FROM drafts WHERE {OWN}),
+            (SELECT value FROM memos WHERE request_id = ?1 AND name = ?3) FROM requests WHERE id = ?1"
+    );
+    let row = db.rows(sql!(both, id, person, memo)).await?.pop();
     row.ok_or_else(|| Error::not_found(id))
 }
 

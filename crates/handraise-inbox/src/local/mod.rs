@@ -8,7 +8,7 @@ mod ask;
 mod content;
 mod db;
 mod deadlines;
-mod drafts;
+pub(crate) mod drafts;
 mod earlier;
 mod facets;
 mod feed;
@@ -244,7 +244,7 @@ impl Backend for Local {
     ) -> Result<Option<Answer>> {
         let (id, person) = (id.to_owned(), person.to_owned());
         let (seen, draft) = (seen.clone(), draft.clone());
-        let merge = async move |db| drafts::merge(&db, &id, &person, &seen, &draft).await;
+        let merge = async move |db| drafts::merge(&db, &id, &person, &seen, &draft, None).await;
         self.operate("store the draft", merge).await
     }
 

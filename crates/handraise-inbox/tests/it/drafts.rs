@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handraise::{Answer, Status, limits};
-use handraise_inbox::Error;
+use handraise_inbox::{Error, SaveId};
 use tokio::task::JoinSet;
 
 use crate::world::{STORE, World, ask, choice, new};
@@ -13,6 +13,7 @@ on_every_store!(
     devices_that_save_at_once_lose_nothing,
     no_change_still_holds_the_deadline_off,
     what_cannot_be_stored_is_refused,
+    a_save_with_an_id_is_applied_once,
 );
 
 async fn two_devices_keep_each_others_work(world: World) {
@@ -90,4 +91,17 @@ async fn what_cannot_be_stored_is_refused(world: World) {
     let joined = ada.merge_draft(id, "ada", empty, &large("b")).await;
     assert!(joined.unwrap_err().to_string().contains("1 MiB"));
     assert!(ada.draft(id, "ada").await.unwrap() == Some(large("a")));
+}
+
+async fn a_save_with_an_id_is_applied_once(world: World) {
+    let id = &ask(&world.agent("bot").await, STORE).await;
+    let (inbox, empty, clicked) = (&world.owner, Answer::new(), choice("SQLite"));
+    let save = || SaveId {
+        writer: "phone".into(),
+        number: 1,
+    };
+    let click = async || (inbox.merge_draft_once(id, "ada", &empty, &clicked, save())).await;
+    assert_eq!(click().await.unwrap(), Some(clicked.clone()));
+    inbox.save_draft(id, "ada", &empty).await.unwrap();
+    assert_eq!(click().await.unwrap(), None);
 }

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use handraise::Answer;
+use handraise_inbox::SaveId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -25,6 +26,8 @@ pub(super) struct DraftChange {
     seen: Answer,
     /// The draft as you have it now.
     draft: Answer,
+    /// With it, a save that has arrived before changes nothing, whatever was stored since.
+    save: Option<SaveId>,
 }
 
 /// Read your draft
@@ -53,8 +56,13 @@ pub(super) async fn merge_draft(
     body: Bytes,
 ) -> Result<Json<SavedDraft>, Problem> {
     caller.inbox.check_can_answer()?;
-    let DraftChange { seen, draft } = json(&body, r#"{"seen": {}, "draft": {"note": "Hm"}}"#)?;
-    let draft = (caller.inbox.merge_draft(&id, &caller.name, &seen, &draft)).await?;
+    let DraftChange { seen, draft, save } =
+        json(&body, r#"{"seen": {}, "draft": {"note": "Hm"}}"#)?;
+    let Caller { inbox, name, .. } = &caller;
+    let draft = match save {
+        Some(save) => (inbox.merge_draft_once(&id, name, &seen, &draft, save)).await?,
+        None => inbox.merge_draft(&id, name, &seen, &draft).await?,
+    };
     Ok(Json(SavedDraft { draft }))
 }
 

@@ -116,6 +116,25 @@ async fn a_change_to_a_draft_is_merged_into_what_is_stored() {
 }
 
 #[tokio::test]
+async fn a_save_that_has_arrived_is_not_applied_again() {
+    let site = Site::new().await;
+    let (id, ada) = (site.agent("ci").await.ask().await, site.person("ada").await);
+    let path = format!("/v1/requests/{id}/draft");
+    for (writer, number, [seen, draft], stored) in [
+        ("phone", 1, [None, Some("old")], Some("old")),
+        ("desk", 1, [Some("old"), None], None),
+        ("phone", 1, [None, Some("old")], None),
+        ("phone", 3, [None, Some("new")], Some("new")),
+        ("phone", 2, [None, Some("late")], Some("new")),
+    ] {
+        let save = json!({"writer": writer, "number": number});
+        let body = json!({"seen": {"note": seen}, "draft": {"note": draft}, "save": save});
+        let reply = ada.send(Method::PATCH, &path, body.to_string()).await;
+        assert_eq!(reply.is(200).json["draft"]["note"], json!(stored), "{body}");
+    }
+}
+
+#[tokio::test]
 async fn a_view_takes_the_start_of_an_id_and_says_what_a_form_needs() {
     let site = Site::new().await;
     let ada = site.person("ada").await;

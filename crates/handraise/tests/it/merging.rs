@@ -33,11 +33,13 @@ fn no_words_are_lost() {
         ["", "theirs", "mine", "theirs\nmine"],
         ["mine", "theirs\nmine", "mine too", "theirs\nmine too"],
         ["Redis", "Redis, I think", "Valkey", "Valkey, I think"],
-        ["a", "a banana", "an", "a banana"],
+        ["a", "a banana", "an", "an banana"],
         ["a", "banana", "ax", "banana\nax"],
         ["größe", "größe 🙂", "尺寸", "尺寸 🙂"],
         ["old", "old and new", "", "old and new"],
         ["old", "", "older", "older"],
+        ["in production", "theirs\nin production", "in", "theirs\nin"],
+        ["", "say no more", "no", "say no more\nno"],
     ] {
         let texts = texts.map(|text| Some(text).filter(|text| !text.is_empty()));
         check(texts.map(|text| json!({"note": text})));

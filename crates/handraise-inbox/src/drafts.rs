@@ -1,0 +1,84 @@
+//! The inbox's methods for half-written answers.
+
+use handraise::{Answer, AnswerError, limits};
+use serde::Deserialize;
+
+use crate::local::drafts;
+use crate::record::check_name;
+use crate::{Inbox, Result};
+
+/// Tells one save of a draft from all others.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct SaveId {
+    /// A random name that one open form has made up for itself.
+    pub writer: String,
+    /// It grows with each new save of that writer.
+    pub number: u32,
+}
+
+impl Inbox {
+    /// What this person has typed and not sent.
+    pub async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {
+        let person = self.principal.person_name(person)?;
+        self.backend.draft(id, person).await
+    }
+
+    /// Keeps an unfinished answer, and holds the deadline off for a minute. An empty one removes
+    /// the draft. A draft stays when somebody else settles the request.
+    ///
+    /// It replaces whatever is stored, so a surface uses [`merge_draft`](Self::merge_draft).
+    pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
+        let person = self.principal.person_name(person)?;
+        check_size(draft)?;
+        self.backend.save_draft(id, person, draft).await
+    }
+
+    /// As [`save_draft`](Self::save_draft), but it stores only the changes that lead from `seen` to
+    /// `draft`, by the rule of [`Answer::merged`], and gives what is stored now.
+    ///
+    /// It holds the deadline off even where the two are equal, and does no harm when it is repeated.
+    pub async fn merge_draft(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+    ) -> Result<Option<Answer>> {
+        let person = self.principal.person_name(person)?;
+        check_size(draft)?;
+        self.backend.merge_draft(id, person, seen, draft).await
+    }
+
+    /// As [`merge_draft`](Self::merge_draft), but a save that has arrived before changes nothing,
+    /// whatever was stored since. So a writer that never heard back can repeat it days later.
+    ///
+    /// It is [`Error::Forbidden`](crate::Error::Forbidden) through a server.
+    pub async fn merge_draft_once(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+        save: SaveId,
+    ) -> Result<Option<Answer>> {
+        let (id, person) = (
+            id.to_owned(),
+            self.principal.person_name(person)?.to_owned(),
+        );
+        check_name("the writer's name", &save.writer)?;
+        check_size(draft)?;
+        let (seen, draft, operation) = (seen.clone(), draft.clone(), "store the draft once");
+        let merge =
+            async move |db| drafts::merge(&db, &id, &person, &seen, &draft, Some(&save)).await;
+        self.local(operation)?.operate(operation, merge).await
+    }
+}
+
+fn check_size(draft: &Answer) -> Result<(), AnswerError> {
+    match draft.size() > limits::ANSWER_BYTES {
+        true => Err(AnswerError::TooLarge),
+        false => Ok(()),
+    }
+}
