@@ -53,15 +53,35 @@ struct Parts {
     is_lone: bool,
 }
 
+impl Parts {
+    fn is_approval(&self) -> bool {
+        let in_questions = self.questions.iter().flat_map(|read| &read.action);
+        self.kind == Some(Kind::Approval)
+            || self.questions.iter().any(|read| read.is_approval)
+            || (self.actions.iter().chain(in_questions)).any(|found| found.action().is_some())
+    }
+}
+
 fn read_object(
     object: &Map<String, Value>,
     wait: Option<bool>,
     repairs: &mut Repairs,
 ) -> Result<Read, Refusal> {
-    repairs.set_licence(Licence::of(object));
-    let mut parts = Fields::read("", object, repairs, |fields, repairs| {
-        read_parts(fields, object, repairs)
-    })?;
+    let read_with = |licence, repairs: &mut Repairs| {
+        repairs.set_licence(licence);
+        Fields::read("", object, repairs, |fields, repairs| {
+            read_parts(fields, object, repairs)
+        })
+    };
+    let (licence, earlier) = (Licence::of(object), repairs.clone());
+    let mut parts = read_with(licence, repairs)?;
+    // Any text of an approval may be a command, which decoding would turn into another. Whether a
+    // call is an approval is known only once it is read.
+    if parts.is_approval() && licence > Licence::KeepEscapes {
+        *repairs = earlier;
+        parts = read_with(Licence::KeepEscapes, repairs)?;
+        parts.kind = Some(Kind::Approval);
+    }
     parts.wait = wait.unwrap_or(parts.wait);
     assemble(parts, repairs)
 }
@@ -129,6 +149,7 @@ fn read_parts(
 }
 
 fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
+    let is_approval = parts.is_approval();
     let Parts {
         mode,
         kind,
@@ -140,9 +161,6 @@ fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
         is_lone,
     } = parts;
     found.extend(questions.iter_mut().filter_map(|read| read.action.take()));
-    let is_approval = kind == Some(Kind::Approval)
-        || questions.iter().any(|read| read.is_approval)
-        || found.iter().any(|found| found.action().is_some());
     let action = approval::only_action(found, is_approval, &mut context, repairs)?;
     let mut request = Request {
         kind: if is_approval {

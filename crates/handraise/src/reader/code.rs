@@ -1,5 +1,7 @@
 //! Tells code from prose. Tags and escapes in code are what the text is about, and stay.
 
+use std::collections::HashMap;
+
 /// A stretch of a text.
 pub(super) struct Part<'a> {
     pub(super) start: usize,
@@ -7,7 +9,7 @@ pub(super) struct Part<'a> {
     pub(super) is_code: bool,
 }
 
-/// Splits a text at its backticks and fences. Code that is never closed runs to the end.
+/// Splits a text at its backticks and fences. Only a fence is code without being closed.
 pub(super) fn parts(text: &str) -> Vec<Part<'_>> {
     let mut parts = Vec::new();
     let mut push = |start, end, is_code| {
@@ -18,14 +20,22 @@ pub(super) fn parts(text: &str) -> Vec<Part<'_>> {
             is_code,
         });
     };
+    let runs = || text.as_bytes().chunk_by(u8::eq).enumerate();
+    let backticks = runs().filter(|(_, run)| run.starts_with(b"`"));
+    let last = HashMap::<_, _>::from_iter(backticks.map(|(index, run)| (run, index)));
     let (mut start, mut end, mut opening) = (0, 0, None);
-    for run in text.as_bytes().chunk_by(u8::eq) {
+    for (index, run) in runs() {
         let at = end;
         end += run.len();
+        let is_fence = run.starts_with(b"```") || run.starts_with(b"~~~");
+        let opens_span = || {
+            let is_word = run == b"`" && text[..at].ends_with(' ') && text[end..].starts_with(' ');
+            run.starts_with(b"`") && last[run] > index && !is_word
+        };
         if opening == Some(run) {
             push(start, end, true);
             (start, opening) = (end, None);
-        } else if opening.is_none() && (run.starts_with(b"`") || run.starts_with(b"~~~")) {
+        } else if opening.is_none() && (is_fence || opens_span()) {
             push(start, at, false);
             (start, opening) = (at, Some(run));
         }

@@ -1,5 +1,7 @@
 //! Text that was escaped twice, so that a person would read `\u2014` or `\n`.
 
+use std::collections::HashSet;
+
 use super::code::{self, Part};
 use crate::text::is_hidden;
 
@@ -26,32 +28,53 @@ const BEFORE_A_NOUN: &[&str] = &[
 ];
 const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 
+/// Whether a call, as JSON, is about escapes. It is if it names them, or if it has a character both
+/// escaped and plain, which no encoder writes.
 pub(super) fn are_the_subject(call: &str) -> bool {
-    let call = call.to_lowercase();
-    SUBJECTS.iter().any(|word| call.contains(word))
+    let (words, call) = (call.to_lowercase(), call.replace("\\\\", "\\"));
+    let escaped = (call.match_indices("\\u")).filter_map(|(at, _)| character(&call[at..]));
+    let escaped = HashSet::<_>::from_iter(escaped.map(|(c, _)| c).filter(|c| is_usual(*c)));
+    SUBJECTS.iter().any(|word| words.contains(word)) || call.contains(|c| escaped.contains(&c))
+}
+
+/// The character, if the text is nothing but its escape.
+pub(super) fn decode_lone_character(text: &str) -> Option<String> {
+    let (c, rest) = character(text.trim())?;
+    (rest.is_empty() && is_usual(c)).then(|| c.into())
 }
 
 /// The text with the characters that its `\u` escapes stand for, if it has any.
 pub(super) fn decode_characters(text: &str) -> Option<String> {
-    let is_one_escape = character(text.trim()).is_some_and(|(_, rest)| rest.is_empty());
-    if !text.contains("\\u") || is_one_escape || has_windows_path(text) {
+    let is_lone = decode_lone_character(text).is_some();
+    if !text.contains("\\u") || is_lone || has_windows_path(text) || has_range(text) {
         return None;
     }
-    rewrite(
-        text,
-        |part| !part.is_code,
-        |before, escape| {
-            let (c, after) = character(escape)?;
-            let last_word = || before.trim_end().rsplit(' ').next().unwrap_or_default();
-            let is_noun = before.ends_with(' ')
-                && !after.starts_with(|c: char| c.is_alphanumeric() || c == '\\')
-                && (BEFORE_A_NOUN.iter()).any(|word| word.eq_ignore_ascii_case(last_word()));
-            let is_quoted = before.ends_with(QUOTES) && after.starts_with(QUOTES);
-            // Encoders escape no other ASCII, and nobody could see a hidden character.
-            let is_usual = "<>&'=".contains(c) || !(c.is_ascii() || is_hidden(c));
-            (is_usual && !is_noun && !is_quoted).then_some((c, after))
-        },
-    )
+    rewrite(text, |part, before, escape| {
+        let (c, after) = character(escape).filter(|_| !part.is_code)?;
+        let last_word = || before.trim_end().rsplit(' ').next().unwrap_or_default();
+        let is_noun = before.ends_with(' ')
+            && !after.starts_with(|c: char| c.is_alphanumeric() || c == '\\')
+            && (BEFORE_A_NOUN.iter()).any(|word| word.eq_ignore_ascii_case(last_word()));
+        let is_quoted = before.ends_with(QUOTES) && after.starts_with(QUOTES);
+        let is_in_word =
+            before.ends_with(char::is_alphabetic) && after.starts_with(char::is_alphabetic);
+        let is_meant = is_usual(c) && (is_in_word || !c.is_ascii()) && !is_noun && !is_quoted;
+        is_meant.then_some((c, after))
+    })
+}
+
+/// Escaped ASCII is nearly always quoted output, and nobody could see a hidden character.
+fn is_usual(c: char) -> bool {
+    "&'".contains(c) || !(c.is_ascii() || is_hidden(c))
+}
+
+/// As in `[\u4e00-\u9fa5]`, and unlike two escaped words with a hyphen between them.
+fn has_range(text: &str) -> bool {
+    let after_range = |text| Some(character(character(text)?.1.strip_prefix('-')?)?.1);
+    text.match_indices("\\u").any(|(at, _)| {
+        after_range(&text[at..])
+            .is_some_and(|after| text[..at].ends_with('[') || !after.starts_with("\\u"))
+    })
 }
 
 /// The text with its line ends and quotes unescaped, if all of it was escaped once too often.
@@ -64,32 +87,63 @@ pub(super) fn decode_lines(text: &str) -> Option<String> {
         && (prose.replace("\\\\", "").split('\\').skip(1))
             .all(|after| after.starts_with(['n', 'r', 't', 'u', '"']));
     let is_quoted = |word: &str| word.starts_with(QUOTES) && word.contains("\\n");
-    let parts_lines = (prose.match_indices("\\n"))
-        .any(|(at, _)| is_between_lines(&prose[..at], &prose[at + 2..]));
-    let is_meant = parts_lines || (prose.matches("\\\"").count() > 1 && !prose.contains("\\n"));
+    let parts_lines = (prose.match_indices('\\')).any(|(at, _)| {
+        after_line_end(&prose[at..]).is_some_and(|after| is_between_lines(&prose[..at], after))
+    });
+    // Outside a sentence or a call's markup, escaped quotes may be those of a command.
+    let has_quotes = prose.matches("\\\"").count() > 1
+        && (ends_sentence(&prose) || prose.contains("parameter name=\\\""));
+    let is_meant = parts_lines || (has_quotes && !prose.contains("\\n"));
     if !is_encoded || !is_meant || has_windows_path(&prose) || prose.split(' ').any(is_quoted) {
         return None;
     }
-    // A fence is none until it has its line ends.
-    let is_wanted = |part: &Part| !part.is_code || (parts_lines && part.text.starts_with("```"));
-    rewrite(text, is_wanted, |_, escape| {
-        let meanings = [
-            ("\\r\\n", '\n'),
-            ("\\n", '\n'),
-            ("\\t", '\t'),
-            ("\\\"", '"'),
-            ("\\\\", '\\'),
-        ];
-        (meanings.iter()).find_map(|(written, c)| Some((*c, escape.strip_prefix(written)?)))
+    rewrite(text, |part, before, escape| {
+        // A fence is none until it has its line ends.
+        let is_fence = parts_lines && part.text.starts_with("```");
+        if part.is_code && !is_fence {
+            return None;
+        }
+        // Nothing stands before an escape that follows code or another escape.
+        let is_layout = is_fence || before.is_empty();
+        if let Some(after) = after_line_end(escape) {
+            let is_edge = starts_item(before) || before.ends_with('>') || after.is_empty();
+            let ends_line = is_layout || is_edge || is_between_lines(before, after);
+            return ends_line.then_some(('\n', after));
+        }
+        match escape.split_at_checked(2)? {
+            ("\\t", after) if is_layout => Some(('\t', after)),
+            ("\\\"", after) => Some(('"', after)),
+            ("\\\\", after) => Some(('\\', after)),
+            _ => None,
+        }
     })
 }
 
-/// Whether a `\n` between these ends a line, unlike that of `src\new` or of "split at \n".
+fn after_line_end(text: &str) -> Option<&str> {
+    (text.strip_prefix("\\r\\n")).or_else(|| text.strip_prefix("\\n"))
+}
+
+/// Whether a `\n` between these ends a line, unlike that of `CORP\nSmith` or of "split at \n".
 fn is_between_lines(before: &str, after: &str) -> bool {
-    let starts_line = |c: char| !c.is_lowercase() && !c.is_whitespace() && !QUOTES.contains(&c);
-    let ends_sentence = before.ends_with(['.', '?', '!', ':']) && !before.ends_with("..");
-    let is_attached = before.ends_with(|c: char| !" \\".contains(c)) && !before.ends_with(" \\r");
-    is_attached && (ends_sentence || after.starts_with(starts_line))
+    let is_attached = before.ends_with(|c: char| !" \\([=".contains(c)) && !before.ends_with("\\r");
+    let is_paragraph = after_line_end(after).is_some_and(|next| !next.is_empty());
+    let is_markup = after.starts_with("</") || (before.ends_with('>') && after.starts_with('<'));
+    is_attached && (ends_sentence(before) || is_paragraph || is_markup || starts_item(after))
+}
+
+fn ends_sentence(text: &str) -> bool {
+    text.ends_with(['.', '?', '!', ':', '。', '？', '！', '：']) && !text.ends_with("..")
+}
+
+/// Whether a line starts as an item of a list does, or as a heading.
+fn starts_item(line: &str) -> bool {
+    let line = line.trim_start_matches(' ');
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let markers: &[&str] = match after_number.len() < line.len() {
+        true => &[". ", ") "],
+        false => &["- ", "* ", "• ", "# ", "## ", "### "],
+    };
+    markers.iter().any(|it| after_number.starts_with(it))
 }
 
 fn has_windows_path(text: &str) -> bool {
@@ -97,20 +151,19 @@ fn has_windows_path(text: &str) -> bool {
     words.any(|word| word.starts_with(".\\") || word.get(1..3) == Some(":\\"))
 }
 
-/// Replaces the escapes in the wanted parts. `decode` gets what stands before a backslash and the
-/// rest from there on, and gives the character and what follows it. None if nothing changes.
+/// Replaces escapes. `decode` gets a part, what stands in it between the last escape and a backslash,
+/// and the rest from there on. It gives the character and what follows it. None if nothing changes.
 fn rewrite(
     text: &str,
-    is_wanted: impl Fn(&Part) -> bool,
-    decode: impl for<'a> Fn(&str, &'a str) -> Option<(char, &'a str)>,
+    decode: impl for<'a> Fn(&Part, &str, &'a str) -> Option<(char, &'a str)>,
 ) -> Option<String> {
     let mut output = String::new();
     for part in code::parts(text) {
         let mut rest = part.text;
-        while let Some(at) = rest.find('\\').filter(|_| is_wanted(&part)) {
+        while let Some(at) = rest.find('\\') {
             let (before, escape) = rest.split_at(at);
             output.push_str(before);
-            if let Some((c, after)) = decode(before, escape) {
+            if let Some((c, after)) = decode(&part, before, escape) {
                 output.push(c);
                 rest = after;
             } else {

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::field::{Field, scalar};
+use super::field::{Field, is_absent, scalar};
 use super::fields::{Fields, Names};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
-use super::{Refusal, child, hints, list};
+use super::{Refusal, child, hints, list, options};
 use crate::text::{excerpt, is_blank};
 
 const SCHEMA: Names = Names(&["requestedSchema"], &["schema"]);
@@ -37,10 +37,14 @@ pub(super) fn take<'a>(
     if top.peek("mode").is_some_and(|mode| mode == "form") {
         top.take(&Names(&["mode"], &[]), repairs)?;
     }
+    // A call with options of its own asks about the schema.
+    if top.has(&options::OPTIONS) {
+        return Ok(None);
+    }
     top.take(&SCHEMA, repairs)
 }
 
-/// Reads the form. Its message is the question if there is one field, and else the context.
+/// Reads the form. Its message is the context, or the question of a lone field that is no boolean.
 pub(super) fn read(
     schema: &Field,
     top: &mut Fields,
@@ -50,6 +54,11 @@ pub(super) fn read(
     let mut message = top.text(&question::TEXT, repairs)?;
     let value = schema.unquoted(repairs)?;
     let object = (value.as_object()).ok_or_else(|| schema.refuse("an object with `properties`"))?;
+    if is_absent(&value["properties"]) && !is_empty_object(object) {
+        return Fields::read(&schema.path, object, repairs, |fields, repairs| {
+            Ok(vec![read_property("", &value, message, fields, repairs)?])
+        });
+    }
     let properties = Fields::read(&schema.path, object, repairs, |fields, repairs| {
         fields.take(&TYPE, repairs)?;
         context.extend(fields.cosmetic(&TITLE, repairs)?);
@@ -73,15 +82,28 @@ pub(super) fn read(
         let property = Field::new(child(&path, &excerpt(id)), value);
         let object = (value.as_object()).ok_or_else(|| property.refuse("a schema"))?;
         Fields::read(&property.path, object, repairs, |fields, repairs| {
-            read_property(id, message.take(), fields, repairs)
+            read_property(id, value, message.take(), fields, repairs)
         })
     };
     properties.iter().map(read_property).collect()
 }
 
+/// Whether a schema is that of an object, and says nothing of what is in it.
+fn is_empty_object(schema: &Map<String, Value>) -> bool {
+    let says_nothing = |(key, value): (&String, &Value)| match &**key {
+        "type" => value == "object",
+        "title" | "description" | "$schema" => true,
+        _ => is_absent(value) || *value == false,
+    };
+    (schema.contains_key("type") || schema.contains_key("properties"))
+        && schema.iter().all(says_nothing)
+}
+
+/// Reads one field. Its `id` is empty if the whole schema is that field.
 fn read_property(
     id: &str,
-    message: Option<String>,
+    schema: &Value,
+    mut message: Option<String>,
     fields: &mut Fields,
     repairs: &mut Repairs,
 ) -> Result<ReadQuestion, Refusal> {
@@ -93,15 +115,22 @@ fn read_property(
     }
     let mut title = fields.cosmetic(&TITLE, repairs)?;
     let mut description = fields.prose(&DESCRIPTION, repairs)?;
-    let text = message
-        .or_else(|| description.take_if(|text| title.is_none() || text.ends_with(['?', '？'])))
-        .or_else(|| title.take());
-
     let mut options = read_options(fields, repairs)?;
     let items = fields.take(&ITEMS, repairs)?;
     if let Some(items) = &items {
         options.extend(options_of(items, repairs)?);
     }
+    let key = Some(id.to_owned()).filter(|id| !is_blank(id));
+    // A Yes under the message would seem to answer that, whatever the field itself means.
+    let is_flag = options.iter().any(|option| option["value"].is_boolean());
+    let text = if message.is_some() && !(is_flag && (key.is_some() || title.is_some())) {
+        title = title.or(key);
+        message.take()
+    } else {
+        (description.take_if(|text| title.is_none() || text.ends_with(['?', '？'])))
+            .or_else(|| title.take())
+            .or(key)
+    };
     let mut placeholder = Vec::new();
     if let Some(default) = fields.take(&DEFAULT, repairs)? {
         let mut is_an_option = false;
@@ -122,15 +151,36 @@ fn read_property(
     let question = json!({
         "id": id,
         "header": title,
-        "question": text.as_deref().unwrap_or(id),
+        "question": text,
         "multiSelect": items.is_some() && !options.is_empty(),
-        "allowText": options.is_empty(),
+        "allowText": options.is_empty() || takes_text(schema),
         "options": options,
         "placeholder": placeholder.join(", "),
     });
     let mut read = as_question(&fields.path, &question, repairs)?;
-    read.details.extend(description);
+    read.details.extend(message.into_iter().chain(description));
     Ok(read)
+}
+
+/// Whether a schema allows more than the values that it lists.
+fn takes_text(schema: &Value) -> bool {
+    let Some(object) = schema.as_object() else {
+        return false;
+    };
+    let inner =
+        |names: &Names| (object.iter()).find_map(|(key, it)| names.include(key).then_some(it));
+    let is_closed = |kind: &Value| kind == "null" || kind == "boolean";
+    match (
+        inner(&VALUES),
+        inner(&ALTERNATIVES).or(inner(&ITEMS)),
+        &schema["type"],
+    ) {
+        (Some(_), _, _) => false,
+        (_, Some(Value::Array(alternatives)), _) => alternatives.iter().any(takes_text),
+        (_, Some(only), _) => takes_text(only),
+        (_, _, Value::Array(kinds)) => !kinds.iter().all(is_closed),
+        (_, _, kind) => !is_closed(kind),
+    }
 }
 
 /// The options that a schema allows, each with its `value`. There are none if it takes text.

@@ -7,8 +7,6 @@ use crate::text::is_blank;
 
 const WORDS: &[&str] = &[
     "recommended",
-    "recommend",
-    "recommendation",
     "recommended option",
     "recommended choice",
     "recommended default",
@@ -16,8 +14,6 @@ const WORDS: &[&str] = &[
     "推薦",
     "推荐选项",
     "推荐方案",
-    "建议",
-    "建議",
     "推奨",
     "おすすめ",
     "オススメ",
@@ -33,7 +29,6 @@ const WORDS: &[&str] = &[
     "recommandée",
     "conseillé",
     "empfohlen",
-    "empfehlung",
     "consigliato",
     "consigliata",
     "raccomandato",
@@ -75,10 +70,14 @@ const WORDS: &[&str] = &[
     "disarankan",
     "direkomendasikan",
 ];
+/// These are a mark only when they stand alone, since any advice can follow: "Recommendation: avoid".
+const HEADINGS: &[&str] = &["recommend", "recommendation", "建议", "建議", "empfehlung"];
 /// What may stand before the word.
 const EMPHASES: &[&str] = &["highly ", "strongly ", "most ", "my ", "强烈", "最"];
 /// What may follow the word and start a reason. In "recommended packages", nothing is marked.
 const REASONS: &[&str] = &[
+    ":",
+    "：",
     " for ",
     " if ",
     " when ",
@@ -114,20 +113,36 @@ const REASONS: &[&str] = &[
 const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('（', '）'), ('【', '】')];
 const DASHES: [&str; 6] = [" - ", " -- ", "—", "–", " | ", " · "];
 const COLONS: [&str; 2] = [": ", "："];
-const STOPS: &str = ",;:.!()[]—–，；：。！、（）【】";
+const COMMAS: [&str; 5] = [", ", "; ", "，", "；", "、"];
+const STARS: [&str; 2] = [" ⭐", " ★"];
+const SENTENCE_ENDS: [&str; 6] = [". ", "! ", ".\n", "\n\n", "。", "！"];
+const STOPS: &str = ",;:.!()[]—–，；：。！、（）【】\n";
+/// In bytes. Each clause of a label is tried with all that follows it, so the work must be bounded.
+const LONGEST_LABEL: usize = 600;
 
 /// A label, taken apart.
+#[derive(Clone)]
 pub(super) struct Marked {
     pub(super) label: String,
     /// The whole mark, if it says more than that the option is recommended.
     pub(super) reason: Option<String>,
 }
 
+impl Marked {
+    /// Whether the mark is more of a warning, as "recommended for tests only" is.
+    pub(super) fn warns(&self) -> bool {
+        (self.reason.as_ref()).is_some_and(|reason| reason.to_lowercase().ends_with(" only"))
+    }
+}
+
 /// Finds the mark in one of a question's `labels`.
-pub(super) fn in_label(label: &str, labels: &[String]) -> Option<Marked> {
+pub(super) fn in_label(label: &str, labels: &[&str]) -> Option<Marked> {
+    if label.len() > LONGEST_LABEL {
+        return None;
+    }
     let (mark, rest) = (in_brackets(label))
         .or_else(|| as_prefix(label, labels))
-        .or_else(|| after_dash(label))?;
+        .or_else(|| as_last_clause(label))?;
     let label = rest.trim_matches([' ', '⭐', '★']);
     let reason = (!is_bare(mark)).then(|| mark.trim().to_owned());
     (!is_blank(label)).then(|| Marked {
@@ -136,33 +151,42 @@ pub(super) fn in_label(label: &str, labels: &[String]) -> Option<Marked> {
     })
 }
 
-/// Whether any clause of a text is a mark.
-pub(super) fn is_in(text: &str) -> bool {
-    let text = text.to_lowercase().replace(" - ", ",");
-    let is_reasoned = |rest: &str| REASONS.iter().any(|word| rest.starts_with(word));
-    let mut clauses = text
-        .split(|c| c == '\n' || STOPS.contains(c))
-        .map(str::trim);
-    // In "Recommended: no", the word only names a field.
-    let is_denied = clauses
-        .clone()
-        .any(|clause| matches!(clause, "no" | "not" | "false"));
-    !is_denied
-        && clauses
-            .any(|clause| after_word(clause).any(|rest| is_ornament(rest) || is_reasoned(rest)))
+/// Whether a bare mark opens a description or ends it, as a sentence or in brackets.
+pub(super) fn is_in_description(text: &str) -> bool {
+    let text = text.trim().trim_matches(is_ornamental);
+    let is_sentence = |end: &&str| {
+        let outer = [text.split(end).next(), text.rsplit(end).next()];
+        outer.into_iter().flatten().any(is_bare)
+    };
+    let is_bracketed = |&(opening, closing): &(char, char)| {
+        let first = (text.strip_prefix(opening)).and_then(|rest| rest.split_once(closing));
+        let last = (text.strip_suffix(closing)).and_then(|rest| rest.rsplit_once(opening));
+        first.is_some_and(|(inside, _)| is_bare(inside))
+            || last.is_some_and(|(before, inside)| is_bare(inside) && !is_index(before, opening))
+    };
+    SENTENCE_ENDS.iter().any(is_sentence)
+        || BRACKETS.iter().any(is_bracketed)
+        || as_first_clause(text, &DASHES).is_some()
 }
 
-/// As in `Redis (推荐)` and `[Recommended] Redis`. Each of these three gives the mark and the rest.
+/// Whether any clause of a text could be a mark, which is enough to put another one in doubt.
+pub(super) fn may_be_in(text: &str) -> bool {
+    !is_denied(text) && text.split(|c| STOPS.contains(c)).any(is_mark)
+}
+
+/// As in `Redis (推荐)` and `Redis (v7, recommended)`. Each of these four gives the mark and the rest.
 fn in_brackets(label: &str) -> Option<(&str, String)> {
     BRACKETS.iter().find_map(|&(opening, closing)| {
         let mut from = 0;
         loop {
-            let start = from + label[from..].find(opening)?;
-            let (inside, after) =
-                split_at_closing(&label[start + opening.len_utf8()..], opening, closing)?;
+            let (before, rest) = label.split_at(from + label[from..].find(opening)?);
+            let (inside, after) = split_at_closing(&rest[opening.len_utf8()..], opening, closing)?;
             from = label.len() - after.len();
-            if is_in(inside) {
-                let before = label[..start].trim_end_matches([' ', '*', '-', '—', '–']);
+            if is_index(before, opening) || is_denied(inside) {
+                continue;
+            }
+            if is_mark(inside) {
+                let before = before.trim_end_matches([' ', '*', '-', '—', '–']);
                 let after = if before.is_empty() {
                     after.trim_start_matches([' ', '*', ':', '：'])
                 } else {
@@ -170,27 +194,47 @@ fn in_brackets(label: &str) -> Option<(&str, String)> {
                 };
                 return Some((inside, format!("{before}{after}")));
             }
+            let clause = as_last_clause(inside)
+                .or_else(|| as_first_clause(inside, &[&COMMAS[..], &DASHES].concat()));
+            if let Some((mark, rest)) = clause {
+                let rest = rest.trim();
+                return Some((mark, format!("{before}{opening}{rest}{closing}{after}")));
+            }
         }
     })
 }
 
 /// As in `Recommended: Redis`. Beside `Minimal: no tools`, that word is the option's name.
-fn as_prefix<'a>(label: &'a str, labels: &[String]) -> Option<(&'a str, String)> {
-    COLONS.iter().chain(&DASHES).find_map(|separator| {
-        let (mark, rest) = label.split_once(separator)?;
-        let is_name = || labels.iter().all(|label| label.contains(separator));
-        (is_bare(mark) && is_in(label) && !is_name()).then(|| (mark, rest.to_owned()))
-    })
+fn as_prefix<'a>(label: &'a str, labels: &[&str]) -> Option<(&'a str, String)> {
+    let is_name = |separator| labels.iter().all(|label| label.contains(separator));
+    (COLONS.into_iter().chain(DASHES))
+        .find_map(|separator| as_first_clause(label, &[separator]).filter(|_| !is_name(separator)))
+}
+
+fn as_first_clause<'a>(text: &'a str, separators: &[&str]) -> Option<(&'a str, String)> {
+    let mut splits = separators.iter().filter_map(|it| text.split_once(it));
+    let (mark, rest) =
+        splits.find(|(mark, rest)| is_word(mark, WORDS, is_ornament) && !is_denied(rest))?;
+    Some((mark, rest.to_owned()))
 }
 
 /// As in `Redis — recommended for small loads`.
-fn after_dash(label: &str) -> Option<(&str, String)> {
-    let mut separators = DASHES.iter().chain(&[", ", " ⭐", " ★"]);
-    separators.find_map(|separator| {
-        let splits = [label.rsplit_once(separator)?, label.split_once(separator)?];
-        let (rest, mark) = splits.into_iter().find(|(_, mark)| is_in(mark))?;
-        Some((mark, rest.to_owned()))
-    })
+fn as_last_clause(text: &str) -> Option<(&str, String)> {
+    let separators = DASHES.iter().chain(&COMMAS).chain(&STARS);
+    let mut splits = separators
+        .flat_map(|separator| text.match_indices(separator))
+        .map(|(at, separator)| (&text[..at], &text[at + separator.len()..]));
+    let is_closed = |text: &str| {
+        (BRACKETS.iter()).all(|&(a, b)| text.matches(a).count() <= text.matches(b).count())
+    };
+    let (rest, mark) =
+        splits.find(|(rest, mark)| is_mark(mark) && !is_denied(mark) && is_closed(rest))?;
+    Some((mark, rest.to_owned()))
+}
+
+/// Whether a bracket is part of a name, as in `pip install foo[recommended]`.
+fn is_index(before: &str, opening: char) -> bool {
+    opening == '[' && before.ends_with(|c: char| c.is_alphanumeric() || "_.])".contains(c))
 }
 
 /// Splits what follows an opening bracket at the one that closes it.
@@ -203,20 +247,30 @@ fn split_at_closing(text: &str, opening: char, closing: char) -> Option<(&str, &
     })
 }
 
-fn is_bare(mark: &str) -> bool {
-    after_word(&mark.to_lowercase()).any(is_ornament)
+fn is_mark(clause: &str) -> bool {
+    let is_reason = |rest: &str| REASONS.iter().any(|word| rest.starts_with(word));
+    is_bare(clause) || is_word(clause, WORDS, is_reason)
 }
 
-/// What is left of a clause in lower case, for each word with which it starts.
-fn after_word(clause: &str) -> impl Iterator<Item = &str> {
-    let clause = clause.trim_start_matches(is_ornamental);
+fn is_bare(clause: &str) -> bool {
+    is_word(clause, WORDS, is_ornament) || is_word(clause, HEADINGS, is_ornament)
+}
+
+/// In "Recommended: no", the word only names a field.
+fn is_denied(text: &str) -> bool {
+    let text = text.to_lowercase().replace(" - ", ",");
+    (text.split(|c| STOPS.contains(c)))
+        .any(|clause| matches!(clause.trim(), "no" | "not" | "false"))
+}
+
+/// Whether a clause is one of `words`, and then something that `may_follow`.
+fn is_word(clause: &str, words: &[&str], may_follow: impl Fn(&str) -> bool) -> bool {
+    let clause = clause.trim_start_matches(is_ornamental).to_lowercase();
     let clause = EMPHASES
         .iter()
         .find_map(|word| clause.strip_prefix(word))
-        .unwrap_or(clause);
-    WORDS
-        .iter()
-        .filter_map(move |word| clause.strip_prefix(word))
+        .unwrap_or(&clause);
+    (words.iter().filter_map(|word| clause.strip_prefix(word))).any(may_follow)
 }
 
 fn is_ornament(text: &str) -> bool {
@@ -224,5 +278,5 @@ fn is_ornament(text: &str) -> bool {
 }
 
 fn is_ornamental(c: char) -> bool {
-    " *_!.:⭐★✅✓👍\u{fe0f}".contains(c)
+    " *_!.。！⭐★✅✓👍\u{fe0f}".contains(c)
 }

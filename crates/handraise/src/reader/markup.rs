@@ -1,9 +1,7 @@
 //! The markup of a tool call, where it has leaked into one of the call's own values.
 //!
 //! A model that closes a parameter with the wrong tag has the rest of its call taken as part of that
-//! value. So a leak runs to the end of the text and holds no prose, unlike a tag that is talked about.
-
-use std::collections::HashMap;
+//! value. So a leak holds no prose up to the end of the call, unlike a tag that is talked about.
 
 use super::field::{is_one_of, same_word};
 use super::tags::{self, Tag};
@@ -29,42 +27,55 @@ const FIELDS: &[&str] = &[
     "action",
 ];
 
+/// The fields in which a person may well be shown HTML or XML.
+const DISPLAYS: &[&str] = &[
+    "context",
+    "description",
+    "preview",
+    "markdown",
+    "label",
+    "title",
+    "name",
+    "value",
+];
+
 /// A value, taken apart.
 pub(super) struct Leak<'a> {
     pub(super) own: &'a str,
     /// The later parameters, by name.
     pub(super) swallowed: Vec<(&'a str, &'a str)>,
+    /// What follows the end of the call, such as another call.
+    pub(super) left_out: Option<&'a str>,
 }
 
 /// Finds the leak in the value of the field `key`.
 pub(super) fn leak<'a>(key: &str, text: &'a str) -> Option<Leak<'a>> {
     let tags = tags::find(text);
-    let mut open: HashMap<&str, usize> = HashMap::new();
+    let partners = tags::partners(&tags);
+    let (mut shows_markup, mut shows_call) = (is_one_of(key, DISPLAYS), false);
     let mut read_up_to = 0;
     for (index, tag) in tags.iter().enumerate() {
-        let before = &text[..tag.start];
-        let is_in_example = || {
-            ["invoke", "function", "tool_call"]
-                .iter()
-                .any(|name| open.get(name) > Some(&0))
+        let (before, partner) = (&text[..tag.start], partners[index].map(|it| &tags[it]));
+        shows_markup |= before.trim_end().ends_with([':', '：']);
+        let may_start = if tag.closes {
+            partner.is_none()
+        } else if index == 0 && is_blank(before) && wraps_field(key, tag) {
+            true
+        } else {
+            let is_example = shows_markup && partner.is_some() && !is_only_in_calls(text, tag);
+            opens_field(key, tag) && !is_example && !shows_call && !is_in_sentence(before)
         };
-        let may_start = match tag.closes {
-            true => open.get(tag.name).is_none_or(|count| *count == 0),
-            false => index == 0 && is_blank(before) || !is_in_sentence(before) && !is_in_example(),
-        };
-        if may_start && tag.start >= read_up_to && (tag.closes || opens_field(key, tag, index == 0))
-        {
+        if may_start && tag.start >= read_up_to {
             match parameters(text, &tags[index..]) {
-                Ok(swallowed) => return judge(key, text, &tags[index..], swallowed),
+                Ok(leak) => return judge(key, text, &tags[index..], leak),
                 Err(prose) => read_up_to = prose,
             }
         }
-        let count = open.entry(tag.name).or_default();
-        *count = if tag.closes {
-            count.saturating_sub(1)
-        } else {
-            *count + 1
-        };
+        match partner {
+            // All that a whole element holds is part of it.
+            Some(partner) => read_up_to = read_up_to.max(partner.end),
+            None => shows_call |= !tag.closes && tag.bounds_call(),
+        }
     }
     None
 }
@@ -81,10 +92,13 @@ pub(super) fn items(text: &str) -> Option<Vec<String>> {
         let [opening, closing] = pair else {
             return None;
         };
-        if opening.closes || !closing.closes || !is_gap(&text[end..opening.start]) {
+        let is_pair = !opening.closes && closing.closes && opening.name == tags[0].name;
+        if !is_pair || !is_gap(&text[end..opening.start]) {
             return None;
         }
         let item = text[opening.end..closing.start].trim();
+        let label = (item.strip_prefix("<label>")).and_then(|it| it.strip_suffix("</label>"));
+        let item = label.unwrap_or(item);
         items.push(
             item.replace("&lt;", "<")
                 .replace("&gt;", ">")
@@ -95,24 +109,52 @@ pub(super) fn items(text: &str) -> Option<Vec<String>> {
     (end > 0 && is_gap(&text[end..])).then_some(items)
 }
 
-/// Whether a leak can start with this opening tag, where the model closed nothing.
-fn opens_field(key: &str, tag: &Tag, is_first: bool) -> bool {
-    let is_bare = tag.attributes.is_empty();
+/// Whether this tag could stand around the field `key`, or around its whole call.
+fn wraps_field(key: &str, tag: &Tag) -> bool {
     match tag.parameter() {
-        Some(name) => is_field(name) || same_word(name, key),
-        None if matches!(tag.name, "arg_key" | "suggest") => true,
-        None => {
-            is_bare && LISTS.contains(&tag.name)
-                || is_first && (tag.is_frame || is_bare && tag.name == key)
-        }
+        Some(name) => same_word(name, key),
+        None => tag.is_frame || tag.attributes.is_empty() && tag.name == key,
     }
 }
 
+/// Whether a leak can start with this opening tag, where the model closed nothing.
+fn opens_field(key: &str, tag: &Tag) -> bool {
+    match tag.parameter() {
+        Some(name) => is_field(name) || same_word(name, key),
+        None if matches!(tag.name, "arg_key" | "suggest") => true,
+        None => tag.attributes.is_empty() && LISTS.contains(&tag.name),
+    }
+}
+
+/// Whether this tag opens an element that no document but a call would have.
+fn is_only_in_calls(text: &str, tag: &Tag) -> bool {
+    let content = text[tag.end..].trim_start();
+    matches!(tag.name, "arg_key" | "suggest")
+        || content.starts_with("<suggest")
+        || content.starts_with('[')
+            && is_one_of(
+                tag.parameter().unwrap_or(tag.name),
+                &[LISTS, &["questions"]].concat(),
+            )
+}
+
 /// Reads the text from the first of `tags` on as markup. The error is where prose goes on instead.
-fn parameters<'a>(text: &'a str, mut tags: &[Tag<'a>]) -> Result<Vec<(&'a str, &'a str)>, usize> {
-    let mut parameters = Vec::new();
+fn parameters<'a>(text: &'a str, mut tags: &[Tag<'a>]) -> Result<Leak<'a>, usize> {
     let start_of = |tags: &[Tag]| tags.first().map_or(text.len(), |tag| tag.start);
+    let before = &text[..start_of(tags)];
+    let mut leak = Leak {
+        own: before.trim_end(),
+        swallowed: Vec::new(),
+        left_out: None,
+    };
+    let (mut has_begun, mut has_ended) = (false, false);
     while let [tag, rest @ ..] = tags {
+        if !tag.closes && (has_ended || has_begun && tag.bounds_call()) {
+            leak.left_out = Some(&text[tag.start..]);
+            break;
+        }
+        has_begun |= tag.closes || !tag.bounds_call();
+        has_ended |= tag.closes && tag.bounds_call();
         let opened = match (tag.parameter(), rest) {
             _ if tag.closes => None,
             (Some(name), _) => Some((name, tag.end, rest)),
@@ -129,37 +171,44 @@ fn parameters<'a>(text: &'a str, mut tags: &[Tag<'a>]) -> Result<Vec<(&'a str, &
             let ends_value =
                 |next: &Tag| next.is_frame || next.closes && same_word(next.name, name);
             tags = &rest[rest.iter().position(ends_value).unwrap_or(rest.len())..];
-            parameters.push((name, text[start..start_of(tags)].trim()));
+            leak.swallowed
+                .push((name, text[start..start_of(tags)].trim()));
         } else if is_gap(&text[tag.end..start_of(rest)]) {
             tags = rest;
+        } else if has_ended && is_afterword(before, &text[tag.end..]) {
+            leak.left_out = Some(text[tag.end..].trim());
+            break;
         } else {
             return Err(tag.end);
         }
     }
-    Ok(parameters)
+    Ok(leak)
+}
+
+/// Whether prose after the end of a call is the model's next words, and not more about those tags.
+fn is_afterword(before: &str, prose: &str) -> bool {
+    let is_attached = before.ends_with(|c: char| c.is_alphanumeric() || ".!)]。".contains(c));
+    before.ends_with(['?', '？']) || is_attached && prose.starts_with(['\n', '\r'])
 }
 
 /// Decides whether the markup that ends a text is a leak, or an example.
-fn judge<'a>(
-    key: &str,
-    text: &'a str,
-    tags: &[Tag],
-    mut swallowed: Vec<(&'a str, &'a str)>,
-) -> Option<Leak<'a>> {
+fn judge<'a>(key: &str, text: &'a str, tags: &[Tag], mut leak: Leak<'a>) -> Option<Leak<'a>> {
     let first = tags.first()?;
-    let before = &text[..first.start];
+    let swallowed = &mut leak.swallowed;
     swallowed.retain(|(_, value)| !is_blank(value));
     let own = swallowed.iter().position(|(name, _)| same_word(name, key));
-    if let Some(own) = own.filter(|_| is_blank(before)) {
-        let (_, own) = swallowed.remove(own);
-        return Some(Leak { own, swallowed });
-    }
-    let is_leak = match first.closes {
-        true => ends_call(key, text, tags) && !(is_blank(before) && swallowed.is_empty()),
-        false => (swallowed.first()).is_some_and(|&(name, value)| is_parameter(first, name, value)),
+    let is_leak = if let Some(own) = own.filter(|_| is_blank(leak.own)) {
+        (_, leak.own) = swallowed.remove(own);
+        // By itself, `<label>Name</label>` is as likely HTML.
+        first.is_frame
+            || !is_one_of(key, DISPLAYS)
+            || swallowed.iter().any(|(name, _)| is_field(name))
+    } else if first.closes {
+        ends_call(key, text, tags) && !(is_blank(leak.own) && swallowed.is_empty())
+    } else {
+        (swallowed.first()).is_some_and(|&(name, value)| is_parameter(first, name, value))
     };
-    let own = before.trim_end();
-    is_leak.then_some(Leak { own, swallowed })
+    is_leak.then_some(leak)
 }
 
 /// Whether these last tags of a text, of which the first closes something, are those of a call.
@@ -171,7 +220,9 @@ fn ends_call(key: &str, text: &str, tags: &[Tag]) -> bool {
         tag.is_frame || same_word(tag.name, key) || (tag.closes && is_field)
     };
     let ends_as_markup = tags.len() > 1 && text.trim_end().ends_with(['>', ']']);
-    tags.iter().any(is_ours) && (ends_as_markup || !is_in_sentence(&text[..tags[0].start]))
+    let (before, markup) = text.split_at(tags[0].start);
+    let is_chat_template = markup.starts_with("<|") && before.contains("<|");
+    tags.iter().any(is_ours) && !is_chat_template && (ends_as_markup || !is_in_sentence(before))
 }
 
 /// Whether what this tag opens is a field of a call, with a value that suits it.
@@ -187,10 +238,12 @@ fn is_field(name: &str) -> bool {
     is_one_of(name, FIELDS) || is_one_of(name, LISTS)
 }
 
-/// Whether what follows is a word of a sentence, as in "Close it with </label>".
+/// Whether what follows is a word of a sentence, as in "Close it with </label>" or `EOS=<|end|>`.
 fn is_in_sentence(before: &str) -> bool {
     let words = before.trim_end_matches(' ');
-    words.len() < before.len() && words.ends_with(|c: char| c.is_alphanumeric() || ":,".contains(c))
+    let is_spaced = words.len() < before.len();
+    words.ends_with(['=', '(', '['])
+        || is_spaced && words.ends_with(|c: char| c.is_alphanumeric() || ":,".contains(c))
 }
 
 fn is_gap(text: &str) -> bool {

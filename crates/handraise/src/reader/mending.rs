@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::field::{is_one_of, same_word};
 use super::repairs::Repairs;
-use super::{Refusal, escapes, markup};
+use super::{Refusal, escapes, markup, option};
 use crate::Request;
-use crate::text::to_json;
+use crate::text::{excerpt, to_json};
 
 /// How far the text of one call may be changed.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -16,6 +16,8 @@ pub(super) enum Licence {
     Verbatim,
     KeepEscapes,
     Full,
+    /// Some text is plainly escaped twice, so even one that is a single escape is not about it.
+    LoneEscapes,
 }
 
 /// Text as it was meant.
@@ -23,6 +25,8 @@ pub(super) struct Mended {
     pub(super) text: String,
     /// The fields that it had swallowed.
     pub(super) fields: Vec<(String, Value)>,
+    /// What stood in it after the end of the call.
+    left_out: Option<String>,
 }
 
 struct Rule {
@@ -34,7 +38,13 @@ struct Rule {
 }
 
 /// Escapes come first, since they can hide markup.
-const RULES: [Rule; 3] = [
+const RULES: [Rule; 4] = [
+    Rule {
+        needs: Licence::LoneEscapes,
+        mend: |key, text| unescape(key, text, escapes::decode_lone_character),
+        fault: "is a character that was escaped twice",
+        remedy: "it was decoded",
+    },
     Rule {
         needs: Licence::Full,
         mend: |key, text| unescape(key, text, escapes::decode_characters),
@@ -43,7 +53,9 @@ const RULES: [Rule; 3] = [
     },
     Rule {
         needs: Licence::Full,
-        mend: |key, text| unescape(key, text, escapes::decode_lines),
+        mend: |key, text| {
+            unescape(key, text, escapes::decode_lines).filter(|_| !option::is_label(key))
+        },
         fault: "has line ends or quotes that were escaped twice",
         remedy: "they were decoded",
     },
@@ -62,10 +74,29 @@ impl Licence {
             Self::Verbatim
         } else if escapes::are_the_subject(&to_json(call)) {
             Self::KeepEscapes
+        } else if call.values().any(has_escaped_characters) {
+            Self::LoneEscapes
         } else {
             Self::Full
         }
     }
+}
+
+fn has_escaped_characters(value: &Value) -> bool {
+    match value {
+        Value::String(text) => escapes::decode_characters(text).is_some(),
+        Value::Array(items) => items.iter().any(has_escaped_characters),
+        Value::Object(fields) => fields.values().any(has_escaped_characters),
+        _ => false,
+    }
+}
+
+/// What [`mend`] would make of this text.
+pub(super) fn mended(key: &str, text: &str, licence: Licence) -> String {
+    let mut repairs = Repairs::allowed();
+    repairs.set_licence(licence);
+    let mended = mend("", key, &text.into(), &mut repairs).ok().flatten();
+    mended.map_or_else(|| text.to_owned(), |mended| mended.text)
 }
 
 /// Applies every rule to the field `key` at `path`. None if its value is fine.
@@ -86,6 +117,17 @@ pub(super) fn mend(
             && let Some(better) = (rule.mend)(key, text)
         {
             repairs.add(path, rule.fault, rule.remedy)?;
+            if let Some(rest) = &better.left_out {
+                let fault = "goes on past the end of the call";
+                repairs.add(
+                    path,
+                    fault,
+                    format_args!("{:?} was left out", excerpt(rest)),
+                )?;
+                // Nobody may approve something of which a part was kept from them.
+                let problem = format!("{fault}: send it without the markup");
+                repairs.refuse_on_approval(Refusal::new(path, problem));
+            }
             mended = Some(better);
         }
     }
@@ -99,6 +141,7 @@ fn unescape(key: &str, text: &str, decode: fn(&str) -> Option<String>) -> Option
     Some(Mended {
         text: decode(text)?,
         fields: Vec::new(),
+        left_out: None,
     })
 }
 
@@ -113,6 +156,7 @@ fn cut_markup(key: &str, text: &str) -> Option<Mended> {
     (!is_inside_json).then(|| Mended {
         text: leak.own.to_owned(),
         fields: fields.collect(),
+        left_out: leak.left_out.map(str::to_owned),
     })
 }
 

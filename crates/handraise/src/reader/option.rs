@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::Refusal;
-use super::field::{Field, is_absent, scalar};
+use super::field::{Field, is_absent, same_word, scalar};
 use super::fields::{Fields, Names};
 use super::repairs::Repairs;
 use crate::Choice;
@@ -86,6 +86,24 @@ impl ReadOption {
 
 pub(super) fn has_label(object: &Map<String, Value>) -> bool {
     LABEL.are_in(object) || VALUE.are_in(object)
+}
+
+/// Whether a field of this name can be an option's label.
+pub(super) fn is_label(key: &str) -> bool {
+    LABEL.include(key) || VALUE.include(key)
+}
+
+/// The name and the text of the field that will be this item's label.
+pub(super) fn label_as_sent(item: &Value) -> Option<(&str, &str)> {
+    let Value::Object(object) = item else {
+        return Some(("label", item.get(0).unwrap_or(item).as_str()?));
+    };
+    let all = [LABEL, VALUE, LABEL_OF_LAST_RESORT];
+    let mut names = all.iter().flat_map(|names| names.0.iter().chain(names.1));
+    let (key, label) = names.find_map(|name| {
+        (object.iter()).find(|(key, value)| same_word(key, name) && !is_absent(value))
+    })?;
+    Some((key, label.as_str()?))
 }
 
 pub(super) fn is_field(key: &str) -> bool {

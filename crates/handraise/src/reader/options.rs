@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 use std::iter::zip;
 
+use serde_json::Value;
+
 use super::field::Field;
 use super::fields::{Fields, Names};
 use super::labels::{without_counter, without_mark};
-use super::mending::Licence;
+use super::marks::Marked;
+use super::mending::{self, Licence};
 use super::option::{self, ReadOption};
 use super::repairs::Repairs;
 use super::{Refusal, marks, shapes};
@@ -31,13 +34,19 @@ pub(super) fn read(
     repairs: &mut Repairs,
 ) -> Result<Options, Refusal> {
     let mut options = Options::default();
-    for (position, value) in shapes::list_of(list, repairs)?.iter().enumerate() {
+    let items = shapes::list_of(list, repairs)?;
+    let licence = repairs.licence();
+    if would_merge(&items, licence) {
+        repairs.set_licence(Licence::Verbatim);
+    }
+    for (position, value) in items.iter().enumerate() {
         let item = Field::new(format!("{}[{position}]", list.path), value);
         match option::read(&item, position, question, repairs)? {
             Some(option) => options.all.push(option),
             None => repairs.add(&item.path, "is blank", "it was left out")?,
         }
     }
+    repairs.set_licence(licence);
     // Each cleaning can uncover work for the others, as in "1. 1. Yes (Recommended)".
     options.strip_marks();
     while options.strip_numbers(&list.path, repairs)?
@@ -50,6 +59,19 @@ pub(super) fn read(
         options.keep_further_marks_in_descriptions();
     }
     Ok(options)
+}
+
+/// Whether mending would make two labels the same. Their tags or escapes are then the very choice.
+fn would_merge(items: &[Value], licence: Licence) -> bool {
+    let sent = HashSet::<_>::from_iter(items.iter().filter_map(option::label_as_sent));
+    let count = |licence| {
+        let labels = sent.iter().map(|(key, label)| {
+            let label = mending::mended(key, label, licence);
+            without_mark(&label).unwrap_or(&label).trim().to_owned()
+        });
+        HashSet::<_>::from_iter(labels).len()
+    };
+    count(licence) < count(Licence::Verbatim)
 }
 
 impl Options {
@@ -77,7 +99,7 @@ impl Options {
                 .choice
                 .description
                 .as_deref()
-                .is_some_and(marks::is_in)
+                .is_some_and(marks::is_in_description)
         };
         if repairs.licence() == Licence::Verbatim {
             return Ok(None);
@@ -137,27 +159,57 @@ impl Options {
         if repairs.licence() == Licence::Verbatim {
             return Ok(false);
         }
-        let labels = Vec::from_iter(self.all.iter().map(|option| option.choice.label.clone()));
-        let mut changed = false;
-        for option in self.all.iter_mut().filter(|option| !option.has_lost_mark) {
-            if let Some(marked) = marks::in_label(&option.choice.label, &labels) {
-                let fault = format!(
-                    "has a mark of recommendation in {:?}",
-                    excerpt(&option.choice.label)
-                );
-                repairs.add(
-                    path,
-                    fault,
-                    format_args!("the label is {:?}", excerpt(&marked.label)),
-                )?;
-                option.choice.label = marked.label;
-                if let Some(reason) = marked.reason {
-                    option.add_to_description(reason);
-                }
-                (option.marked, option.has_lost_mark, changed) = (true, true, true);
+        let marks = self.marks_that_count();
+        let changed = !marks.is_empty();
+        for (index, marked) in marks {
+            let option = &mut self.all[index];
+            let fault = format!(
+                "has a mark of recommendation in {:?}",
+                excerpt(&option.choice.label)
+            );
+            repairs.add(
+                path,
+                fault,
+                format_args!("the label is {:?}", excerpt(&marked.label)),
+            )?;
+            option.choice.label = marked.label;
+            if let Some(reason) = marked.reason {
+                option.add_to_description(reason);
             }
+            (option.marked, option.has_lost_mark) = (true, true);
         }
         Ok(changed)
+    }
+
+    /// A deadline can act on a recommendation, so a guess yields to whatever is surer. A dialect's
+    /// own mark comes first, then a bare one. A mark with a reason counts only if it has no rival.
+    fn marks_that_count(&self) -> Vec<(usize, Marked)> {
+        let labels = Vec::from_iter(self.all.iter().map(|option| &*option.choice.label));
+        let found = Vec::from_iter(labels.iter().map(|label| marks::in_label(label, &labels)));
+        let has_marked = self.marked().is_some();
+        let is_alone = found.iter().flatten().count() == 1;
+        let counts = |index: usize, mark: &Marked| {
+            let others = || (0..labels.len()).filter(|other| *other != index);
+            let label = without_mark(&mark.label).unwrap_or(&mark.label);
+            let is_same = |other: usize| {
+                labels[other] == label || found[other].as_ref().is_some_and(|it| it.label == label)
+            };
+            let is_described = |other: usize| {
+                let description = self.all[other].choice.description.as_deref();
+                description.is_some_and(marks::may_be_in)
+            };
+            let is_surest = || match has_marked {
+                true => self.all[index].marked,
+                false => {
+                    mark.reason.is_none()
+                        || is_alone && !mark.warns() && !others().any(is_described)
+                }
+            };
+            !self.all[index].has_lost_mark && is_surest() && !others().any(is_same)
+        };
+        let marks =
+            (found.iter().enumerate()).filter_map(|(index, mark)| Some((index, mark.clone()?)));
+        marks.filter(|(index, mark)| counts(*index, mark)).collect()
     }
 
     /// A question has one recommendation, but the person should still read of the others.

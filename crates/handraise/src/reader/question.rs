@@ -101,7 +101,7 @@ pub(super) fn read(
         mut spelling,
     } = read_heading(fields, asked_for, repairs)?;
     spelling.id = fields.cosmetic(&ID, repairs)?.unwrap_or_default();
-    let lettered = (fields.flag(&LETTERED, repairs)?).unwrap_or(options.were_lettered);
+    let lettered = read_lettered(fields, repairs)?.unwrap_or(options.were_lettered);
     let mut multi_select = fields.flag(&MULTI, repairs)?;
     let is_approval = types::apply(fields, &mut options, &mut multi_select, repairs)?;
     let recommended = read_recommended(fields.take(&RECOMMENDED, repairs)?, &options, repairs)?;
@@ -197,6 +197,18 @@ fn read_heading(
         header,
         spelling,
     })
+}
+
+/// This only changes how options are shown, so a wrong value is not worth a refusal.
+fn read_lettered(fields: &mut Fields, repairs: &mut Repairs) -> Result<Option<bool>, Refusal> {
+    let Some(field) = fields.take_unless_null(&LETTERED, repairs)? else {
+        return Ok(None);
+    };
+    let flag = field.flag(repairs).ok();
+    if flag.is_none() {
+        repairs.add(&field.path, "is not true or false", "it was ignored")?;
+    }
+    Ok(flag)
 }
 
 fn read_recommended(

@@ -11,6 +11,7 @@ const LISTED: usize = 20;
 /// Fields that other harnesses really send, and that handraise has no use for.
 const FOREIGN: [&str; 3] = ["metadata", "is_markdown", "mode"];
 
+#[derive(Clone)]
 pub(super) struct Repairs {
     allowed: bool,
     licence: Licence,

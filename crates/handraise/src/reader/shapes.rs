@@ -51,7 +51,7 @@ pub(super) fn list_of(list: &Field, repairs: &mut Repairs) -> Result<Vec<Value>,
             items
         }
     };
-    if repairs.licence() != Licence::Verbatim && items.iter().any(|item| in_tags(item).is_some()) {
+    if repairs.licence() != Licence::Verbatim && are_in_the_same_tags(&items) {
         repairs.add(&list.path, "has labels in tags", "the tags were taken off")?;
         let untagged = |item| in_tags(&item).unwrap_or_else(|| vec![item]);
         items = items.into_iter().flat_map(untagged).collect();
@@ -95,6 +95,7 @@ fn reshape(value: &Value) -> Option<Vec<Value>> {
             let keys = || object.keys().enumerate();
             let is_numbered = keys().all(|(index, key)| is_counter(key, index))
                 || keys().all(|(index, key)| *key == index.to_string());
+            let is_numbered = is_numbered && !object.values().all(Value::is_boolean);
             let entry = |(key, value): (&String, &Value)| {
                 if is_numbered {
                     value.clone()
@@ -111,6 +112,12 @@ fn reshape(value: &Value) -> Option<Vec<Value>> {
         }),
         _ => None,
     }
+}
+
+/// Where only some labels have tags, or they have different ones, the tags are the choice.
+fn are_in_the_same_tags(items: &[Value]) -> bool {
+    items.iter().all(|item| in_tags(item).is_some())
+        && markup::items(&String::from_iter(items.iter().filter_map(Value::as_str))).is_some()
 }
 
 fn in_tags(value: &Value) -> Option<Vec<Value>> {
@@ -161,10 +168,10 @@ fn as_pair(items: &[Value], position: usize) -> Option<Value> {
         items.len() > 1
             && entries.all(|(index, entry)| entry.is_some_and(|(key, _)| holds(key, index)))
     };
-    Some(
-        match all_keys(&is_counter) || all_keys(&|other, _| other == key) {
-            true => value.clone(),
-            false => labelled(key, value),
-        },
-    )
+    let is_flag = |item| only_entry(item).is_some_and(|(_, value)| value.is_boolean());
+    let is_numbered = all_keys(&is_counter) && !items.iter().all(is_flag);
+    Some(match is_numbered || all_keys(&|other, _| other == key) {
+        true => value.clone(),
+        false => labelled(key, value),
+    })
 }

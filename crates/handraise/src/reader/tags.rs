@@ -1,14 +1,14 @@
 //! Finds the tags in prose, and knows those in which models write their tool calls.
 
+use std::collections::HashMap;
+
 use super::code;
 use super::field::is_one_of;
 
-/// What stands around a call or a parameter, in one model's format or another.
-const FRAMES: &[&str] = &[
-    "parameter",
-    "parameters",
-    "arg_key",
-    "arg_value",
+/// What stands around a call's parameters, in one model's format or another.
+const PARAMETERS: &[&str] = &["parameter", "parameters", "arg_key", "arg_value"];
+/// What stands around a whole call.
+const CALLS: &[&str] = &[
     "invoke",
     "function",
     "function_call",
@@ -43,6 +43,21 @@ pub(super) fn find(text: &str) -> Vec<Tag<'_>> {
     starts.filter_map(|start| Tag::at(text, start)).collect()
 }
 
+/// For each tag, the index of the one that closes it or that it closes.
+pub(super) fn partners(tags: &[Tag]) -> Vec<Option<usize>> {
+    let mut partners = vec![None; tags.len()];
+    let mut open: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, tag) in tags.iter().enumerate() {
+        let open = open.entry(tag.name).or_default();
+        if !tag.closes {
+            open.push(index);
+        } else if let Some(opening) = open.pop() {
+            (partners[opening], partners[index]) = (Some(index), Some(opening));
+        }
+    }
+    partners
+}
+
 impl<'a> Tag<'a> {
     fn at(text: &'a str, start: usize) -> Option<Self> {
         let rest = &text[start + 1..];
@@ -63,8 +78,13 @@ impl<'a> Tag<'a> {
             name,
             attributes: attributes.trim(),
             closes,
-            is_frame: is_marker || is_one_of(name, FRAMES),
+            is_frame: is_marker || is_one_of(name, PARAMETERS) || is_one_of(name, CALLS),
         })
+    }
+
+    /// Whether a whole call starts or ends here.
+    pub(super) fn bounds_call(&self) -> bool {
+        self.is_frame && !is_one_of(self.name, PARAMETERS)
     }
 
     /// The `x` of `<parameter name="x">` or `<parameter=x>`.
