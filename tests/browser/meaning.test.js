@@ -1,6 +1,7 @@
 // The person sees what was written, and the agent gets what the person meant.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { eventually, overflow, PHONE, read, scenario, sees, send, watchSends } from "./harness.js";
 import { APPROVAL, DATABASE } from "./samples.js";
 
@@ -71,7 +72,7 @@ scenario("digits choose what the options show", async (desk, page) => {
     [{ options: ["zone-1x", "1Password"] }, "1", ["zone-1x"]],
     [{ options: zones(3) }, "２", ["zone-2x"]],
   ]) {
-    const question = `Which of ${call.options[0]} for ${keys} among ${call.options.length}${call.multiSelect ? " or more" : ""}?`;
+    const question = `Which of these, ${randomUUID()}?`;
     await page.goto(`${desk.url}/#request=${await desk.ask({ question, ...call })}`);
     const first = page.getByRole("group", { name: question }).locator(".option input").first();
     await first.focus();

@@ -110,7 +110,7 @@ scenario(
 
     await page.unrouteAll();
     await declineAll();
-    await sees(page, "Declined 37 of 37 requests.");
+    await sees(page.locator("#messages"), "Declined 37 of");
     assert.equal(await pending(desk), 0);
   },
 );

@@ -166,7 +166,7 @@ pub(super) fn is_in_description(text: &str) -> bool {
     };
     SENTENCE_ENDS.iter().any(is_sentence)
         || BRACKETS.iter().any(is_bracketed)
-        || as_first_clause(text, &DASHES).is_some()
+        || as_first_clause(text, &[&DASHES[..], &COLONS].concat()).is_some()
 }
 
 /// Whether any clause of a text could be a mark, which is enough to put another one in doubt.
