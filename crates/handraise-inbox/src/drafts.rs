@@ -4,8 +4,7 @@ use handraise::{Answer, AnswerError, limits};
 use serde::Deserialize;
 
 use crate::local::drafts;
-use crate::record::check_name;
-use crate::{Inbox, Result};
+use crate::{Error, Inbox, Result};
 
 /// Tells one save of a draft from all others.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -13,9 +12,23 @@ use crate::{Inbox, Result};
 #[serde(deny_unknown_fields)]
 pub struct SaveId {
     /// A random name that one open form has made up for itself.
+    #[cfg_attr(feature = "openapi", schema(pattern = "^[A-Za-z0-9-]{1,64}$"))]
     pub writer: String,
     /// It grows with each new save of that writer.
+    #[cfg_attr(feature = "openapi", schema(format = Int64, maximum = 4_294_967_295_u32))]
     pub number: u32,
+}
+
+impl SaveId {
+    fn check(&self) -> Result<()> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+        match (1..=64).contains(&self.writer.len()) && self.writer.bytes().all(is_plain) {
+            true => Ok(()),
+            false => Err(Error::Invalid(
+                "the writer's name must be 1 to 64 ASCII letters, digits or hyphens".to_owned(),
+            )),
+        }
+    }
 }
 
 impl Inbox {
@@ -54,7 +67,7 @@ impl Inbox {
     /// As [`merge_draft`](Self::merge_draft), but a save that has arrived before changes nothing,
     /// whatever was stored since. So a writer that never heard back can repeat it days later.
     ///
-    /// It is [`Error::Forbidden`](crate::Error::Forbidden) through a server.
+    /// It is [`Error::Forbidden`] through a server.
     pub async fn merge_draft_once(
         &self,
         id: &str,
@@ -67,7 +80,7 @@ impl Inbox {
             id.to_owned(),
             self.principal.person_name(person)?.to_owned(),
         );
-        check_name("the writer's name", &save.writer)?;
+        save.check()?;
         check_size(draft)?;
         let (seen, draft, operation) = (seen.clone(), draft.clone(), "store the draft once");
         let merge =
