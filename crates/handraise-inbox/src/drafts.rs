@@ -3,7 +3,6 @@
 use handraise::{Answer, AnswerError, limits};
 use serde::Deserialize;
 
-use crate::local::drafts;
 use crate::{Error, Inbox, Result};
 
 /// Tells one save of a draft from all others.
@@ -76,20 +75,15 @@ impl Inbox {
         draft: &Answer,
         save: SaveId,
     ) -> Result<Option<Answer>> {
-        let (id, person) = (
-            id.to_owned(),
-            self.principal.person_name(person)?.to_owned(),
-        );
+        let person = self.principal.person_name(person)?;
         save.check()?;
         check_size(draft)?;
-        let (seen, draft, operation) = (seen.clone(), draft.clone(), "store the draft once");
-        let merge =
-            async move |db| drafts::merge(&db, &id, &person, &seen, &draft, Some(&save)).await;
-        self.local(operation)?.operate(operation, merge).await
+        let local = self.local("store the draft once")?;
+        (local.merge_save(id, person, seen, draft, Some(save))).await
     }
 }
 
-fn check_size(draft: &Answer) -> Result<(), AnswerError> {
+pub(crate) fn check_size(draft: &Answer) -> Result<(), AnswerError> {
     match draft.size() > limits::ANSWER_BYTES {
         true => Err(AnswerError::TooLarge),
         false => Ok(()),

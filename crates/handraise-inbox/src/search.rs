@@ -4,6 +4,7 @@ use handraise::text::shorten;
 use handraise::{Action, AskResult};
 
 use crate::Record;
+use crate::likeness::fold;
 use crate::store::json;
 
 /// A search reads every row, so it looks only in the start of an action's input.
@@ -101,6 +102,5 @@ fn word(text: &str) -> (&str, &str) {
 
 /// SQLite's `LIKE` stops at a NUL, and folds the case of ASCII alone.
 fn searchable(text: &str) -> String {
-    let text = text.to_lowercase().replace(char::is_control, " ");
-    Vec::from_iter(text.split_whitespace()).join(" ")
+    fold(&text.replace(char::is_control, " "))
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, AnswerError, limits};
+use handraise::Answer;
 
 use super::{Db, after, rows};
+use crate::drafts::check_size;
 use crate::store::{Access, Batch, Row, json, sql};
 use crate::{Error, Result, SaveId};
 
@@ -35,7 +36,7 @@ pub(super) async fn save(db: &Db, id: &str, person: &str, draft: &Answer) -> Res
     rows::change(db, batch, id, None).await
 }
 
-pub(crate) async fn merge(
+pub(super) async fn merge(
     db: &Db,
     id: &str,
     person: &str,
@@ -54,9 +55,7 @@ pub(crate) async fn merge(
         // A damaged draft must not keep its person from writing another.
         let stored: Option<Answer> = old.as_ref().and_then(|it| serde_json::from_str(it).ok());
         let merged = stored.unwrap_or_default().merged(seen, draft);
-        if merged.size() > limits::ANSWER_BYTES {
-            return Err(AnswerError::TooLarge.into());
-        }
+        check_size(&merged)?;
         let merged = Some(merged).filter(|it| !is_empty(it));
         let new = merged.as_ref().map(json);
         let write = match (old, &new) {

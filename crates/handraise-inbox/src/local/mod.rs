@@ -8,7 +8,7 @@ mod ask;
 mod content;
 mod db;
 mod deadlines;
-pub(crate) mod drafts;
+mod drafts;
 mod earlier;
 mod facets;
 mod feed;
@@ -41,7 +41,8 @@ use crate::changes::Hub;
 use crate::guard::Holder;
 use crate::store::{Store, joined};
 use crate::{
-    Asked, Facets, NewRequest, Options, Page, Person, Query, Record, Result, Summaries, Surface,
+    Asked, Facets, NewRequest, Options, Page, Person, Query, Record, Result, SaveId, Summaries,
+    Surface,
 };
 
 pub(crate) struct Local {
@@ -92,6 +93,21 @@ impl Local {
         };
         let process = self.operate("note who is here", number).await?;
         Ok(self.held.enter(holder, process))
+    }
+
+    pub(crate) async fn merge_save(
+        &self,
+        id: &str,
+        person: &str,
+        seen: &Answer,
+        draft: &Answer,
+        save: Option<SaveId>,
+    ) -> Result<Option<Answer>> {
+        let (id, person) = (id.to_owned(), person.to_owned());
+        let (seen, draft) = (seen.clone(), draft.clone());
+        let merge =
+            async move |db| drafts::merge(&db, &id, &person, &seen, &draft, save.as_ref()).await;
+        self.operate("store the draft", merge).await
     }
 }
 
@@ -242,10 +258,7 @@ impl Backend for Local {
         seen: &Answer,
         draft: &Answer,
     ) -> Result<Option<Answer>> {
-        let (id, person) = (id.to_owned(), person.to_owned());
-        let (seen, draft) = (seen.clone(), draft.clone());
-        let merge = async move |db| drafts::merge(&db, &id, &person, &seen, &draft, None).await;
-        self.operate("store the draft", merge).await
+        self.merge_save(id, person, seen, draft, None).await
     }
 
     async fn remembered(&self) -> Result<Vec<Record>> {
