@@ -33,11 +33,18 @@ scenario(
     await desk.ask({ question: "Gamma?" }, { agent: "b", project: "docs", machine: "ci" });
     await desk.open();
     await page.getByRole("button", { name: "Filter" }).click();
-    await page.getByLabel("project", { exact: true }).selectOption("shop");
+    const menu = (name) => page.getByLabel(name, { exact: true });
+    await menu("project").selectOption("shop");
     await lists(page, ["Alpha?", "Beta?"]);
-    await page.getByLabel("machine", { exact: true }).selectOption("ci");
+    await menu("agent").selectOption("a");
+    await lists(page, ["Alpha?"]);
+    await menu("agent").selectOption("");
+    await menu("machine").selectOption("ci");
     await lists(page, ["Beta?"]);
-    await page.getByLabel("agent", { exact: true }).selectOption("a");
+    const agents = async () => String(await menu("agent").locator("option").allTextContents());
+    await eventually("only the agent that is left is offered", async () => (await agents()) === "All,b (1)");
+    await page.getByRole("searchbox").fill("Alpha");
+    await lists(page, []);
     await page.getByRole("button", { name: "Clear filters" }).click();
     await lists(page, ["Alpha?", "Beta?", "Gamma?"]);
 
