@@ -135,6 +135,24 @@ async fn a_save_that_has_arrived_is_not_applied_again() {
 }
 
 #[tokio::test]
+async fn a_writer_has_a_short_and_plain_name() {
+    let site = Site::new().await;
+    let (id, ada) = (site.agent("ci").await.ask().await, site.person("ada").await);
+    let path = format!("/v1/requests/{id}/draft");
+    let save_as = async |writer: &str| {
+        let save = json!({"writer": writer, "number": 1});
+        let body = json!({"seen": {}, "draft": {"note": "kept"}, "save": save});
+        ada.send(Method::PATCH, &path, body.to_string()).await
+    };
+    for writer in ["", "two words", "téléphone", "a\0", &"a".repeat(65)] {
+        save_as(writer).await.refuses(400, "invalid");
+    }
+    for writer in ["a", "Phone-2", &"a".repeat(64)] {
+        assert_eq!(save_as(writer).await.is(200).json["draft"]["note"], "kept");
+    }
+}
+
+#[tokio::test]
 async fn a_view_takes_the_start_of_an_id_and_says_what_a_form_needs() {
     let site = Site::new().await;
     let ada = site.person("ada").await;
