@@ -78,6 +78,11 @@ impl Context {
         std::path::absolute(&home).with_context(|| format!("could not find {}", home.display()))
     }
 
+    /// Where this process puts the files and secrets of its results.
+    pub(crate) fn tray(&self) -> Result<handraise::Tray> {
+        Ok(handraise::Tray::new(self.home()?))
+    }
+
     pub(crate) fn config_path(&self) -> Result<PathBuf> {
         Ok(self.home()?.join("config.toml"))
     }

@@ -1,4 +1,4 @@
-//! What a person gives, and the one place where it is checked against its request.
+//! What a person gives.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::reader::encoding::{self, DecodeError};
-use crate::text::{excerpt, is_blank, printable, quoted_list};
-use crate::{Question, Request, limits};
+use crate::text::{excerpt, is_blank, printable};
+use crate::{Attachment, AttachmentError, InputError, attachment, limits};
 
 /// A person's answer to a request, not yet checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +34,14 @@ pub struct Answer {
     /// and anything else as JSON. A draft keeps half-typed ones here.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub edits: BTreeMap<String, String>,
+    /// Pictures and other files. They can be the whole answer to a question.
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        with = "attachment::sent"
+    )]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<attachment::sent::SentAttachment>))]
+    pub attachments: Vec<Attachment>,
 }
 
 /// The part of an answer that is about one question.
@@ -60,10 +68,6 @@ pub struct QuestionAnswer {
     #[serde(rename = "skippedText", skip_serializing_if = "Option::is_none")]
     pub skipped_text: Option<String>,
 }
-
-/// An answer that fits its request. Only [`Request::check`] makes one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CheckedAnswer(Answer);
 
 /// Why an answer was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -105,111 +109,21 @@ pub enum AnswerError {
     #[error("the choice on question {number} needs your own words")]
     #[non_exhaustive]
     LacksWords { number: usize },
+    #[error("question {number} is required: answer it, or decline the whole request")]
+    #[non_exhaustive]
+    Required { id: String, number: usize },
+    #[error("on question {number}, {problem}")]
+    #[non_exhaustive]
+    BadInput {
+        id: String,
+        number: usize,
+        problem: InputError,
+    },
+    #[error(transparent)]
+    Attachment(#[from] AttachmentError),
 }
 
 const EXAMPLE: &str = r#"{"answers":[{"id":"q1","selected":["A label"],"text":null,"note":null}]}"#;
-
-impl Request {
-    /// Checks that an answer fits this request.
-    ///
-    /// # Errors
-    ///
-    /// If it answers nothing, names an unknown question or label, breaks a question's limits, or
-    /// grants an edit that does not fit the action.
-    pub fn check(&self, answer: &Answer) -> Result<CheckedAnswer, AnswerError> {
-        if answer.size() > limits::ANSWER_BYTES {
-            return Err(AnswerError::TooLarge);
-        }
-        for (index, entry) in answer.answers.iter().enumerate() {
-            if self.question(&entry.id).is_none() {
-                let known = quoted_list(self.questions.iter().map(|question| &question.id));
-                return Err(AnswerError::UnknownQuestion {
-                    id: excerpt(&entry.id),
-                    known,
-                });
-            }
-            if answer.answers[..index]
-                .iter()
-                .any(|earlier| earlier.id == entry.id)
-            {
-                return Err(AnswerError::Repeated {
-                    id: excerpt(&entry.id),
-                });
-            }
-        }
-        let answers = self
-            .questions
-            .iter()
-            .map(|question| match answer.get(&question.id) {
-                Some(entry) => check_entry(question, entry),
-                None => Ok(QuestionAnswer::new(&question.id)),
-            })
-            .collect::<Result<Vec<_>, _>>()?;
-        if answers.iter().all(QuestionAnswer::is_skipped) {
-            return Err(AnswerError::Empty);
-        }
-        let remember = answer.remember && self.kind == crate::Kind::Question;
-        let edited = match &self.action {
-            // A half-made edit must not stand in the way of a "no".
-            Some(action) if action.editable && !self.is_granted_by(answer) => None,
-            Some(action) => action.edited_by(answer)?,
-            None if answer.input.is_none() && answer.edits.is_empty() => None,
-            None => return Err(AnswerError::NotEditable),
-        };
-        Ok(CheckedAnswer(Answer {
-            answers,
-            note: written(answer.note.as_deref()),
-            remember,
-            input: edited.map(Value::Object),
-            edits: BTreeMap::new(),
-        }))
-    }
-}
-
-fn check_entry(question: &Question, entry: &QuestionAnswer) -> Result<QuestionAnswer, AnswerError> {
-    let id = || excerpt(&question.id);
-    let all_labels = || question.options.iter().map(|option| &option.label);
-    if let Some(label) = entry
-        .selected
-        .iter()
-        .find(|label| question.position(label).is_none())
-    {
-        let advice = if question.options.is_empty() {
-            "it is answered in `text`".to_owned()
-        } else {
-            format!("choose from {}", quoted_list(all_labels()))
-        };
-        return Err(AnswerError::UnknownLabel {
-            id: id(),
-            label: excerpt(label),
-            advice,
-        });
-    }
-    let selected: Vec<_> = all_labels()
-        .filter(|label| entry.selected.contains(label))
-        .cloned()
-        .collect();
-    if selected.len() > 1 && !question.multi_select {
-        return Err(AnswerError::TooManyLabels {
-            id: id(),
-            count: selected.len(),
-        });
-    }
-    let text = written(entry.text.as_deref());
-    if text.is_some() && !question.allow_text {
-        return Err(AnswerError::TextNotAllowed {
-            id: id(),
-            labels: quoted_list(all_labels()),
-        });
-    }
-    Ok(QuestionAnswer {
-        id: question.id.clone(),
-        selected,
-        text,
-        note: written(entry.note.as_deref()),
-        skipped_text: None,
-    })
-}
 
 /// The parser quotes the key or value at fault, whatever its length and whatever is in it.
 fn unreadable(error: &serde_json::Error) -> AnswerError {
@@ -284,6 +198,13 @@ impl Answer {
         self
     }
 
+    /// Adds a picture or another file.
+    #[must_use]
+    pub fn with_attachment(mut self, file: Attachment) -> Self {
+        self.attachments.push(file);
+        self
+    }
+
     /// Asks for this answer to be reused.
     #[must_use]
     pub fn remembered(mut self) -> Self {
@@ -309,7 +230,7 @@ impl Answer {
         &mut self.answers[index]
     }
 
-    /// The bytes of text in it.
+    /// The bytes of text in it, apart from the content of its files.
     pub fn size(&self) -> usize {
         let entries = self.answers.iter().flat_map(|entry| {
             entry
@@ -325,7 +246,8 @@ impl Answer {
             .as_ref()
             .map_or(0, |input| input.to_string().len());
         let edits = self.edits.iter().flat_map(|(key, text)| [key, text]);
-        let texts = entries.chain(&self.note).chain(edits);
+        let files = (self.attachments.iter()).flat_map(|it| [&it.id, &it.name, &it.media_type]);
+        let texts = entries.chain(&self.note).chain(edits).chain(files);
         input + texts.map(String::len).sum::<usize>()
     }
 }
@@ -345,10 +267,13 @@ impl QuestionAnswer {
     }
 }
 
-impl CheckedAnswer {
-    /// The answer, with one entry per question, labels in option order, and any edits in `input`.
-    pub fn as_answer(&self) -> &Answer {
-        &self.0
+impl AnswerError {
+    /// The id of the question to ask again, where the person's words to one question are at fault.
+    pub fn question_id(&self) -> Option<&str> {
+        match self {
+            Self::Required { id, .. } | Self::BadInput { id, .. } => Some(id),
+            _ => None,
+        }
     }
 }
 

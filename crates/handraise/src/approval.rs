@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::text::is_blank;
 use crate::{
     Action, Answer, ApprovedAction, AskResult, Choice, Kind, Question, QuestionAnswer, Request,
-    Status, next,
+    Status,
 };
 
 /// The label that grants without being told to.
@@ -164,7 +164,7 @@ impl AskResult {
         let claimed = self.approved;
         self.decide(request, self.edited_input().cloned());
         if self.approved != claimed && (self.is_denied() || claimed.is_some()) {
-            self.next = next::sentence(request, self);
+            self.reword(request);
         }
     }
 

@@ -8,7 +8,8 @@ use crate::answer::written;
 use crate::approval::DENY;
 use crate::text::is_blank;
 use crate::{
-    Action, Answer, AnswerError, EditableValue, Kind, Question, QuestionAnswer, Reply, Request,
+    Action, Answer, AnswerError, Attachment, AttachmentError, EditableValue, InputError, Kind,
+    Question, QuestionAnswer, Reply, Request,
 };
 
 /// What a person has chosen and written so far.
@@ -75,11 +76,13 @@ impl Draft {
     /// Goes on from what [`to_stored`](Self::to_stored) gave, on this surface or another. It takes
     /// only what fits the request.
     pub fn resume(request: Request, stored: &Answer) -> Self {
+        let stored = &request.without_secrets(stored);
         let mut draft = Self::new(request);
         draft.answer.answers = (draft.request.questions.iter())
             .filter_map(|question| Some(what_fits(question, stored.get(&question.id)?)))
             .collect();
         draft.answer.note.clone_from(&stored.note);
+        draft.answer.attachments.clone_from(&stored.attachments);
         draft.remember(stored.remember);
         for index in 0..draft.request.questions.len() {
             draft.let_words_win(index);
@@ -92,6 +95,16 @@ impl Draft {
             }
         }
         draft
+    }
+
+    /// As [`resume`](Self::resume), but a secret that is being typed here stays. No stored draft has one.
+    pub fn reload(&mut self, stored: &Answer) {
+        let before = std::mem::replace(self, Self::resume(self.request.clone(), stored));
+        for (index, question) in before.request.questions.iter().enumerate() {
+            if question.secret && before.has_words(index) {
+                self.write(Field::Words(index), before.text(Field::Words(index)));
+            }
+        }
     }
 
     /// The request that this answers.
@@ -200,11 +213,43 @@ impl Draft {
     }
 
     /// Leaves a question out on purpose. Its words are set aside: kept, but not sent until the
-    /// person writes there again.
+    /// person writes there again. It does nothing unless the question [can be skipped](Self::can_skip).
     pub fn skip(&mut self, question: usize) {
+        if !self.can_skip(question) {
+            return;
+        }
         let words = self.text(Field::Words(question)).to_owned();
         self.clear(question);
         self.part_mut(question).skipped_text = Some(words);
+    }
+
+    /// False for a required question, so a surface says why.
+    pub fn can_skip(&self, question: usize) -> bool {
+        !self.request.questions[question].required
+    }
+
+    /// Adds a file to the answer, unless it is there already.
+    ///
+    /// # Errors
+    ///
+    /// If that would be past the limits for one answer.
+    pub fn attach(&mut self, file: Attachment) -> Result<(), AttachmentError> {
+        Attachment::check_all(self.attachments().iter().chain([&file]))?;
+        if !self.attachments().iter().any(|it| it.id == file.id) {
+            self.answer.attachments.push(file);
+        }
+        self.remember(false);
+        Ok(())
+    }
+
+    /// Takes the file with this id out of the answer.
+    pub fn detach(&mut self, id: &str) {
+        self.answer.attachments.retain(|file| file.id != id);
+    }
+
+    /// The files of the answer.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.answer.attachments
     }
 
     /// Removes a question's choice and own words. Its note stays.
@@ -241,9 +286,9 @@ impl Draft {
         self.answer.remember = on && self.can_remember();
     }
 
-    /// False for an approval, which a person must give each time.
+    /// False for an approval and a secret, which a person must give each time, and with files.
     pub fn can_remember(&self) -> bool {
-        self.request.kind == Kind::Question
+        self.request.can_be_remembered() && self.attachments().is_empty()
     }
 
     /// Whether the answer is to be reused.
@@ -275,6 +320,19 @@ impl Draft {
             }
         };
         text.map_or("", |text| text)
+    }
+
+    /// The asker's text to edit, while the question is open. A surface puts it in its editor, and
+    /// writes it here once the person edits or confirms it, so that it is never sent unseen.
+    pub fn offered(&self, question: usize) -> Option<&str> {
+        let input = self.request.questions[question].input.as_ref()?;
+        (input.initial.as_deref()).filter(|_| self.progress(question) == Progress::Open)
+    }
+
+    /// Why a question's own words do not fit its type or its bounds.
+    pub fn problem(&self, question: usize) -> Option<InputError> {
+        let words = Some(self.text(Field::Words(question))).filter(|_| self.has_words(question))?;
+        self.request.questions[question].read(words).err()
     }
 
     /// Whether own words would be sent for a question.
@@ -314,12 +372,12 @@ impl Draft {
         (all.filter(|&question| self.progress(question) != Progress::Answered)).count()
     }
 
-    /// All of it, skips and their words included, to keep until the person comes back.
+    /// All but its secrets, skips and their words included, to keep until the person comes back.
     pub fn to_stored(&self) -> Answer {
-        self.tidied(true)
+        self.request.without_secrets(&self.tidied(true))
     }
 
-    /// What would be sent now, to show for review.
+    /// What would be sent now. For review, its words go through [`Question::shown`].
     pub fn to_answer(&self) -> Answer {
         self.tidied(false)
     }
@@ -362,6 +420,7 @@ impl Draft {
             remember: self.answer.remember,
             input: None,
             edits: self.answer.edits.clone(),
+            attachments: self.answer.attachments.clone(),
         }
     }
 

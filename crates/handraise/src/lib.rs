@@ -18,11 +18,14 @@
 mod action;
 mod answer;
 mod approval;
+mod attachment;
 mod by;
+mod check;
 mod dialect;
 mod dialogue;
 mod draft;
 mod handler;
+mod input;
 pub mod limits;
 #[cfg(feature = "markdown")]
 pub mod markdown;
@@ -34,13 +37,16 @@ mod reply;
 mod request;
 mod result;
 mod schema;
+mod secret;
 mod stop;
 pub mod text;
 mod wording;
 
 pub use action::{Action, ActionLine, ApprovedAction, EditableValue, LineKind};
-pub use answer::{Answer, AnswerError, CheckedAnswer, QuestionAnswer};
+pub use answer::{Answer, AnswerError, QuestionAnswer};
+pub use attachment::{Attachment, AttachmentError, Tray};
 pub use by::{By, Decider, Via};
+pub use check::CheckedAnswer;
 pub use dialect::{Dialect, UnknownName};
 pub use dialogue::{Dialogue, Step};
 pub use draft::{Draft, Field, Progress};
@@ -48,11 +54,13 @@ pub use handler::{
     Ask, AskTool, ChannelHandler, ConsoleHandler, Handler, HandlerError, HandlerFuture,
     IntoResponse, Reaction, Requests, RespondError, Responder, Response, ToolError, ToolOutput,
 };
+pub use input::{Input, InputError, InputKind};
 pub use reader::{Call, Refusal};
 pub use reply::{Reply, ReplyError};
 pub use request::{Choice, Kind, Mode, Question, Request, new_id};
 pub use result::{AskResult, Assumption, Outcome, QuestionResult, Status};
 pub use schema::{Provider, ToolDefinition};
+pub use secret::{MASK, Secrets};
 pub use stop::HostStop;
 
 /// Runs the manual's examples.

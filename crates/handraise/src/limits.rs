@@ -6,10 +6,18 @@ use std::path::Path;
 
 use serde_json::{Number, Value};
 
-/// The most bytes of UTF-8 in a call.
+/// The most bytes of UTF-8 in a call, apart from its files.
 pub const CALL_BYTES: usize = 1 << 20;
-/// The most bytes of UTF-8 in an answer.
+/// The most bytes of UTF-8 in an answer, apart from its files.
 pub const ANSWER_BYTES: usize = 1 << 20;
+/// The most bytes in one file.
+pub const FILE_BYTES: usize = 10 << 20;
+/// The most bytes in all the files of a call or an answer.
+pub const FILES_BYTES: usize = 25 << 20;
+/// The most files in a call or an answer.
+pub const FILES: usize = 20;
+/// The most bytes of a call or an answer with its files in base64, whose lines may be wrapped.
+pub const WIRE_BYTES: usize = 36 << 20;
 /// The most questions in a call.
 pub const QUESTIONS: usize = 50;
 /// The most options in a question.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use crate::{Answer, QuestionAnswer};
+use crate::{Answer, Attachment, QuestionAnswer};
 
 impl Answer {
     /// This stored draft, with the changes that a sender made to get from `seen` to `draft`.
@@ -32,6 +32,7 @@ impl Answer {
             remember: versions.map(|it| it.remember).latest(),
             input: versions.map(|it| &it.input).latest().clone(),
             edits: versions.edits(),
+            attachments: versions.attachments(),
         }
     }
 }
@@ -90,6 +91,16 @@ impl Versions<&Answer> {
                 parts.part(id)
             })
             .filter(|part| *part != QuestionAnswer::new(&part.id))
+            .collect()
+    }
+
+    fn attachments(self) -> Vec<Attachment> {
+        let ids = self.map(|it| -> HashSet<_> { it.attachments.iter().map(|it| &it.id).collect() });
+        let mut taken = HashSet::new();
+        (self.stored.attachments.iter().chain(&self.sent.attachments))
+            .filter(|file| ids.each_ref().map(|it| it.contains(&file.id)).latest())
+            .filter(|file| taken.insert(&file.id))
+            .cloned()
             .collect()
     }
 

@@ -5,6 +5,13 @@ use crate::text::to_json;
 use crate::{AskResult, Assumption, Kind, QuestionResult, Request, Status};
 
 pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
+    let files = (result.attached()).map(|files| format!("{files}: look at that before you go on."));
+    let secrets = (result.answers.iter()).filter_map(QuestionResult::secret_advice);
+    let sentences = [standing(request, result)].into_iter().chain(files);
+    sentences.chain(secrets).collect::<Vec<_>>().join(" ")
+}
+
+fn standing(request: &Request, result: &AskResult) -> String {
     let id = &result.id;
     let name = result.by.as_ref().map_or("", |by| &by.name);
     let without_answer = match request.kind {
@@ -140,7 +147,9 @@ fn answered(result: &AskResult) -> String {
         advice.push_str(", and heed the notes");
     }
     advice.extend(redo(result));
-    if let Some(ids) = ids(result, |entry| entry.skipped) {
+    // Where nothing was chosen or written, the files are the answer.
+    let has_words = result.answers.iter().any(|entry| !entry.skipped);
+    if let Some(ids) = ids(result, |entry| entry.skipped).filter(|_| has_words) {
         advice.push_str(&format!(
             "; the person skipped {ids}, so use your own judgement there and say that you did"
         ));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, HostStop};
+use crate::{Action, Attachment, HostStop, Input};
 
 /// The questions of one call, in the one shape that every dialect is read into.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub struct Request {
     /// What an approval would let the asker do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
+    /// Pictures and other files to show with the questions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// At least one question.
     pub questions: Vec<Question>,
     /// False when the asker goes on meanwhile.
@@ -59,6 +62,15 @@ pub struct Question {
     /// The label or text that an asker who does not wait goes on with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assume: Option<String>,
+    /// The type and the bounds of own words, and text to start from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Input>,
+    /// Whether it cannot be skipped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub required: bool,
+    /// Whether own words are a secret, which goes to the asker and nowhere else.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
 }
 
 /// An option of a question.
@@ -77,6 +89,9 @@ pub struct Choice {
     /// Whether choosing it grants an approval. Left out, only the label `Allow` does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grants: Option<bool>,
+    /// Pictures and other files that show it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
 }
 
 /// The two forms of a call.
@@ -116,6 +131,7 @@ impl Request {
             kind: Kind::default(),
             context: None,
             action: None,
+            attachments: Vec::new(),
             questions: questions.into_iter().collect(),
             wait: true,
             host_stop: None,
@@ -143,6 +159,18 @@ impl Request {
         self.with_kind(Kind::Approval)
     }
 
+    /// Adds a file to show with the questions.
+    #[must_use]
+    pub fn with_attachment(mut self, file: Attachment) -> Self {
+        self.attachments.push(file);
+        self
+    }
+
+    /// Whether an answer to it may be reused. An approval and a secret are given anew each time.
+    pub fn can_be_remembered(&self) -> bool {
+        self.kind == Kind::Question && !self.has_secret()
+    }
+
     /// The question with this id.
     pub fn question(&self, id: &str) -> Option<&Question> {
         self.questions.iter().find(|question| question.id == id)
@@ -163,6 +191,9 @@ impl Question {
             lettered: false,
             placeholder: None,
             assume: None,
+            input: None,
+            required: false,
+            secret: false,
         }
     }
 
@@ -177,6 +208,27 @@ impl Question {
     #[must_use]
     pub fn with_options(mut self, options: impl IntoIterator<Item = impl Into<Choice>>) -> Self {
         self.options = options.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Sets the type of own words.
+    #[must_use]
+    pub fn with_input(mut self, input: Input) -> Self {
+        self.input = Some(input);
+        self
+    }
+
+    /// Keeps it from being skipped.
+    #[must_use]
+    pub fn required(mut self) -> Self {
+        self.required = true;
+        self
+    }
+
+    /// Makes own words a secret.
+    #[must_use]
+    pub fn secret(mut self) -> Self {
+        self.secret = true;
         self
     }
 
@@ -199,6 +251,7 @@ impl Choice {
             description: None,
             preview: None,
             grants: None,
+            attachments: Vec::new(),
         }
     }
 
@@ -206,6 +259,13 @@ impl Choice {
     #[must_use]
     pub fn with_description(mut self, description: impl Into<String>) -> Self {
         self.description = Some(description.into());
+        self
+    }
+
+    /// Adds a file that shows it.
+    #[must_use]
+    pub fn with_attachment(mut self, file: Attachment) -> Self {
+        self.attachments.push(file);
         self
     }
 

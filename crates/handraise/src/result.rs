@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::answer::written;
 use crate::approval::DENY;
 use crate::{
-    Answer, ApprovedAction, By, Call, CheckedAnswer, Decider, Kind, Mode, Question, QuestionAnswer,
-    Via, next,
+    Answer, ApprovedAction, Attachment, By, Call, CheckedAnswer, Decider, Kind, Mode, Question,
+    QuestionAnswer, Request, Via, next,
 };
 
 /// The result of a call: what was decided, and by whom.
@@ -53,6 +53,9 @@ pub struct AskResult {
     /// A note on the whole, or the reason for declining.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub note: Option<String>,
+    /// The pictures and other files of the answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// Who decided. None while pending.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub by: Option<By>,
@@ -85,9 +88,15 @@ pub struct QuestionResult {
     pub question: String,
     /// The chosen labels, in option order.
     pub selected: Vec<String>,
-    /// The person's own words.
+    /// The person's own words. A secret is here only for the program that asked, and only once.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub text: Option<String>,
+    /// Whether the person gave a secret.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
+    /// For a model, the private file that holds the secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// A note on this question.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub note: Option<String>,
@@ -223,6 +232,8 @@ impl AskResult {
                     question: question.question.clone(),
                     selected: entry.selected.clone(),
                     text: entry.text.clone(),
+                    secret: question.secret && entry.text.is_some(),
+                    file: None,
                     note: entry.note.clone(),
                     skipped: entry.is_skipped(),
                     assumption,
@@ -241,6 +252,7 @@ impl AskResult {
             answer: simple.and_then(|entry| entry.text.clone()),
             answers,
             note,
+            attachments: answer.map_or_else(Vec::new, |answer| answer.attachments.clone()),
             by,
             repairs: call.repairs.clone(),
             next: String::new(),
@@ -250,8 +262,13 @@ impl AskResult {
             let edited = answer.and_then(|answer| answer.input.as_ref()?.as_object());
             result.decide(&call.request, edited.cloned());
         }
-        result.next = next::sentence(&call.request, &result);
+        result.reword(&call.request);
         result
+    }
+
+    /// Makes `next` say what the other fields now hold.
+    pub(crate) fn reword(&mut self, request: &Request) {
+        self.next = next::sentence(request, self);
     }
 
     /// Whether a person, just now, chose `label` on the question `id`. A memory and a deadline never
@@ -280,6 +297,7 @@ impl AskResult {
             answers: self.answers.iter().map(entry).collect(),
             note: self.note.clone(),
             input: self.edited_input().cloned().map(Into::into),
+            attachments: self.attachments.clone(),
             ..Answer::new()
         }
     }

@@ -108,7 +108,8 @@ impl AskResult {
     /// All that was answered, or else the reason for declining. It is not yet safe for a terminal.
     pub fn summary(&self) -> String {
         let given = self.answers.iter().filter(|answer| !answer.skipped);
-        let values: Vec<_> = given.map(|answer| answer.value()).collect();
+        let files = self.attachments.iter().map(ToString::to_string);
+        let values: Vec<_> = given.map(|answer| answer.shown()).chain(files).collect();
         match &self.note {
             Some(reason) if values.is_empty() => reason.clone(),
             _ => values.join("; "),

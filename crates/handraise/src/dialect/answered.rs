@@ -19,7 +19,7 @@ pub(super) struct AnsweredQuestion {
     pub(super) labels: Vec<String>,
     pub(super) text: Option<String>,
     pub(super) note: Option<String>,
-    /// The note on the whole, which rides on the last question that has a value.
+    /// The note on the whole and the names of files, which ride on the last question that has a value.
     pub(super) closing_note: Option<String>,
     pub(super) skipped: bool,
 }
@@ -27,6 +27,10 @@ pub(super) struct AnsweredQuestion {
 impl<'a> Answered<'a> {
     pub(super) fn new(call: &'a Call, result: &'a AskResult) -> Self {
         let last = result.answers.iter().rposition(|answer| !answer.skipped);
+        // Files alone answer the first question.
+        let last = last.unwrap_or_default();
+        let closing = Vec::from_iter(result.note.clone().into_iter().chain(result.attached()));
+        let closing = (!closing.is_empty()).then(|| closing.join("; "));
         let questions = call.request.questions.iter().zip(call.spellings());
         let entries = (questions.zip(&result.answers).enumerate())
             .map(|(index, ((question, spelling), answer))| {
@@ -41,10 +45,10 @@ impl<'a> Answered<'a> {
                     id: spelling.id,
                     question: spelling.question,
                     header: spelling.header,
-                    text: answer.text.clone(),
+                    text: answer.text.clone().or_else(|| answer.secret_advice()),
                     note: answer.note.clone(),
-                    closing_note: result.note.clone().filter(|_| Some(index) == last),
-                    skipped: answer.skipped,
+                    closing_note: closing.clone().filter(|_| index == last),
+                    skipped: answer.skipped && index != last,
                 }
             })
             .collect();

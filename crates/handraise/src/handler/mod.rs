@@ -168,7 +168,7 @@ impl Response {
             }
             Reaction::Stored(mut result) => {
                 if result.status == Status::Answered || !result.answers.is_empty() {
-                    call.request.check(&result.to_answer())?;
+                    call.request.check_result(&result)?;
                 }
                 result.reconsider(&call.request);
                 return Ok(*result);

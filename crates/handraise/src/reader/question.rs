@@ -138,6 +138,7 @@ pub(super) fn read(
         allow_text,
         placeholder,
         assume: assume.filter(|assume| !is_blank(assume)),
+        ..Question::new("")
     };
     let mut read = ReadQuestion {
         path,

@@ -4,6 +4,7 @@ mod actions;
 mod answering;
 mod answers;
 mod approvals;
+mod attachments;
 mod cases;
 mod console;
 mod dialects;
@@ -15,9 +16,11 @@ mod merging;
 mod properties;
 mod providers;
 mod results;
+mod secrets;
 mod stops;
 mod strict;
 mod text;
+mod typed_input;
 
 use handraise::{Answer, AskResult, Call, Outcome, Via};
 use serde_json::{Value, json};
@@ -82,4 +85,13 @@ fn steers_a_terminal(text: &str) -> bool {
     text.chars().any(|c| {
         matches!(c, '\0'..='\u{8}' | '\u{b}'..='\u{1f}' | '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     })
+}
+
+/// A call of questions that were built in code, with the ids `q1`, `q2` and so on.
+fn call_of(questions: impl IntoIterator<Item = handraise::Question>) -> Call {
+    let mut request = handraise::Request::new(questions);
+    for (question, number) in request.questions.iter_mut().zip(1..) {
+        question.id = format!("q{number}");
+    }
+    Call::from_parts(request, Vec::new(), Value::Null)
 }

@@ -1,0 +1,57 @@
+//! Files as they are sent in an answer: with their bytes, or as references to stored ones.
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Attachment;
+
+/// A file in an answer. Give `name` and `data`, or the `id` of a file that was uploaded.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct SentAttachment {
+    id: Option<String>,
+    name: Option<String>,
+    media_type: Option<String>,
+    size: Option<u64>,
+    /// Its bytes in base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<String>,
+    /// It is never read. A result's files have it, and can be sent back as they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+}
+
+pub(crate) fn serialize<S: Serializer>(files: &[Attachment], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(files.iter().map(|file| SentAttachment {
+        id: Some(file.id.clone()),
+        name: Some(file.name.clone()),
+        media_type: Some(file.media_type.clone()),
+        size: Some(file.size),
+        data: file.base64(),
+        path: None,
+    }))
+}
+
+pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Attachment>, D::Error> {
+    let read = |sent: SentAttachment| {
+        let name = sent.name.unwrap_or_default();
+        match (sent.data, sent.id) {
+            (Some(data), _) => Attachment::from_base64(&name, sent.media_type.as_deref(), &data)
+                .map_err(D::Error::custom),
+            (None, Some(id)) => Ok(Attachment {
+                id,
+                name,
+                media_type: sent.media_type.unwrap_or_default(),
+                size: sent.size.unwrap_or_default(),
+                path: None,
+                bytes: None,
+            }),
+            (None, None) => Err(D::Error::custom(
+                "a file needs its `data` in base64, since no path in an answer is read",
+            )),
+        }
+    };
+    let sent = Option::<Vec<SentAttachment>>::deserialize(from)?;
+    sent.into_iter().flatten().map(read).collect()
+}
