@@ -44,7 +44,7 @@ def measure() -> Iterator[Row]:
     yield Row("Idle memory of `mcp`", figure, "an eighth", peer / ours >= 8)
     yield Row("Its memory while it holds a call", f"{held:.1f} MiB")
     size = our_samples[0].list_bytes
-    yield Row("Size of `tools/list`", f"{size:,} bytes", "3,500 bytes", size <= 3500)
+    yield Row("Size of `tools/list`", f"{size:,} bytes", "4,000 bytes", size < 4000)
 
 
 def sample(spawn: Callable[[], Process]) -> Sample:

@@ -9,8 +9,10 @@ trade-off, or a fact found nowhere else. Search first, put related questions in 
 real options. Do not use it when the task is specific, for what you can look up, or to ask for \
 permission to go on. The user can always write their own answer, so add no \"Other\" option.";
 
-pub(crate) const WORKING_AHEAD: &str = " If a choice is cheap to undo, set `wait` to false and \
-`assume` a value, go on, and you will be told whether it held.";
+/// Ends the description of the native tool, which alone has these fields.
+pub(crate) const NATIVE_ADVICE: &str = " If a choice is cheap to undo, set `wait` to false and \
+`assume` a value, go on, and you will be told whether it held. Ask for a password or key \
+only with `secret`, never in chat.";
 
 impl Dialect {
     /// The `# Handling Ambiguity` section for a system prompt, naming this dialect's tool.

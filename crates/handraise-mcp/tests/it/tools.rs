@@ -44,7 +44,7 @@ async fn the_tool_list_is_small_and_plain_in_every_dialect() {
         let mut host = desk.host(patient().dialect(dialect), MODERN).await;
         let response = host.request("tools/list", json!({})).await;
         let line = response.to_string();
-        assert!(line.len() <= 3500, "{dialect}: {} bytes", line.len());
+        assert!(line.len() < 4000, "{dialect}: {} bytes", line.len());
         assert!(
             ["anyOf", "oneOf", "$ref"]
                 .iter()

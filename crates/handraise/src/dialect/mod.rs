@@ -101,14 +101,14 @@ impl Dialect {
 
     /// Its tool, to show to a model.
     pub fn tool(self) -> ToolDefinition {
-        let working_ahead = if self == Self::Native {
-            prompt::WORKING_AHEAD
+        let advice = if self == Self::Native {
+            prompt::NATIVE_ADVICE
         } else {
             ""
         };
         ToolDefinition::new(
             self.tool_name(),
-            [prompt::TOOL_DESCRIPTION, working_ahead].concat(),
+            [prompt::TOOL_DESCRIPTION, advice].concat(),
             (self.format().schema)().to_json(),
         )
     }
