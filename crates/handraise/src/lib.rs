@@ -52,7 +52,8 @@ pub use dialogue::{Dialogue, Step};
 pub use draft::{Draft, Field, Progress};
 pub use handler::{
     Ask, AskTool, ChannelHandler, ConsoleHandler, Handler, HandlerError, HandlerFuture,
-    IntoResponse, Reaction, Requests, RespondError, Responder, Response, ToolError, ToolOutput,
+    IntoResponse, NoEcho, Reaction, Requests, RespondError, Responder, Response, ToolError,
+    ToolOutput,
 };
 pub use input::{Input, InputError, InputKind};
 pub use reader::{Call, Refusal};

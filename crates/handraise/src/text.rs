@@ -8,7 +8,7 @@ use serde_json::Value;
 
 pub use crate::reader::encoding::to_utf8;
 pub use crate::reader::escapes::without_half_pairs;
-pub use crate::reply::typed::{NotText, decode_line, fold, narrow};
+pub use crate::reply::typed::{NotText, decode_line, fold, narrow, without_lone_line_end};
 
 /// Makes text safe for a terminal. Line ends and tabs stay; other control characters and
 /// direction overrides become visible escapes, such as `\u{1b}`.

@@ -2,6 +2,7 @@
 
 mod channel;
 mod console;
+mod echo;
 mod tool;
 
 use std::future::ready;
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use self::channel::{ChannelHandler, Requests, RespondError, Responder};
 pub use self::console::ConsoleHandler;
+pub use self::echo::NoEcho;
 pub use self::tool::{AskTool, ToolError, ToolOutput};
 use crate::{Answer, AnswerError, AskResult, Call, Outcome, Request, Status, Via, new_id};
 

@@ -23,6 +23,8 @@ pub(super) struct Labels {
     pub(super) letters: Vec<String>,
     /// The letter that the asker itself calls each option by, where they are shown by number.
     askers_letters: Vec<Option<char>>,
+    /// Whether a number that is no label is an answer in itself.
+    takes_value: bool,
 }
 
 impl Labels {
@@ -30,7 +32,8 @@ impl Labels {
         let options = question.options.iter();
         let folded: Vec<_> = options.map(|option| fold(&option.label)).collect();
         let starts_with_number = |label: &String| label.split(' ').next().is_some_and(is_number);
-        let letters = match folded.iter().any(starts_with_number) {
+        let takes_value = question.takes_value();
+        let letters = match takes_value || folded.iter().any(starts_with_number) {
             true => letters_for(&folded),
             false => Vec::new(),
         };
@@ -38,6 +41,7 @@ impl Labels {
             askers_letters: askers_letters(question, &folded),
             folded,
             letters,
+            takes_value,
         }
     }
 
@@ -163,7 +167,7 @@ impl Labels {
         let by_letter = || self.letters.iter().position(|letter| letter == key);
         match by_label.or_else(by_letter) {
             Some(index) => Item::Option(index),
-            None if position.is_some() => Item::Ambiguous(key.to_owned()),
+            None if position.is_some() && !self.takes_value => Item::Ambiguous(key.to_owned()),
             None if key.len() == 1 && !is_whole_number && key.starts_with(char::is_alphabetic) => {
                 Item::OutOfRange(key.to_owned())
             }

@@ -3,13 +3,14 @@
 mod all;
 mod labels;
 mod other;
+mod paths;
 pub(crate) mod typed;
 mod yes_no;
 
 use self::labels::{Item, Labels};
-use self::typed::fold;
+use self::typed::{fold, without_lone_line_end};
 use crate::text::{excerpt, is_blank, printable};
-use crate::{Answer, Question};
+use crate::{Answer, InputKind, Question};
 
 /// What a typed line means.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +34,9 @@ impl Question {
     /// `-` skips. A whole label is matched first. `y` and `n` choose what
     /// [says yes](Self::saying_yes) or [no](Self::saying_no), and `all` ticks [all](Self::all).
     ///
+    /// On a secret question, an option's exact key or label chooses it. Any other line is the
+    /// secret, exactly as it was typed.
+    ///
     /// # Errors
     ///
     /// If the line is empty, could be a slip of the finger, or chooses the
@@ -50,6 +54,20 @@ impl Question {
 
     /// As [`Self::read_reply`], for a caller that can ask for the words that a catch-all needs.
     pub(crate) fn read_any_reply(&self, line: &str) -> Result<Reply, ReplyError> {
+        if !(self.secret && self.allow_text) {
+            return self.read_open_reply(line);
+        }
+        let line = without_lone_line_end(line);
+        let by_key = || (0..self.options.len()).find(|&index| self.option_key(index) == line);
+        match self.position(line).or_else(by_key) {
+            Some(index) => Ok(self.selection(&[index])),
+            None if is_blank(line) => Err(ReplyError("nothing was typed".to_owned())),
+            None => self.own_words(line),
+        }
+    }
+
+    /// Reads a line that is no secret, so that a message may quote it.
+    pub(crate) fn read_open_reply(&self, line: &str) -> Result<Reply, ReplyError> {
         let line = line.trim();
         if is_blank(line) {
             return Err(ReplyError(format!(
@@ -123,7 +141,7 @@ impl Question {
     }
 
     /// What to type for the option at `index`: its number, or a letter where a label starts with
-    /// a number and the two could be confused.
+    /// a number, or the question takes one, and the two could be confused.
     pub fn option_key(&self, index: usize) -> String {
         let letter = Labels::of(self).letters.into_iter().nth(index);
         letter.unwrap_or_else(|| (index + 1).to_string())
@@ -131,9 +149,24 @@ impl Question {
 
     /// What can be typed, as in `type a number (1 to 3) or your own words; - skips`.
     pub(crate) fn reply_hint(&self) -> String {
-        if self.options.is_empty() {
-            return "type your answer; - skips".to_owned();
+        let skipping = if self.required { "" } else { "; - skips" };
+        let Some(keys) = self.options_hint() else {
+            return format!("type your answer{skipping}");
+        };
+        if self.denying().is_some() {
+            let reason = if self.allow_text { ", or why not" } else { "" };
+            return format!("type y, n or {keys}{reason}");
         }
+        let own_words = match (self.allow_text, self.takes_value()) {
+            (false, _) => "",
+            (true, true) => " or your own value",
+            (true, false) => " or your own words",
+        };
+        format!("type {keys}{own_words}{skipping}")
+    }
+
+    /// What chooses an option, as in `a number (1 to 3)`.
+    pub(crate) fn options_hint(&self) -> Option<String> {
         let key = if Labels::of(self).is_lettered() {
             "letter"
         } else {
@@ -144,16 +177,13 @@ impl Question {
         } else {
             format!("a {key}")
         };
-        let own_words = if self.allow_text {
-            " or your own words"
-        } else {
-            ""
-        };
-        if self.denying().is_some() {
-            let reason = if self.allow_text { ", or why not" } else { "" };
-            return format!("type y, n or {keys} ({}){reason}", self.key_range());
-        }
-        format!("type {keys} ({}){own_words}; - skips", self.key_range())
+        (!self.options.is_empty()).then(|| format!("{keys} ({})", self.key_range()))
+    }
+
+    /// Whether own words are a number or a date. A typed number is then never an option's key.
+    pub fn takes_value(&self) -> bool {
+        let is_typed = (self.input.as_ref()).is_some_and(|it| it.kind != InputKind::Text);
+        is_typed && self.allow_text && !self.secret
     }
 
     fn key_range(&self) -> String {

@@ -36,6 +36,17 @@ pub fn decode_line(bytes: &[u8]) -> Result<&str, NotText> {
     }
 }
 
+/// A secret as it was typed, pasted or piped in. The end of a single line is no part of it, but
+/// several lines stay whole, since a key file is not valid without its last line end.
+pub fn without_lone_line_end(text: &str) -> &str {
+    let line = text.trim_end_matches(['\r', '\n']);
+    if line.contains(['\r', '\n']) {
+        text
+    } else {
+        line
+    }
+}
+
 /// Takes away what a person cannot see, or a keyboard changes by itself: case, width, spacing, how
 /// an accent is encoded, the curl of an apostrophe, and the marks that come along with pasted or
 /// right-to-left text.

@@ -7,6 +7,7 @@ mod approvals;
 mod attachments;
 mod cases;
 mod console;
+mod console_input;
 mod dialects;
 mod handlers;
 mod input;

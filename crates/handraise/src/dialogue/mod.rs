@@ -1,10 +1,15 @@
 //! A request put to a person in plain numbered lines, with no input or output of its own.
 
+mod files;
+mod plain_text;
+
 use std::fmt::Write as _;
 
 use crate::answer::written;
-use crate::text::{excerpt, printable, printable_line, visible, visible_line};
-use crate::{Answer, AnswerError, Draft, Field, Kind, Progress, Reply, Request};
+use crate::text::{excerpt, is_blank, printable, visible, visible_line};
+use crate::{
+    Answer, AnswerError, Attachment, Draft, Field, Kind, Progress, Question, Reply, Request,
+};
 
 const HELP: &str = "\
 /note TEXT       adds a note on this question
@@ -17,11 +22,18 @@ A line that ends in \" \\\" goes on in the next. Quotes send anything as text.";
 
 const EDITING: &str = "/set KEY VALUE changes a value before you allow it, and /set lists them.";
 
+const SECRET_IS_NEXT: &str = "type the secret, which is hidden and taken exactly as typed; \
+    an empty line switches to commands";
+const COMMAND_IS_NEXT: &str = "an empty line switches back to the secret";
+
 /// The plain console's state: show [`prompt`](Self::prompt), [`feed`](Self::feed) it a line, and
-/// repeat. All text that it returns is safe for a terminal.
+/// repeat. All text that it returns is safe for a terminal. While it
+/// [hides input](Self::hides_input), do not echo what is typed.
 #[derive(Clone, Debug)]
 pub struct Dialogue {
     draft: Draft,
+    /// The draft's answer without its secrets.
+    storable: Answer,
     position: usize,
     /// Own words that will stand beside the options chosen next.
     also: Option<String>,
@@ -29,6 +41,9 @@ pub struct Dialogue {
     beside_other: Vec<String>,
     /// The earlier lines of a reply that goes on.
     unfinished: String,
+    /// Whether an empty line has switched a secret question to commands.
+    takes_commands: bool,
+    handles_files: bool,
 }
 
 /// What a line led to.
@@ -43,6 +58,11 @@ pub enum Step {
     Answered(Answer),
     /// The person has declined, for this reason.
     Declined(Option<String>),
+    /// The person wants to see these files. Only [`with_files`](Dialogue::with_files).
+    Open(Vec<Attachment>),
+    /// The person typed these paths: [read](Attachment::read_typed) them, and
+    /// [attach](Dialogue::attach) the files. Only [`with_files`](Dialogue::with_files).
+    Attach(String),
 }
 
 impl Dialogue {
@@ -54,25 +74,67 @@ impl Dialogue {
     /// Starts from a draft, at its first open question. The last is always put again, since
     /// replying to it is what sends.
     pub fn resume(request: Request, draft: Answer) -> Self {
-        let last = request.questions.len().saturating_sub(1);
-        let draft = Draft::resume(request, &draft);
-        let is_open = |at| draft.progress(at) == Progress::Open || draft.lacks_words(at);
+        Self::of(Draft::resume(request, &draft))
+    }
+
+    fn of(draft: Draft) -> Self {
+        let last = draft.request().questions.len().saturating_sub(1);
+        let is_open = |at| {
+            draft.progress(at) == Progress::Open
+                || draft.lacks_words(at)
+                || draft.problem(at).is_some()
+        };
         let open = (0..last).find(|&question| is_open(question));
         Self {
+            storable: draft.request().without_secrets(draft.as_answer()),
             draft,
             position: open.unwrap_or(last),
             also: None,
             beside_other: Vec::new(),
             unfinished: String::new(),
+            takes_commands: false,
+            handles_files: false,
         }
     }
 
-    /// What has been typed so far.
+    /// What has been typed so far, to store. It holds no secret.
     pub fn draft(&self) -> &Answer {
-        self.draft.as_answer()
+        &self.storable
     }
 
-    /// The request's context and action, to show once before the first prompt. Empty if it has neither.
+    /// What has been typed so far, secrets included, to review or to send as it stands.
+    pub fn as_draft(&self) -> &Draft {
+        &self.draft
+    }
+
+    /// Fills in the recommendations, and goes to the first question that is still open.
+    pub fn recommend(&mut self) {
+        self.draft.recommend();
+        *self = Self {
+            handles_files: self.handles_files,
+            ..Self::of(self.draft.clone())
+        };
+    }
+
+    /// Whether a secret question is up.
+    pub fn hides_input(&self) -> bool {
+        self.question().is_some_and(|it| it.secret && it.allow_text)
+    }
+
+    /// Whether the next line is a secret, whatever it says. Look for no command of your own in it.
+    pub fn takes_secret(&self) -> bool {
+        self.hides_input() && !self.takes_commands
+    }
+
+    fn question(&self) -> Option<&Question> {
+        self.draft.request().questions.get(self.position)
+    }
+
+    fn refresh_storable(&mut self) {
+        self.storable = self.draft.request().without_secrets(self.draft.as_answer());
+    }
+
+    /// The request's context, action and files, to show once before the first prompt. It may be empty.
     pub fn introduction(&self) -> String {
         let request = self.draft.request();
         let context = request.context_beside_action().map(printable);
@@ -84,6 +146,7 @@ impl Dialogue {
         if !self.draft.editable().is_empty() {
             parts.push(EDITING.to_owned());
         }
+        parts.extend(self.files_of_the_call());
         parts.extend(request.advice().map(str::to_owned));
         parts.iter().map(|part| format!("{part}\n\n")).collect()
     }
@@ -137,7 +200,7 @@ impl Dialogue {
 
     /// The question that is up, its options and a hint, as whole lines.
     pub fn prompt(&self) -> String {
-        let Some(question) = self.draft.request().questions.get(self.position) else {
+        let Some(question) = self.question() else {
             return String::new();
         };
         let mut prompt = question.to_plain_text();
@@ -147,16 +210,46 @@ impl Dialogue {
         } else {
             String::new()
         };
-        let _ = writeln!(
-            prompt,
-            "({progress}{}; /help for notes and declining)",
-            question.reply_hint()
-        );
+        let _ = writeln!(prompt, "({progress}{})", self.hint(question));
         prompt
     }
 
-    /// Takes one typed line.
+    fn hint(&self, question: &Question) -> String {
+        let choices = question.options_hint();
+        match (self.hides_input(), self.takes_commands, choices) {
+            (true, false, None) => SECRET_IS_NEXT.to_owned(),
+            (true, false, Some(keys)) => format!("choose with {keys}, or {SECRET_IS_NEXT}"),
+            (true, true, _) => {
+                let skipping = if question.required { "" } else { "- skips, " };
+                format!("{skipping}/help lists the commands, and {COMMAND_IS_NEXT}")
+            }
+            (false, ..) => {
+                let keeping = offer(question).map_or("", |_| "/keep takes what is offered, or ");
+                let hint = question.reply_hint();
+                format!("{keeping}{hint}; /help for notes and declining")
+            }
+        }
+    }
+
+    /// Takes one typed line. A secret may be several.
     pub fn feed(&mut self, line: &str) -> Step {
+        let step = self.take(line);
+        self.refresh_storable();
+        match step {
+            Step::Stayed(message) => Step::Stayed(printable(&message).into_owned()),
+            step => step,
+        }
+    }
+
+    fn take(&mut self, line: &str) -> Step {
+        if self.hides_input() && self.unfinished.is_empty() && is_blank(line) {
+            self.takes_commands ^= true;
+            let question = &self.draft.request().questions[self.position];
+            return Step::Stayed(format!("({})", self.hint(question)));
+        }
+        if self.takes_secret() {
+            return self.reply(line.trim_start_matches('\u{feff}'));
+        }
         let line = line
             .trim_end_matches(['\r', '\n'])
             .trim_start_matches('\u{feff}');
@@ -166,13 +259,19 @@ impl Dialogue {
             return Step::Stayed(String::new());
         }
         let line = std::mem::take(&mut self.unfinished) + line;
-        match self
-            .command(line.trim())
-            .unwrap_or_else(|| self.reply(&line))
-        {
-            Step::Stayed(message) => Step::Stayed(printable(&message).into_owned()),
-            step => step,
-        }
+        (self.command(line.trim())).unwrap_or_else(|| self.reply(&line))
+    }
+
+    fn help(&self) -> String {
+        let applies = |line: &&str| self.draft.can_remember() || !line.starts_with("/remember");
+        let editing = (!self.draft.editable().is_empty()).then_some(EDITING);
+        let lines = (self.help_on_files()).chain(HELP.lines().filter(applies));
+        lines.chain(editing).collect::<Vec<_>>().join("\n")
+    }
+
+    fn move_to(&mut self, position: usize) -> Step {
+        (self.position, self.takes_commands) = (position, false);
+        Step::Moved
     }
 
     /// Only these words are commands, so a path such as `/usr/bin` is text.
@@ -184,28 +283,26 @@ impl Dialogue {
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let text = written(Some(rest.trim()));
         let message = match (word, text) {
-            ("/help", None) if !self.draft.editable().is_empty() => {
-                return Some(Step::Stayed(format!("{HELP}\n{EDITING}")));
+            ("/help", None) => return Some(Step::Stayed(self.help())),
+            ("/keep", None) if let Some(offered) = offer(question) => {
+                return Some(self.answer_with(Reply::Text(offered.to_owned())));
             }
-            ("/help", None) => {
-                let applies =
-                    |line: &&str| self.draft.can_remember() || !line.starts_with("/remember");
-                let lines: Vec<_> = HELP.lines().filter(applies).collect();
-                return Some(Step::Stayed(lines.join("\n")));
-            }
+            ("/open", name) if self.handles_files => return Some(self.open(name.as_deref())),
+            ("/detach", name) if self.handles_files => return Some(self.detach(name.as_deref())),
+            ("/attach", Some(paths)) if self.handles_files => return Some(Step::Attach(paths)),
+            ("/attach", None) if self.handles_files => "Put the path on the same line.",
             ("/set", _) if self.draft.request().action.is_some() => {
                 return Some(Step::Stayed(self.set(rest.trim_start())));
             }
             ("/decline", reason) => return Some(Step::Declined(reason)),
             ("/back", None) if self.position == 0 => "This is the first question.",
             ("/back", None) => {
-                self.position -= 1;
                 self.also = None;
                 self.beside_other.clear();
-                return Some(Step::Moved);
+                return Some(self.move_to(self.position - 1));
             }
             ("/remember", None) if !self.draft.can_remember() => {
-                "Approvals and ended turns are never remembered."
+                "Approvals, ended turns, secrets and answers with files are never remembered."
             }
             ("/remember", None) => {
                 self.draft.remember(!self.draft.remembers());
@@ -222,6 +319,9 @@ impl Dialogue {
             ("/note-all", Some(note)) => {
                 self.draft.write(Field::Whole, note);
                 "Noted. Now answer the question."
+            }
+            ("/also", _) if question.secret || question.takes_value() => {
+                "This question takes one value alone, but /note adds a note."
             }
             ("/also", _) if !question.allow_text => {
                 "This question takes only its options, but /note adds a note."
@@ -240,18 +340,53 @@ impl Dialogue {
     }
 
     fn reply(&mut self, line: &str) -> Step {
-        let Some(question) = self.draft.request().questions.get(self.position) else {
+        let Some(question) = self.question() else {
             return Step::Stayed("there is no question".to_owned());
         };
-        let reply = match question.read_any_reply(line) {
-            Ok(reply) => reply,
-            Err(error) => return Step::Stayed(error.to_string()),
+        let reply = match self.takes_commands {
+            false => question.read_any_reply(line),
+            true => match question.read_open_reply(line) {
+                // The line may be the secret, which the usual message would quote.
+                Ok(Reply::Text(_)) | Err(_) => {
+                    let hint = self.hint(question);
+                    return Step::Stayed(format!("that is no command, and was left out: {hint}"));
+                }
+                choice => choice,
+            },
         };
+        match reply {
+            Ok(reply) => self.answer_with(reply),
+            Err(error) => Step::Stayed(error.to_string()),
+        }
+    }
+
+    /// Why a reply cannot be taken, which must leave the draft as it is.
+    fn objection(&self, reply: &Reply) -> Option<String> {
+        let at = self.position;
+        let words = match (reply, &self.also) {
+            (Reply::Skip, _) if !self.draft.can_skip(at) => {
+                return Some("this question is required: answer it, or /decline".to_owned());
+            }
+            (Reply::Text(words), Some(also)) => format!("{also}\n{words}"),
+            (Reply::Text(words), None) | (Reply::Selected(_), Some(words)) => words.clone(),
+            _ => return None,
+        };
+        let mut trial = self.draft.clone();
+        trial.write(Field::Words(at), words);
+        trial.problem(at).map(|problem| problem.to_string())
+    }
+
+    fn answer_with(&mut self, reply: Reply) -> Step {
+        if let Some(objection) = self.objection(&reply) {
+            return Step::Stayed(objection);
+        }
+        let question = &self.draft.request().questions[self.position];
         if let (Some(other), Reply::Selected(labels), None) =
             (question.other_in(&reply), &reply, &self.also)
         {
             self.beside_other.clone_from(labels);
             self.beside_other.retain(|label| label != other);
+            self.takes_commands = false;
             return Step::Stayed(format!(
                 "\"{}\" needs your own words: type them now",
                 excerpt(other)
@@ -276,11 +411,10 @@ impl Dialogue {
         }
         self.draft.take(at, reply);
         if at + 1 < self.draft.request().questions.len() {
-            self.position += 1;
-            return Step::Moved;
+            return self.move_to(at + 1);
         }
         match self.draft.finish() {
-            Ok(_) => Step::Answered(self.draft().clone()),
+            Ok(_) => Step::Answered(self.draft.as_answer().clone()),
             Err(AnswerError::Empty) => {
                 // A skip that is refused leaves no mark, but words stay set aside.
                 self.draft.write(Field::Words(at), &earlier_words);
@@ -298,48 +432,7 @@ impl Dialogue {
     }
 }
 
-impl crate::Question {
-    /// `Header: question`, then numbered `label - description` lines, safe for a terminal.
-    pub fn to_plain_text(&self) -> String {
-        // Further lines are indented, so that no text can pose as another option.
-        let indented = |text: &str| printable(text).trim_end().replace('\n', "\n       ");
-        let header = self
-            .header
-            .as_deref()
-            .map(|header| printable_line(header) + ": ")
-            .unwrap_or_default();
-        let mut text = format!("{header}{}\n", indented(&self.question));
-        for (index, option) in self.options.iter().enumerate() {
-            let _ = write!(
-                text,
-                "  {}. {}",
-                self.option_key(index),
-                indented(&option.label)
-            );
-            if let Some(description) = &option.description {
-                let _ = write!(text, " - {}", indented(description));
-            }
-            text.push_str(if self.recommended == Some(index) {
-                " (recommended)\n"
-            } else {
-                "\n"
-            });
-            for line in option
-                .preview
-                .as_deref()
-                .map(printable)
-                .unwrap_or_default()
-                .lines()
-            {
-                let _ = writeln!(text, "     | {line}");
-            }
-        }
-        if let Some(placeholder) = &self.placeholder {
-            let _ = writeln!(text, "  Hint: {}", indented(placeholder));
-        }
-        if let Some(assume) = &self.assume {
-            let _ = writeln!(text, "  Meanwhile the agent assumes: {}", indented(assume));
-        }
-        text
-    }
+fn offer(question: &Question) -> Option<&str> {
+    let initial = question.input.as_ref()?.initial.as_deref();
+    initial.filter(|_| question.allow_text && !question.secret)
 }
