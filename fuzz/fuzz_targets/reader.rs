@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use handraise::{Answer, AskResult, Call, Dialect, Outcome, Via};
+use handraise::{Answer, AnswerError, AskResult, Call, Dialect, Outcome, Via};
 use handraise_fuzz::assert_printable;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -31,8 +31,13 @@ fn check(call: &Call) {
         None => answer.text(&question.id, "words"),
     };
     let answer = call.request.questions.iter().fold(Answer::new(), choose);
+    let answer = match call.request.check(&answer) {
+        // The words cannot fit every type and bound, so the refusal is checked instead.
+        Err(error @ AnswerError::BadInput { .. }) => return assert_printable(&error.to_string()),
+        checked => checked.unwrap(),
+    };
     let outcome = Outcome::Answered {
-        answer: call.request.check(&answer).unwrap(),
+        answer,
         name: "owner".to_owned(),
         via: Via::Cli,
     };

@@ -150,7 +150,7 @@ impl Answer {
         Self::default()
     }
 
-    /// Reads JSON in UTF-8 or UTF-16, and stops reading past the size limit.
+    /// Reads JSON in UTF-8 or UTF-16, and stops reading past the [limits] on size.
     ///
     /// # Errors
     ///
@@ -158,9 +158,21 @@ impl Answer {
     pub fn read(source: impl Read) -> Result<Self, AnswerError> {
         let text = encoding::read(source, limits::ANSWER_BYTES).map_err(|error| match error {
             DecodeError::TooLarge(_) => AnswerError::TooLarge,
+            DecodeError::FilesTooLarge => AttachmentError::TooLargeTogether.into(),
             DecodeError::Unreadable(why) => AnswerError::Unreadable(why),
         })?;
-        serde_json::from_str(&text).map_err(|error| unreadable(&error))
+        let answer: Self = serde_json::from_str(&text).map_err(|error| {
+            attachment::sent::fault_in(&text).map_or_else(|| unreadable(&error), Into::into)
+        })?;
+        Attachment::check_all(&answer.attachments)?;
+        let rest = match answer.attachments.is_empty() {
+            true => text.len(),
+            false => answer.size(),
+        };
+        match rest > limits::ANSWER_BYTES {
+            true => Err(AnswerError::TooLarge),
+            false => Ok(answer),
+        }
     }
 
     /// Chooses options of the question `id`.

@@ -56,7 +56,7 @@ pub use handler::{
     ToolOutput,
 };
 pub use input::{Input, InputError, InputKind};
-pub use reader::{Call, Refusal};
+pub use reader::{Call, Reach, Refusal};
 pub use reply::{Reply, ReplyError};
 pub use request::{Choice, Kind, Mode, Question, Request, new_id};
 pub use result::{AskResult, Assumption, Outcome, QuestionResult, Status};

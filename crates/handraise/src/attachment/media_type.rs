@@ -9,14 +9,17 @@ pub(super) fn of(name: &str, claimed: Option<&str>, bytes: &[u8]) -> String {
     if let Some(picture) = picture_in(bytes) {
         return picture.to_owned();
     }
-    let claimed = (claimed.and_then(|claimed| claimed.trim().parse::<Mime>().ok()))
-        .filter(|claimed| claimed.essence_str() != UNKNOWN && claimed.essence_str().len() < 256);
-    match claimed.or_else(|| mime_guess::from_path(name).first()) {
-        Some(known) if picture_extension(known.essence_str()).is_none() => {
-            known.essence_str().to_owned()
-        }
-        _ => UNKNOWN.to_owned(),
-    }
+    // A false claim counts as none, so that a file which is sent on gets the same type again.
+    let is_credible = |kind: &Mime| {
+        let kind = kind.essence_str();
+        kind != UNKNOWN && kind.len() < 256 && picture_extension(kind).is_none()
+    };
+    let claimed = claimed.and_then(|claimed| claimed.trim().parse().ok());
+    let mut kinds = claimed
+        .into_iter()
+        .chain(mime_guess::from_path(name).first());
+    let known = kinds.find(is_credible);
+    known.as_ref().map_or(UNKNOWN, Mime::essence_str).to_owned()
 }
 
 fn picture_in(bytes: &[u8]) -> Option<&'static str> {

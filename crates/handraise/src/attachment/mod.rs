@@ -5,9 +5,10 @@ pub(crate) mod sent;
 mod tray;
 
 use std::collections::HashSet;
-use std::fmt;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
@@ -122,6 +123,17 @@ impl Attachment {
     /// If it is not a regular file, cannot be read, or is past the limit.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, AttachmentError> {
         let path = path.as_ref();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Self::read_as(path, &name, None, |path| File::open(path))
+    }
+
+    /// As [`Attachment::read`], under this name and type, and with its own way to open the file.
+    pub(crate) fn read_as(
+        path: &Path,
+        name: &str,
+        media_type: Option<&str>,
+        open: fn(&Path) -> io::Result<File>,
+    ) -> Result<Self, AttachmentError> {
         let unreadable = |why: &dyn fmt::Display| AttachmentError::Unreadable {
             path: printable(&shorten(&path.to_string_lossy(), 500)).into_owned(),
             why: why.to_string(),
@@ -131,20 +143,20 @@ impl Attachment {
         if !metadata.is_file() {
             return Err(unreadable(&"it is not a regular file"));
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        check_size(&name, metadata.len())?;
-        let bytes = limits::read_file_within(path, (limits::FILE_BYTES >> 20) as u32);
-        Self::new(&name, None, bytes.map_err(|error| unreadable(&error))?)
+        check_size(name, metadata.len())?;
+        let mebibytes = (limits::FILE_BYTES >> 20) as u32;
+        let bytes = open(path).and_then(|file| limits::read_within(file, mebibytes));
+        Self::new(name, media_type, bytes.map_err(|error| unreadable(&error))?)
     }
 
-    /// A file that a call names by its path, and that nobody has read yet.
-    pub(crate) fn unread(path: String) -> Self {
+    /// What a call or an answer says of a file whose bytes are elsewhere.
+    pub(crate) fn described(id: String, name: &str, media_type: Option<&str>, size: u64) -> Self {
         Self {
-            id: String::new(),
-            name: String::new(),
-            media_type: String::new(),
-            size: 0,
-            path: Some(path),
+            id,
+            name: name.to_owned(),
+            media_type: media_type.unwrap_or_default().to_owned(),
+            size,
+            path: None,
             bytes: None,
         }
     }

@@ -3,7 +3,7 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Attachment;
+use super::{Attachment, AttachmentError};
 
 /// A file in an answer. Give `name` and `data`, or the `id` of a file that was uploaded.
 #[derive(Serialize, Deserialize)]
@@ -39,14 +39,11 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Atta
         match (sent.data, sent.id) {
             (Some(data), _) => Attachment::from_base64(&name, sent.media_type.as_deref(), &data)
                 .map_err(D::Error::custom),
-            (None, Some(id)) => Ok(Attachment {
-                id,
-                name,
-                media_type: sent.media_type.unwrap_or_default(),
-                size: sent.size.unwrap_or_default(),
-                path: None,
-                bytes: None,
-            }),
+            (None, Some(id)) => {
+                let (media_type, size) =
+                    (sent.media_type.as_deref(), sent.size.unwrap_or_default());
+                Ok(Attachment::described(id, &name, media_type, size))
+            }
             (None, None) => Err(D::Error::custom(
                 "a file needs its `data` in base64, since no path in an answer is read",
             )),
@@ -54,4 +51,17 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Atta
     };
     let sent = Option::<Vec<SentAttachment>>::deserialize(from)?;
     sent.into_iter().flatten().map(read).collect()
+}
+
+/// What is wrong with a file in this answer. The parser's own error keeps only the words of that.
+pub(crate) fn fault_in(answer: &str) -> Option<AttachmentError> {
+    #[derive(Deserialize)]
+    struct Files {
+        attachments: Vec<SentAttachment>,
+    }
+    let files = serde_json::from_str::<Files>(answer).ok()?.attachments;
+    let read = |sent: SentAttachment| {
+        Attachment::from_base64(&sent.name.unwrap_or_default(), None, &sent.data?).err()
+    };
+    files.into_iter().find_map(read)
 }

@@ -1,16 +1,18 @@
 //! The tool that a model calls: raw arguments in, the tool's result out.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use super::{Ask, Handler, HandlerError};
-use crate::{AnswerError, AskResult, Call, Dialect, Refusal, ToolDefinition};
+use crate::{AnswerError, AskResult, Call, Dialect, Reach, Refusal, ToolDefinition, Tray};
 
 /// An ask tool for any model, built on one [`Handler`].
 pub struct AskTool<C = ()> {
     handler: Arc<dyn Handler<C>>,
     dialect: Dialect,
     strict: bool,
+    reach: Option<Reach>,
+    tray: Option<Tray>,
 }
 
 /// What to hand back to the model.
@@ -36,6 +38,9 @@ pub enum ToolError {
     /// The handler's answer does not fit the request.
     #[error("the answer does not fit the question, so there is none: {0}")]
     Answer(#[from] AnswerError),
+    /// The answer's files or secrets could not be put in the [`Tray`].
+    #[error("the person answered, but the answer could not be handed over: {0}")]
+    Tray(io::Error),
 }
 
 impl<C> AskTool<C> {
@@ -45,6 +50,8 @@ impl<C> AskTool<C> {
             handler: Arc::new(handler),
             dialect: Dialect::Native,
             strict: false,
+            reach: None,
+            tray: None,
         }
     }
 
@@ -59,6 +66,21 @@ impl<C> AskTool<C> {
     #[must_use]
     pub fn strict(mut self) -> Self {
         self.strict = true;
+        self
+    }
+
+    /// Lets the model attach the files within `reach` by their paths, which are otherwise refused.
+    #[must_use]
+    pub fn reach(mut self, reach: Reach) -> Self {
+        self.reach = Some(reach);
+        self
+    }
+
+    /// Gives the model an answer's files and secrets as paths in `tray`. Without one, files are only
+    /// named to it, and a secret question is refused.
+    #[must_use]
+    pub fn tray(mut self, tray: Tray) -> Self {
+        self.tray = Some(tray);
         self
     }
 
@@ -87,17 +109,31 @@ impl<C> AskTool<C> {
     }
 
     async fn run(&self, arguments: &str, context: C) -> Result<(String, AskResult), ToolError> {
-        let call = if self.strict {
-            Call::read_strict(arguments.as_bytes(), self.dialect)
-        } else {
-            Call::read(arguments)
-        };
+        let call = self.read(arguments);
         let call = call.map_err(|refusal| refusal.in_dialect(self.dialect))?;
         let mut ask = Ask::new(call.clone(), context);
         // With no `wait` tool beside this one, a model that went ahead would never hear the answer.
         ask.wait = true;
-        let result = ask.send(&*self.handler).await?;
+        let mut result = ask.send(&*self.handler).await?;
+        if let Some(tray) = &self.tray {
+            (tray.for_model(&call.request, &mut result)).map_err(ToolError::Tray)?;
+        }
         Ok((self.dialect.render(&call, &result), result))
+    }
+
+    fn read(&self, arguments: &str) -> Result<Call, Refusal> {
+        let mut call = match self.strict {
+            true => Call::read_strict(arguments.as_bytes(), self.dialect)?,
+            false => Call::read(arguments)?,
+        };
+        if self.tray.is_none() {
+            call.check_no_secret()?;
+        }
+        match &self.reach {
+            Some(reach) => call.load_files(reach)?,
+            None => call.check_files()?,
+        }
+        Ok(call)
     }
 }
 
@@ -124,6 +160,8 @@ impl<C> Clone for AskTool<C> {
     fn clone(&self) -> Self {
         Self {
             handler: Arc::clone(&self.handler),
+            reach: self.reach.clone(),
+            tray: self.tray.clone(),
             ..*self
         }
     }

@@ -230,11 +230,15 @@ fn read_fields(
 }
 
 /// Applies the rules of an approval to one of its questions.
-pub(super) fn fit_question(read: &mut ReadQuestion) -> Result<(), Refusal> {
+pub(super) fn fit_question(read: &mut ReadQuestion, repairs: &mut Repairs) -> Result<(), Refusal> {
     let question = &mut read.question;
     if question.assume.is_some() {
         let problem = "is set, but an approval is never assumed: leave it out";
         return Err(Refusal::new(child(&read.path, "assume"), problem));
+    }
+    if question.input.take().is_some() {
+        let fault = "would limit the reason that a person gives on an approval";
+        repairs.add(&child(&read.path, "input"), fault, "it was ignored")?;
     }
     if question.options.is_empty() {
         read.spelling.labels = vec![ALLOW.to_owned(), DENY.to_owned()];

@@ -12,9 +12,11 @@ use super::fields::{Fields, Names};
 use super::mending::Licence;
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
-use super::{Refusal, Spelling, annotations, approval, child, form, list, types};
+use super::{
+    Refusal, Spelling, annotations, approval, attachments, child, form, list, secret, types,
+};
 use crate::text::{excerpt, is_blank};
-use crate::{HostStop, Kind, Mode, Request, limits};
+use crate::{Attachment, HostStop, Kind, Mode, Request, limits};
 
 pub(super) const QUESTIONS: Names = Names(&["questions"], &["items"]);
 const CONTEXT: Names = Names(&["context"], &["background"]);
@@ -47,6 +49,7 @@ struct Parts {
     wait: bool,
     host_stop: Option<HostStop>,
     context: Vec<String>,
+    attachments: Vec<Attachment>,
     actions: Vec<Found>,
     questions: Vec<ReadQuestion>,
     /// Whether the one question stands at the top level.
@@ -112,6 +115,7 @@ fn read_parts(
     let actions = Vec::from_iter(approval::read_action(fields, repairs)?);
     let asked_for = actions.first().and_then(Found::action);
     let annotations = annotations::take(fields, repairs)?;
+    let mut attachments = attachments::take(fields, repairs)?;
 
     let is_nested =
         |value: &Value| (repairs.are_allowed() || !value.is_string()) && holds_questions(value);
@@ -136,12 +140,17 @@ fn read_parts(
         _ => return Err(nothing_asked(object, mode)),
     };
     context.extend(annotations::place(annotations, &mut questions));
+    secret::take_stray(fields, &mut questions, repairs)?;
+    for read in &mut questions {
+        attachments.append(&mut read.attachments);
+    }
     Ok(Parts {
         mode,
         kind,
         wait,
         host_stop,
         context,
+        attachments,
         actions,
         questions,
         is_lone,
@@ -156,6 +165,7 @@ fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
         wait,
         host_stop,
         mut context,
+        attachments,
         actions: mut found,
         mut questions,
         is_lone,
@@ -171,6 +181,7 @@ fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
         wait,
         host_stop,
         action,
+        attachments,
         ..Request::new([])
     };
     for read in &mut questions {
@@ -263,8 +274,9 @@ fn fit_to_request(
     request: &Request,
     repairs: &mut Repairs,
 ) -> Result<(), Refusal> {
+    secret::fit(read, request.kind, repairs)?;
     if request.kind == Kind::Approval {
-        approval::fit_question(read)?;
+        approval::fit_question(read, repairs)?;
     }
     let question = &mut read.question;
     let options = question

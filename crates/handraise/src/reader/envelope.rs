@@ -11,7 +11,7 @@ use super::{Refusal, approval, json, question};
 use crate::text::excerpt;
 
 /// Where model APIs and hooks put a tool call's arguments.
-const ENVELOPES: &[&str] = &[
+pub(super) const ENVELOPES: &[&str] = &[
     "arguments",
     "args",
     "input",
@@ -55,12 +55,12 @@ pub(super) fn unpack<'a>(
             Some((key, inner)) => {
                 let fault = format!("is inside `{}`", excerpt(key));
                 repairs.add("", fault, "it was taken out")?;
-                for (beside, _) in object.iter().filter(|(_, value)| !is_absent(value)) {
+                for (beside, value) in object.iter().filter(|(_, value)| !is_absent(value)) {
                     match &**beside {
                         _ if beside == key => {}
                         // A chat message that wraps a call has a `role`, which restricts nothing.
                         "role" => repairs.ignore(beside)?,
-                        _ => repairs.drop_field(&excerpt(beside), beside)?,
+                        _ => repairs.drop_field(&excerpt(beside), beside, value)?,
                     }
                 }
                 unpack(inner, wrappers - 1, repairs)

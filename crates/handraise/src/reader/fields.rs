@@ -66,7 +66,7 @@ impl<'a> Fields<'a> {
         };
         let read = read(&mut fields, repairs)?;
         for (key, field) in fields.left {
-            repairs.drop_field(&field.path, &key)?;
+            repairs.drop_field(&field.path, &key, &field.value)?;
         }
         Ok(read)
     }

@@ -4,9 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::field::{Field, is_absent, scalar};
 use super::fields::{Fields, Names};
+use super::input::{Place, Wanted};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
-use super::{Refusal, child, hints, list, options};
+use super::{Refusal, child, hints, list, options, secret};
 use crate::text::{excerpt, is_blank};
 
 const SCHEMA: Names = Names(&["requestedSchema"], &["schema"]);
@@ -59,10 +60,14 @@ pub(super) fn read(
             Ok(vec![read_property("", &value, message, fields, repairs)?])
         });
     }
+    let mut required = Vec::new();
     let properties = Fields::read(&schema.path, object, repairs, |fields, repairs| {
         fields.take(&TYPE, repairs)?;
         context.extend(fields.cosmetic(&TITLE, repairs)?);
         context.extend(fields.prose(&DESCRIPTION, repairs)?);
+        if let Some(names) = fields.take(&question::REQUIRED, repairs)? {
+            required = names.items().to_vec();
+        }
         let Some(field) = fields.take(&PROPERTIES, repairs)? else {
             return Ok(Map::new());
         };
@@ -82,7 +87,9 @@ pub(super) fn read(
         let property = Field::new(child(&path, &excerpt(id)), value);
         let object = (value.as_object()).ok_or_else(|| property.refuse("a schema"))?;
         Fields::read(&property.path, object, repairs, |fields, repairs| {
-            read_property(id, value, message.take(), fields, repairs)
+            let mut read = read_property(id, value, message.take(), fields, repairs)?;
+            read.question.required = required.iter().any(|name| name == id);
+            Ok(read)
         })
     };
     properties.iter().map(read_property).collect()
@@ -115,6 +122,7 @@ fn read_property(
     }
     let mut title = fields.cosmetic(&TITLE, repairs)?;
     let mut description = fields.prose(&DESCRIPTION, repairs)?;
+    let mut wanted = read_number_type(fields, repairs)?;
     let mut options = read_options(fields, repairs)?;
     let items = fields.take(&ITEMS, repairs)?;
     if let Some(items) = &items {
@@ -131,7 +139,10 @@ fn read_property(
             .or_else(|| title.take())
             .or(key)
     };
-    let mut placeholder = Vec::new();
+    let allow_text = options.is_empty() || takes_text(schema);
+    if allow_text && items.is_none() {
+        wanted.gather(fields, Place::Schema, repairs)?;
+    }
     if let Some(default) = fields.take(&DEFAULT, repairs)? {
         let mut is_an_option = false;
         for option in options
@@ -142,24 +153,43 @@ fn read_property(
         }
         match scalar(&default.value) {
             _ if is_an_option => {}
-            Some(default) if options.is_empty() => placeholder.push(default),
+            Some(default) if options.is_empty() => wanted.initial = Some(default),
             _ => repairs.ignore(&default.path)?,
         }
     }
-    placeholder.extend(hints::read_bounds(fields, repairs)?);
+    wanted.is_secret |= secret::take(fields, repairs)?;
+    let placeholder = hints::read_bounds(fields, repairs)?;
 
     let question = json!({
         "id": id,
         "header": title,
         "question": text,
         "multiSelect": items.is_some() && !options.is_empty(),
-        "allowText": options.is_empty() || takes_text(schema),
+        "allowText": allow_text,
+        "secret": wanted.is_secret,
         "options": options,
         "placeholder": placeholder.join(", "),
     });
     let mut read = as_question(&fields.path, &question, repairs)?;
+    read.question.input = wanted.into_input(&fields.path, repairs)?;
     read.details.extend(message.into_iter().chain(description));
     Ok(read)
+}
+
+/// Takes the type of a field in which a number is typed.
+fn read_number_type(fields: &mut Fields, repairs: &mut Repairs) -> Result<Wanted, Refusal> {
+    let mut wanted = Wanted::default();
+    let kinds = fields
+        .peek("type")
+        .map(|kind| Field::new(String::new(), kind));
+    let kinds = kinds.iter().flat_map(Field::items);
+    if let [Value::String(kind)] = Vec::from_iter(kinds.filter(|kind| *kind != "null"))[..]
+        && !fields.has(&VALUES)
+        && wanted.set_type(kind)
+    {
+        fields.take(&TYPE, repairs)?;
+    }
+    Ok(wanted)
 }
 
 /// Whether a schema allows more than the values that it lists.

@@ -1,4 +1,4 @@
-//! What a question says of the answer that it wants. None of it is enforced.
+//! What a question says of its answer that cannot be enforced, and so is only shown.
 
 use super::Refusal;
 use super::fields::{Fields, Names};
@@ -16,7 +16,7 @@ const BOUNDS: [(Names, &str, &str); 7] = [
     (Names(&["format"], &[]), "as ", ""),
 ];
 
-/// Claude Code's number questions have bounds and a default, which serve a person as a hint.
+/// Bounds that no input took still serve a person as a hint.
 pub(super) fn read_placeholder(
     fields: &mut Fields,
     repairs: &mut Repairs,

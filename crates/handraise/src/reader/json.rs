@@ -81,8 +81,8 @@ pub(super) fn ends_in_action(text: &str) -> bool {
     rewriter.rewrite().is_err() && rewriter.action_from.is_some()
 }
 
-/// Applies the limits to a value that did not come through [`parse`].
-pub(super) fn check_size(value: &Value) -> Result<(), Refusal> {
+/// Applies the limit on nesting to a value that did not come through [`parse`].
+pub(super) fn check_nesting(value: &Value) -> Result<(), Refusal> {
     let action = &value["action"];
     if !limits::is_within(action, limits::NESTING - 1) {
         return Err(Refusal::new("action", too_deep()));
@@ -90,12 +90,17 @@ pub(super) fn check_size(value: &Value) -> Result<(), Refusal> {
     if !limits::is_within(value, limits::NESTING) {
         return Err(Refusal::new("", too_deep()));
     }
+    Ok(())
+}
+
+/// Applies the limit on bytes to a call whose files were lifted out.
+pub(super) fn check_size(value: &Value) -> Result<(), Refusal> {
     match value {
         // Raw text that was kept as a string is measured as it came, without escapes.
         Value::String(text) if text.len() <= limits::CALL_BYTES => Ok(()),
         _ if to_json(value).len() <= limits::CALL_BYTES => Ok(()),
         _ => Err(Refusal::too_large(
-            to_json(action).len() > limits::CALL_BYTES / 2,
+            to_json(&value["action"]).len() > limits::CALL_BYTES / 2,
         )),
     }
 }

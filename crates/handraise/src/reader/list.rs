@@ -6,17 +6,19 @@ use super::field::{Field, inner_list};
 use super::fields::{Fields, Names};
 use super::question::{self, ReadQuestion};
 use super::repairs::Repairs;
-use super::{Refusal, options};
+use super::{Refusal, input, options};
 use crate::limits;
 
 const TITLE: Names = Names(&["title"], &["header", "description"]);
 /// What belongs to the only question, when it stands beside `questions`.
-const STRAYS: [&Names; 5] = [
+const STRAYS: [&Names; 7] = [
     &options::OPTIONS,
     &question::MULTI,
     &question::ALLOW_TEXT,
     &question::RECOMMENDED,
     &question::ASSUME,
+    &question::REQUIRED,
+    &input::INPUT,
 ];
 
 /// Reads `questions`, and whatever else the top level holds beside it.

@@ -135,7 +135,8 @@ pub(super) fn mend(
 }
 
 fn unescape(key: &str, text: &str, decode: fn(&str) -> Option<String>) -> Option<Mended> {
-    if is_one_of(key, &["preview", "markdown", "id"]) || is_packed(text) {
+    let verbatim = ["preview", "markdown", "id", "initial", "attachments"];
+    if is_one_of(key, &verbatim) || is_packed(text) {
         return None;
     }
     Some(Mended {

@@ -3,10 +3,12 @@
 //! `encoding` turns bytes into text, `json` turns text into a value, and `envelope` unpacks it. `call`,
 //! `list` or `form`, `question`, `options` and `option` read that value, from the outside in, and
 //! `approval` adds its rules. Each gets its object from `fields`, which first applies the rules of
-//! `mending` to its texts, and afterwards reports what was not read.
+//! `mending` to its texts, and afterwards reports what was not read. Before all
+//! that, `files` lifts the bytes of attachments out of the value.
 
 mod annotations;
 mod approval;
+mod attachments;
 mod call;
 mod code;
 pub(crate) mod encoding;
@@ -14,8 +16,10 @@ mod envelope;
 pub(crate) mod escapes;
 mod field;
 mod fields;
+mod files;
 mod form;
 mod hints;
+mod input;
 mod json;
 pub(crate) mod labels;
 mod list;
@@ -25,7 +29,9 @@ mod mending;
 mod option;
 mod options;
 mod question;
+mod reach;
 mod repairs;
+mod secret;
 mod shapes;
 mod surroundings;
 mod tags;
@@ -36,9 +42,10 @@ use std::io::Read;
 use serde_json::Value;
 
 use self::encoding::DecodeError;
+pub use self::reach::Reach;
 use self::repairs::Repairs;
 use crate::text::{printable, to_json, type_of};
-use crate::{Dialect, Question, Request, limits};
+use crate::{Attachment, AttachmentError, Dialect, Question, Request, limits};
 
 /// A call that was read.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +55,8 @@ pub struct Call {
     pub request: Request,
     /// What was changed or guessed to read it. Another dialect's spelling is no repair.
     pub repairs: Vec<String>,
-    /// The call as it was sent. Text that was not valid JSON is kept as a string.
+    /// The call as it was sent. Text that was not valid JSON is kept as a string. A file's bytes
+    /// are only in the request, and a reference stands here in their place.
     pub sent: Value,
 }
 
@@ -107,11 +115,12 @@ impl Call {
     /// # Errors
     ///
     /// As [`Call::read`].
-    pub fn from_value(sent: Value) -> Result<Self, Refusal> {
-        json::check_size(&sent)?;
+    pub fn from_value(mut sent: Value) -> Result<Self, Refusal> {
+        json::check_nesting(&sent)?;
         let mut repairs = Repairs::allowed();
-        let (request, _) = call::read(&sent, &mut repairs)?;
-        Ok(Self::from_parts(request, repairs.into_list(), sent))
+        let files = files::lift(&mut sent, &mut repairs)?;
+        json::check_size(&sent)?;
+        read_lifted(sent, None, &files, repairs)
     }
 
     /// Checks a request that was built in code, as if a model had sent it.
@@ -120,7 +129,15 @@ impl Call {
     ///
     /// As [`Call::read`].
     pub fn from_request(request: &Request) -> Result<Self, Refusal> {
-        Self::read(to_json(request))
+        let mut request = request.clone();
+        let mut files = Vec::new();
+        for file in request.files_mut().filter(|file| file.bytes().is_some()) {
+            file.path = None;
+            files.push(file.clone());
+        }
+        let mut call = Self::read(to_json(&request))?;
+        files::restore(&mut call.request, &files)?;
+        Ok(call)
     }
 
     /// This call as if it had said `"wait": false`, with which an `assume` in it counts.
@@ -135,7 +152,10 @@ impl Call {
             };
             let again = sent.and_then(|sent| call::read_without_waiting(&sent, &mut repairs));
             if let Ok((request, _)) = again {
-                (self.request, self.repairs) = (request, repairs.into_list());
+                for (question, again) in self.request.questions.iter_mut().zip(request.questions) {
+                    question.assume = again.assume;
+                }
+                self.repairs = repairs.into_list();
             }
         }
         self.request.wait = false;
@@ -179,13 +199,39 @@ impl Call {
 fn read_text(source: impl Read, mut repairs: Repairs, dialect: Dialect) -> Result<Call, Refusal> {
     let text = encoding::read(source, limits::CALL_BYTES).map_err(|error| match error {
         DecodeError::TooLarge(start) => Refusal::too_large(json::ends_in_action(&start)),
+        DecodeError::FilesTooLarge => {
+            Refusal::new("", "is larger than the limit of 25 MiB of files").past_limit()
+        }
         DecodeError::Unreadable(why) => Refusal::new("", format!("cannot be read: {why}")),
     })?;
-    let value = json::parse(&text, "", &mut repairs)?;
-    let was_json = repairs.is_empty();
+    let mut value = json::parse(&text, "", &mut repairs)?;
+    let is_large = text.len() > limits::CALL_BYTES;
+    let text = Some(text).filter(|_| !repairs.is_empty() && !is_large);
+    let files = files::lift(&mut value, &mut repairs)?;
+    if is_large {
+        json::check_size(&value)?;
+        if files.is_empty() {
+            return Err(Refusal::too_large(false));
+        }
+    }
     dialect.enforce(&value)?;
-    let (request, _) = call::read(&value, &mut repairs)?;
-    let sent = if was_json { value } else { Value::String(text) };
+    read_lifted(value, text.filter(|_| files.is_empty()), &files, repairs)
+}
+
+/// Reads a value from which `files` were lifted. `text` is what was sent, if that was not JSON.
+fn read_lifted(
+    value: Value,
+    text: Option<String>,
+    files: &[Attachment],
+    mut repairs: Repairs,
+) -> Result<Call, Refusal> {
+    let (mut request, _) = call::read(&value, &mut repairs)?;
+    // Bytes in a call of an odd shape, such as JSON inside a string, cannot be lifted out of it.
+    let sent = match request.files().any(|file| file.bytes().is_some()) {
+        true => serde_json::json!(request),
+        false => text.map_or(value, Value::String),
+    };
+    files::restore(&mut request, files)?;
     Ok(Call::from_parts(request, repairs.into_list(), sent))
 }
 
@@ -211,9 +257,20 @@ impl Refusal {
             true => Self::new("action", "makes the call larger than the limit of 1 MiB"),
             false => Self::new("", "is larger than the limit of 1 MiB"),
         };
+        refusal.past_limit()
+    }
+
+    fn of_file(field: &str, error: &AttachmentError) -> Self {
+        Self {
+            too_large: error.is_too_large(),
+            ..Self::new(field, format!("is refused, since {error}"))
+        }
+    }
+
+    fn past_limit(self) -> Self {
         Self {
             too_large: true,
-            ..refusal
+            ..self
         }
     }
 
@@ -229,7 +286,7 @@ impl Refusal {
         &self.field
     }
 
-    /// Whether the call was past the limit on bytes.
+    /// Whether the call was past a limit on bytes or on files.
     pub fn is_too_large(&self) -> bool {
         self.too_large
     }

@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::Refusal;
 use super::field::{Field, is_absent, same_word, scalar};
 use super::fields::{Fields, Names};
 use super::repairs::Repairs;
+use super::{Refusal, attachments};
 use crate::Choice;
 
 const LABEL: Names = Names(
@@ -179,6 +179,7 @@ fn read_fields(
     }
     option.choice.description = fields.prose(&DESCRIPTION, repairs)?;
     option.choice.preview = fields.prose(&PREVIEW, repairs)?;
+    option.choice.attachments = attachments::take(fields, repairs)?;
     option.choice.grants = read_grants(fields, repairs)?;
     for _ in REASONS.0 {
         let Some(field) = fields.take(&REASONS, repairs)? else {

@@ -75,6 +75,10 @@ fn would_merge(items: &[Value], licence: Licence) -> bool {
 }
 
 impl Options {
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub(super) fn fill_if_empty(&mut self, labels: [&str; 2]) {
         if self.all.is_empty() {
             for (position, label) in labels.into_iter().enumerate() {
@@ -272,6 +276,7 @@ impl Options {
                 |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
             if differ(&kept.description, &repeat.description)
                 || differ(&kept.preview, &repeat.preview)
+                || kept.attachments != repeat.attachments
                 || kept.is_granting() != repeat.is_granting()
             {
                 let is_free =

@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::field::{Field, scalar};
 use super::fields::{Fields, Names};
+use super::input::Wanted;
 use super::options::{self, Options};
 use super::repairs::Repairs;
-use super::{Refusal, Spelling, annotations, approval, child, hints, types};
+use super::{Refusal, Spelling, annotations, approval, attachments, child, hints, types};
 use crate::text::{excerpt, is_blank};
-use crate::{Action, Question, limits};
+use crate::{Action, Attachment, Question, limits};
 
 pub(super) const TEXT: Names = Names(
     &["question", "prompt", "text", "message"],
@@ -21,6 +22,7 @@ pub(super) const TITLE: Names = Names(&["title"], &["label"]);
 const ID: Names = Names(&["id"], &["key", "name", "questionId"]);
 const HEADER: Names = Names(&["header"], &["heading", "topic"]);
 const LETTERED: Names = Names(&["lettered"], &[]);
+pub(super) const REQUIRED: Names = Names(&["required"], &["isRequired"]);
 pub(super) const MULTI: Names = Names(
     &["multiSelect", "multi", "multiple", "allowMultiple"],
     &[
@@ -68,6 +70,8 @@ pub(super) struct ReadQuestion {
     pub(super) spelling: Spelling,
     /// Words about the question that have no field of their own, to be shown as context.
     pub(super) details: Vec<String>,
+    /// The files that were written on this question, which belong to the call.
+    pub(super) attachments: Vec<Attachment>,
     /// Whether the call's `kind` was written on this question.
     pub(super) is_approval: bool,
     /// The call's `action`, if it was written on this question.
@@ -101,16 +105,36 @@ pub(super) fn read(
         mut spelling,
     } = read_heading(fields, asked_for, repairs)?;
     spelling.id = fields.cosmetic(&ID, repairs)?.unwrap_or_default();
-    let lettered = read_lettered(fields, repairs)?.unwrap_or(options.were_lettered);
+    let lettered = minor_flag(fields, &LETTERED, repairs)?.unwrap_or(options.were_lettered);
+    let required = minor_flag(fields, &REQUIRED, repairs)?.unwrap_or(false);
     let mut multi_select = fields.flag(&MULTI, repairs)?;
-    let is_approval = types::apply(fields, &mut options, &mut multi_select, repairs)?;
+    let mut wanted = Wanted::default();
+    let is_approval = types::apply(
+        fields,
+        &mut options,
+        &mut multi_select,
+        &mut wanted,
+        repairs,
+    )?;
+    // Beside options a `default` names one of them, and without any it is a value to start from.
+    if options.is_empty() {
+        wanted.read(fields, repairs)?;
+    }
     let recommended = read_recommended(fields.take(&RECOMMENDED, repairs)?, &options, repairs)?;
+    if !options.is_empty() {
+        wanted.read(fields, repairs)?;
+    }
     let allow_text = fields.flag(&ALLOW_TEXT, repairs)?.unwrap_or(true);
     let placeholder = hints::read_placeholder(fields, repairs)?;
     let assume = fields
         .take(&ASSUME, repairs)?
         .map(|field| read_assume(&field, &options))
         .transpose()?;
+    let attachments = attachments::take(fields, repairs)?;
+    if !attachments.is_empty() {
+        let path = child(&path, "attachments");
+        repairs.add(&path, "stands in a question", "it was read as the call's")?;
+    }
     let mut details = Vec::new();
     // The loop is bounded: a name has any number of spellings, and each search reads every key.
     for _ in DETAILS.0 {
@@ -138,13 +162,16 @@ pub(super) fn read(
         allow_text,
         placeholder,
         assume: assume.filter(|assume| !is_blank(assume)),
-        ..Question::new("")
+        required,
+        secret: wanted.is_secret,
+        input: wanted.into_input(&path, repairs)?,
     };
     let mut read = ReadQuestion {
         path,
         question,
         spelling,
         details,
+        attachments,
         is_approval,
         action,
     };
@@ -200,9 +227,13 @@ fn read_heading(
     })
 }
 
-/// This only changes how options are shown, so a wrong value is not worth a refusal.
-fn read_lettered(fields: &mut Fields, repairs: &mut Repairs) -> Result<Option<bool>, Refusal> {
-    let Some(field) = fields.take_unless_null(&LETTERED, repairs)? else {
+/// Reads a flag that a question can do without, so that a wrong value is not worth a refusal.
+fn minor_flag(
+    fields: &mut Fields,
+    names: &Names,
+    repairs: &mut Repairs,
+) -> Result<Option<bool>, Refusal> {
+    let Some(field) = fields.take_unless_null(names, repairs)? else {
         return Ok(None);
     };
     let flag = field.flag(repairs).ok();

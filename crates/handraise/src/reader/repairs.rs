@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 
+use serde_json::Value;
+
 use super::mending::Licence;
-use super::{Refusal, approval, name_of};
+use super::{Refusal, approval, name_of, secret};
 use crate::text::printable;
 
 /// How many repairs are listed. A model pays for every line, and learns from the first few.
@@ -97,7 +99,13 @@ impl Repairs {
     }
 
     /// Notes that nobody took a field, which refuses an approval that it would have restricted.
-    pub(super) fn drop_field(&mut self, path: &str, key: &str) -> Result<(), Refusal> {
+    pub(super) fn drop_field(
+        &mut self,
+        path: &str,
+        key: &str,
+        value: &Value,
+    ) -> Result<(), Refusal> {
+        secret::check_dropped(path, key, value)?;
         if approval::restricts(key) {
             let problem = "would restrict this approval, but is not understood, so anybody who can answer could grant it: leave it out if that will do";
             self.refuse_on_approval(Refusal::new(path, problem));

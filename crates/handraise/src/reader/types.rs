@@ -3,6 +3,7 @@
 use super::Refusal;
 use super::field::{is_one_of, same_word};
 use super::fields::{Fields, Names};
+use super::input::{self, Wanted};
 use super::options::Options;
 use super::repairs::Repairs;
 use crate::text::excerpt;
@@ -43,7 +44,7 @@ const MULTI_TYPES: &[&str] = &[
     "checkboxes",
     "checklist",
 ];
-const PLAIN_TYPES: &[&str] = &["choice", "text", "number"];
+const PLAIN_TYPES: &[&str] = &["choice", "text"];
 /// These say no more than the options, or the lack of them, do.
 const NEEDLESS_TYPES: &[&str] = &[
     "single",
@@ -66,6 +67,7 @@ pub(super) fn is_type(word: &str) -> bool {
     [YES_NO_TYPES, MULTI_TYPES, PLAIN_TYPES, NEEDLESS_TYPES]
         .iter()
         .any(|types| is_one_of(word, types))
+        || input::is_type(word)
 }
 
 /// Applies the question's type, and tells whether that makes the call an approval.
@@ -73,6 +75,7 @@ pub(super) fn apply(
     fields: &mut Fields,
     options: &mut Options,
     multi_select: &mut Option<bool>,
+    wanted: &mut Wanted,
     repairs: &mut Repairs,
 ) -> Result<bool, Refusal> {
     let mut is_approval = false;
@@ -96,6 +99,9 @@ pub(super) fn apply(
         } else if is_one_of(&word, MULTI_TYPES) && multi_select.is_none() {
             repairs.add(&field.path, fault, "`multiSelect` was set")?;
             *multi_select = Some(true);
+        } else if wanted.set_type(&word) {
+            // Strict mode lets this pass, since Claude Code writes its number questions so.
+            repairs.mention(&field.path, fault, wanted.meaning());
         } else if !is_one_of(&word, PLAIN_TYPES) {
             repairs.add(&field.path, fault, "it was ignored")?;
         }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 const CALLS: &str = concat!(
     include_str!("../cases/calls.jsonl"),
+    include_str!("../cases/input-calls.jsonl"),
     include_str!("../cases/more-calls.jsonl"),
     include_str!("../cases/mark-calls.jsonl"),
     include_str!("../cases/shape-calls.jsonl"),

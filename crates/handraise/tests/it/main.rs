@@ -4,7 +4,7 @@ mod actions;
 mod answering;
 mod answers;
 mod approvals;
-mod attachments;
+mod call_files;
 mod cases;
 mod console;
 mod console_input;

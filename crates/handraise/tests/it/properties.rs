@@ -1,6 +1,6 @@
 //! Seeded properties. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` search further.
 
-use handraise::{Answer, Call, Dialect, Dialogue, Question, Reply, Request, Step};
+use handraise::{Answer, Call, Dialect, Dialogue, InputKind, Question, Reply, Request, Step};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -59,6 +59,8 @@ const PIECES: &[&str] = &[
     "None",
     "yesno",
     "approval",
+    "number",
+    "date",
     "simple",
     "/back",
     "/also ",
@@ -95,6 +97,14 @@ const KEYS: &[&str] = &[
     "mode",
     "context",
     "min",
+    "max",
+    "input",
+    "initial",
+    "secret",
+    "required",
+    "attachments",
+    "path",
+    "data",
     "arguments",
     "annotations",
     "requestedSchema",
@@ -200,7 +210,7 @@ fn check_reading(input: &[u8]) {
         }
         answer = match question.options.last() {
             Some(option) => answer.select(&question.id, [&option.label]),
-            None => answer.text(&question.id, "words"),
+            None => answer.text(&question.id, words_for(question)),
         };
     }
     let result = answered(&call, &answer);
@@ -209,6 +219,18 @@ fn check_reading(input: &[u8]) {
         if let Ok(strict) = Call::read_strict(input, dialect) {
             assert!(strict.repairs.is_empty());
         }
+    }
+}
+
+/// Own words that lie on a bound of the question's input, if it has one.
+fn words_for(question: &Question) -> String {
+    let input = question.input.clone().unwrap_or_default();
+    match (input.kind, input.min.or(input.max)) {
+        (InputKind::Text, Some(length)) => "a".repeat(length.as_u64().unwrap().max(1) as usize),
+        (_, Some(Value::String(date))) => date,
+        (_, Some(number)) => number.to_string(),
+        (InputKind::Date, None) => "2027-03-01".to_owned(),
+        (_, None) => "7".to_owned(),
     }
 }
 
