@@ -2,7 +2,7 @@
 //!
 //! It speaks OpenAI Chat, OpenAI Responses, Anthropic Messages, Gemini and Ollama, streaming or
 //! not, on one port, and records every request. It runs on a thread of its own, so both plain and
-//! async tests can use it.
+//! async tests can use it. It refuses a picture that the real API would refuse.
 //!
 //! ```
 //! use scripted_model::{ScriptedModel, Turn};
@@ -27,7 +27,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 pub use api::Api;
-pub use request::{Message, Request, Role, Tool, ToolResult};
+pub use request::{Message, Picture, Request, Role, Tool, ToolResult};
 pub use turn::{Ending, ToolCall, Turn};
 
 use server::Script;

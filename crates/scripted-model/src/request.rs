@@ -25,8 +25,21 @@ pub struct Request {
     pub tools: Vec<Tool>,
     /// The conversation, system prompt included.
     pub messages: Vec<Message>,
+    /// The pictures in the conversation, oldest first. Those on Ollama's own API are not read.
+    pub pictures: Vec<Picture>,
     /// The body as it was sent.
     pub body: Value,
+}
+
+/// A picture that the model is shown.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Picture {
+    /// Such as `image/png`.
+    pub media_type: String,
+    /// Its bytes in base64.
+    pub data: String,
 }
 
 /// A tool on offer.

@@ -12,6 +12,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
+use crate::api::pictures;
 use crate::{Api, Ending, Request, Turn};
 
 pub(crate) struct Script {
@@ -89,6 +90,9 @@ async fn respond(
     });
     let mut request = api.read(path, headers.collect(), body);
     script.record(&mut request);
+    if let Some(fault) = pictures::fault(&request) {
+        return refuse(api, &Turn::error(400, fault));
+    }
 
     let played = tokio::task::spawn_blocking(move || {
         let turn = (script.next_turn)(&request);

@@ -4,6 +4,7 @@ mod anthropic;
 mod chat;
 mod gemini;
 mod ollama;
+pub(crate) mod pictures;
 mod responses;
 
 use std::collections::BTreeMap;
@@ -77,6 +78,7 @@ impl Api {
             stream,
             tools,
             messages,
+            pictures: pictures::read(self, &body),
             body,
         }
     }

@@ -98,3 +98,30 @@ fn an_argument_starts_no_server() {
         assert!(first.starts_with(opening), "{first}");
     }
 }
+
+#[test]
+fn a_picture_is_held_to_the_rules_of_its_api() {
+    const GIF: &str = "R0lGODlh";
+    let url = json!({"url": format!("data:image/gif;base64,{GIF}")});
+    let chat = |role| json!({"messages": [{"role": role, "content": [{"type": "image_url", "image_url": url}]}]});
+    let anthropic = |kind: &str, data: &str| {
+        let image = json!({"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}});
+        json!({"messages": [{"role": "user", "content": [{"type": "tool_result", "content": [image]}]}]})
+    };
+    let gemini =
+        json!({"contents": [{"parts": [{"inlineData": {"mimeType": "image/gif", "data": GIF}}]}]});
+    let large = GIF.repeat(700_000);
+    let model =
+        ScriptedModel::with(|request| Turn::text(format!("{} seen", request.pictures.len())));
+    for (path, body, reply) in [
+        ("/chat/completions", chat("user"), "1 seen"),
+        ("/chat/completions", chat("tool"), "role 'user'"),
+        ("/messages", anthropic("image/gif", GIF), "1 seen"),
+        ("/messages", anthropic("image/png", GIF), "is no image/png"),
+        ("/messages", anthropic("image/gif", "%"), "base64"),
+        ("/messages", anthropic("image/gif", &large), "5 MB"),
+        ("/m:generateContent", gemini, "not supported"),
+    ] {
+        assert!(post(&model, path, &body).contains(reply), "{path}: {reply}");
+    }
+}
