@@ -18,7 +18,7 @@ const HOUR: Duration = Duration::from_hours(1);
 pub struct Allowance {
     /// New requests.
     pub requests: u64,
-    /// The bytes of their calls.
+    /// The bytes of their calls, with their files.
     pub bytes: u64,
 }
 
@@ -65,7 +65,8 @@ impl Meter {
     /// Charges before the call is stored, so that calls in parallel cannot pass the limit. A call
     /// that does not fit is marked as too fast.
     pub(crate) fn charge<'a>(&'a self, name: &'a str, new: &mut NewRequest) -> Charge<'a> {
-        let bytes = json(&(&new.call.sent, &new.asker)).len() as u64;
+        let files: u64 = new.call.request.files().map(|file| file.size).sum();
+        let bytes = json(&(&new.call.sent, &new.asker)).len() as u64 + files;
         // A call that is larger than the whole allowance takes all of it.
         let share = |(cost, limit): (u64, u64)| (cost as f64 / limit as f64).min(1.0);
         let mut shares = [(1, self.allowance.requests), (bytes, self.allowance.bytes)].map(share);

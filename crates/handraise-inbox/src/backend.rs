@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use handraise::Answer;
+use handraise::{Answer, Attachment, Secrets};
 use jiff::Timestamp;
 
 use crate::changes::Hub;
@@ -65,6 +65,11 @@ pub(crate) trait Backend: Send + Sync {
     /// `agent` is the only one whose request it may be.
     async fn collect(&self, id: &str, agent: Option<&str>) -> Result<()>;
     async fn mark_stopped(&self, id: &str) -> Result<()>;
+
+    async fn attachment(&self, id: &str, file: &str) -> Result<Attachment>;
+    async fn attach(&self, id: &str, file: Attachment) -> Result<Attachment>;
+    /// The secrets of the record's answer, unless they are gone or are another token's.
+    async fn secrets(&self, record: &Record) -> Result<Option<Secrets>>;
 
     async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>>;
     async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()>;

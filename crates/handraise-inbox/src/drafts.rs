@@ -1,6 +1,6 @@
 //! The inbox's methods for half-written answers.
 
-use handraise::{Answer, AnswerError, limits};
+use handraise::{Answer, AnswerError, Attachment, limits};
 use serde::Deserialize;
 
 use crate::{Error, Inbox, Result};
@@ -38,13 +38,14 @@ impl Inbox {
     }
 
     /// Keeps an unfinished answer, and holds the deadline off for a minute. An empty one removes
-    /// the draft. A draft stays when somebody else settles the request.
+    /// the draft. A draft stays when somebody else settles the request. Its secrets are left out, and
+    /// its files are [attached](Self::attach) if they come with their bytes.
     ///
     /// It replaces whatever is stored, so a surface uses [`merge_draft`](Self::merge_draft).
     pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
         let person = self.principal.person_name(person)?;
-        check_size(draft)?;
-        self.backend.save_draft(id, person, draft).await
+        let draft = self.storable(id, draft).await?;
+        self.backend.save_draft(id, person, &draft).await
     }
 
     /// As [`save_draft`](Self::save_draft), but it stores only the changes that lead from `seen` to
@@ -59,8 +60,8 @@ impl Inbox {
         draft: &Answer,
     ) -> Result<Option<Answer>> {
         let person = self.principal.person_name(person)?;
-        check_size(draft)?;
-        self.backend.merge_draft(id, person, seen, draft).await
+        let (seen, draft) = (without_bytes(seen), self.storable(id, draft).await?);
+        self.backend.merge_draft(id, person, &seen, &draft).await
     }
 
     /// As [`merge_draft`](Self::merge_draft), but a save that has arrived before changes nothing,
@@ -77,10 +78,33 @@ impl Inbox {
     ) -> Result<Option<Answer>> {
         let person = self.principal.person_name(person)?;
         save.check()?;
-        check_size(draft)?;
         let local = self.local("store the draft once")?;
-        (local.merge_save(id, person, seen, draft, Some(save))).await
+        let (seen, draft) = (without_bytes(seen), self.storable(id, draft).await?);
+        (local.merge_save(id, person, &seen, &draft, Some(save))).await
     }
+
+    /// Stores the files that come with their bytes, and gives the draft with references to them.
+    async fn storable(&self, id: &str, draft: &Answer) -> Result<Answer> {
+        check_size(draft)?;
+        for file in (draft.attachments.iter()).filter(|file| file.bytes().is_some()) {
+            match self.attach(id, file.clone()).await {
+                // The words are still worth keeping.
+                Ok(_) | Err(Error::Settled(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(without_bytes(draft))
+    }
+}
+
+fn without_bytes(draft: &Answer) -> Answer {
+    let mut draft = draft.clone();
+    draft.attachments = draft
+        .attachments
+        .iter()
+        .map(Attachment::without_bytes)
+        .collect();
+    draft
 }
 
 pub(crate) fn check_size(draft: &Answer) -> Result<(), AnswerError> {

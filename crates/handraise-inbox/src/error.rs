@@ -15,6 +15,15 @@ pub enum Error {
         /// The id or prefix that was given.
         id: String,
     },
+    /// The request has no file with this id.
+    #[error("request {id} has no file {file:?}")]
+    #[non_exhaustive]
+    NoFile {
+        /// The request's id.
+        id: String,
+        /// The id that was given for the file.
+        file: String,
+    },
     /// A prefix fits several requests.
     #[error("{prefix:?} is the start of several ids ({}): give more of it", .ids.join(", "))]
     #[non_exhaustive]
@@ -77,6 +86,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn not_found(id: &str) -> Self {
         Self::NotFound { id: id.to_owned() }
+    }
+
+    pub(crate) fn no_file(id: &str, file: &str) -> Self {
+        let (id, file) = (id.to_owned(), file.to_owned());
+        Self::NoFile { id, file }
     }
 
     /// Names the operation that a failure of the store broke off.

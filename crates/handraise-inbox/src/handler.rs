@@ -24,6 +24,7 @@ impl<C> Handler<C> for Inbox {
             if waits {
                 record = session.wait(record.id(), None).await?;
             }
+            self.unpack(&mut record).await?;
             // An answer in hand matters more than the mark that says so.
             if record.status().is_settled()
                 && let Err(error) = self.collect(record.id()).await

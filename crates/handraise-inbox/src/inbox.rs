@@ -168,6 +168,7 @@ impl Inbox {
             name.clone_into(&mut new.asker.agent);
         }
         new.asker.check()?;
+        (new.call.check_files()).map_err(|refusal| Error::Invalid(refusal.to_string()))?;
         if let Some(key) = new.key.as_ref().or(new.retry_key.as_ref()) {
             check_name("the key", key)?;
         }
@@ -193,8 +194,12 @@ impl Inbox {
         Ok(asked)
     }
 
-    /// Notes that the result has reached an asker. It does nothing while the request is pending.
+    /// Notes that the result has reached an asker, and wipes its secrets. It does nothing while the
+    /// request is pending, nor where its secrets are another token's to fetch.
     pub async fn collect(&self, id: &str) -> Result<()> {
+        if !self.gets_secrets_of(id).await? {
+            return Ok(());
+        }
         self.backend.collect(id, self.principal.only_agent()).await
     }
 
@@ -321,7 +326,8 @@ impl Inbox {
     /// Settles a request with a person's answer, which is on disk when this returns.
     ///
     /// The first answer wins, and a later one fails with [`Error::Settled`]. The same person's
-    /// resend of the same answer succeeds and changes nothing.
+    /// resend of the same answer succeeds and changes nothing. Its files have their bytes, or are
+    /// references from [`attach`](Self::attach). The record has none of its secrets.
     pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
         if !self.run_by.is_empty() {
@@ -407,7 +413,7 @@ impl Inbox {
         self.backend.local().ok_or_else(refusal)
     }
 
-    async fn check_visible(&self, id: &str) -> Result<()> {
+    pub(crate) async fn check_visible(&self, id: &str) -> Result<()> {
         if self.principal.only_agent().is_some() {
             self.get(id).await?;
         }

@@ -40,6 +40,7 @@ mod drafts;
 pub mod duration;
 mod error;
 mod facets;
+mod files;
 mod guard;
 mod handler;
 mod inbox;

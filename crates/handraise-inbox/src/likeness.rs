@@ -1,5 +1,7 @@
 //! Whether two calls ask the very same, so that the answer to one may be reused for the other.
 
+use std::collections::BTreeSet;
+
 use handraise::{Choice, Question, Request, Status};
 use jiff::{SignedDuration, Timestamp};
 
@@ -24,6 +26,17 @@ pub(crate) fn is_same(one: &Request, other: &Request) -> bool {
         false => |text| respell(text, str::to_owned),
     };
     outline(one, wording, str::to_owned) == outline(other, wording, str::to_owned)
+        && particulars(one) == particulars(other)
+}
+
+/// What [`hash`] has no place for: the files that are shown, and what each question takes.
+fn particulars(request: &Request) -> String {
+    let questions = request.questions.iter().map(|it| {
+        let options = (it.options.iter()).map(|it| json(&(fold(&it.label), &it.attachments)));
+        let options = BTreeSet::from_iter(options);
+        (it.secret, it.required, &it.input, options)
+    });
+    json(&(&request.attachments, Vec::from_iter(questions)))
 }
 
 /// Whether even the "Which" or "What" that opens each question, and is no name, has another case.

@@ -115,6 +115,12 @@ impl Principal {
         self.only_agent().is_none_or(|own| own == agent)
     }
 
+    /// Whether a result's secrets are its to have. A browser only ever answers, whatever its name.
+    pub(crate) fn is_asker(&self, asker: &Asker) -> bool {
+        let is_browser = matches!(self, Self::Person { is_browser, .. } if *is_browser);
+        !is_browser && self.name().is_none_or(|name| name == asker.agent)
+    }
+
     /// The query within what it can see, or none if nothing that it can see fits the query.
     pub(crate) fn narrow(&self, query: &Query) -> Option<Query> {
         let mut query = query.clone();

@@ -39,6 +39,8 @@ pub(crate) fn words(record: &Record, result: &AskResult) -> String {
     for entry in &result.answers {
         texts.extend(entry.selected.iter().chain(&entry.text).chain(&entry.note));
     }
+    let files = request.files().chain(&result.attachments);
+    texts.extend(files.map(|file| &file.name));
     let approved = result.edited_action();
     let actions = request.action.iter().chain(&approved);
     let gists: Vec<_> = actions

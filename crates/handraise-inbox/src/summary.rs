@@ -79,7 +79,8 @@ impl Summary {
     pub fn of(record: &Record) -> Self {
         let result = &record.result;
         let answered = result.answers.iter().filter(|entry| !entry.skipped);
-        let values = Vec::from_iter(answered.map(QuestionResult::value)).join(" · ");
+        let files = result.attachments.iter().map(|file| file.name.clone());
+        let values = Vec::from_iter(answered.map(QuestionResult::shown).chain(files)).join(" · ");
         let outcome = result.note.as_ref().filter(|_| values.is_empty());
         Self {
             id: record.id().to_owned(),

@@ -10,9 +10,10 @@ use handraise_inbox::{Allowance, Inbox};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{self, Leases, Throttle};
+use crate::body::{self, Room};
 use crate::metrics::{self, Metrics};
 use crate::problem::{Code, Problem};
-use crate::{Options, api, extract, page};
+use crate::{Options, api, page};
 
 /// The API and the page of one inbox. It keeps no state that another server would need.
 #[derive(Clone)]
@@ -29,6 +30,7 @@ pub(crate) struct Shared {
     pub(crate) options: Options,
     pub(crate) leases: Leases,
     pub(crate) throttle: Throttle,
+    pub(crate) room: Room,
     pub(crate) metrics: Metrics,
     pub(crate) stopping: CancellationToken,
 }
@@ -42,6 +44,7 @@ impl App {
         let shared = Shared {
             leases: Leases::new(inbox.clone()),
             throttle: Throttle::new(options.limits.failed_sign_ins),
+            room: Room::new(),
             metrics: Metrics::default(),
             stopping: CancellationToken::new(),
             inbox,
@@ -72,7 +75,7 @@ impl App {
     /// and otherwise for all clients together.
     pub fn router(&self) -> Router {
         let state = || Arc::clone(&self.state);
-        let read_body = from_fn_with_state(state(), extract::read_body);
+        let read_body = from_fn_with_state(state(), body::read);
         let guarded = Router::from(api::guarded_routes())
             .with_state(state())
             .merge(self.added.clone())

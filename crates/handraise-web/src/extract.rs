@@ -4,23 +4,14 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream, HttpBody as _};
-use axum::extract::{FromRequestParts, Path, Query, Request, State};
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::Uri;
 use axum::http::request::Parts;
-use axum::http::{Uri, header};
-use axum::middleware::Next;
-use axum::response::Response;
-use futures_util::StreamExt as _;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
-use tokio::time::timeout;
 use url::form_urlencoded;
 
-use crate::app::AppState;
 use crate::problem::{Code, Problem};
-
-const BODY_TIME: Duration = Duration::from_secs(60);
-const DISCARD_TIME: Duration = Duration::from_secs(5);
 
 /// The query string. An empty parameter counts as absent.
 pub(crate) struct Params<T>(pub(crate) T);
@@ -112,58 +103,4 @@ pub(crate) fn json<T: DeserializeOwned>(body: &[u8], example: &str) -> Result<T,
             let detail = format!("the body cannot be read: {error}. It looks like {example}");
             Problem::new(Code::Invalid, detail)
         })
-}
-
-/// Loads the body, within the limits on its size and its time, for every route alike.
-pub(crate) async fn read_body(
-    State(state): State<AppState>,
-    request: Request,
-    next: Next,
-) -> Result<Response, Problem> {
-    if request.body().is_end_stream() {
-        return Ok(next.run(request).await);
-    }
-    let limit = state.options.limits.body_bytes;
-    let (parts, body) = request.into_parts();
-    if body.size_hint().lower() > limit as u64 {
-        // A client that waits for `100 Continue` has sent nothing, and reading would invite it to.
-        if !parts.headers.contains_key(header::EXPECT) {
-            discard(body.into_data_stream());
-        }
-        return Err(too_large(limit));
-    }
-    let bytes = timeout(BODY_TIME, load(body, limit)).await.map_err(|_| {
-        let detail = format!("the body did not arrive within {BODY_TIME:?}: send it again");
-        Problem::new(Code::SlowBody, detail)
-    })??;
-    Ok(next.run(Request::from_parts(parts, bytes.into())).await)
-}
-
-async fn load(body: Body, limit: usize) -> Result<Vec<u8>, Problem> {
-    let mut chunks = body.into_data_stream();
-    let mut bytes = Vec::new();
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk
-            .map_err(|error| Problem::new(Code::Invalid, format!("the body broke off: {error}")))?;
-        if bytes.len() + chunk.len() > limit {
-            discard(chunks);
-            return Err(too_large(limit));
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes)
-}
-
-/// Many clients send all before they read. Closing on them would hide the refusal behind a reset.
-fn discard(mut chunks: BodyDataStream) {
-    tokio::spawn(timeout(DISCARD_TIME, async move {
-        while let Some(Ok(_)) = chunks.next().await {}
-    }));
-}
-
-fn too_large(limit: usize) -> Problem {
-    let detail = format!(
-        "the body is larger than this server's limit of {limit} bytes (a call or an answer has a limit of 1 MiB)"
-    );
-    Problem::new(Code::TooLarge, detail)
 }

@@ -21,6 +21,7 @@
 mod access;
 mod api;
 mod app;
+mod body;
 mod extract;
 pub mod link;
 mod markdown;

@@ -19,7 +19,7 @@ pub struct Options {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The bytes of one HTTP body. A call and an answer have their own limit of 1 MiB.
+    /// The bytes of one HTTP body. A route that takes no files never takes more than 4 MiB.
     pub body_bytes: usize,
     /// Open connections of a [`Server`](crate::Server). Each long poll holds one. One token may have
     /// three quarters of them, and all agents nine tenths, but neither fewer than four.
@@ -30,7 +30,7 @@ pub struct Limits {
     pub pending_per_token: u64,
     /// New requests of one token in an hour.
     pub requests_per_hour: u64,
-    /// The bytes of one token's new calls in an hour.
+    /// The bytes of one token's new calls in an hour, with their files.
     pub bytes_per_hour: u64,
     /// The longest that one long poll is held. A longer `wait` returns `pending` after this.
     pub longest_wait: Duration,
@@ -85,13 +85,12 @@ impl Options {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            // Room for the largest call in UTF-16, or escaped inside an MCP message.
-            body_bytes: 4 << 20,
+            body_bytes: handraise::limits::WIRE_BYTES,
             connections: 20_000,
             failed_sign_ins: 10,
             pending_per_token: 20_000,
             requests_per_hour: 50_000,
-            bytes_per_hour: 64 << 20,
+            bytes_per_hour: 256 << 20,
             longest_wait: Duration::from_hours(1),
             longest_stall: Duration::from_secs(60),
             signed_in_for: Duration::from_hours(30 * 24),

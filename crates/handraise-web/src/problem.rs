@@ -32,6 +32,10 @@ pub(crate) struct Document {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     field: Option<String>,
+    /// With `bad_answer`, the id of the question at fault, if it is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    question: Option<String>,
     /// With `settled`, the request as it was settled.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -103,6 +107,7 @@ impl Problem {
             code,
             detail: detail.into(),
             field: None,
+            question: None,
             record: None,
             id: None,
             limit: None,
@@ -160,7 +165,7 @@ impl From<Error> for Problem {
             Error::Settled(record) => {
                 return Self::new(Code::Settled, detail).with(|it| it.record = Some(record));
             }
-            Error::NotFound { .. } => Code::NotFound,
+            Error::NotFound { .. } | Error::NoFile { .. } => Code::NotFound,
             Error::KeyReused { id, .. } => {
                 return Self::new(Code::KeyReused, detail).with(|it| it.id = Some(id));
             }
@@ -186,9 +191,11 @@ impl From<AnswerError> for Problem {
     fn from(error: AnswerError) -> Self {
         let code = match error {
             AnswerError::TooLarge => Code::TooLarge,
+            AnswerError::Attachment(ref file) if file.is_too_large() => Code::TooLarge,
             _ => Code::BadAnswer,
         };
-        Self::new(code, error.to_string())
+        let question = error.question_id().map(str::to_owned);
+        Self::new(code, error.to_string()).with(|it| it.question = question)
     }
 }
 

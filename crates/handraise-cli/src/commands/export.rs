@@ -14,8 +14,8 @@ use crate::output;
 
 /// Write the whole inbox as JSON Lines, to back it up or to move it
 ///
-/// It is one snapshot, with pending requests, drafts, remembered answers and the hashes of
-/// tokens. Agents and servers can go on meanwhile. Of a damaged inbox it writes all that can be
+/// It is one snapshot, with pending requests, drafts, files, remembered answers and the hashes of
+/// tokens, but no secret answers. Agents and servers can go on meanwhile. Of a damaged inbox it writes all that can be
 /// read, names the rest, and exits with 1.
 #[derive(Debug, clap::Args)]
 pub(crate) struct ExportArgs {
@@ -84,7 +84,10 @@ fn check_replaceable(target: &Path, exported: &Rescued, context: &Context) -> Re
             exported.damaged.join(", ")
         );
     }
-    if exported.requests == 0 && start.contains("\n{\"request\"") {
+    let has_requests = ["\n{\"request\"", "\n{\"file\""]
+        .iter()
+        .any(|line| start.contains(line));
+    if exported.requests == 0 && has_requests {
         let inbox = context.location()?;
         return Err(bad_input(format!(
             "the inbox at {inbox} has no requests, so {target} was left as it is: check HANDRAISE_HOME, or remove that file"

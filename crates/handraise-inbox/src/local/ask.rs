@@ -1,11 +1,11 @@
 //! A call comes in: it finds its key, joins an earlier request, or becomes a new one.
 
-use handraise::{AskResult, Outcome, new_id};
+use handraise::{AskResult, Attachment, Outcome, new_id};
 
 use super::earlier::{self, Key};
 use super::presence::{Attendance, Turn};
 use super::rows::{self, Stored};
-use super::{Db, after, list, subscriptions};
+use super::{Db, after, files, list, subscriptions};
 use crate::backend::Memory;
 use crate::store::{Access, Batch, Slot, Sql, json, sql};
 use crate::ticket::is_ticket;
@@ -14,6 +14,8 @@ use crate::{Asked, Error, NewRequest, OnDeadline, Record, Result};
 struct Asking<'a> {
     db: &'a Db,
     new: &'a NewRequest,
+    /// The call's files, to which `new` only refers.
+    files: Vec<Attachment>,
     key: Option<Key<'a>>,
     session: Option<Turn<'a>>,
     memory: Memory,
@@ -21,21 +23,25 @@ struct Asking<'a> {
 
 pub(super) async fn ask(
     db: &Db,
-    new: &NewRequest,
+    mut new: NewRequest,
     session: Option<Turn<'_>>,
     memory: Memory,
 ) -> Result<Asked> {
-    let key = Key::of(new);
+    let files = files::take(new.call.request.files_mut());
+    let (new, key) = (&new, Key::of(&new));
     let mut asking = Asking {
         db,
         new,
+        files,
         key,
         session,
         memory,
     };
     // Most calls are new, so the first try reads nothing, and has the store make sure of that.
+    // Files cost too much to send on the chance.
     let nothing_earlier = |insert: &mut Sql| earlier::none(insert, new, db.now());
     if new.too_fast.is_none()
+        && asking.files.is_empty()
         && let Some(asked) = asking.create(None, nothing_earlier).await?
     {
         return Ok(asked);
@@ -86,6 +92,7 @@ impl Asking<'_> {
             }
             conditions.join(" AND ")
         });
+        files::store(&mut batch, record.id(), &self.files);
         if let Some(session) = &self.session {
             session.arrive(&mut batch, record.id(), self.db.now());
         }

@@ -14,9 +14,10 @@ pub(super) fn hash(request: &Request) -> String {
         &request.context,
         &request.questions,
     );
-    // Stored hashes must stay right, and those of release 0.1.0 have no place for an action.
-    sha256_hex(match &request.action {
-        Some(action) => json(&(asked, action)),
-        None => json(&asked),
+    // Stored hashes must stay right, and those of release 0.1.0 have no place for an action or files.
+    sha256_hex(match (&request.action, &request.attachments[..]) {
+        (None, []) => json(&asked),
+        (Some(action), []) => json(&(asked, action)),
+        (action, files) => json(&(asked, action, files)),
     })
 }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use tokio::sync::Notify;
 
 use super::deadlines;
+use super::secrets::Receipts;
 use crate::backoff::Backoff;
 use crate::store::{Access, Batch, Replies, Row, Source, Sql, Store};
 use crate::{Error, Options, Result};
@@ -23,6 +24,7 @@ pub(crate) struct Db {
     pub(super) options: Arc<Options>,
     /// Tells the feed to look at the store.
     pub(super) wake: Arc<Notify>,
+    pub(super) receipts: Arc<Receipts>,
 }
 
 impl Db {
@@ -32,6 +34,7 @@ impl Db {
             snapshot: None,
             options: Arc::new(options),
             wake: Arc::default(),
+            receipts: Arc::default(),
         }
     }
 

@@ -72,7 +72,7 @@ pub(super) fn foresee(record: &Record, defaults: bool) -> Option<OnDeadline> {
 }
 
 fn recommended(request: &Request) -> Option<Outcome> {
-    if request.kind != Kind::Question {
+    if request.kind != Kind::Question || request.has_secret() {
         return None;
     }
     let mut answer = Answer::new();

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use handraise::Answer;
+use handraise::{Answer, Request, Status};
 
-use super::{Db, after, rows};
+use super::{Db, after, files, rows};
 use crate::drafts::check_size;
-use crate::store::{Access, Batch, Row, json, sql};
+use crate::store::{Access, Batch, Sql, json, sql};
 use crate::{Error, Result, SaveId};
 
 /// How long one bit of typing holds a deadline off.
@@ -21,10 +21,17 @@ const NOTE_SAVE: &str = "INSERT INTO memos (request_id, name, value) SELECT id, 
 const OWN: &str = "request_id = ?1 AND person = ?2";
 
 pub(super) async fn get(db: &Db, id: &str, person: &str) -> Result<Option<Answer>> {
-    read(db, id, person, None).await?.next_json()
+    let select =
+        format!("SELECT (SELECT answer FROM drafts WHERE {OWN}) FROM requests WHERE id = ?1");
+    let row = db.rows(sql!(select, id, person)).await?.pop();
+    row.ok_or_else(|| Error::not_found(id))?.next_json()
 }
 
 pub(super) async fn save(db: &Db, id: &str, person: &str, draft: &Answer) -> Result<()> {
+    let draft = &Found::read(db, id, person, None)
+        .await?
+        .fit(db, id, draft)
+        .await?;
     let mut batch = typing(db, id);
     batch.push(match is_empty(draft) {
         true => sql!(format!("DELETE FROM drafts WHERE {OWN}"), id, person),
@@ -33,7 +40,7 @@ pub(super) async fn save(db: &Db, id: &str, person: &str, draft: &Answer) -> Res
             sql!(upsert, id, person, json(draft))
         }
     });
-    rows::change(db, batch, id, None).await
+    rows::change(db, batch, id, None).await.map(drop)
 }
 
 pub(super) async fn merge(
@@ -46,15 +53,16 @@ pub(super) async fn merge(
 ) -> Result<Option<Answer>> {
     let memo = save.map(|save| format!("draft {} {person}", save.writer));
     loop {
-        let mut row = read(db, id, person, memo.as_deref()).await?;
-        let (old, last): (Option<String>, Option<String>) = (row.next()?, row.next()?);
-        let last = last.and_then(|number| number.parse::<u32>().ok());
+        let mut found = Found::read(db, id, person, memo.as_deref()).await?;
+        let old = found.draft.take();
+        let last = (found.memo.as_ref()).and_then(|number| number.parse::<u32>().ok());
         let new_save = save.filter(|save| Some(save.number) > last);
         // A save that has arrived before holds the deadline off, and has no change left to make.
         let seen = if save == new_save { seen } else { draft };
         // A damaged draft must not keep its person from writing another.
         let stored: Option<Answer> = old.as_ref().and_then(|it| serde_json::from_str(it).ok());
         let merged = stored.unwrap_or_default().merged(seen, draft);
+        let merged = found.fit(db, id, &merged).await?;
         check_size(&merged)?;
         let merged = Some(merged).filter(|it| !is_empty(it));
         let new = merged.as_ref().map(json);
@@ -95,24 +103,55 @@ pub(super) async fn merge(
     }
 }
 
-/// A row with the draft's text and the value of a memo, each null where there is none.
-async fn read(db: &Db, id: &str, person: &str, memo: Option<&str>) -> Result<Row> {
-    let both = format!(
-        "SELECT (SELECT answer FROM drafts WHERE {OWN}),
-            (SELECT value FROM memos WHERE request_id = ?1 AND name = ?3) FROM requests WHERE id = ?1"
-    );
-    let row = db.rows(sql!(both, id, person, memo)).await?.pop();
-    row.ok_or_else(|| Error::not_found(id))
+/// What a save rests on.
+struct Found {
+    draft: Option<String>,
+    memo: Option<String>,
+    is_pending: bool,
+    request: Request,
+}
+
+impl Found {
+    async fn read(db: &Db, id: &str, person: &str, memo: Option<&str>) -> Result<Self> {
+        let select = format!(
+            "SELECT (SELECT answer FROM drafts WHERE {OWN}),
+                (SELECT value FROM memos WHERE request_id = ?1 AND name = ?3), status, request
+             FROM requests WHERE id = ?1"
+        );
+        let row = db.rows(sql!(select, id, person, memo)).await?.pop();
+        let mut row = row.ok_or_else(|| Error::not_found(id))?;
+        Ok(Self {
+            draft: row.next()?,
+            memo: row.next()?,
+            is_pending: row.next_name::<Status>()? == Status::Pending,
+            request: row.next_json()?,
+        })
+    }
+
+    /// The draft as it may be stored: with no secret, and with only files that the request holds.
+    async fn fit(&self, db: &Db, id: &str, draft: &Answer) -> Result<Answer> {
+        let mut draft = self.request.without_secrets(draft);
+        match files::resolve(db, id, &mut draft.attachments).await? {
+            // Once it is settled its uploads are gone, and that is no reason to lose the words.
+            Some(unknown) if self.is_pending => Err(files::not_held(id, &unknown)),
+            _ => Ok(draft),
+        }
+    }
 }
 
 /// A batch that holds the request's deadline off.
 fn typing(db: &Db, id: &str) -> Batch {
-    let (mut batch, now) = (Batch::new(Access::QuickWrite), db.now());
+    let mut batch = Batch::new(Access::QuickWrite);
+    batch.push(hold_deadline(db, id));
+    batch
+}
+
+pub(super) fn hold_deadline(db: &Db, id: &str) -> Sql {
     // A deadline that has passed stands, though no process has applied it yet.
     let hold = "UPDATE requests SET expires_at = ?3, revision = revision()
         WHERE id = ?1 AND status = 'pending' AND expires_at > ?2 AND expires_at < ?3";
-    batch.push(sql!(hold, id, now, after(now, TYPING_HOLD)));
-    batch
+    let now = db.now();
+    sql!(hold, id, now, after(now, TYPING_HOLD))
 }
 
 fn is_empty(draft: &Answer) -> bool {
@@ -120,6 +159,7 @@ fn is_empty(draft: &Answer) -> bool {
         && draft.note.is_none()
         && draft.input.is_none()
         && draft.edits.is_empty()
+        && draft.attachments.is_empty()
         && (draft.answers.iter())
             .all(|entry| entry.is_skipped() && entry.note.is_none() && entry.skipped_text.is_none())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use handraise::{Answer, AskResult, Call, Decider, Kind, Outcome, Question, new_id};
+use handraise::{Answer, AskResult, Call, Decider, Outcome, Question, new_id};
 use jiff::Timestamp;
 
 use super::Db;
@@ -23,9 +23,9 @@ pub(super) fn remember(batch: &mut Batch, record: &mut Record, lookalikes: &[Str
         hash,
         &record.asker.agent
     );
-    let is_same_call = is_none_of(&mut replace, lookalikes);
+    let is_lookalike = replace.is_one_of("id", lookalikes);
     replace.append(&format!(
-        "WHERE (id = ?1 OR (memory_hash = ?2 AND {is_same_call} AND (agent || '' = ?3 OR shares_memory = 1)))
+        "WHERE (id = ?1 OR (memory_hash = ?2 AND NOT {is_lookalike} AND (agent || '' = ?3 OR shares_memory = 1)))
          AND {WRITTEN}"
     ));
     batch.push(replace);
@@ -42,17 +42,9 @@ pub(super) async fn lookalikes(db: &Db, record: &Record) -> Result<Vec<String>> 
     Ok(others.map(|other| other.result.id).collect())
 }
 
-fn is_none_of(statement: &mut Sql, ids: &[String]) -> String {
-    let ids = Vec::from_iter(ids.iter().map(|id| statement.bind(id)));
-    match ids.is_empty() {
-        true => "true".to_owned(),
-        false => format!("id NOT IN ({})", ids.join(", ")),
-    }
-}
-
-/// The condition for an answer that may fit the call. No answer is reused for an approval.
+/// The condition for an answer that may fit the call. No answer is reused for an approval or a secret.
 pub(super) fn fits(statement: &mut Sql, new: &NewRequest) -> Option<String> {
-    let request = Some(&new.call.request).filter(|request| request.kind == Kind::Question)?;
+    let request = Some(&new.call.request).filter(|request| request.can_be_remembered())?;
     let hash = statement.bind(hash(&new.asker.project, request));
     Some(format!("memory_hash = {hash}"))
 }
@@ -175,7 +167,7 @@ pub(super) async fn forget(db: &Db, id: &str) -> Result<()> {
          WHERE memory_hash = (SELECT memory_hash FROM requests WHERE id = ?1)",
         id
     );
-    let is_same_call = is_none_of(&mut forget, &lookalikes(db, &record).await?);
-    forget.append(&format!("AND {is_same_call}"));
+    let is_lookalike = forget.is_one_of("id", &lookalikes(db, &record).await?);
+    forget.append(&format!("AND NOT {is_lookalike}"));
     db.write(Access::Write, forget).await.map(drop)
 }

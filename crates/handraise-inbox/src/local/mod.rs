@@ -12,13 +12,16 @@ mod drafts;
 mod earlier;
 mod facets;
 mod feed;
+mod files;
 mod health;
 mod held;
+mod keys;
 mod list;
 mod memory;
 mod presence;
 mod removal;
 mod rows;
+mod secrets;
 mod settle;
 pub(crate) mod subscriptions;
 mod transfer;
@@ -26,7 +29,7 @@ mod transfer;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use handraise::Answer;
+use handraise::{Answer, Attachment, Secrets};
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use tokio::task::JoinSet;
@@ -141,7 +144,7 @@ impl Backend for Local {
                 Some(hold) => hold.turn().await,
                 None => None,
             };
-            ask::ask(&db, &new, turn, memory).await
+            ask::ask(&db, new, turn, memory).await
         };
         self.operate("store the question", ask).await
     }
@@ -223,7 +226,7 @@ impl Backend for Local {
 
     async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let (id, answer, person) = (id.to_owned(), answer.clone(), person.clone());
-        let store = async move |db| settle::supersede(&db, &id, &answer, person).await;
+        let store = async move |db| settle::supersede(&db, &id, answer, person).await;
         self.operate("store the host's answer", store).await
     }
 
@@ -237,6 +240,24 @@ impl Backend for Local {
         let id = id.to_owned();
         let mark = async move |db| presence::mark_stopped(&db, &id).await;
         self.operate("note that the agent stopped", mark).await
+    }
+
+    async fn attachment(&self, id: &str, file: &str) -> Result<Attachment> {
+        let (id, file) = (id.to_owned(), file.to_owned());
+        let read = async move |db| files::get(&db, &id, &file).await;
+        self.operate("read the file", read).await
+    }
+
+    async fn attach(&self, id: &str, file: Attachment) -> Result<Attachment> {
+        let id = id.to_owned();
+        let store = async move |db| files::attach(&db, &id, &file).await;
+        self.operate("store the file", store).await
+    }
+
+    async fn secrets(&self, record: &Record) -> Result<Option<Secrets>> {
+        let id = record.id().to_owned();
+        let read = async move |db| secrets::get(&db, &id).await;
+        self.operate("read the secret", read).await
     }
 
     async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {

@@ -302,5 +302,5 @@ pub(super) async fn mark_stopped(db: &Db, id: &str) -> Result<()> {
     let mark = "UPDATE requests SET stopped = 1, revision = revision()
         WHERE id = ?1 AND collected = 0 AND stopped = 0";
     batch.push(sql!(mark, id));
-    rows::change(db, batch, id, None).await
+    rows::change(db, batch, id, None).await.map(drop)
 }

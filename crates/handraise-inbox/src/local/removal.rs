@@ -1,9 +1,10 @@
-//! Removing requests for good, with their drafts and memos.
+//! Removing requests for good, with their drafts, memos, files and secrets.
 
 use std::time::Duration;
 
 use super::rows::{self, BYTES};
-use super::{Db, before};
+use super::secrets::Spent;
+use super::{Db, before, files, keys};
 use crate::store::{Access, Batch, Sql, Value, sql};
 use crate::{Error, Inbox, Result};
 
@@ -69,7 +70,8 @@ impl Inbox {
 async fn remove(db: &Db, condition: Sql) -> Result<u64> {
     let select = Sql {
         text: format!(
-            "SELECT id, {BYTES} FROM requests WHERE {} LIMIT 500",
+            "SELECT id, {BYTES} + {} FROM requests WHERE {} LIMIT 500",
+            files::BYTES,
             condition.text
         )
         .into(),
@@ -85,7 +87,8 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
         if found.is_empty() {
             break;
         }
-        let ids = Vec::from_iter(found.into_iter().map(|(id, _)| Value::from(id)));
+        let mut gone = Vec::from_iter(found.into_iter().map(|(id, _)| id));
+        let ids = Vec::from_iter(gone.iter().map(Value::from));
         let first = condition.values.len() + 1;
         let list =
             Vec::from_iter((first..first + ids.len()).map(|place| format!("?{place}"))).join(", ");
@@ -99,7 +102,7 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
             "DELETE FROM requests WHERE {} AND id IN ({list})",
             condition.text
         )));
-        for table in ["drafts", "memos", "askers", "briefs"] {
+        for table in ["drafts", "memos", "askers", "briefs", "files"] {
             batch.push(with_ids(format!(
                 "DELETE FROM {table} WHERE request_id IN ({list})
                  AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)"
@@ -107,10 +110,19 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
         }
         // What is left counts, since a batch that is sent twice removes nothing the second time.
         let left = batch.push(with_ids(format!(
-            "SELECT 1 FROM requests WHERE id IN ({list})"
+            "SELECT id FROM requests WHERE id IN ({list})"
         )));
+        let spent = Spent::find(&mut batch);
         batch.announce_everything();
-        total += ids.len() as u64 - db.run(batch).await?.count(left);
+        let mut replies = db.run(batch).await?;
+        for mut row in replies.rows(left) {
+            let left: String = row.next()?;
+            gone.retain(|id| *id != left);
+        }
+        total += gone.len() as u64;
+        spent.wipe(db, &mut replies).await?;
+        // An answer that came second has left a key, though its request has no secret.
+        keys::remove(db, &gone).await?;
     }
     // The requests are gone either way, and a full disk may have no room for a new file.
     if let Err(error) = db.store.scrub().await {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::presence::{Attendance, LIVING_ASKERS};
 use super::{Db, content, deadlines};
-use crate::store::{Access, Batch, Row, Slot, Sql, json, sql};
+use crate::store::{Access, Batch, Replies, Row, Slot, Sql, json, sql};
 use crate::{Asker, Error, Presence, Record, Result, Summary, likeness, search};
 
 /// The condition that an earlier statement of this batch has written the request `?1`. The first
@@ -117,11 +117,17 @@ pub(super) async fn get(db: &Db, id: &str) -> Result<Stored> {
 
 /// Runs writes that may all have nothing to change, and fails if that is because there is no such
 /// request. `agent` is the only one whose request it may be.
-pub(super) async fn change(db: &Db, mut batch: Batch, id: &str, agent: Option<&str>) -> Result<()> {
+pub(super) async fn change(
+    db: &Db,
+    mut batch: Batch,
+    id: &str,
+    agent: Option<&str>,
+) -> Result<Replies> {
     let exists = "SELECT 1 FROM requests WHERE id = ?1 AND agent = coalesce(?2, agent)";
     let exists = batch.push(sql!(exists, id, agent));
-    match db.run(batch).await?.any(exists) {
-        true => Ok(()),
+    let replies = db.run(batch).await?;
+    match replies.any(exists) {
+        true => Ok(replies),
         false => Err(Error::not_found(id)),
     }
 }

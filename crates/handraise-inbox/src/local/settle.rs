@@ -1,10 +1,11 @@
 //! The end of a request: it settles once, and its result is then collected.
 
-use handraise::{Answer, AskResult, Outcome, Request, Status};
+use handraise::{Answer, AskResult, Attachment, Outcome, Secrets, Status};
 use jiff::Timestamp;
 
 use super::rows::{self, Stored, WRITTEN};
-use super::{Db, memory, subscriptions};
+use super::secrets::{self, Spent};
+use super::{Db, files, memory, subscriptions};
 use crate::backend::Settlement;
 use crate::store::{Access, Batch, Slot, json, sql};
 use crate::{Error, Person, Record, Result, search};
@@ -15,73 +16,117 @@ pub(super) struct Settling {
     pub(super) marks: Slot,
 }
 
+/// How a request is to end, in the parts that are stored apart.
+struct Ending {
+    /// It has neither secrets nor the bytes of files.
+    result: AskResult,
+    files: Vec<Attachment>,
+    secrets: Option<Secrets>,
+    /// The person whose draft it finishes.
+    answerer: Option<String>,
+    remembers: bool,
+}
+
 pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<Record> {
     loop {
         // The read applies every deadline up to this time, so what wins is dated before its own.
         let now = db.now();
         let mut stored = rows::get(db, id).await?;
-        let (outcome, mut batch) = (
-            outcome(&stored.record, &settlement),
-            Batch::new(Access::Write),
-        );
-        let result_of = |outcome| AskResult::new(id, &stored.record.to_call(), outcome);
-        let (answerer, remembers) = match &outcome {
-            Ok(Outcome::Answered { answer, name, .. }) => {
-                (Some(name.clone()), answer.as_answer().remember)
+        let ending = match Ending::of(db, &stored.record, settlement.clone()).await {
+            Err(Error::Answer(_) | Error::Invalid(_)) if has_moved_on(db, &mut stored).await? => {
+                return Err(Error::Settled(Box::new(stored.record)));
             }
-            _ => (None, false),
+            ending => ending?,
         };
+        let mut batch = Batch::new(Access::Write);
         let (written, marks) = if !stored.record.status().is_settled() {
-            let result = result_of(outcome?);
-            let Settling { written, marks } = store(&mut batch, &mut stored, result, now);
+            let Settling { written, marks } = store(&mut batch, &mut stored, ending.result, now);
+            files::store(&mut batch, id, &ending.files);
+            if let Some(secrets) = &ending.secrets {
+                secrets::store(db, &mut batch, id, secrets).await?;
+            }
             let draft =
                 format!("DELETE FROM drafts WHERE request_id = ?1 AND person = ?2 AND {WRITTEN}");
-            batch.push(sql!(draft, id, answerer));
+            batch.push(sql!(draft, id, ending.answerer));
             (written, Some(marks))
-        } else if !outcome.is_ok_and(|again| is_resend(&stored.record.result, &result_of(again))) {
+        } else if !ending.is_resend(db, &stored.record.result).await? {
             return Err(Error::Settled(Box::new(stored.record)));
-        } else if remembers && !stored.record.remember {
+        } else if ending.remembers && !stored.record.remember {
             // Sending it again is how a person adds a `--remember` that they forgot.
             let touch = "UPDATE requests SET revision = revision() WHERE id = ?1";
             (batch.push(sql!(touch, id)), None)
         } else {
             return Ok(stored.record);
         };
-        if remembers {
+        if ending.remembers {
             let others = memory::lookalikes(db, &stored.record).await?;
             memory::remember(&mut batch, &mut stored.record, &others);
         }
         let replies = db.run(batch).await?;
         if replies.any(written) {
+            if let Some(secrets) = &ending.secrets {
+                db.receipts.add(id, secrets);
+            }
             subscriptions::report(db, &replies, marks);
             return Ok(stored.record);
         }
     }
 }
 
-fn outcome(record: &Record, settlement: &Settlement) -> Result<Outcome> {
-    match settlement.clone() {
-        Settlement::Answer(answer, person) => answered(&record.request, &answer, person),
-        Settlement::Decline(reason, Person { name, via }) => {
-            Ok(Outcome::Declined { reason, name, via })
-        }
-        Settlement::Withdraw => Ok(Outcome::Withdrawn {
-            agent: record.asker.agent.clone(),
-        }),
+/// Reads the request again, and says whether it is settled. That matters more than a fault in an
+/// answer, and may be its cause, since uploads go when another answer wins.
+async fn has_moved_on(db: &Db, stored: &mut Stored) -> Result<bool> {
+    *stored = rows::get(db, stored.record.id()).await?;
+    Ok(stored.record.status().is_settled())
+}
+
+impl Ending {
+    async fn of(db: &Db, record: &Record, settlement: Settlement) -> Result<Self> {
+        let (id, request) = (record.id(), &record.request);
+        let (mut answerer, mut remembers) = (None, false);
+        let outcome = match settlement {
+            Settlement::Answer(mut answer, Person { name, via }) => {
+                if let Some(unknown) = files::resolve(db, id, &mut answer.attachments).await? {
+                    return Err(files::not_held(id, &unknown));
+                }
+                let answer = request.check(&answer)?;
+                (answerer, remembers) = (Some(name.clone()), answer.as_answer().remember);
+                Outcome::Answered { answer, name, via }
+            }
+            Settlement::Decline(reason, Person { name, via }) => {
+                Outcome::Declined { reason, name, via }
+            }
+            Settlement::Withdraw => Outcome::Withdrawn {
+                agent: record.asker.agent.clone(),
+            },
+        };
+        let mut result = AskResult::new(id, &record.to_call(), outcome);
+        let secrets = Some(result.take_secrets(request)).filter(|it| !it.is_empty());
+        Ok(Self {
+            files: files::take(&mut result.attachments),
+            secrets,
+            result,
+            answerer,
+            remembers,
+        })
     }
-}
 
-fn answered(request: &Request, answer: &Answer, Person { name, via }: Person) -> Result<Outcome> {
-    Ok(Outcome::Answered {
-        answer: request.check(answer)?,
-        name,
-        via,
-    })
-}
-
-fn is_resend(first: &AskResult, again: &AskResult) -> bool {
-    let name = |result: &AskResult| result.by.as_ref().map(|by| by.name.clone());
-    (first.status, name(first), first.to_answer()) == (again.status, name(again), again.to_answer())
+    async fn is_resend(&self, db: &Db, first: &AskResult) -> Result<bool> {
+        let gist = |result: &AskResult| {
+            let name = result.by.as_ref().map(|by| by.name.clone());
+            (
+                result.status,
+                name,
+                result.to_answer(),
+                result.lacks_secrets(),
+            )
+        };
+        match &self.secrets {
+            _ if gist(first) != gist(&self.result) => Ok(false),
+            Some(secrets) => secrets::are_stored(db, &first.id, secrets).await,
+            None => Ok(true),
+        }
+    }
 }
 
 /// The one write that settles a request. It does so only if the row is still as it was read.
@@ -106,6 +151,7 @@ pub(super) fn store(
     (record.result, record.settled_at) = (result, Some(at));
     record.on_deadline = None;
     record.reconsider();
+    files::drop_unused(batch, record);
     batch.announce_settled(record.id());
     let marks = subscriptions::mark(batch, record.id());
     stored.keep_brief(batch, added);
@@ -116,7 +162,8 @@ pub(super) fn store(
 pub(super) async fn collect(db: &Db, id: &str, agent: Option<&str>) -> Result<()> {
     let mut batch = Batch::new(Access::Write);
     mark_collected(&mut batch, id, agent, "true");
-    rows::change(db, batch, id, agent).await
+    let spent = Spent::find(&mut batch);
+    (spent.wipe(db, &mut rows::change(db, batch, id, agent).await?)).await
 }
 
 pub(super) fn mark_collected(batch: &mut Batch, id: &str, agent: Option<&str>, condition: &str) {
@@ -127,12 +174,7 @@ pub(super) fn mark_collected(batch: &mut Batch, id: &str, agent: Option<&str>, c
     batch.push(sql!(askers, id));
 }
 
-pub(super) async fn supersede(
-    db: &Db,
-    id: &str,
-    answer: &Answer,
-    person: Person,
-) -> Result<Record> {
+pub(super) async fn supersede(db: &Db, id: &str, answer: Answer, person: Person) -> Result<Record> {
     let stored = rows::get(db, id).await?;
     let record = &stored.record;
     if record.status() == Status::Pending {
@@ -140,14 +182,17 @@ pub(super) async fn supersede(
             "request {id} is still pending: answer it instead"
         )));
     }
-    let outcome = answered(&record.request, answer, person)?;
-    let result = json(&AskResult::new(id, &record.to_call(), outcome));
+    // The agent has had this answer, so its secrets are not kept at all.
+    let ending = Ending::of(db, record, Settlement::Answer(answer, person)).await?;
+    let result = json(&ending.result);
     let (mut batch, added) = (Batch::new(Access::Write), result.len());
     let mark = "UPDATE requests SET superseded = ?2, revision = revision()
         WHERE id = ?1 AND superseded IS NULL";
     batch.push(sql!(mark, id, result));
+    files::store(&mut batch, id, &ending.files);
     stored.keep_brief(&mut batch, added);
     mark_collected(&mut batch, id, None, "true");
-    db.run(batch).await?;
+    let spent = Spent::find(&mut batch);
+    spent.wipe(db, &mut db.run(batch).await?).await?;
     Ok(rows::get(db, id).await?.record)
 }

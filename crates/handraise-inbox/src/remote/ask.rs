@@ -1,6 +1,6 @@
 //! A new request as a call to `POST /v1/requests`.
 
-use handraise::{Call, Dialect, Status};
+use handraise::{Call, Dialect, Question, Status};
 use reqwest::header::HeaderValue;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
@@ -24,7 +24,10 @@ pub(super) async fn ask(
     new: &NewRequest,
     session: Option<&Holder>,
 ) -> Result<(Accepted, bool)> {
-    let (asker, (body, is_exact)) = (&new.asker, body_of(&new.call));
+    let (asker, (mut body, is_exact)) = (&new.asker, body_of(&new.call));
+    if new.call.request.files().next().is_some() {
+        body = new.call.to_wire().to_string();
+    }
     // The server lets a call join another session's request only within a conversation.
     let joins = match new.join {
         Join::Never => false,
@@ -32,7 +35,7 @@ pub(super) async fn ask(
         Join::Unattended => true,
     };
     let expire_after = new.expire_after.map(|after| after.as_secs_f64());
-    let needs = needs_verdicts(&new.call).then_some("approvals");
+    let needs = needs(&new.call);
     let mut request = (server.route(Method::POST, &["requests"]))
         .query(&[
             ("strict", Some(is_exact)),
@@ -50,7 +53,7 @@ pub(super) async fn ask(
             ("retryKey", new.retry_key.as_ref()),
         ])
         .query(&[("expireAfter", expire_after)])
-        .query(&[("needs", needs)])
+        .query(&[("needs", needs.map(|(name, _)| name))])
         .body(body);
     if let Some(key) = &new.key {
         request = request.header("Idempotency-Key", key_header(key).as_bytes());
@@ -61,16 +64,32 @@ pub(super) async fn ask(
             key: new.key.clone().unwrap_or_default(),
             id,
         }),
-        Err(Error::Invalid(why)) if needs.is_some() && why.contains("`needs`") => {
-            Err(Error::Store(
-                "the server is too old for this approval, and would not show its action or say whether it was granted: upgrade it".to_owned(),
-            ))
+        Err(Error::Invalid(why))
+            if why.contains("`needs`")
+                && let Some((_, loss)) = needs =>
+        {
+            Err(Error::Store(format!(
+                "the server is too old for {loss}: upgrade it"
+            )))
         }
         Err(error) => Err(error),
     }
 }
 
-/// Whether the call says what a server of release 0.1.0 would repair away.
+/// The value of `needs` for a call that says what an older server would repair away, and what
+/// would then be lost. Each value implies those that came before it.
+fn needs(call: &Call) -> Option<(&'static str, &'static str)> {
+    let request = &call.request;
+    let has_rules = |it: &Question| it.secret || it.required || it.input.is_some();
+    if request.files().next().is_some() || request.questions.iter().any(has_rules) {
+        let loss =
+            "this call, and would drop its files, show its secrets or leave its input unchecked";
+        return Some(("richer", loss));
+    }
+    let loss = "this approval, and would not show its action or say whether it was granted";
+    needs_verdicts(call).then_some(("approvals", loss))
+}
+
 fn needs_verdicts(call: &Call) -> bool {
     call.request.action.is_some()
         || (call.request.can_be_granted() && call.sent.to_string().contains("grants"))

@@ -91,12 +91,22 @@ impl Client {
 /// Sends until it gets through or `backoff` is spent. Every request here can be repeated safely.
 pub(super) async fn exchange<T: DeserializeOwned>(
     request: RequestBuilder,
-    mut backoff: Backoff,
+    backoff: Backoff,
 ) -> Result<(T, StatusCode, HeaderMap)> {
+    let (body, status, headers) = fetch(request, backoff).await?;
+    Ok((parse(&body)?, status, headers))
+}
+
+/// As [`exchange`], for a body that is not JSON.
+pub(super) async fn fetch(
+    request: RequestBuilder,
+    mut backoff: Backoff,
+) -> Result<(Vec<u8>, StatusCode, HeaderMap)> {
     let once = async || {
         let response = open(&request).await?;
         let (status, headers) = (response.status(), response.headers().clone());
-        Ok((read_json(response).await?, status, headers))
+        let body = response.bytes().await.map_err(unreachable)?;
+        Ok((body.into(), status, headers))
     };
     loop {
         match once().await {
@@ -140,8 +150,11 @@ pub(super) async fn open(request: &RequestBuilder) -> Result<Response> {
 }
 
 async fn read_json<T: DeserializeOwned>(response: Response) -> Result<T> {
-    let body = response.bytes().await.map_err(unreachable)?;
-    serde_json::from_slice(if body.is_empty() { b"null" } else { &body }).map_err(|error| {
+    parse(&response.bytes().await.map_err(unreachable)?)
+}
+
+pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(if body.is_empty() { b"null" } else { body }).map_err(|error| {
         Error::Store(format!(
             "the server does not answer as handraise does ({error}): check its URL"
         ))

@@ -2,6 +2,7 @@
 
 mod ask;
 mod client;
+mod files;
 mod held;
 mod streams;
 
@@ -9,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use handraise::{Answer, Kind};
+use handraise::{Answer, AskResult, Attachment, Kind, Secrets};
 use jiff::Timestamp;
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
@@ -151,14 +152,18 @@ impl Remote {
 
 /// Sends a request whose route holds `id`.
 async fn send_about<T: DeserializeOwned>(id: &str, request: RequestBuilder) -> Result<T> {
-    // Anything else, such as `..`, would name another route.
-    if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+    if !is_id(id) {
         return Err(Error::not_found(id));
     }
     match send(request).await {
         Err(Error::NotFound { .. }) => Err(Error::not_found(id)),
         other => other,
     }
+}
+
+/// Any other text, such as `..`, would name another route.
+fn is_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 async fn send_once<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
@@ -339,6 +344,20 @@ impl Backend for Remote {
 
     async fn mark_stopped(&self, id: &str) -> Result<()> {
         send_about(id, self.action(Method::POST, id, "stopped")).await
+    }
+
+    async fn attachment(&self, id: &str, file: &str) -> Result<Attachment> {
+        files::get(self, id, file).await
+    }
+
+    async fn attach(&self, id: &str, file: Attachment) -> Result<Attachment> {
+        files::attach(self, id, &file).await
+    }
+
+    async fn secrets(&self, record: &Record) -> Result<Option<Secrets>> {
+        let look = (self.action(Method::GET, record.id(), "result")).query(&[("collect", false)]);
+        let mut result: AskResult = send_about(record.id(), look).await?;
+        Ok(Some(result.take_secrets(&record.request)))
     }
 
     async fn draft(&self, id: &str, _: &str) -> Result<Option<Answer>> {

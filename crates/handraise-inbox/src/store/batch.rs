@@ -82,6 +82,19 @@ impl Sql {
         format!("?{}", self.values.len())
     }
 
+    /// Adds the values, and gives the condition that `column` has one of them.
+    pub(crate) fn is_one_of<'a>(
+        &mut self,
+        column: &str,
+        values: impl IntoIterator<Item = &'a String>,
+    ) -> String {
+        let places = Vec::from_iter(values.into_iter().map(|value| self.bind(value)));
+        match places.is_empty() {
+            true => "false".to_owned(),
+            false => format!("{column} IN ({})", places.join(", ")),
+        }
+    }
+
     pub(crate) fn append(&mut self, text: &str) {
         self.text.to_mut().extend([" ", text]);
     }

@@ -18,6 +18,7 @@ mod postgres;
 mod sqlite;
 mod value;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -55,6 +56,11 @@ pub(crate) trait Store: Source {
     /// Grows when the store was opened anew. Meanwhile this process may have been taken for dead,
     /// and anything may have changed.
     fn openings(&self) -> u64;
+
+    /// The folder that it is in, if it is not on a server.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
 
     /// Why a write may be taking so long, and what to do.
     fn stall(&self) -> String;

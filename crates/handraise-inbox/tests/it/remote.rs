@@ -483,16 +483,21 @@ async fn a_wrong_address_or_token_names_its_cause() {
 }
 
 #[tokio::test]
-async fn a_server_that_would_drop_an_action_stores_no_such_request() {
+async fn a_server_that_would_drop_part_of_a_call_stores_no_such_request() {
     let world = World::new(Kind::Remote).await;
     let wire = Wire::to(&world).await;
     wire.seems_old.store(true, Ordering::SeqCst);
     let bot = world.through(wire.address, "bot", Role::Agent).await;
-    let error = bot
-        .ask(new(r#"{"action": {"tool": "deploy"}}"#))
-        .await
-        .unwrap_err();
-    assert!(error.to_string().contains("too old"), "{error}");
+    for call in [
+        r#"{"action": {"tool": "deploy"}}"#,
+        r#"{"question": "Key?", "secret": true}"#,
+        r#"{"question": "Name?", "required": true}"#,
+        r#"{"question": "When?", "input": {"type": "date"}}"#,
+        r#"{"question": "Good?", "attachments": [{"name": "a", "data": "AA=="}]}"#,
+    ] {
+        let error = bot.ask(new(call)).await.unwrap_err();
+        assert!(error.to_string().contains("too old"), "{error}");
+    }
     ask(&bot, r#"{"kind": "approval", "question": "Deploy?"}"#).await;
     assert_eq!(world.owner.count(&Query::all()).await.unwrap(), 1);
 }

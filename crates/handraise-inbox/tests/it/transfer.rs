@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::text::ODD;
 use crate::world::{Kind, STORE, World, ask, choice, new, person, soon};
 
-async fn export(inbox: &Inbox) -> String {
+pub(crate) async fn export(inbox: &Inbox) -> String {
     let (mut file, mut text) = (tempfile::tempfile().unwrap(), String::new());
     inbox.export(file.try_clone().unwrap()).await.unwrap();
     file.rewind().unwrap();
@@ -18,7 +18,7 @@ async fn export(inbox: &Inbox) -> String {
     text
 }
 
-async fn import(inbox: &Inbox, text: &str) -> Result<Imported, Error> {
+pub(crate) async fn import(inbox: &Inbox, text: &str) -> Result<Imported, Error> {
     inbox.import(Cursor::new(text.to_owned())).await
 }
 
@@ -157,7 +157,7 @@ async fn refuses_damage(kind: Kind) {
     for (damaged, line, cause) in [
         (String::new(), 1, "not the start"),
         (
-            text.replacen("\"version\":1", "\"version\":2", 1),
+            text.replacen("\"version\":2", "\"version\":3", 1),
             1,
             "upgrade",
         ),
@@ -194,6 +194,8 @@ async fn refuses_damage(kind: Kind) {
     }
     let from_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(import(&to.owner, &from_windows).await.unwrap().added, 13);
+    let first_version = text.replacen("\"version\":2", "\"version\":1", 1);
+    assert_eq!(import(&to.owner, &first_version).await.unwrap().kept, 13);
 }
 
 /// An export whose output is not taken stands for any long read, such as a search.

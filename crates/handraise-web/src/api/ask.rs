@@ -60,7 +60,8 @@ pub(super) struct AskParams {
     /// False leaves a settled result uncollected, until `/collect` is called.
     collect: Option<bool>,
     /// What the call relies on. A server that is too old for it refuses this parameter, where it
-    /// would otherwise ignore those fields of the call.
+    /// would otherwise ignore those fields of the call. `richer` is for secrets, typed input and
+    /// files, and implies `approvals`.
     #[param(inline)]
     needs: Option<Feature>,
 }
@@ -69,6 +70,7 @@ pub(super) struct AskParams {
 #[serde(rename_all = "lowercase")]
 enum Feature {
     Approvals,
+    Richer,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -82,6 +84,8 @@ pub(super) struct ResultParams {
     /// Adds `dialect` to the result: the text that this harness takes.
     #[serde(deserialize_with = "extract::parsed")]
     dialect: Option<Dialect>,
+    /// False leaves a settled result uncollected, and its secrets stored, until `/collect` is called.
+    collect: Option<bool>,
 }
 
 /// Ask
@@ -117,15 +121,18 @@ pub(super) async fn ask(
     let (dialect, collects) = (params.dialect, params.collect != Some(false));
     let (status, wait, pending) = {
         let wait = params.wait;
-        let mut new = new_request(&caller, params, headers, body)?;
+        let mut new = new_request(&caller, params, headers, &body)?;
         new.max_pending = Some(state.options.limits.pending_per_token);
         let wait = wait.filter(|_| new.call.request.wait);
         let asked = Box::pin(session.ask(new)).await?;
+        // The body has kept the server's room for its files, which no long poll may hold on to.
+        drop(body);
         let status = match asked.joined {
             true => StatusCode::OK,
             false => StatusCode::CREATED,
         };
-        (status, wait, Handover::of(&asked.record, dialect))
+        let handover = Box::pin(Handover::of(&caller.inbox, asked.record, dialect));
+        (status, wait, handover.await?)
     };
     let handover = match long_poll(&state, &caller, &session, &pending, wait).await {
         Ok(Some(settled)) => settled,
@@ -137,19 +144,20 @@ pub(super) async fn ask(
     Ok((status, handover.send(caller.inbox, session, collects)).into_response())
 }
 
-/// It takes the headers and the body, so that no long poll holds on to them.
+/// It takes the headers, so that no long poll holds on to them.
 fn new_request(
     caller: &Caller,
     params: AskParams,
     headers: HeaderMap,
-    body: Bytes,
+    body: &[u8],
 ) -> Result<NewRequest, Problem> {
     let dialect = params.dialect.unwrap_or_default();
     let call = match params.strict {
-        Some(true) => Call::read_strict(&body[..], dialect),
-        _ => Call::read(&body),
+        Some(true) => Call::read_strict(body, dialect),
+        _ => Call::read(body),
     };
     let mut call = call.map_err(|refusal| refusal.in_dialect(dialect))?;
+    call.check_files()?;
     if params.no_wait == Some(true) {
         call = call.without_waiting();
     }
@@ -176,7 +184,7 @@ fn new_request(
 /// Wait for the result
 ///
 /// Returns as soon as the request is settled, and marks its result as collected. It can be fetched
-/// again at any time.
+/// again at any time, but for a secret: only the token that asked gets that, and collecting wipes it.
 #[utoipa::path(
     get, path = "/v1/requests/{id}/result", tag = "Asking",
     params(Id, ResultParams),
@@ -189,9 +197,13 @@ pub(super) async fn result(
     Params(params): Params<ResultParams>,
 ) -> Result<Response, Problem> {
     let session = caller.inbox.session();
-    let first = Handover::of(&Box::pin(caller.inbox.get(&id)).await?, params.dialect);
+    let first = Box::pin(async {
+        let record = caller.inbox.get(&id).await?;
+        Handover::of(&caller.inbox, record, params.dialect).await
+    });
+    let (first, collects) = (first.await?, params.collect != Some(false));
     let settled = long_poll(&state, &caller, &session, &first, params.wait).await?;
-    Ok((settled.unwrap_or(first)).send(caller.inbox, session, true))
+    Ok((settled.unwrap_or(first)).send(caller.inbox, session, collects))
 }
 
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {

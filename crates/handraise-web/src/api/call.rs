@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "these types are described, and never built")]
 
-use handraise::{Action, Choice, Kind};
+use handraise::{Action, Choice, Input, Kind};
 use utoipa::ToSchema;
 use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, SchemaType, Type};
 use utoipa::openapi::{Ref, RefOr, Schema};
@@ -19,6 +19,9 @@ struct Call {
     kind: Option<Kind>,
     /// What would be done. It makes the call an approval.
     action: Option<Action>,
+    /// Pictures and files to show with the questions.
+    #[schema(max_items = 20)]
+    attachments: Option<Vec<CallFile>>,
     /// False returns `pending` at once.
     wait: Option<bool>,
 }
@@ -41,6 +44,23 @@ struct CallQuestion {
     allow_text: Option<bool>,
     /// With `wait` false, the label or text that the asker goes on with.
     assume: Option<String>,
+    /// What the answer's `text` must be, and text to start from.
+    input: Option<Input>,
+    /// True keeps it from being skipped.
+    required: Option<bool>,
+    /// True masks the answer's `text`, which only the asker then gets, and only once.
+    secret: Option<bool>,
+}
+
+/// A file of up to 10 MiB. An option takes them too, and a call has up to 20, of 25 MiB in all.
+#[derive(ToSchema)]
+#[schema(rename_all = "camelCase")]
+struct CallFile {
+    name: String,
+    /// By default it follows from the bytes and the name.
+    media_type: Option<String>,
+    #[schema(content_encoding = "base64")]
+    data: String,
 }
 
 /// The reader takes more than a schema can say.

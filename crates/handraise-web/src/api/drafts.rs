@@ -68,7 +68,7 @@ pub(super) async fn merge_draft(
 
 /// Replace your draft
 ///
-/// A draft is not checked against its request. Saving one holds a deadline off for a minute, and
+/// A draft need not fit its request, but its secrets are left out. Saving one holds a deadline off for a minute, and
 /// saving an empty one deletes it.
 #[utoipa::path(
     put, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),

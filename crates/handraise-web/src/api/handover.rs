@@ -37,26 +37,33 @@ pub(super) async fn long_poll(
         return Ok(None);
     };
     let _waiting = state.metrics.long_polls.hold();
-    let settled = tokio::select! {
+    let record = tokio::select! {
         biased;
-        record = session.wait(&handover.id, None) => Handover::of(&record?, handover.dialect),
+        record = session.wait(&handover.id, None) => Box::new(record?),
         () = sleep(wait.min(state.options.limits.longest_wait)) => return Ok(None),
         () = state.stopping.cancelled() => return Ok(None),
     };
     Box::pin(caller.check_again(state)).await?;
-    Ok(Some(settled))
+    let settled = Box::pin(Handover::of(&caller.inbox, *record, handover.dialect));
+    settled.await.map(Some)
 }
 
 impl Handover {
-    pub(super) fn of(record: &Record, dialect: Option<Dialect>) -> Self {
+    /// The result as the holder of `inbox` gets it, which for its asker is with its secrets.
+    pub(super) async fn of(
+        inbox: &Inbox,
+        mut record: Record,
+        dialect: Option<Dialect>,
+    ) -> Result<Self, Problem> {
+        inbox.reveal(&mut record).await?;
         let json = serde_json::to_vec(&record.result_in(dialect));
-        Self {
+        Ok(Self {
             id: record.id().to_owned(),
             dialect,
             json: json.expect("a result has string keys alone").into(),
             is_settled: record.status().is_settled(),
             is_collected: record.collected,
-        }
+        })
     }
 
     /// Sends the result, then collects it and ends the session, and only then sends the last byte.

@@ -7,6 +7,7 @@ mod away;
 mod call;
 mod drafts;
 mod events;
+mod files;
 mod handover;
 mod operations;
 mod presence;
@@ -43,6 +44,8 @@ pub(crate) fn guarded_routes() -> Routes {
         .routes(routes!(read::count))
         .routes(routes!(read::facets))
         .routes(routes!(read::record))
+        .routes(routes!(files::attachment))
+        .routes(routes!(files::attach))
         .routes(routes!(settle::answer))
         .routes(routes!(settle::decline))
         .routes(routes!(events::events))

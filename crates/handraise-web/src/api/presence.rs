@@ -142,7 +142,8 @@ pub(super) async fn attend(
 
 /// Mark a result as collected
 ///
-/// For an asker that read the record, once it has handed the result on. A pending request is left as it is.
+/// For an asker that read the record, once it has handed the result on. It wipes the result's secrets.
+/// A pending request is left as it is, and so is one whose secrets are another token's.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/collect", tag = "Presence", params(Id),
     responses((status = 204, description = "Done.")),

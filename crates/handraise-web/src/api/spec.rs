@@ -95,7 +95,7 @@ fn add_problems(path: &str, operation: &mut Operation) {
             path.contains("{id}"),
             "There is no such request, or it is another agent's.",
         ),
-        ("408", has_body, "The body took more than a minute."),
+        ("408", has_body, "The body came too slowly."),
         ("413", has_body, "The body is past a limit."),
         (
             "503",

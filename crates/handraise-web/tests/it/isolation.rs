@@ -15,6 +15,7 @@ async fn try_route(client: &Client, operation: &Operation, id: &str) -> Reply {
         }
         "answer" | "supersede" | "draft" => (String::new(), choice("SQLite").to_string()),
         "attend" | "presence" => ("?session=s".to_owned(), String::new()),
+        "attachments" => ("?name=a.txt".to_owned(), "text".to_owned()),
         "ids" => (format!("?prefix={}", &id[..4]), String::new()),
         "requests" => (String::new(), database().to_string()),
         _ => Default::default(),
@@ -89,6 +90,7 @@ async fn an_agent_cannot_answer_its_own_request() {
             "GET /v1/requests/{id}/draft",
             "PATCH /v1/requests/{id}/draft",
             "POST /v1/requests/{id}/answer",
+            "POST /v1/requests/{id}/attachments",
             "POST /v1/requests/{id}/decline",
             "POST /v1/requests/{id}/supersede",
             "POST /v1/sign-in-links",

@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 use crate::harness::{Site, eventually};
 
 /// Sends the head of a request, and gives the connection with the first bytes that come back.
-async fn send(site: &Site, token: &str, line: &str, more: &str) -> (TcpStream, String) {
+pub(crate) async fn send(site: &Site, token: &str, line: &str, more: &str) -> (TcpStream, String) {
     let mut stream = start(site, token, line, more).await;
     let mut status = [0; 12];
     stream.read_exact(&mut status).await.unwrap();

@@ -50,6 +50,9 @@ impl Spec {
         if let ["", "v1", _, id, ..] = &mut parts[..] {
             *id = "{id}";
         }
+        if let [.., "attachments", file] = &mut parts[..] {
+            *file = "{attachment}";
+        }
         let operation = &self.0["paths"][parts.join("/")][method.as_str().to_lowercase()];
         if operation.is_null() {
             return;

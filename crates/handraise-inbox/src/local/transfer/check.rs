@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use handraise::{Decider, Request, Status};
+use handraise::{AskResult, Attachment, Decider, Request, Status};
 
 use super::invalid;
+use crate::local::files::{MOST_BYTES, MOST_FILES};
 use crate::{Record, Result};
 
-/// Refuses a record that no inbox would have made.
-pub(super) fn check(record: &Record) -> Result<()> {
+/// Refuses a record that no inbox would have made, or whose files are not among `files`.
+pub(super) fn check(record: &Record, files: &[Attachment]) -> Result<()> {
     let (id, result) = (record.id(), &record.result);
     if id.len() != 8
         || !id
@@ -35,6 +36,7 @@ pub(super) fn check(record: &Record) -> Result<()> {
         && record.settled_at.is_some() == decider.is_some()
         && (!record.collected || decider.is_some())
         && (!record.remember || result.status == Status::Answered)
+        && !(record.remember && (record.request.has_secret() || !result.attachments.is_empty()))
         && questions > 0
         && result.answers.len() == if has_answer { questions } else { 0 };
     if !is_sound {
@@ -43,10 +45,41 @@ pub(super) fn check(record: &Record) -> Result<()> {
             result.status
         ));
     }
-    match record.request.check(&result.to_answer()) {
+    let mut results = [result].into_iter().chain(&record.superseded_by);
+    if results.any(|result| holds_secret(&record.request, result)) {
+        return invalid(format!("request {id} holds a secret, which no export does"));
+    }
+    let held = Vec::from_iter(files.iter().map(Attachment::without_bytes));
+    if let Some(file) = record.files().find(|file| !held.contains(file)) {
+        return invalid(format!("request {id} lacks its file {file}"));
+    }
+    if let Err(error) = Attachment::check_all(record.request.files()) {
+        return invalid(format!("request {id}: {error}"));
+    }
+    match record.request.check_result(result) {
         Err(error) if has_answer => invalid(format!("request {id}: {error}")),
         _ => Ok(()),
     }
+}
+
+/// Refuses more files than one request holds.
+pub(super) fn check_room(files: &[Attachment]) -> Result<()> {
+    let bytes: u64 = files.iter().map(|file| file.size).sum();
+    match files.len() as u64 <= MOST_FILES && bytes <= MOST_BYTES {
+        true => Ok(()),
+        false => invalid(format!(
+            "a request holds at most {MOST_FILES} files and {} MiB",
+            MOST_BYTES >> 20
+        )),
+    }
+}
+
+fn holds_secret(request: &Request, result: &AskResult) -> bool {
+    let mut entries = request.questions.iter().zip(&result.answers);
+    entries.any(|(question, entry)| {
+        let texts = [&entry.text, &entry.file, &result.answer];
+        question.secret && texts.iter().any(|text| text.is_some())
+    })
 }
 
 /// Whether each question has its own id, and can be answered.

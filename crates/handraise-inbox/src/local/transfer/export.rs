@@ -1,11 +1,14 @@
 //! Writes one snapshot of the inbox: all that can be read of it.
 
+use std::collections::HashSet;
 use std::io::Write;
+
+use handraise::Attachment;
 
 use super::check::check;
 use super::{Header, Line};
 use crate::local::rows::{self, Entry, Stored};
-use crate::local::{Db, list};
+use crate::local::{Db, files, list};
 use crate::store::{Access, Batch, Row, blocking, json, sql};
 use crate::{Error, Presence, Query, Result, credentials};
 
@@ -25,6 +28,8 @@ struct Export<W> {
     output: Option<W>,
     unwritten: String,
     entries: u64,
+    /// The ids of the requests that hold any files.
+    with_files: HashSet<String>,
     rescued: Rescued,
 }
 
@@ -38,8 +43,10 @@ pub(super) async fn export(db: &Db, output: impl Write + Send + 'static) -> Resu
         output: Some(output),
         unwritten: json(&Header::current()) + "\n",
         entries: 0,
+        with_files: HashSet::new(),
         rescued: Rescued::default(),
     };
+    export.find_files().await?;
     export.requests().await?;
     let drafts = "SELECT request_id, person, answer FROM drafts ORDER BY 1, 2";
     let draft = |row: &mut Row| {
@@ -67,6 +74,24 @@ pub(super) async fn export(db: &Db, output: impl Write + Send + 'static) -> Resu
 }
 
 impl<W: Write + Send + 'static> Export<W> {
+    async fn find_files(&mut self) -> Result<()> {
+        let rows = match self
+            .db
+            .rows(sql!("SELECT DISTINCT request_id FROM files"))
+            .await
+        {
+            // An inbox that could not be upgraded has no such table. If it is damaged, each request
+            // that lacks a file is named.
+            Err(Error::Store(_)) => Vec::new(),
+            rows => rows?,
+        };
+        (self.with_files).extend(
+            rows.into_iter()
+                .filter_map(|mut row| row.next::<String>().ok()),
+        );
+        Ok(())
+    }
+
     async fn requests(&mut self) -> Result<()> {
         let mut query = Query::all();
         loop {
@@ -74,7 +99,9 @@ impl<W: Write + Send + 'static> Export<W> {
                 Err(Error::Store(_)) => return self.requests_one_by_one(query.cursor).await,
                 page => page?,
             };
-            page.requests.into_iter().for_each(|it| self.request(it));
+            for stored in page.requests {
+                self.request(stored).await?;
+            }
             page.damaged.iter().for_each(|id| self.lose(id));
             self.flush().await?;
             query.cursor = page.next_cursor;
@@ -107,7 +134,7 @@ impl<W: Write + Send + 'static> Export<W> {
             match row.ok().and_then(|mut rows| rows.pop()).map(Entry::of) {
                 Some(entry) if Some((entry.asked_at, entry.arrival)) <= done => {}
                 entry => match entry.and_then(|entry| entry.into_stored(self.db.now()).ok()) {
-                    Some(stored) => self.request(stored),
+                    Some(stored) => self.request(stored).await?,
                     None => self.lose(&id),
                 },
             }
@@ -115,11 +142,26 @@ impl<W: Write + Send + 'static> Export<W> {
         }
     }
 
-    fn request(&mut self, stored: Stored) {
+    async fn request(&mut self, stored: Stored) -> Result<()> {
         let mut record = Box::new(stored.record);
-        // An import would refuse the whole file for it.
-        if check(&record).is_err() {
-            return self.lose(record.id());
+        let files = match self.files(record.id()).await {
+            Ok(files) if check(&record, &files).is_ok() => files,
+            // An import would refuse the whole file for it.
+            Ok(_) | Err(Error::Store(_)) => {
+                self.lose(record.id());
+                return Ok(());
+            }
+            Err(error) => return Err(error),
+        };
+        for file in files {
+            self.add(&Line::File {
+                request: record.id().to_owned(),
+                data: file.base64().unwrap_or_default(),
+                id: file.id,
+                name: file.name,
+                media_type: file.media_type,
+            });
+            self.flush().await?;
         }
         // An import works this out from `defaults`.
         record.on_deadline = None;
@@ -134,6 +176,17 @@ impl<W: Write + Send + 'static> Export<W> {
             defaults: stored.defaults,
             key_hash: stored.key_hash,
         });
+        Ok(())
+    }
+
+    async fn files(&mut self, id: &str) -> Result<Vec<Attachment>> {
+        let mut whole = Vec::new();
+        if self.with_files.contains(id) {
+            for file in files::held(&self.db, id).await? {
+                whole.push(files::get(&self.db, id, &file.id).await?);
+            }
+        }
+        Ok(whole)
     }
 
     fn lose(&mut self, id: &str) {

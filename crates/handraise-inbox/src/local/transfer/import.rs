@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek as _, Write as _};
 
-use handraise::Status;
+use handraise::{Attachment, Status};
 use jiff::Timestamp;
 
 use super::reader::{Reader, at_line};
 use super::{Header, Line};
 use crate::local::rows::{self, Stored, WRITTEN};
-use crate::local::{Db, memory, settle, subscriptions};
+use crate::local::secrets::Spent;
+use crate::local::{Db, files, memory, settle, subscriptions};
 use crate::store::{Access, Batch, Slot, Sql, blocking, json, sql};
 use crate::{Credential, Error, Record, Result, credentials};
 
@@ -38,6 +39,13 @@ pub struct Imported {
 
 /// An entry, with the number of its line.
 type Numbered<T> = (i64, T);
+
+/// A request of the export, with the number of its line.
+struct Incoming {
+    number: i64,
+    stored: Stored,
+    files: Vec<Attachment>,
+}
 
 /// A draft or a memo. It goes in with its request, and only with a new one, so that a second
 /// import brings nothing back.
@@ -111,14 +119,17 @@ async fn write(db: &Db, copy: File, mut rest: Rest) -> Result<Imported> {
         batch.push(credentials::insert(hash, credential))
     };
     let added = Vec::from_iter(rest.credentials.iter().map(add));
-    let replies = db.run(batch).await?;
+    // The export may have said that a result with a secret was collected.
+    let spent = Spent::find(&mut batch);
+    let mut replies = db.run(batch).await?;
+    spent.wipe(db, &mut replies).await?;
     imported.credentials = added.into_iter().map(|slot| replies.count(slot)).sum();
     Ok(imported)
 }
 
 async fn add_requests(
     db: &Db,
-    requests: &[Numbered<Stored>],
+    requests: &[Incoming],
     rest: &Rest,
     imported: &mut Imported,
 ) -> Result<()> {
@@ -127,10 +138,10 @@ async fn add_requests(
         let mut plan = Plan::new();
         for (request, own) in requests.iter().zip(counterparts(db, requests).await?) {
             match own {
-                Some(own) => plan.update(db, own, &request.1.record).await?,
+                Some(own) => plan.update(db, own, request).await?,
                 None => plan.add(request, rest, db.now()),
             }
-            let record = &request.1.record;
+            let record = &request.stored.record;
             (plan.remembered).extend(record.remember.then(|| record.id().to_owned()));
         }
         let mut is_done = true;
@@ -156,9 +167,9 @@ async fn add_requests(
 }
 
 /// The inbox's own copy of each request, if it has one. It refuses one that clashes with another here.
-async fn counterparts(db: &Db, requests: &[Numbered<Stored>]) -> Result<Vec<Option<Stored>>> {
+async fn counterparts(db: &Db, requests: &[Incoming]) -> Result<Vec<Option<Stored>>> {
     let mut look = Batch::new(Access::Read);
-    let find = |(_, stored): &Numbered<Stored>| {
+    let find = |Incoming { stored, .. }: &Incoming| {
         let mut find = rows::by_id(stored.record.id());
         if let Some(key) = &stored.key_hash {
             let key = find.bind(key);
@@ -169,7 +180,8 @@ async fn counterparts(db: &Db, requests: &[Numbered<Stored>]) -> Result<Vec<Opti
     let slots = Vec::from_iter(requests.iter().map(find));
     // No deadline is applied here, since the export may hold an answer that came in time.
     let mut found = db.run(look).await?;
-    let counterpart = |((number, Stored { record, .. }), slot): (&Numbered<Stored>, Slot)| {
+    let counterpart = |(Incoming { number, stored, .. }, slot): (&Incoming, Slot)| {
+        let record = &stored.record;
         let here = found.rows(slot).into_iter();
         let here = here.map(|row| rows::read(row, db.now()));
         let here = here.collect::<Result<Vec<_>>>()?;
@@ -203,7 +215,12 @@ impl Plan {
         }
     }
 
-    fn add(&mut self, (number, stored): &Numbered<Stored>, rest: &Rest, now: Timestamp) {
+    fn add(&mut self, request: &Incoming, rest: &Rest, now: Timestamp) {
+        let Incoming {
+            number,
+            stored,
+            files,
+        } = request;
         let id = stored.record.id();
         if stored.defaults && stored.record.is_overdue(now) {
             self.warnings.push(format!(
@@ -212,19 +229,22 @@ impl Plan {
         }
         let added = stored.insert(&mut self.batch, &number.to_string(), |_| "true".to_owned());
         self.added.push(added);
+        files::store(&mut self.batch, id, files);
         for beside in rest.beside.get(id).into_iter().flatten() {
             self.batch.push(beside.insert(id, WRITTEN));
         }
     }
 
     /// Brings a request that is here already as far as the export has it.
-    async fn update(&mut self, db: &Db, mut own: Stored, record: &Record) -> Result<()> {
+    async fn update(&mut self, db: &Db, mut own: Stored, request: &Incoming) -> Result<()> {
+        let record = &request.stored.record;
         let Some(at) = record.settled_at else {
             return Ok(());
         };
         if own.record.status() == Status::Pending {
             let result = record.result.clone();
             (self.settled).push(settle::store(&mut self.batch, &mut own, result, at));
+            files::store(&mut self.batch, record.id(), &request.files);
             if record.remember {
                 let mut others = memory::lookalikes(db, record).await?;
                 others.extend_from_slice(&self.remembered);
@@ -272,14 +292,23 @@ impl<R: BufRead> Pass<R> {
     }
 
     /// Reads as many requests as go into one batch. It blocks, and so takes itself to its thread.
-    fn next_requests(mut self) -> Result<(Self, Vec<Numbered<Stored>>)> {
+    fn next_requests(mut self) -> Result<(Self, Vec<Incoming>)> {
         let (mut requests, mut bytes) = (Vec::new(), 0);
-        while requests.len() < BATCH_ENTRIES && bytes < BATCH_BYTES {
+        // A batch never ends between a request and its files.
+        while (requests.len() < BATCH_ENTRIES && bytes < BATCH_BYTES)
+            || !self.reader.files.is_empty()
+        {
             let Some((line, text)) = self.reader.next()? else {
                 self.has_ended = true;
                 break;
             };
             let number = self.reader.number;
+            if matches!(line, Line::Request { .. } | Line::File { .. }) {
+                (bytes, self.entries) = (bytes + text.len(), self.entries + 1);
+                if let Some(copy) = &mut self.copy {
+                    writeln!(copy, "{text}").map_err(no_copy)?;
+                }
+            }
             let mut beside = |table, id, name, value| {
                 let beside = Beside { table, name, value };
                 self.rest.beside.entry(id).or_default().push(beside);
@@ -290,24 +319,26 @@ impl<R: BufRead> Pass<R> {
                     defaults,
                     key_hash,
                 } => {
-                    requests.push((number, Stored::new(*record, defaults, key_hash)));
-                    (bytes, self.entries) = (bytes + text.len(), self.entries + 1);
-                    if let Some(copy) = &mut self.copy {
-                        writeln!(copy, "{text}").map_err(no_copy)?;
-                    }
+                    let stored = Stored::new(*record, defaults, key_hash);
+                    let files = std::mem::take(&mut self.reader.files);
+                    requests.push(Incoming {
+                        number,
+                        stored,
+                        files,
+                    });
                 }
                 Line::Draft { id, person, answer } => beside("drafts", id, person, json(&answer)),
                 Line::Memo { id, name, value } => beside("memos", id, name, value),
                 Line::Credential { hash, credential } => {
                     self.rest.credentials.push((number, (hash, credential)));
                 }
-                Line::End { .. } => {}
+                Line::File { .. } | Line::End { .. } => {}
             }
         }
         Ok((self, requests))
     }
 
-    /// Gives the copy, which is an export of the requests alone, and all else.
+    /// Gives the copy, which is an export of the requests and their files alone, and all else.
     fn finish(self) -> Result<(File, Rest)> {
         let mut copy = self.copy.expect("the first pass keeps a copy");
         let entries = self.entries;

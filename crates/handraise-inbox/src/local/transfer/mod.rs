@@ -17,7 +17,8 @@ use self::import::import;
 use crate::{Credential, Error, Inbox, Record, Result};
 
 const FORMAT: &str = "handraise-export";
-const VERSION: u64 = 1;
+/// Version 2 added files, and questions that an earlier release would ask without their rules.
+const VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -37,6 +38,14 @@ enum Line {
         #[serde(default)]
         defaults: bool,
         key_hash: Option<String>,
+    },
+    /// It stands just before its request, so that an import holds the files of one at a time.
+    File {
+        request: String,
+        id: String,
+        name: String,
+        media_type: String,
+        data: String,
     },
     Draft {
         id: String,

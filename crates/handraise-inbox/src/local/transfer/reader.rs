@@ -2,7 +2,9 @@
 
 use std::io::{BufRead, Read as _};
 
-use super::check::check;
+use handraise::Attachment;
+
+use super::check::{check, check_room};
 use super::{FORMAT, Header, Line, VERSION, invalid};
 use crate::{Error, Result};
 
@@ -15,6 +17,9 @@ pub(super) struct Reader<R> {
     /// The number of the last line that was read.
     pub(super) number: i64,
     entries: u64,
+    /// The files that were read since the last request, and the id of the request that they are for.
+    pub(super) files: Vec<Attachment>,
+    files_for: Option<String>,
 }
 
 impl<R: BufRead> Reader<R> {
@@ -23,6 +28,8 @@ impl<R: BufRead> Reader<R> {
             input,
             number: 0,
             entries: 0,
+            files: Vec::new(),
+            files_for: None,
         };
         let header = reader.header();
         header.map_err(|error| at_line(reader.number, error))?;
@@ -39,9 +46,9 @@ impl<R: BufRead> Reader<R> {
         let line = self.line(HEADER_BYTES, refusal)?;
         let header = line.and_then(|line| serde_json::from_str::<Header>(&line).ok());
         match header.filter(|header| header.format == FORMAT) {
-            Some(Header { version, .. }) if version == VERSION => Ok(()),
+            Some(Header { version, .. }) if (1..=VERSION).contains(&version) => Ok(()),
             Some(Header { version, .. }) => invalid(format!(
-                "this export has format {version}, and this handraise knows {VERSION}: upgrade it"
+                "this export has format {version}, and this handraise knows up to {VERSION}: upgrade it"
             )),
             None => invalid(refusal),
         }
@@ -54,6 +61,14 @@ impl<R: BufRead> Reader<R> {
         };
         let line = serde_json::from_str(&text);
         let mut line = line.or_else(|error| invalid(without_position(&error)))?;
+        let about = match &line {
+            Line::Request { record, .. } => Some(record.id()),
+            Line::File { request, .. } => Some(&**request),
+            _ => None,
+        };
+        if let Some(id) = self.files_for.take().filter(|id| about != Some(id)) {
+            return invalid(format!("request {id:?} does not follow its files"));
+        }
         match &mut line {
             Line::End { entries } if *entries != self.entries => {
                 return invalid(format!(
@@ -67,7 +82,29 @@ impl<R: BufRead> Reader<R> {
             Line::End { .. } => return Ok(None),
             Line::Request { record, .. } => {
                 record.reconsider();
-                check(record)?;
+                check(record, &self.files)?;
+            }
+            Line::File {
+                request,
+                id,
+                name,
+                media_type,
+                data,
+            } => {
+                match Attachment::from_base64(name, Some(media_type), data) {
+                    Ok(file) if file.id == *id => self.files.push(file),
+                    Ok(_) => return invalid("the file is damaged: it does not fit its id"),
+                    Err(error) => return invalid(error.to_string()),
+                }
+                check_room(&self.files)?;
+                self.files_for = Some(std::mem::take(request));
+            }
+            Line::Draft { answer, .. } => {
+                answer.attachments = answer
+                    .attachments
+                    .iter()
+                    .map(Attachment::without_bytes)
+                    .collect();
             }
             _ => {}
         }

@@ -28,3 +28,11 @@ BEGIN
 END $$;
 CREATE VIEW counters AS SELECT outdated() AS revision, outdated() AS credentials, outdated() AS prunes;
 CREATE RULE outdated AS ON UPDATE TO counters DO INSTEAD SELECT outdated();
+
+-- The keys of sealed secrets. An inbox in a folder keeps them in files.
+CREATE TABLE secret_keys (
+    request_id TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    key        TEXT NOT NULL,
+    PRIMARY KEY (request_id, name)
+);

@@ -30,3 +30,21 @@ UPDATE requests SET waits = 0 WHERE status = 'pending' AND request LIKE '%"wait"
 
 -- Whether its asker is given other agents' remembered answers, which may then replace its own.
 ALTER TABLE requests ADD COLUMN shares_memory BIGINT NOT NULL DEFAULT 0;
+
+-- The files of a request: those of its call and its answer, and while it is pending any uploads.
+CREATE TABLE files (
+    request_id TEXT   NOT NULL,
+    id         TEXT   NOT NULL,
+    name       TEXT   NOT NULL,
+    media_type TEXT   NOT NULL,
+    size       BIGINT NOT NULL,
+    data       TEXT   NOT NULL, -- in base64
+    PRIMARY KEY (request_id, id)
+);
+
+-- The secrets of an answer until it is collected. They cannot be read without the key of this name.
+CREATE TABLE secrets (
+    request_id TEXT NOT NULL PRIMARY KEY,
+    key_name   TEXT NOT NULL,
+    sealed     TEXT NOT NULL
+);

@@ -1,6 +1,5 @@
 //! Opening the database file: making it, upgrading it, and refusing one that is not fit.
 
-use std::fs::OpenOptions;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -12,7 +11,7 @@ use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{Home, processes};
-use crate::private::create_private_folder;
+use crate::private::{create_private_file, create_private_folder};
 use crate::store::migrations::{self, Step};
 use crate::{Error, Result, lock};
 
@@ -192,10 +191,7 @@ fn create(folder: &Path) -> io::Result<()> {
     static CREATING: Mutex<()> = Mutex::new(());
     let _alone = lock(&CREATING);
     create_private_folder(folder)?;
-    let mut file = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    match file.write(true).create_new(true).open(folder.join(FILE)) {
+    match create_private_file(&folder.join(FILE)) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }

@@ -8,7 +8,7 @@ mod processes;
 mod upkeep;
 mod wake;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -236,6 +236,10 @@ impl Store for Sqlite {
 
     fn openings(&self) -> u64 {
         self.openings.load(Ordering::Relaxed)
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.home.folder)
     }
 
     fn stall(&self) -> String {
