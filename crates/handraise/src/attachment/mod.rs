@@ -80,7 +80,8 @@ impl Attachment {
         let media_type = media_type::of(name, media_type, &bytes);
         // One less than the longest name, so that shortening a shortened name changes nothing.
         let name = shorten(name, 254);
-        let labels = format!("{name:?} {media_type}\n");
+        // Stores check a file against its id, so this must never change, as `Debug` text may.
+        let labels = format!("{} {name} {media_type}\n", name.len());
         let hash = Sha256::new_with_prefix(labels).chain_update(&bytes);
         Ok(Self {
             id: hex::encode(&hash.finalize()[..12]),
