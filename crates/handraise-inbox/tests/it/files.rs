@@ -34,7 +34,7 @@ fn showing(request: Request) -> NewRequest {
 
 /// A call with a file of its own, and one on its first option.
 fn mock_ups(own: &str, first: &str) -> NewRequest {
-    let mut question = Question::new("q1", "Which one?");
+    let mut question = Question::new("Which one?");
     question.options = vec![
         Choice::new("A").with_attachment(picture(first)),
         Choice::new("B"),
@@ -80,7 +80,7 @@ async fn files_go_both_ways_and_records_only_name_them(world: World) {
     let files = [
         picture("Screenshot.png"),
         Attachment::new("../\"ü'\0\n?1.png", Some("image/png"), *b"<svg/>").unwrap(),
-        Attachment::new("empty", None, []).unwrap(),
+        Attachment::new(&"é ".repeat(300), None, []).unwrap(),
     ];
     let answer = with_files(Answer::new(), files.clone());
     let mut record = world.answer(id, &answer).await;
