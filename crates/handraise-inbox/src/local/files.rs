@@ -119,7 +119,7 @@ pub(super) async fn held(db: &Db, id: &str) -> Result<Vec<Attachment>> {
 }
 
 /// Puts what the store knows of each reference in place of what a client says of it. It takes out
-/// those that name no file of the request, and gives the first of them.
+/// repeats and those that name no file of the request, and gives the first of the latter.
 pub(super) async fn resolve(
     db: &Db,
     id: &str,
@@ -132,6 +132,7 @@ pub(super) async fn resolve(
     for file in std::mem::take(files) {
         match held.iter().find(|held| held.id == file.id) {
             _ if file.bytes().is_some() => files.push(file),
+            Some(held) if files.contains(held) => {}
             Some(held) => files.push(held.clone()),
             None => unknown = unknown.or(Some(file)),
         }

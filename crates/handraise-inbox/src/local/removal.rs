@@ -120,7 +120,7 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
             gone.retain(|id| *id != left);
         }
         total += gone.len() as u64;
-        spent.wipe(db, &mut replies).await?;
+        spent.wipe(db, &mut replies).await;
         // An answer that came second has left a key, though its request has no secret.
         keys::remove(db, &gone).await?;
     }

@@ -78,7 +78,14 @@ impl Spent {
         )))
     }
 
-    pub(super) async fn wipe(self, db: &Db, replies: &mut Replies) -> Result<()> {
+    /// The batch stands even if this fails, and the next one tries again.
+    pub(super) async fn wipe(self, db: &Db, replies: &mut Replies) {
+        if let Err(error) = self.try_to_wipe(db, replies).await {
+            tracing::warn!("a secret stays stored until the next result is collected: {error}");
+        }
+    }
+
+    async fn try_to_wipe(self, db: &Db, replies: &mut Replies) -> Result<()> {
         let ids = replies.rows(self.0).into_iter().map(|mut row| row.next());
         let ids: Vec<String> = ids.collect::<Result<_>>()?;
         if ids.is_empty() {

@@ -163,7 +163,9 @@ pub(super) async fn collect(db: &Db, id: &str, agent: Option<&str>) -> Result<()
     let mut batch = Batch::new(Access::Write);
     mark_collected(&mut batch, id, agent, "true");
     let spent = Spent::find(&mut batch);
-    (spent.wipe(db, &mut rows::change(db, batch, id, agent).await?)).await
+    let mut replies = rows::change(db, batch, id, agent).await?;
+    spent.wipe(db, &mut replies).await;
+    Ok(())
 }
 
 pub(super) fn mark_collected(batch: &mut Batch, id: &str, agent: Option<&str>, condition: &str) {
@@ -193,6 +195,6 @@ pub(super) async fn supersede(db: &Db, id: &str, answer: Answer, person: Person)
     stored.keep_brief(&mut batch, added);
     mark_collected(&mut batch, id, None, "true");
     let spent = Spent::find(&mut batch);
-    spent.wipe(db, &mut db.run(batch).await?).await?;
+    spent.wipe(db, &mut db.run(batch).await?).await;
     Ok(rows::get(db, id).await?.record)
 }

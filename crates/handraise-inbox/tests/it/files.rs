@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use handraise::{Answer, Attachment, Call, Choice, Question, Request, Status, limits};
-use handraise_inbox::{Error, Inbox, Location, NewRequest, Query};
+use handraise_inbox::{Error, Inbox, NewRequest, Query};
 use serde_json::json;
 
 use crate::transfer::{export, import};
@@ -169,7 +169,7 @@ async fn a_reference_is_believed_only_for_its_id(world: World) {
     let script = Attachment::new("run.sh", None, *b"true").unwrap();
     let mut claim = ada.attach(id, script.clone()).await.unwrap();
     (claim.name, claim.media_type, claim.size) = ("a.png".into(), "image/png".into(), 1);
-    let answer = with_files(choice("SQLite"), [claim]);
+    let answer = with_files(choice("SQLite"), [claim.clone(), claim]);
     for refusal in [
         ada.save_draft(other, "ada", &answer).await,
         ada.answer(other, &answer, &person("ada")).await.map(drop),
@@ -181,8 +181,9 @@ async fn a_reference_is_believed_only_for_its_id(world: World) {
         );
     }
     let draft = ada.merge_draft(id, "ada", &Answer::new(), &answer).await;
-    assert_eq!(draft.unwrap().unwrap().attachments[0], script);
-    assert_eq!(world.answer(id, &answer).await.result.attachments, [script]);
+    let expected = [script];
+    assert_eq!(draft.unwrap().unwrap().attachments, expected);
+    assert_eq!(world.answer(id, &answer).await.result.attachments, expected);
 }
 
 async fn uploads_are_capped(world: World) {
@@ -344,10 +345,7 @@ async fn a_damaged_file_is_named_and_never_served() {
         .result
         .id;
     ask(&world.owner, STORE).await;
-    let Location::Folder(folder) = &world.store else {
-        panic!("it is on SQLite");
-    };
-    let database = rusqlite::Connection::open(folder.join("inbox.db")).unwrap();
+    let database = world.database();
     database
         .execute("UPDATE files SET data = 'AAAA'", [])
         .unwrap();

@@ -7,7 +7,7 @@ use handraise::{Answer, Status};
 use handraise_inbox::{Deadlines, Error, Inbox, Location, OnDeadline, Query, Removal};
 
 use crate::transfer::{export, import};
-use crate::world::{Kind, World, ask, choice, new, person, psql};
+use crate::world::{Kind, STORE, World, ask, choice, new, person, psql};
 
 on_every_store!(
     it_reaches_its_asker_until_it_is_collected,
@@ -56,7 +56,7 @@ fn kept(world: &World) -> usize {
     match &world.store {
         Location::Postgres(url) => psql(url, count).parse().unwrap(),
         Location::Folder(folder) => {
-            let database = rusqlite::Connection::open(folder.join("inbox.db")).unwrap();
+            let database = world.database();
             let sealed = database.query_row("SELECT count(*) FROM secrets", [], |row| {
                 row.get::<_, u32>(0)
             });
@@ -269,4 +269,21 @@ async fn its_key_is_private_and_an_answer_fails_without_one() {
     assert_eq!([mode(&keys), mode(&files_in(&keys)[0])], [0o700, 0o600]);
     std::fs::remove_dir_all(&keys).unwrap();
     assert_eq!(unpacked(&inbox, id).await, None);
+}
+
+#[tokio::test]
+async fn a_wipe_that_was_broken_off_is_finished_by_the_next_collection() {
+    let world = World::new(Kind::Sqlite).await;
+    let (inbox, id) = (&world.owner, &ask(&world.owner, KEY).await);
+    world.answer(id, &secret(SECRET)).await;
+    // This is as far as a process has come that dies just after it has marked the result.
+    let mark = world
+        .database()
+        .execute("UPDATE requests SET collected = 1", []);
+    assert_eq!(
+        (mark.unwrap(), unpacked(inbox, id).await, kept(&world)),
+        (1, None, 2)
+    );
+    inbox.collect(&ask(inbox, STORE).await).await.unwrap();
+    assert_eq!(kept(&world), 0);
 }

@@ -51,7 +51,7 @@ pub(crate) struct World {
     options: Options,
     skipped_seconds: Arc<AtomicI64>,
     tokens: tokio::sync::Mutex<std::collections::HashMap<String, String>>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 pub(crate) const STORE: &str =
@@ -79,7 +79,7 @@ impl World {
             options,
             skipped_seconds,
             tokens: Default::default(),
-            _folder: folder,
+            folder,
         };
         world.serve().await;
         world
@@ -132,6 +132,11 @@ impl World {
         Inbox::connect(Location::Server { url, token }, Options::new())
             .await
             .unwrap()
+    }
+
+    /// A way past the inbox, straight into its SQLite file.
+    pub(crate) fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.folder.path().join("inbox.db")).unwrap()
     }
 
     pub(crate) fn skip(&self, seconds: i64) {

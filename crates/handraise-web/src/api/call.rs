@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "these types are described, and never built")]
 
-use handraise::{Action, Choice, Input, Kind};
+use handraise::{Action, Input, Kind};
 use utoipa::ToSchema;
 use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder, SchemaType, Type};
 use utoipa::openapi::{Ref, RefOr, Schema};
@@ -36,7 +36,7 @@ struct CallQuestion {
     question: String,
     /// With none, the answer is free text.
     #[schema(max_items = 200)]
-    options: Option<Vec<Choice>>,
+    options: Option<Vec<CallOption>>,
     multi_select: Option<bool>,
     /// The 0-based index of the option to suggest.
     recommended: Option<usize>,
@@ -52,7 +52,21 @@ struct CallQuestion {
     secret: Option<bool>,
 }
 
-/// A file of up to 10 MiB. An option takes them too, and a call has up to 20, of 25 MiB in all.
+#[derive(ToSchema)]
+struct CallOption {
+    /// Unique in its question. Answers name it.
+    label: String,
+    /// What choosing it means.
+    description: Option<String>,
+    /// Markdown that shows it, such as code or a layout.
+    preview: Option<String>,
+    /// Whether choosing it grants an approval. Left out, only the label `Allow` does.
+    grants: Option<bool>,
+    /// Pictures and other files that show it.
+    attachments: Option<Vec<CallFile>>,
+}
+
+/// A file of up to 10 MiB. A call and its options have up to 20, of 25 MiB in all.
 #[derive(ToSchema)]
 #[schema(rename_all = "camelCase")]
 struct CallFile {

@@ -122,7 +122,7 @@ async fn write(db: &Db, copy: File, mut rest: Rest) -> Result<Imported> {
     // The export may have said that a result with a secret was collected.
     let spent = Spent::find(&mut batch);
     let mut replies = db.run(batch).await?;
-    spent.wipe(db, &mut replies).await?;
+    spent.wipe(db, &mut replies).await;
     imported.credentials = added.into_iter().map(|slot| replies.count(slot)).sum();
     Ok(imported)
 }
