@@ -1,5 +1,6 @@
 """Each kind of request that `handraise run` makes fits the types that the provider publishes."""
 
+import base64
 import collections.abc
 import json
 import os
@@ -15,6 +16,8 @@ from openai.types.chat import completion_create_params as chat
 
 JUDGEMENT = {"text": "feature"}
 QUESTION = {"text": json.dumps({"question": "Which store?", "option1": "Redis", "option2": "Memory"})}
+PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n and the rest of a picture").decode()
+ANSWER = {"answers": [{"id": "q1", "selected": ["Redis"]}], "attachments": [{"name": "shot.png", "data": PICTURE}]}
 SCRIPT = [
     {
         "reasoning": "Look first.",
@@ -34,10 +37,11 @@ SCRIPT = [
 
 
 def record_run(home, model, version):
-    """The bodies of a run that searches, is judged, is made to ask, and then writes."""
+    """The bodies of a run that searches, is judged, is made to ask, is sent a picture, and then writes."""
     project = home / "project"
     project.mkdir()
     (project / "README.md").write_text("A shop.\n")
+    (home / "answer").write_text(json.dumps(ANSWER))
     (home / "script").write_text("".join(json.dumps(turn) + "\n" for turn in SCRIPT))
     keys = {f"{name}_API_KEY": "dummy" for name in ["OPENAI", "ANTHROPIC", "GEMINI"]}
     binary = os.environ["HANDRAISE_BIN"]
@@ -55,12 +59,14 @@ def record_run(home, model, version):
             bodies.append(json.loads(server.stdout.readline())["body"])
             if turn is QUESTION:
                 waiting = next(line for line in run.stderr if "handraise answer" in line)
-                subprocess.run([binary, "answer", waiting.split()[-1], "Redis"], check=True, **options)
+                answer = [binary, "answer", waiting.split()[-1], "--file", home / "answer"]
+                subprocess.run(answer, check=True, **options)
         assert run.wait(timeout=120) == 0
     finally:
         run.kill()
         server.kill()
     assert (project / "cache.txt").read_text() == "Redis"
+    assert PICTURE in json.dumps(bodies[-1])
     return bodies
 
 

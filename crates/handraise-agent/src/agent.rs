@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use handraise::Handler;
+use handraise::{Handler, Tray};
 use serde::Serialize;
 
 use crate::folder::{Folder, real_path};
@@ -22,7 +22,8 @@ pub struct Agent {
     pub(crate) hooks: Vec<Box<dyn Hook>>,
     subscribers: Vec<Subscriber>,
     variables: Vec<(OsString, OsString)>,
-    protected: Vec<PathBuf>,
+    pub(crate) protected: Vec<PathBuf>,
+    pub(crate) tray: Option<Tray>,
 }
 
 /// How a run ended.
@@ -58,6 +59,7 @@ impl Agent {
             subscribers: Vec::new(),
             variables: Vec::new(),
             protected: Vec::new(),
+            tray: None,
         })
     }
 
@@ -98,6 +100,14 @@ impl Agent {
         }
         self.protected.push(real);
         Ok(self)
+    }
+
+    /// Sets where the files and secrets of answers are put for the tools. Without one, the model is
+    /// shown pictures but gets no other file, and cannot ask for a secret.
+    #[must_use]
+    pub fn tray(mut self, tray: Tray) -> Self {
+        self.tray = Some(tray);
+        self
     }
 
     /// Adds a hook, which can pass, change or block tool calls and their results.

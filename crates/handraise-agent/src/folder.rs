@@ -14,6 +14,8 @@ const MAX_LISTED: usize = 20_000;
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
     root: PathBuf,
+    /// The real paths of files outside it that may be read.
+    lent: Vec<PathBuf>,
 }
 
 impl Folder {
@@ -23,7 +25,10 @@ impl Folder {
         };
         match path.canonicalize() {
             Ok(root) if root.to_str().is_none() => Err(refuse(&"its name is not UTF-8")),
-            Ok(root) if root.is_dir() => Ok(Self { root }),
+            Ok(root) if root.is_dir() => Ok(Self {
+                root,
+                lent: Vec::new(),
+            }),
             Ok(_) => Err(refuse(&"it is not a folder")),
             Err(error) => Err(refuse(&error)),
         }
@@ -54,9 +59,25 @@ impl Folder {
         Err(format!("No such file: {path}.{}", self.near_matches(path)))
     }
 
+    /// This folder, with leave to read these files too.
+    pub(crate) fn lending(&self, lent: Vec<PathBuf>) -> Self {
+        let root = self.root.clone();
+        Self { root, lent }
+    }
+
+    /// Like [`Self::existing`], for something that is only read.
+    pub(crate) fn readable(&self, path: &str) -> Result<PathBuf, String> {
+        match self.root.join(path).canonicalize() {
+            Ok(real) if self.lent.contains(&real) => Ok(real),
+            _ => self.existing(path),
+        }
+    }
+
     /// The path as the model should write it.
     pub(crate) fn relative(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(&self.root).unwrap_or(path);
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return dunce::simplified(path).display().to_string();
+        };
         let parts: Vec<_> = inside.iter().map(|part| part.to_string_lossy()).collect();
         parts.join("/")
     }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
+use std::path::Path;
 
-use handraise::{AskResult, Assumption, Question, QuestionResult, Request, Status};
+use handraise::{AskResult, Assumption, Attachment, Question, QuestionResult, Request, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -52,6 +53,17 @@ impl Questions {
         self.0.iter().filter(|asked| asked.is_pending())
     }
 
+    /// The files of the requests that will be put again, to learn their results.
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut Attachment> {
+        let pending = self.0.iter_mut().filter(|asked| asked.is_pending());
+        pending.flat_map(|asked| asked.request.files_mut())
+    }
+
+    pub(crate) fn secret_files(&self) -> impl Iterator<Item = &String> {
+        let answers = self.0.iter().flat_map(|asked| &asked.result.answers);
+        answers.flat_map(|answer| &answer.file)
+    }
+
     pub(crate) fn open(&self) -> Vec<OpenAssumption> {
         let assumptions = self.pending().flat_map(|asked| {
             asked
@@ -67,8 +79,8 @@ impl Questions {
         assumptions.collect()
     }
 
-    /// The round that held this question already. Under another context, or with all other
-    /// options, the same words are another question: one "yes" must not be spent twice.
+    /// The round that held this question already. Under another context, with other files or with
+    /// all other options, the same words are another question: one "yes" must not be spent twice.
     pub(crate) fn earlier(&self, request: &Request, question: &Question) -> Option<&Asked> {
         let context = |request: &Request| request.context.as_deref().map(plain);
         let labels = |question: &Question| -> HashSet<String> {
@@ -81,11 +93,14 @@ impl Questions {
         let is_same = |known: &Question| {
             let (old, new) = (labels(known), labels(question));
             plain(&known.question) == plain(&question.question)
+                && known.secret == question.secret
                 && (new.is_empty() && old.is_empty() || !old.is_disjoint(&new))
         };
         self.0.iter().find(|asked| {
             (request.context.is_none() || context(&asked.request) == context(request))
+                && (request.files().next().is_none() || asked.request.files().eq(request.files()))
                 && asked.request.questions.iter().any(is_same)
+                && !(question.secret && asked.has_lost_secret())
         })
     }
 
@@ -104,7 +119,16 @@ impl Asked {
     /// Whether the work that was done ahead of this result can stand.
     pub(crate) fn has_held(&self) -> bool {
         let held = |answer: &QuestionResult| answer.assumption == Some(Assumption::Held);
-        !self.result.answers.is_empty() && self.result.answers.iter().all(held)
+        !self.result.answers.is_empty()
+            && self.result.answers.iter().all(held)
+            && self.result.attachments.is_empty()
+    }
+
+    /// Whether a secret was given whose file is gone, so that it can only be asked for again.
+    fn has_lost_secret(&self) -> bool {
+        let is_there = |file: &String| Path::new(file).exists();
+        let is_lost = |it: &QuestionResult| it.secret && !it.file.as_ref().is_some_and(is_there);
+        self.result.answers.iter().any(is_lost)
     }
 
     /// Words the round for the model. It stands alone, so it can be shown long after the call.
@@ -139,7 +163,7 @@ fn describe_answer(answer: &QuestionResult, text: &mut String) {
     let value = if answer.skipped {
         "(skipped)".to_owned()
     } else {
-        answer.value()
+        answer.shown()
     };
     let verdict = match answer.assumption {
         Some(Assumption::Held) => " (your assumption held)",

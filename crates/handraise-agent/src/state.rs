@@ -1,6 +1,9 @@
 //! A run as a state machine. It does no I/O, and all of it is stored, so that another process can
 //! go on from any point. [`State::next`] says what is due, and the driver does it.
 
+use std::collections::HashSet;
+
+use handraise::Attachment;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -22,6 +25,9 @@ pub(crate) struct State {
     pub(crate) steps: u32,
     pub(crate) usage: Usage,
     pub(crate) questions: Questions,
+    /// The files of all answers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) received: Vec<Received>,
     /// Commands that a person allowed for the whole run.
     pub(crate) allowed: Vec<String>,
     /// False while the calls in hand are from release 0.1.0, whose approvals had no action.
@@ -47,6 +53,13 @@ pub(crate) struct State {
 pub(crate) struct Survey {
     pub(crate) files: Vec<String>,
     pub(crate) text: String,
+}
+
+/// A file of the answer to the request with this id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Received {
+    pub(crate) request: String,
+    pub(crate) file: Attachment,
 }
 
 /// One agent's conversation.
@@ -152,6 +165,40 @@ impl State {
     pub(crate) fn tell(&mut self, text: String) {
         self.thread_mut().messages.push(Message::user(text));
         self.is_finished = false;
+    }
+
+    pub(crate) fn receive(&mut self, received: Received) {
+        // A resumed run can be given the same result again.
+        if !self.received.contains(&received) {
+            self.received.push(received);
+        }
+    }
+
+    /// Adds the pictures that this conversation has not had yet, whichever agent asked for them. It
+    /// must not be called while calls are open.
+    pub(crate) fn show_pictures(&mut self) {
+        let had = self.thread().messages.iter().flat_map(Message::pictures);
+        let mut had = HashSet::<_>::from_iter(had.map(|picture| &picture.id));
+        let files = self.received.iter().map(|received| &received.file);
+        let new = files.filter(|file| file.is_picture() && had.insert(&file.id));
+        let pictures = Vec::from_iter(new.cloned());
+        if !pictures.is_empty() {
+            self.thread_mut()
+                .messages
+                .push(Message::Pictures { pictures });
+        }
+    }
+
+    /// Every file whose bytes the run may need again.
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut Attachment> {
+        let threads = [&mut self.main].into_iter().chain(&mut self.subagent);
+        let messages = threads.flat_map(|thread| &mut thread.messages);
+        let shown = messages.flat_map(|message| match message {
+            Message::Pictures { pictures } => &mut pictures[..],
+            _ => &mut [],
+        });
+        let received = self.received.iter_mut().map(|received| &mut received.file);
+        shown.chain(received).chain(self.questions.files_mut())
     }
 
     pub(crate) fn take_reply(&mut self, reply: Reply) {

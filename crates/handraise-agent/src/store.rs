@@ -5,12 +5,14 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use handraise::Attachment;
 use serde::{Deserialize, Serialize};
 
 use crate::state::State;
 use crate::{Error, ModelId, Settings};
 
-const FORMAT: u32 = 1;
+/// Format 2 added pictures and files, and reads format 1 as it stands.
+const FORMAT: u32 = 2;
 
 /// One task, and all that was done on it so far.
 #[derive(Debug)]
@@ -90,7 +92,24 @@ impl Run {
             setup: self.setup.clone(),
             state: &self.state,
         };
-        write_durably(path, &stored).map_err(Error::io("store the run in", path))
+        let json = serde_json::to_vec(&stored).map_err(io::Error::from);
+        (json.and_then(|json| write_durably(path, &json)))
+            .map_err(Error::io("store the run in", path))?;
+        if self.is_over() {
+            let _ = fs::remove_dir_all(files_of(path));
+        }
+        Ok(())
+    }
+
+    /// Stores a file's bytes beside the run until that is over. The run itself only refers to them,
+    /// since it is written anew at every step.
+    pub(crate) fn keep(&self, file: &Attachment) -> Result<(), Error> {
+        let (Some(run), Some(bytes)) = (&self.file, file.bytes()) else {
+            return Ok(());
+        };
+        let path = place_of(file, &run.path);
+        let kept = create_private(&files_of(&run.path)).and_then(|()| write_durably(&path, bytes));
+        kept.map_err(Error::io("store a file in", path))
     }
 }
 
@@ -104,11 +123,7 @@ impl Runs {
 
     /// A new run, stored at every step from its start.
     pub fn create(&self, task: impl Into<String>) -> Result<Run, Error> {
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let made = builder.recursive(true).create(&self.folder);
-        made.map_err(Error::io("create", &self.folder))?;
+        create_private(&self.folder).map_err(Error::io("create", &self.folder))?;
         let mut run = Run::new(task);
         run.file = Some(self.lock(&run.id)?);
         Ok(run)
@@ -162,7 +177,14 @@ impl Runs {
 
     fn load(&self, id: &str) -> Result<Run, Error> {
         let file = self.lock(id)?;
-        let stored = read(&file.path).map_err(Error::io("read the run in", &file.path))?;
+        let mut stored: Stored<State> =
+            read(&file.path).map_err(Error::io("read the run in", &file.path))?;
+        for kept in stored.state.files_mut() {
+            // The run can go on without a file that is gone.
+            if let Ok(bytes) = fs::read(place_of(kept, &file.path)) {
+                *kept = kept.with_bytes(bytes);
+            }
+        }
         Ok(Run {
             id: id.to_owned(),
             setup: stored.setup,
@@ -211,10 +233,27 @@ fn read<S: serde::de::DeserializeOwned>(path: &Path) -> io::Result<Stored<S>> {
     Ok(serde_json::from_slice(&bytes)?)
 }
 
-fn write_durably(path: &Path, stored: &impl Serialize) -> io::Result<()> {
+fn files_of(run: &Path) -> PathBuf {
+    run.with_extension("files")
+}
+
+/// An id comes from the handler, so it is not trusted to be a file's name.
+fn place_of(file: &Attachment, run: &Path) -> PathBuf {
+    let name = file.id.chars().filter(char::is_ascii_alphanumeric);
+    files_of(run).join(String::from_iter(name))
+}
+
+fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(&serde_json::to_vec(stored)?)?;
+    file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(path)?;
     #[cfg(unix)]

@@ -1,5 +1,6 @@
 //! The conversation with a model, in a stored format of our own.
 
+use handraise::Attachment;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -21,12 +22,25 @@ pub enum Message {
         /// One result for each call.
         results: Vec<ToolResult>,
     },
+    /// Pictures from an answer that stands before. They are a message of their own, since not
+    /// every API takes one in a tool's result.
+    Pictures {
+        /// The pictures. Their bytes are not serialised.
+        pictures: Vec<Attachment>,
+    },
 }
 
 impl Message {
     /// Words from the person.
     pub fn user(text: impl Into<String>) -> Self {
         Self::User { text: text.into() }
+    }
+
+    pub(crate) fn pictures(&self) -> &[Attachment] {
+        match self {
+            Self::Pictures { pictures } => pictures,
+            _ => &[],
+        }
     }
 }
 

@@ -133,6 +133,9 @@ fn decide(result: &AskResult, context: &mut Context<'_>) -> Decision<Value> {
     if let Some(reason) = result.reason() {
         context.quote_person(format!("The user wrote: {reason}"));
     }
+    if let Some(files) = result.attached() {
+        context.quote_person(files);
+    }
     match result.action() {
         Some(action) if action.edited => {
             let arguments = Value::Object(action.input.clone());

@@ -3,6 +3,7 @@
 use handraise::{Ask, AskResult, Call, Kind, Request};
 
 use super::Context;
+use super::files::Asker;
 use crate::check::gate;
 use crate::questions::Asked;
 use crate::state::{Next, Role};
@@ -18,7 +19,7 @@ impl Context<'_> {
     pub async fn ask(&mut self, request: &Request) -> Result<AskResult, Error> {
         let call =
             Call::from_request(request).map_err(|refusal| Error::Ask(refusal.to_string()))?;
-        Ok(self.put(call, true).await?.result)
+        Ok(self.put(call, true, Asker::Hook).await?.result)
     }
 
     pub(crate) fn handler_shows_actions(&self) -> bool {
@@ -31,6 +32,11 @@ impl Context<'_> {
         tool: &ToolCall,
         mut call: Call,
     ) -> Result<ToolResult, Error> {
+        if let Err(why) = self.load_files(&mut call) {
+            // The calls beside it are held back, since the question is about to be mended.
+            self.state_mut().thread_mut().is_outdated = true;
+            return Ok(tool.error(format!("Nobody was asked, because {why}")));
+        }
         if call.request.wait && self.subagent().is_none() {
             self.await_assumed(&call.request).await?;
         }
@@ -59,7 +65,7 @@ impl Context<'_> {
                 question.assume = None;
             }
         }
-        let asked = self.put(call, !works_ahead).await?;
+        let asked = self.put(call, !works_ahead, Asker::Model).await?;
         let stands = works_ahead && (asked.is_pending() || asked.has_held());
         self.state_mut().thread_mut().is_outdated |= !stands;
         let result = tool.result(repeated + &asked.describe()).pinned();
@@ -70,7 +76,7 @@ impl Context<'_> {
     /// The harness's own question. Returns its result as the model reads it.
     pub(crate) async fn ask_own(&mut self, call: Call) -> Result<String, Error> {
         "check".clone_into(&mut self.place);
-        let asked = self.put(call, true).await?;
+        let asked = self.put(call, true, Asker::Model).await?;
         let text = asked.describe();
         self.state_mut().questions.record(asked);
         Ok(text)
@@ -117,7 +123,9 @@ impl Context<'_> {
 
     async fn refresh(&mut self, asked: &mut Asked, wait: bool) -> Result<(), Error> {
         let call = Call::from_parts(asked.request.clone(), Vec::new(), asked.sent.clone());
-        asked.result = self.send(call, asked.key.clone(), wait).await?;
+        asked.result = self
+            .send(call, asked.key.clone(), wait, Asker::Model)
+            .await?;
         Ok(())
     }
 
@@ -137,7 +145,7 @@ impl Context<'_> {
         told.collect()
     }
 
-    async fn put(&mut self, call: Call, wait: bool) -> Result<Asked, Error> {
+    async fn put(&mut self, call: Call, wait: bool, asker: Asker) -> Result<Asked, Error> {
         let (request, sent) = (call.request.clone(), call.sent.clone());
         let key = format!(
             "run/{}/{}/{:016x}",
@@ -145,11 +153,14 @@ impl Context<'_> {
             self.place,
             fingerprint(&request)
         );
+        if !wait {
+            request.files().try_for_each(|file| self.run.keep(file))?;
+        }
         self.save()?;
         self.agent.emit(Event::Asking {
             request: request.clone(),
         });
-        let result = self.send(call, key.clone(), wait).await?;
+        let result = self.send(call, key.clone(), wait, asker).await?;
         Ok(Asked {
             key,
             request,
@@ -158,7 +169,14 @@ impl Context<'_> {
         })
     }
 
-    async fn send(&mut self, call: Call, key: String, wait: bool) -> Result<AskResult, Error> {
+    async fn send(
+        &mut self,
+        call: Call,
+        key: String,
+        wait: bool,
+        asker: Asker,
+    ) -> Result<AskResult, Error> {
+        let request = call.request.clone();
         let mut ask = Ask::new(call, ());
         ask.key = Some(key);
         ask.agent = self
@@ -166,11 +184,12 @@ impl Context<'_> {
             .map(|name| format!("{}/{name}", Agent::NAME));
         ask.wait = wait;
         let result = ask.send(&*self.agent.handler).await;
-        let result = result.map_err(|error| Error::Ask(error.to_string()))?;
+        let mut result = result.map_err(|error| Error::Ask(error.to_string()))?;
         if result.status.is_settled() {
-            self.agent.emit(Event::Settled {
-                result: result.clone(),
-            });
+            self.receive(&request, &mut result, asker)?;
+            let mut shown = result.clone();
+            shown.take_secrets(&request);
+            self.agent.emit(Event::Settled { result: shown });
         } else if wait {
             return Err(Error::Unanswered(result.id));
         }

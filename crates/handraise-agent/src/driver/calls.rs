@@ -112,7 +112,12 @@ impl<'a> Context<'a> {
             Action::Bash(bash) => {
                 let limit = self.settings().command_timeout;
                 self.shell
-                    .run(self.folder().root(), &bash.command, limit)
+                    .run(
+                        self.folder().root(),
+                        &bash.command,
+                        limit,
+                        &self.lent_folders(),
+                    )
                     .await
             }
             Action::File(FileAction::Write(write))
@@ -124,7 +129,7 @@ impl<'a> Context<'a> {
                 ))
             }
             Action::File(file) => {
-                let folder = self.folder().clone();
+                let folder = self.folder().lending(self.received_files());
                 let done = tokio::task::spawn_blocking(move || file.run(&folder)).await;
                 done.unwrap_or_else(|error| Err(format!("The tool failed: {error}.")))
             }
@@ -137,7 +142,7 @@ impl<'a> Context<'a> {
 
     fn holds_secret(&self, path: &str) -> bool {
         let text = self.folder().source(path);
-        text.is_some_and(|text| self.shell.redact(text.clone()) != text)
+        text.is_some_and(|text| self.shell.finds_secret(&text))
     }
 
     fn delegate(&mut self, position: usize, call: ToolCall, task: &Task) {

@@ -2,6 +2,7 @@
 
 mod asking;
 mod calls;
+mod files;
 
 use handraise::ToolDefinition;
 
@@ -50,6 +51,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) async fn drive(mut self) -> Result<Outcome, Error> {
+        self.restore_files();
         if self.state().is_finished {
             self.take_updates(true).await?;
         }
@@ -78,6 +80,7 @@ impl<'a> Context<'a> {
         }
         self.steps_taken += 1;
         self.take_updates(false).await?;
+        self.state_mut().show_pictures();
         let (agent, tools) = (self.agent, self.tools());
         let system = prompt::system(self.folder().root(), &tools, self.instructions.as_deref());
         // A small model can repeat itself inside a call without end, while its server sends nothing.
@@ -121,6 +124,7 @@ impl<'a> Context<'a> {
         gate::warn_of_unstated_assumptions(self, &text);
         self.state_mut().is_finished = true;
         self.save()?;
+        self.delete_secrets();
         let outcome = Outcome {
             text,
             open_assumptions: self.state().questions.open(),
@@ -150,7 +154,11 @@ impl<'a> Context<'a> {
     }
 
     fn tools(&self) -> Vec<ToolDefinition> {
-        tools::offered(self.state().thread().role, self.settings().may_ask())
+        let mut tools = tools::offered(self.state().thread().role, self.settings().may_ask());
+        if self.agent.tray.is_some() {
+            tools::offer_secrets(&mut tools);
+        }
+        tools
     }
 
     /// The check reads the project when it is first needed, which a resumed run may never reach.

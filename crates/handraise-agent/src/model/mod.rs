@@ -1,6 +1,7 @@
 //! Talking to a model. Only this module knows `genai`.
 
 mod id;
+mod pictures;
 mod retry;
 mod wire;
 
@@ -15,7 +16,7 @@ use genai::adapter::AdapterKind;
 use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, JsonSpec, StreamEnd};
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, ModelIden, ServiceTarget};
-use handraise::ToolDefinition;
+use handraise::{Attachment, ToolDefinition};
 use reqwest::Url;
 use serde_json::{Value, json};
 
@@ -24,6 +25,7 @@ pub use retry::Retry;
 
 use crate::{Error, Event, Message, Reply};
 use id::Provider;
+use pictures::LeftOut;
 use retry::Failure;
 
 /// A local model on a CPU can read a long prompt for minutes before it sends a byte.
@@ -47,6 +49,7 @@ pub struct Model {
     retry: Retry,
     /// Set once the server gave a reply in one piece that it could not give as a stream.
     streams_badly: Arc<AtomicBool>,
+    left_out: LeftOut,
 }
 
 /// A short reply, with the likeliest first tokens and their probabilities if the server gave them.
@@ -96,6 +99,7 @@ impl Model {
             key,
             retry: Retry::default(),
             streams_badly: Arc::default(),
+            left_out: LeftOut::default(),
         })
     }
 
@@ -151,12 +155,17 @@ impl Model {
         is_short: bool,
         report: Report<'_>,
     ) -> Result<Reply, Error> {
-        let request = wire::request(self.adapter(), system, messages, tools);
         let options = match is_short {
             true => self.short_options(),
             false => self.options(),
         };
-        self.stream(request, options, report).await
+        let attempt = |shown: &[&Attachment]| {
+            let request = wire::request(self.adapter(), system, messages, tools, shown);
+            self.stream(request, options.clone(), report)
+        };
+        (self.left_out)
+            .show(self.adapter(), messages, attempt, report)
+            .await
     }
 
     /// Asks for JSON of the given shape. The caller still checks it: not every server obeys.
@@ -167,7 +176,7 @@ impl Model {
         (name, schema): (&str, Value),
         report: Report<'_>,
     ) -> Result<Reply, Error> {
-        let request = wire::request(self.adapter(), system, messages, &[]);
+        let request = wire::request(self.adapter(), system, messages, &[], &[]);
         let options = self.short_options();
         let shaped = options.clone();
         let shaped = shaped.with_response_format(JsonSpec::new(name, schema));
@@ -185,7 +194,7 @@ impl Model {
         messages: &[Message],
         report: Report<'_>,
     ) -> Result<Weighed, Error> {
-        let request = wire::request(self.adapter(), system, messages, &[]);
+        let request = wire::request(self.adapter(), system, messages, &[], &[]);
         if self.adapter() == AdapterKind::OpenAI {
             match self.first_tokens(&request, report).await {
                 Ok(weighed) if !weighed.reply.text.trim().is_empty() => return Ok(weighed),
@@ -396,7 +405,9 @@ mod tests {
             .unwrap();
         assert_eq!(reply.calls[0].arguments, json!({"path": "a"}));
         let results = vec![reply.calls[0].result("its text")];
+        let pictures = Vec::from_iter(Attachment::new("a.gif", None, *b"GIF89a"));
         messages.extend([Message::Assistant(reply), Message::Tool { results }]);
+        messages.push(Message::Pictures { pictures });
         let reply = model
             .step("Be brief.", &messages, &tools, false, &drop)
             .await
@@ -405,6 +416,7 @@ mod tests {
         let request = &server.requests()[1];
         assert_eq!(request.api, Api::OpenAiResponses);
         assert_eq!(request.tool_results(), ["its text"]);
+        assert_eq!(request.pictures[0].data, "R0lGODlh");
     }
 
     #[tokio::test]

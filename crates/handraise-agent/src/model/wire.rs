@@ -5,20 +5,22 @@ use genai::chat::{
     self, CacheControl, ChatMessage, ChatRequest, ChatResponse, ContentPart, MessageContent,
     StopReason, StreamEnd, ToolResponse,
 };
-use handraise::ToolDefinition;
+use handraise::{Attachment, ToolDefinition};
 use serde_json::{Value, json};
 
 use super::Weighed;
 use crate::transcript::Thought;
 use crate::{Error, Message, Reply, ToolCall, Usage};
 
+/// Of the pictures in `messages`, only those in `shown` are sent.
 pub(super) fn request(
     adapter: AdapterKind,
     system: &str,
     messages: &[Message],
     tools: &[ToolDefinition],
+    shown: &[&Attachment],
 ) -> ChatRequest {
-    let mut messages: Vec<ChatMessage> = messages.iter().map(message).collect();
+    let mut messages = Vec::from_iter(messages.iter().filter_map(|said| message(said, shown)));
     if tools.is_empty() {
         return ChatRequest::new(messages).with_system(system);
     }
@@ -38,8 +40,8 @@ pub(super) fn request(
         .with_tools(tools)
 }
 
-fn message(message: &Message) -> ChatMessage {
-    match message {
+fn message(message: &Message, shown: &[&Attachment]) -> Option<ChatMessage> {
+    Some(match message {
         Message::User { text } => ChatMessage::user(text),
         Message::Assistant(reply) => {
             let thoughts = reply.thoughts.iter().cloned().map(|thought| match thought {
@@ -60,7 +62,19 @@ fn message(message: &Message) -> ChatMessage {
             });
             ChatMessage::tool(MessageContent::from_tool_responses(responses.collect()))
         }
-    }
+        Message::Pictures { pictures } => {
+            let pictures = pictures.iter().filter(|picture| shown.contains(picture));
+            let parts = Vec::from_iter(pictures.filter_map(picture).flatten());
+            (!parts.is_empty()).then(|| ChatMessage::user(MessageContent::from_parts(parts)))?
+        }
+    })
+}
+
+fn picture(picture: &Attachment) -> Option<[ContentPart; 2]> {
+    Some([
+        ContentPart::from_text(format!("This is {picture}, which the user attached.")),
+        ContentPart::from_binary_base64(&picture.media_type, picture.base64()?, None),
+    ])
 }
 
 fn call(call: &ToolCall) -> ContentPart {

@@ -1,5 +1,6 @@
 //! The variables that commands get.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,9 @@ const PROVIDERS: &[&str] = &[
 
 /// Shorter values, such as a placeholder key, would match ordinary output.
 const SHORTEST_SECRET: usize = 8;
+
+/// A person's own secret, such as a PIN, is withheld from this length on.
+const SHORTEST_GIVEN: usize = 4;
 
 /// What the model reads in place of a secret.
 pub(crate) const WITHHELD: &str = "[withheld]";
@@ -83,7 +87,8 @@ impl Environment {
     }
 
     pub(super) fn temporary_folder(&self) -> PathBuf {
-        self.path_in("TMPDIR").unwrap_or_else(|| "/tmp".into())
+        let on_windows = || self.path_in("TEMP").filter(|_| self.is_windows);
+        (self.path_in("TMPDIR").or_else(on_windows)).unwrap_or_else(|| "/tmp".into())
     }
 
     /// `PATH` without the places that the agent can edit, where `ls` might be anything.
@@ -101,6 +106,20 @@ impl Environment {
             .ok()
             .filter(|path| !path.is_empty())
             .unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into())
+    }
+
+    /// Adds a secret that a person gave. Its lines count too, since tools show a file line by line.
+    pub(super) fn withhold(&mut self, secret: &str) {
+        let whole = Some(secret.trim()).filter(|whole| whole.len() >= SHORTEST_GIVEN);
+        let lines = secret.lines().map(str::trim);
+        let parts = lines.filter(|line| line.len() >= SHORTEST_SECRET);
+        self.secrets.extend(parts.chain(whole).map(str::to_owned));
+        // Covering a secret that is part of another would leave the rest of that one.
+        self.secrets.sort_by_key(|secret| Reverse(secret.len()));
+    }
+
+    pub(super) fn finds_secret(&self, text: &str) -> bool {
+        self.secrets.iter().any(|secret| text.contains(secret))
     }
 
     /// Covers a secret that a tool came upon by another way, such as a file.

@@ -73,16 +73,30 @@ impl Shell {
         self.environment.redact(text)
     }
 
-    /// The end of the command's output and its exit code; an error unless that is 0.
+    pub(crate) fn withhold(&mut self, secret: &str) {
+        self.environment.withhold(secret);
+    }
+
+    pub(crate) fn finds_secret(&self, text: &str) -> bool {
+        self.environment.finds_secret(text)
+    }
+
+    pub(crate) fn temporary_folder(&self) -> PathBuf {
+        self.environment.temporary_folder()
+    }
+
+    /// The end of the command's output and its exit code; an error unless that is 0. The command
+    /// may read and delete the files in the `lent` folders, also inside a protected one.
     pub(crate) async fn run(
         &self,
         folder: &Path,
         line: &str,
         limit: Duration,
+        lent: &[PathBuf],
     ) -> Result<String, String> {
         let failed = |error: io::Error| format!("Cannot start bash: {error}.");
         let group = Group::new().map_err(failed)?;
-        let mut child = self.spawn(folder, line, &group).map_err(failed)?;
+        let mut child = self.spawn(folder, line, &group, lent).map_err(failed)?;
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let (mut output, mut early_errors) = (Tail::default(), Tail::default());
         let status = {
@@ -101,7 +115,7 @@ impl Shell {
                 }
             }
         };
-        let text = early_errors.text() + &output.text();
+        let text = early_errors.text(&self.environment) + &output.text(&self.environment);
         match status {
             Ok(Ok(status)) => match status.code() {
                 Some(0) => Ok(format!("{text}[exit code 0]")),
@@ -148,7 +162,13 @@ impl Shell {
         command
     }
 
-    fn spawn(&self, folder: &Path, line: &str, group: &Group) -> io::Result<Child> {
+    fn spawn(
+        &self,
+        folder: &Path,
+        line: &str,
+        group: &Group,
+        lent: &[PathBuf],
+    ) -> io::Result<Child> {
         #[cfg(unix)]
         let bash = "bash";
         #[cfg(windows)]
@@ -171,7 +191,7 @@ impl Shell {
             if self.protected.is_empty() || self.obstacle.is_some() {
                 return command.spawn();
             }
-            sandbox::spawn(command, &self.protected)
+            sandbox::spawn(command, &self.protected, lent)
         })
     }
 }
@@ -195,15 +215,16 @@ impl Tail {
         }
     }
 
-    fn text(&self) -> String {
-        let text = String::from_utf8_lossy(&self.bytes);
+    /// Secrets are covered before the cut, which could otherwise leave half of one.
+    fn text(&self, environment: &Environment) -> String {
+        let text = environment.redact(String::from_utf8_lossy(&self.bytes).into_owned());
         let mut text = match text.char_indices().nth_back(MAX_OUTPUT_CHARS - 1) {
             Some((start @ 1.., _)) => format!(
                 "[Cut: the last {MAX_OUTPUT_CHARS} characters of {} bytes.]\n{}",
                 self.total,
                 &text[start..]
             ),
-            _ => text.into_owned(),
+            _ => text,
         };
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');

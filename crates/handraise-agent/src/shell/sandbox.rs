@@ -5,11 +5,16 @@ use std::path::PathBuf;
 
 use tokio::process::{Child, Command};
 
-/// Starts a command that can reach everything but the `protected` paths.
-pub(super) fn spawn(command: &mut Command, protected: &[PathBuf]) -> io::Result<Child> {
+/// Starts a command that can reach everything but the `protected` paths. Inside those, it can
+/// read and delete the files in the `lent` folders.
+pub(super) fn spawn(
+    command: &mut Command,
+    protected: &[PathBuf],
+    lent: &[PathBuf],
+) -> io::Result<Child> {
     let runtime = tokio::runtime::Handle::current();
     on_own_thread(|| {
-        restrict_thread(protected)?;
+        restrict_thread(protected, lent)?;
         let _entered = runtime.enter();
         command.spawn()
     })
@@ -17,7 +22,7 @@ pub(super) fn spawn(command: &mut Command, protected: &[PathBuf]) -> io::Result<
 
 /// Why [`spawn`] cannot work on this machine, if it cannot.
 pub(super) fn obstacle(protected: &[PathBuf]) -> Option<String> {
-    let outcome = on_own_thread(|| restrict_thread(protected));
+    let outcome = on_own_thread(|| restrict_thread(protected, &[]));
     outcome.err().map(|error| error.to_string())
 }
 
@@ -32,12 +37,12 @@ fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Re
 }
 
 #[cfg(not(target_os = "linux"))]
-fn restrict_thread(_protected: &[PathBuf]) -> io::Result<()> {
+fn restrict_thread(_protected: &[PathBuf], _lent: &[PathBuf]) -> io::Result<()> {
     Err(io::Error::other("Landlock exists only on Linux"))
 }
 
 #[cfg(target_os = "linux")]
-fn restrict_thread(protected: &[PathBuf]) -> io::Result<()> {
+fn restrict_thread(protected: &[PathBuf], lent: &[PathBuf]) -> io::Result<()> {
     use landlock::{
         ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus,
         path_beneath_rules,
@@ -53,6 +58,10 @@ fn restrict_thread(protected: &[PathBuf]) -> io::Result<()> {
             .create()?
             .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
             .add_rules(path_beneath_rules(granted, everything))?
+            .add_rules(path_beneath_rules(
+                lent,
+                AccessFs::ReadFile | AccessFs::RemoveFile,
+            ))?
             .restrict_self()
     };
     match restrict().map_err(io::Error::other)?.ruleset {

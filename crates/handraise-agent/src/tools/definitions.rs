@@ -21,6 +21,14 @@ pub(crate) fn offered(role: Role, may_ask: bool) -> Vec<ToolDefinition> {
     tools
 }
 
+/// Lets the ask tool, if it is among these, ask for a secret.
+pub(crate) fn offer_secrets(tools: &mut [ToolDefinition]) {
+    for tool in tools.iter_mut().filter(|tool| tool.name == ASK_USER) {
+        let meaning = "True only for a password or a key: you get a file that holds it";
+        tool.input_schema["properties"]["secret"] = field("boolean", meaning);
+    }
+}
+
 fn tool(
     name: &'static str,
     description: &str,
@@ -120,6 +128,7 @@ fn ask_user(may_work_ahead: bool) -> ToolDefinition {
         "multiSelect": field("boolean", "Several options can be chosen"),
         "recommended": field("string", "The option that you suggest"),
         "context": field("string", "What you found that bears on the choice"),
+        "attachments": {"type": "array", "items": {"type": "string"}, "description": "Paths of pictures to show, if any"},
     });
     if may_work_ahead {
         description += " If a choice is cheap to undo, set wait to false and assume an option; you will be told whether it held.";

@@ -25,7 +25,7 @@ pub(crate) struct Grep {
 
 impl Grep {
     pub(super) fn run(&self, folder: &Folder) -> Result<String, String> {
-        let start = folder.existing(self.path.as_deref().unwrap_or("."))?;
+        let start = folder.readable(self.path.as_deref().unwrap_or("."))?;
         let glob = self
             .glob(folder)
             .map_err(|error| format!("Bad glob: {error}"))?;

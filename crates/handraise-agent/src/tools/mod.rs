@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-pub(crate) use definitions::{ASK_USER, offered};
+pub(crate) use definitions::{ASK_USER, offer_secrets, offered};
 pub(crate) use written::written_call;
 
 use crate::folder::Folder;

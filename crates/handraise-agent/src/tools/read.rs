@@ -27,7 +27,7 @@ pub(crate) struct Read {
 
 impl Read {
     pub(super) fn run(&self, folder: &Folder) -> Result<String, String> {
-        let path = folder.existing(&self.path)?;
+        let path = folder.readable(&self.path)?;
         let text = if path.is_dir() {
             listing(&path).and_then(|names| self.numbered(names.as_bytes()))
         } else if path.is_file() {

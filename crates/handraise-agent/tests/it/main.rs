@@ -6,6 +6,7 @@ mod approvals;
 mod asking;
 mod check;
 #[cfg(unix)]
+mod files;
 mod git;
 mod hooks;
 mod odd_servers;

@@ -173,6 +173,7 @@ fn checked(verdict: &Verdict) -> String {
 
 fn questions(request: &Request) -> Vec<String> {
     let mut lines = Vec::from_iter(request.action.iter().map(Action::to_plain_text));
+    lines.extend(request.files().map(|file| format!("with {file}")));
     for question in &request.questions {
         lines.push(format!("? {}", question.question));
         for option in &question.options {
@@ -186,7 +187,9 @@ fn questions(request: &Request) -> Vec<String> {
 }
 
 fn settled(result: &AskResult) -> String {
-    let values: Vec<String> = result.answers.iter().map(QuestionResult::value).collect();
+    let files = result.attachments.iter().map(ToString::to_string);
+    let values = result.answers.iter().map(QuestionResult::shown);
+    let values: Vec<String> = values.chain(files).collect();
     let said = format!("Request {} was {}", result.id, result.outcome());
     match values.is_empty() {
         true => said,

@@ -31,7 +31,7 @@ impl InboxAndTerminal {
         let session = inbox.session();
         let asked = session.ask(new).await?;
         let (record, preference) = (asked.record, Preference::default());
-        let record = if record.status().is_settled() {
+        let mut record = if record.status().is_settled() {
             record
         } else if !ask.wait {
             if !asked.joined {
@@ -52,6 +52,8 @@ impl InboxAndTerminal {
             asking::wait_here(context, &session, record, preference, None).await?
         };
         if record.status().is_settled() {
+            inbox.unpack(&mut record).await?;
+            context.tray()?.sweep();
             asking::collect(&inbox, &record).await;
         }
         session.close().await;

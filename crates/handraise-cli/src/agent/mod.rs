@@ -47,6 +47,7 @@ pub(crate) async fn work(
     let display = Display::new(run.id(), args.json);
     let agent = Agent::new(folder, model, handler)?
         .protect(context.home()?)?
+        .tray(context.tray()?)
         .settings(settings)
         .environment(std::env::vars_os())
         .subscribe(move |event| display.show(event));

@@ -5,6 +5,7 @@ mod harness;
 
 mod agent;
 mod agent_eval;
+mod agent_files;
 mod asking;
 mod attention;
 mod bad_input;
