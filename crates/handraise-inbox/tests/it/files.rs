@@ -42,6 +42,11 @@ fn mock_ups(own: &str, first: &str) -> NewRequest {
     showing(Request::new([question]).with_attachment(picture(own)))
 }
 
+async fn ask_mock_ups(inbox: &Inbox) -> String {
+    let asked = inbox.ask(mock_ups("now.png", "a.png")).await;
+    asked.unwrap().record.result.id
+}
+
 fn with_files(mut answer: Answer, files: impl IntoIterator<Item = Attachment>) -> Answer {
     answer.attachments.extend(files);
     answer
@@ -121,13 +126,7 @@ async fn the_largest_call_and_answer_fit(world: World) {
 
 async fn an_upload_lasts_only_if_the_answer_uses_it(world: World) {
     let (bot, ada) = (world.agent("bot").await, world.person("ada").await);
-    let id = &bot
-        .ask(mock_ups("now.png", "a.png"))
-        .await
-        .unwrap()
-        .record
-        .result
-        .id;
+    let id = &ask_mock_ups(&bot).await;
     let [used, unused, late] = ["used.png", "unused.png", "late.png"].map(picture);
     let refusal = bot.attach(id, used.clone()).await;
     assert!(matches!(refusal, Err(Error::Forbidden(_))), "{refusal:?}");
@@ -265,14 +264,7 @@ async fn a_superseding_answer_keeps_its_files(world: World) {
 
 async fn files_move_with_an_export_and_go_with_their_request(world: World) {
     let (from, to) = (World::new(Kind::Sqlite).await, &world.owner);
-    let id = &from
-        .owner
-        .ask(mock_ups("now.png", "a.png"))
-        .await
-        .unwrap()
-        .record
-        .result
-        .id;
+    let id = &ask_mock_ups(&from.owner).await;
     let [upload, given] = ["upload.png", "given.png"].map(picture);
     let draft = with_files(Answer::new(), [upload.clone()]);
     from.owner.save_draft(id, "ben", &draft).await.unwrap();
@@ -336,14 +328,7 @@ async fn an_import_checks_files_again() {
 #[tokio::test]
 async fn a_damaged_file_is_named_and_never_served() {
     let world = World::new(Kind::Sqlite).await;
-    let id = &world
-        .owner
-        .ask(mock_ups("now.png", "a.png"))
-        .await
-        .unwrap()
-        .record
-        .result
-        .id;
+    let id = &ask_mock_ups(&world.owner).await;
     ask(&world.owner, STORE).await;
     let database = world.database();
     database
