@@ -39,6 +39,7 @@ pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
         "note"
     };
     lines.extend(result.note.iter().map(|note| line(what, note)));
+    lines.extend((result.attachments.iter()).map(|file| line("file", &file.to_string())));
     let edited = result.edited_action();
     lines.extend(edited.map(|action| line("changed to", &action.to_plain_text())));
     lines.join("\n")
@@ -47,7 +48,7 @@ pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
 pub(crate) fn value(answer: &QuestionResult) -> String {
     match answer.skipped {
         true => "(skipped)".to_owned(),
-        false => answer.value(),
+        false => answer.shown(),
     }
 }
 

@@ -13,7 +13,7 @@ use handraise_terminal::{Ending, Options, Replies, Terminal};
 use tokio::sync::{Mutex, watch};
 
 use crate::context::Context;
-use crate::environment::variable;
+use crate::environment::{has_display, variable};
 use crate::exit::bad_input;
 use crate::signals::deadly_signal;
 
@@ -54,6 +54,8 @@ impl Preference {
         options.color = variable("NO_COLOR").is_none();
         options.editor = variable("VISUAL").or_else(|| variable("EDITOR"));
         (options.mouse, options.bell) = (settings.mouse, settings.bell);
+        (options.tray, options.home) = (context.tray().ok(), std::env::home_dir());
+        options.has_desktop = has_display();
         Ok(options)
     }
 }

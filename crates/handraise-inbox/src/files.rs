@@ -63,7 +63,7 @@ impl Inbox {
 
 impl Record {
     /// The files of its call and of its answers.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Attachment> {
+    pub fn files(&self) -> impl Iterator<Item = &Attachment> {
         let results = [&self.result].into_iter().chain(&self.superseded_by);
         (self.request.files()).chain(results.flat_map(|result| &result.attachments))
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, Assumption, Question, QuestionAnswer, Status};
+use handraise::{Answer, Assumption, MASK, Question, QuestionAnswer, Status};
 use handraise_inbox::{OnDeadline, Presence, Record, duration};
 use jiff::Timestamp;
 use ratatui::style::Style;
@@ -172,6 +172,14 @@ pub(crate) fn assumption(question: &Question, judged: Assumption) -> String {
     format!("The agent had assumed {assumed}: {verdict}")
 }
 
+/// The answer that settled a request, with a mask where a secret was given.
+pub(crate) fn given(record: &Record) -> Answer {
+    let secrets = record.result.answers.iter().filter(|entry| entry.secret);
+    secrets.fold(record.result.to_answer(), |answer, entry| {
+        answer.text(&entry.id, MASK)
+    })
+}
+
 /// The own words in a draft's entry, or those that a skip has set aside.
 fn words(entry: &QuestionAnswer) -> Option<&String> {
     let set_aside = (entry.skipped_text.as_ref()).filter(|words| !words.is_empty());
@@ -184,6 +192,7 @@ pub(crate) fn is_unsent(draft: &Answer, record: &Record) -> bool {
     let differs = |mine: Option<&String>, theirs: Option<&String>| mine.is_some() && mine != theirs;
     let has_lost_edits = !draft.edits.is_empty() && result.action().is_none_or(|it| !it.edited);
     has_lost_edits
+        || (draft.attachments.iter()).any(|file| !result.attachments.contains(file))
         || differs(draft.note.as_ref(), result.note.as_ref())
         || draft.answers.iter().any(|mine| {
             let theirs = result.answers.iter().find(|theirs| theirs.id == mine.id);
@@ -205,6 +214,7 @@ pub(crate) fn draft(draft: &Answer) -> String {
     let parts: Vec<_> = parts
         .chain(&draft.note)
         .chain(draft.edits.values())
+        .chain(draft.attachments.iter().map(|file| &file.name))
         .map(String::as_str)
         .collect();
     parts.join("\n")

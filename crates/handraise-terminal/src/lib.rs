@@ -32,8 +32,10 @@ mod view;
 
 use std::future::pending;
 use std::io;
+use std::path::PathBuf;
 use std::time::Instant;
 
+use handraise::Tray;
 use handraise_inbox::{Inbox, Person, Record};
 
 use crate::board::Board;
@@ -78,6 +80,12 @@ pub struct Options {
     pub editor: Option<String>,
     /// Whether an inbox is labelled as a demo, and shows the result that each asker gets.
     pub tour: bool,
+    /// Where files are saved when the person opens them. Without it, none can be opened.
+    pub tray: Option<Tray>,
+    /// Whether there is a desktop to show a saved file on. Its path is said either way.
+    pub has_desktop: bool,
+    /// What `~` stands for in the path of a file to attach.
+    pub home: Option<PathBuf>,
 }
 
 /// Where plain mode reads lines. A process keeps to the first that it uses.
@@ -127,6 +135,9 @@ impl Default for Options {
             bell: true,
             editor: None,
             tour: false,
+            tray: None,
+            has_desktop: false,
+            home: None,
         }
     }
 }

@@ -1,8 +1,9 @@
 //! The seam between the screens, which are state machines, and the loop that drives them.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use handraise::Answer;
+use handraise::{Answer, Attachment};
 use handraise_inbox::{Query, Record};
 use jiff::Timestamp;
 
@@ -46,6 +47,13 @@ pub(crate) struct DraftChange {
     pub(crate) draft: Answer,
 }
 
+/// A file of a request, now on this machine.
+#[derive(Clone, Debug)]
+pub(crate) struct SavedFile {
+    pub(crate) id: String,
+    pub(crate) path: PathBuf,
+}
+
 /// What a screen asks of the inbox or the terminal. A string alone is a request's id.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
@@ -57,6 +65,14 @@ pub(crate) enum Effect {
     SaveDraft(String, Box<DraftChange>),
     /// A page of the history. The number comes back with it.
     Search(u64, Box<Query>),
+    /// Saves these files of the request, and shows those that are harmless.
+    Open(String, Vec<Attachment>),
+    /// Uploads the files at the `paths` that the person typed, to go beside those `attached`.
+    Attach {
+        id: String,
+        paths: String,
+        attached: Vec<Attachment>,
+    },
     EditOutside {
         text: String,
     },
@@ -94,6 +110,17 @@ pub(crate) enum Update {
         id: String,
         sent: Box<Answer>,
         stored: Box<Answer>,
+    },
+    Opened {
+        id: String,
+        saved: Vec<SavedFile>,
+        /// What came of it, or what went wrong.
+        outcome: Result<&'static str, String>,
+    },
+    /// References to the files that were uploaded, or why they were not.
+    Attached {
+        id: String,
+        files: Result<Vec<Attachment>, String>,
     },
     Found {
         search: u64,

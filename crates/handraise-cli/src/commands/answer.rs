@@ -1,16 +1,18 @@
 //! `handraise answer`
 
-use std::path::PathBuf;
+use std::io::{self, IsTerminal as _, Read as _};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use handraise::{Answer, Kind, Request, Via};
+use handraise::text::without_lone_line_end;
+use handraise::{Answer, AnswerError, Attachment, Kind, Reply, Request, Via, limits};
 use handraise_inbox::{Error, Inbox, Record};
 use handraise_terminal::Ending;
 
 use crate::context::Context;
 use crate::describe::{confirm, count};
 use crate::exit::{Exit, bad_input};
-use crate::input::open_input;
+use crate::input::{decode, is_standard_stream, open_input};
 use crate::surface::{self, Preference};
 use crate::{hosts, output};
 
@@ -18,7 +20,9 @@ use crate::{hosts, output};
 ///
 /// Give one reply per question. Numbers or labels choose (1,2 for several), other words are text,
 /// inner quotes force text ('"7"'), and - skips. y and n choose Yes and No, or allow and deny an
-/// approval, and all ticks a whole multiple choice. With no replies and no file, it opens the form.
+/// approval, and all ticks a whole multiple choice. With nothing else to send, it opens the form.
+///
+/// Other users can see a command line, so give a secret in the form or with --secret-file.
 #[derive(Debug, clap::Args)]
 pub(crate) struct AnswerArgs {
     /// The request's id, or its start
@@ -29,6 +33,12 @@ pub(crate) struct AnswerArgs {
     /// Read the answer as JSON from this file (- is standard input)
     #[arg(long, value_name = "PATH", conflicts_with = "replies")]
     file: Option<PathBuf>,
+    /// Read a secret from this file (- is standard input), in place of its reply. One per secret question
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["file", "plain"])]
+    secret_file: Vec<PathBuf>,
+    /// Attach this file. With no replies, the files are the whole answer
+    #[arg(long, value_name = "PATH", conflicts_with = "plain")]
+    attach: Vec<PathBuf>,
     /// A note on the whole
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -49,21 +59,20 @@ pub(crate) struct AnswerArgs {
 pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
     let inbox = hosts::bar_own_approvals(context.inbox().await?);
     let record = inbox.get(&inbox.resolve(&args.id).await?).await?;
-    if args.remember && record.request.kind != Kind::Question {
-        let what = match record.request.kind {
-            Kind::Approval => "an approval",
-            _ => "a reply to a turn",
-        };
+    if let Some(what) = never_remembered(&record.request, &args).filter(|_| args.remember) {
         return Err(bad_input(format!(
             "{what} is never remembered: answer it without --remember"
         )));
     }
     let answer = match &args.file {
-        Some(path) => Answer::read(open_input(path)?).map_err(Into::into),
-        None if args.replies.is_empty() => return in_a_form(&args, context, &inbox, record).await,
-        None => read_replies(&record.request, &args.replies),
+        Some(path) => read_json(&record.request, path),
+        None if args.replies.len() + args.secret_file.len() > 0 => {
+            read_replies(&record.request, &args)
+        }
+        None if !args.attach.is_empty() => Ok(Answer::new()),
+        None => return in_a_form(&args, context, &inbox, record).await,
     };
-    let answer = match answer {
+    let answer = match answer.and_then(|answer| with_files(answer, &args.attach)) {
         // Mending the reply would be wasted work.
         Err(_) if record.status().is_settled() => bail!(Error::Settled(Box::new(record))),
         answer => with_flags(answer?, &args),
@@ -72,6 +81,37 @@ pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
         .answer(record.id(), &answer, &context.person(Via::Cli)?)
         .await?;
     confirm(&settled, args.json)
+}
+
+/// What keeps this answer from being remembered, if anything does.
+fn never_remembered(request: &Request, args: &AnswerArgs) -> Option<&'static str> {
+    match request.kind {
+        Kind::Question if request.has_secret() => Some("a secret"),
+        Kind::Question => (!args.attach.is_empty()).then_some("an answer with files"),
+        Kind::Approval => Some("an approval"),
+        _ => Some("a reply to a turn"),
+    }
+}
+
+fn read_json(request: &Request, path: &Path) -> Result<Answer> {
+    Answer::read(open_input(path)?).map_err(|error| match error {
+        // The parser quotes the value at fault, which may be the secret.
+        AnswerError::Unreadable(_) if request.has_secret() => {
+            let why = "the cause is left out, since it may quote a secret";
+            AnswerError::Unreadable(why.to_owned()).into()
+        }
+        error => error.into(),
+    })
+}
+
+fn with_files(mut answer: Answer, paths: &[PathBuf]) -> Result<Answer> {
+    for path in paths {
+        answer
+            .attachments
+            .push(Attachment::read(path).map_err(AnswerError::from)?);
+        Attachment::check_all(&answer.attachments).map_err(AnswerError::from)?;
+    }
+    Ok(answer)
 }
 
 fn with_flags(mut answer: Answer, args: &AnswerArgs) -> Answer {
@@ -89,8 +129,17 @@ fn read_setting(setting: &str) -> Result<(String, String), &'static str> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
-fn read_replies(request: &Request, replies: &[String]) -> Result<Answer> {
-    let (wanted, given) = (request.questions.len(), replies.len());
+fn read_replies(request: &Request, args: &AnswerArgs) -> Result<Answer> {
+    let (secrets, others): (Vec<_>, Vec<_>) = (request.questions.iter())
+        .partition(|question| question.secret && !args.secret_file.is_empty());
+    if secrets.len() != args.secret_file.len() {
+        let secrets = count(secrets.len() as u64, "secret question", "secret questions");
+        return Err(bad_input(format!(
+            "the request has {secrets}: give one --secret-file for each"
+        )));
+    }
+    let wanted = request.questions.len();
+    let given = args.replies.len() + secrets.len();
     if wanted != given {
         let questions = count(wanted as u64, "question", "questions");
         let replies = count(given as u64, "reply was", "replies were");
@@ -99,14 +148,44 @@ fn read_replies(request: &Request, replies: &[String]) -> Result<Answer> {
         )));
     }
     let mut answer = Answer::new();
-    for (question, reply) in request.questions.iter().zip(replies) {
+    for (question, path) in secrets.into_iter().zip(&args.secret_file) {
+        answer.set_reply(&question.id, Reply::Text(read_secret(path)?));
+    }
+    for (question, reply) in others.into_iter().zip(&args.replies) {
         let reply = question.read_reply(reply).map_err(|error| match wanted {
             1 => error.into(),
             _ => anyhow::Error::new(error).context(format!("question {}", question.id)),
         })?;
+        if question.secret && matches!(reply, Reply::Text(_)) {
+            output::tell(
+                "warning: a secret on the command line stays in the shell's history: --secret-file keeps it out",
+            );
+        }
         answer.set_reply(&question.id, reply);
     }
     Ok(answer)
+}
+
+fn read_secret(path: &Path) -> Result<String> {
+    if is_standard_stream(path) && io::stdin().is_terminal() {
+        return Err(bad_input(
+            "a terminal would show the secret as you type: pipe it in, or leave out --secret-file for the form",
+        ));
+    }
+    let (mut bytes, most) = (Vec::new(), limits::ANSWER_BYTES);
+    if open_input(path)?
+        .take(most as u64 + 1)
+        .read_to_end(&mut bytes)?
+        > most
+    {
+        bail!(AnswerError::TooLarge);
+    }
+    match without_lone_line_end(&decode(path, &bytes)?) {
+        secret if secret.trim().is_empty() => {
+            Err(bad_input(format!("{} holds no secret", path.display())))
+        }
+        secret => Ok(secret.to_owned()),
+    }
 }
 
 async fn in_a_form(

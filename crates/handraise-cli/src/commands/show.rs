@@ -1,13 +1,15 @@
 //! `handraise show`
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use handraise::text::printable_line;
 use handraise::{Action, Kind, Status};
-use handraise_inbox::{Record, Summary};
+use handraise_inbox::{Inbox, Record, Summary};
 
 use crate::context::Context;
 use crate::describe::{settlement, standing};
-use crate::exit::Exit;
+use crate::exit::{Exit, bad_input};
 use crate::output;
 
 /// Show one request in full, without collecting it
@@ -18,6 +20,9 @@ pub(crate) struct ShowArgs {
     /// Print the record as JSON
     #[arg(long)]
     json: bool,
+    /// Save the files of the request and of its answer, and print only their paths
+    #[arg(long, conflicts_with = "json")]
+    save_files: bool,
 }
 
 pub(super) async fn run(args: ShowArgs, context: &Context) -> Result<Exit> {
@@ -25,10 +30,25 @@ pub(super) async fn run(args: ShowArgs, context: &Context) -> Result<Exit> {
     let record = inbox.get(&inbox.resolve(&args.id).await?).await?;
     if args.json {
         output::print_json(&record)?;
+    } else if args.save_files {
+        save_files(&record, &inbox, context).await?;
     } else {
         output::print(&describe(&record))?;
     }
     Ok(Exit::Success)
+}
+
+async fn save_files(record: &Record, inbox: &Inbox, context: &Context) -> Result<()> {
+    let (id, tray) = (record.id(), context.tray()?);
+    if record.files().next().is_none() {
+        return Err(bad_input(format!("request {id} has no files")));
+    }
+    let mut seen = HashSet::new();
+    for file in record.files().filter(|file| seen.insert(&file.id)) {
+        let path = tray.save(id, &inbox.attachment(id, &file.id).await?)?;
+        output::print(&path.display().to_string())?;
+    }
+    Ok(())
 }
 
 fn describe(record: &Record) -> String {
@@ -37,6 +57,9 @@ fn describe(record: &Record) -> String {
         parts.push(context.trim_end().to_owned());
     }
     parts.extend(record.request.action.iter().map(Action::to_plain_text));
+    let of_the_call = record.request.attachments.iter();
+    let names: Vec<_> = of_the_call.map(|file| format!("File: {file}")).collect();
+    parts.extend((!names.is_empty()).then(|| names.join("\n")));
     for question in &record.request.questions {
         parts.push(question.to_plain_text().trim_end().to_owned());
     }
@@ -48,6 +71,12 @@ fn describe(record: &Record) -> String {
     if let Some(winner) = &record.superseded_by {
         let opening = "That came too late. What the agent got was";
         parts.push(settlement(opening, winner));
+    }
+    if record.files().next().is_some() {
+        parts.push(format!(
+            "`handraise show {} --save-files` saves the files.",
+            record.id()
+        ));
     }
     parts.join("\n\n")
 }

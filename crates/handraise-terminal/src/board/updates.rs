@@ -25,9 +25,11 @@ impl Board {
                 )));
                 self.tell_form(&id.clone(), update, at);
             }
-            Update::NotSent { id, .. } | Update::Draft { id, .. } | Update::Merged { id, .. } => {
-                self.tell_form(&id.clone(), update, at)
-            }
+            Update::NotSent { id, .. }
+            | Update::Draft { id, .. }
+            | Update::Merged { id, .. }
+            | Update::Opened { id, .. }
+            | Update::Attached { id, .. } => self.tell_form(&id.clone(), update, at),
             Update::Edited(_) => _ = self.form.as_mut().map(|form| form.update(update)),
             _ => self.take_lists(update, at),
         }

@@ -3,6 +3,7 @@
 
 mod drafts;
 pub(crate) mod feed;
+pub(crate) mod files;
 pub(crate) mod link;
 mod outside;
 pub(crate) mod store;
@@ -182,11 +183,12 @@ impl<'a, V: View> Driver<'a, V> {
     }
 
     fn perform_effects(&mut self) -> io::Result<()> {
+        let terminal = self.terminal;
         let Terminal {
             inbox,
             person,
             options,
-        } = self.terminal;
+        } = terminal;
         for effect in self.view.effects() {
             match effect {
                 Effect::Send(id, verdict) => self.call(store::send(inbox, person, id, verdict)),
@@ -198,6 +200,18 @@ impl<'a, V: View> Driver<'a, V> {
                 }
                 Effect::LoadDraft(id) => self.link.drafts.load(id),
                 Effect::SaveDraft(id, change) => self.link.drafts.save(id, *change),
+                Effect::Open(id, files) => self.call(async move {
+                    let (saved, outcome) = files::open(terminal, &id, &files).await;
+                    vec![Update::Opened { id, saved, outcome }]
+                }),
+                Effect::Attach {
+                    id,
+                    paths,
+                    attached,
+                } => self.call(async move {
+                    let files = files::upload(terminal, &id, &paths, &attached).await;
+                    vec![Update::Attached { id, files }]
+                }),
                 Effect::EditOutside { text } => self.open_editor(text)?,
                 Effect::Copy { text } => self.tty.copy(&text)?,
                 Effect::Title { text } => self.tty.set_title(text)?,

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use handraise::Question;
 use handraise::text::fold;
 
 use super::{Form, has_numeric_labels};
@@ -18,8 +19,13 @@ pub(super) struct Number {
 
 impl Form {
     /// A digit is a position, unless the labels are numbers: then `2` must never choose "4".
+    /// Where the question takes a number or a date, it starts that.
     /// Returns whether that was a tick in a multiple choice.
     pub(super) fn press_digit(&mut self, digit: char, at: Instant) -> bool {
+        if self.current().is_some_and(Question::takes_value) {
+            self.start_words(&digit.to_string());
+            return false;
+        }
         let Some(question) = self
             .current()
             .filter(|question| !question.options.is_empty())

@@ -9,6 +9,7 @@ use ratatui::text::{Line, Span};
 
 use super::{Form, Mode, Purpose, pages};
 use crate::describe;
+use crate::ui::editor::Editor;
 use crate::ui::pane::Cached;
 use crate::ui::text::{self, Look, Page};
 use crate::ui::{Canvas, Cut, markdown, theme};
@@ -206,8 +207,10 @@ impl Form {
             false => 0,
         };
         let input = match &self.mode {
-            Mode::Writing { editor, .. } => 1 + editor.rows(left.width, EDITOR_ROWS).max(2),
-            Mode::Filtering(_) => 1,
+            Mode::Writing { editor, .. } | Mode::Attaching(editor) => {
+                1 + editor.rows(left.width, EDITOR_ROWS).max(2)
+            }
+            Mode::Filtering(_) | Mode::Detaching(_) => 1,
             _ => 0,
         };
         let rows = |preview: &str| {
@@ -290,6 +293,7 @@ impl Form {
         let questions = self.request().questions.iter();
         let titles = questions.enumerate().map(|(index, question)| {
             let (sign, style) = match self.draft.progress(index) {
+                _ if self.draft.problem(index).is_some() => ('✗', theme::ALERT),
                 Progress::Answered => ('✓', theme::CHOSEN),
                 Progress::Skipped => ('–', theme::PLAIN),
                 Progress::Open => ('○', theme::PLAIN),
@@ -341,7 +345,8 @@ impl Form {
         }
     }
 
-    fn draw_input(&mut self, canvas: &mut Canvas, mut area: Rect) {
+    fn draw_input(&mut self, canvas: &mut Canvas, area: Rect) {
+        let is_secret = self.is_writing_secret();
         match &mut self.mode {
             Mode::Writing {
                 field,
@@ -362,15 +367,23 @@ impl Form {
                             values.len()
                         )
                     }
+                    _ if is_secret => "Your secret",
                     (_, Purpose::Deny(_)) => "Why do you deny it? (optional)",
                     (_, Purpose::Decline) => "Why do you decline? (optional)",
                     (Field::Words(_), _) => "Your words",
                     (Field::Note(_), _) => "Note on this question",
                     _ => "Note on the whole",
                 };
-                let rule = text::rule(text::span(title, theme::STRONG), "", area.width.into());
-                canvas.lines(area.cut_top((area.height > 1).into()), &[rule]);
-                editor.draw(canvas, area);
+                draw_editor(canvas, area, title, editor);
+            }
+            Mode::Attaching(editor) => draw_editor(canvas, area, "File to attach", editor),
+            Mode::Detaching(index) => {
+                let file = self.draft.attachments().get(*index);
+                canvas.prompt(
+                    area,
+                    "Remove: ",
+                    &file.map(ToString::to_string).unwrap_or_default(),
+                );
             }
             Mode::Filtering(filter) => canvas.prompt(area, "Filter: ", filter),
             _ => {}
@@ -421,6 +434,12 @@ impl Form {
         });
         self.screen.preview.draw(canvas, area, lines, None);
     }
+}
+
+fn draw_editor(canvas: &mut Canvas, mut area: Rect, title: &str, editor: &mut Editor) {
+    let rule = text::rule(text::span(title, theme::STRONG), "", area.width.into());
+    canvas.lines(area.cut_top((area.height > 1).into()), &[rule]);
+    editor.draw(canvas, area);
 }
 
 fn context_lines<'a>(

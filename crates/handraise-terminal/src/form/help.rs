@@ -28,6 +28,8 @@ pub(crate) fn write_form_help(page: &mut Page) {
         ("/", "filter the options"),
         ("PgDn PgUp", "read on and back, as J and K do"),
         ("v", "read the whole request"),
+        ("o", "open the request's files, and say where they are"),
+        ("@ x", "attach a file by its path, remove one"),
         ("Ctrl-O", "show the source of context and previews"),
         (
             "y c",
@@ -46,7 +48,7 @@ pub(crate) fn write_form_help(page: &mut Page) {
     let writing = [
         ("Enter Esc", "stop writing; the text is kept"),
         ("Ctrl-J", "new line, as Alt-Enter is"),
-        ("Ctrl-G", "edit in $VISUAL or $EDITOR"),
+        ("Ctrl-G", "edit in $VISUAL or $EDITOR; never a secret"),
         ("Ctrl-_", "undo; Ctrl-R redoes"),
         ("Ctrl-A E", "start and end of the line"),
         ("Ctrl-W U K", "delete a word, to the start, to the end"),
@@ -84,13 +86,19 @@ impl Form {
                     _ if moves_on => "next",
                     _ => "done",
                 };
-                vec![
-                    (Key::Enter, enter),
-                    (Key::NewLine, "new line"),
-                    (Key::Ctrl('g'), "$EDITOR"),
-                    (Key::Esc, "more keys"),
-                ]
+                those_that_apply([
+                    (true, Key::Enter, enter),
+                    (true, Key::NewLine, "new line"),
+                    (!self.is_secret(*field), Key::Ctrl('g'), "$EDITOR"),
+                    (true, Key::Esc, "more keys"),
+                ])
             }
+            Mode::Attaching(_) => vec![(Key::Enter, "attach"), (Key::Esc, "back")],
+            Mode::Detaching(_) => those_that_apply([
+                (true, Key::Enter, "remove"),
+                (self.draft.attachments().len() > 1, Key::Up, "another"),
+                (true, Key::Esc, "back"),
+            ]),
             Mode::Filtering(_) => vec![(Key::Enter, "choose"), (Key::Esc, "all options")],
             Mode::Declining => those_that_apply([
                 (true, Key::Enter, self.decline_hint()),
@@ -104,6 +112,7 @@ impl Form {
                     (true, Key::Enter, "next"),
                     (is_stopped, Key::Char('y'), "copy the line"),
                     (self.has_draft(), Key::Char('c'), "copy draft"),
+                    (self.has_files(), Key::Char('o'), "open files"),
                     (true, Key::Char('v'), "read all"),
                     (true, leave.0, leave.1),
                 ])
@@ -142,7 +151,9 @@ impl Form {
         let is_one = |saying: fn(&Question) -> Vec<usize>| {
             self.is_yes_or_no() && !sends && question.is_some_and(|it| saying(it).len() == 1)
         };
-        let can_skip = self.has_tabs() && question.is_some();
+        let can_skip = (self.has_tabs() || (self.can_files_answer() && !sends))
+            && question.is_some_and(|it| !it.required);
+        let is_attached = !self.draft.attachments().is_empty();
         those_that_apply([
             (on_enter != OnEnter::Nothing, Key::Enter, enter),
             (can_allow && !sends, Key::Char('y'), "allow"),
@@ -155,6 +166,8 @@ impl Form {
             ),
             (!self.draft.editable().is_empty(), Key::Char('i'), "edit"),
             (is_multiple, Key::Char(' '), "tick"),
+            (self.has_files(), Key::Char('o'), "open files"),
+            (is_attached, Key::Char('x'), "remove file"),
             (is_long, Key::Char('/'), "filter"),
             (takes_words, Key::Char('e'), "own words"),
             (true, Key::Char(self.note_key()), "note"),
@@ -165,6 +178,7 @@ impl Form {
             (true, leave.0, leave.1),
             (self.has_tabs(), Key::Tab, "questions"),
             (true, Key::Char('v'), "read all"),
+            (true, Key::Char('@'), "attach"),
             (true, Key::Char('?'), "help"),
         ])
     }

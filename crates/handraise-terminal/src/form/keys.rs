@@ -5,6 +5,7 @@ use std::time::Instant;
 use handraise::{AnswerError, Draft, Field, Kind, Question};
 use ratatui::layout::Position;
 
+use super::writing::REQUIRED;
 use super::{Aim, Delivery, Exit, Form, Message, Mode, OnEnter, Purpose, Target};
 use crate::describe;
 use crate::ui::input::{Input, Key};
@@ -50,6 +51,8 @@ impl Form {
             _ if key == Key::Ctrl('o') => self.toggle_source(),
             Mode::Writing { .. } => self.press_writing(key, at),
             Mode::Filtering(_) => self.press_filtering(key),
+            Mode::Attaching(_) => self.press_attaching(key),
+            Mode::Detaching(index) => self.press_detaching(*index, key),
             Mode::Reading | Mode::Help => {
                 let closes = matches!(key, Key::Esc | Key::Enter | Key::Char('q' | 'v' | '?'));
                 if !self.screen.main.read_with(key) && closes {
@@ -85,6 +88,7 @@ impl Form {
             Key::Char('q') => return Some(Exit::Quit),
             Key::Char('v') => self.show(Mode::Reading),
             Key::Char('?') => self.show(Mode::Help),
+            Key::Char('o') if self.has_files() => self.open_files(),
             Key::Char('y') => self.copy(describe::line_to_paste(&self.record)),
             Key::Char('c') => self.copy(
                 self.has_draft()
@@ -105,9 +109,8 @@ impl Form {
             _ if !self.letters_start_words() && self.press_yes_or_no(key, at) => {}
             Key::Char('k') if is_question => self.step(-1),
             Key::Char('j') if is_question => self.step(1),
-            Key::Char(_) if self.letters_start_words() => {
-                self.write_words();
-                self.edit(|editor| editor.press(key));
+            Key::Char(letter) if self.letters_start_words() => {
+                self.start_words(&letter.to_string())
             }
             Key::Char(' ') if is_question && !self.is_on_words() => {
                 toggled = self.pick(self.row, true)
@@ -201,11 +204,20 @@ impl Form {
             (Key::Char('s'), Some(_)) => self.skip(),
             (Key::Char('r'), _) => self.recommend(),
             (Key::Char('R'), _) if !self.draft.can_remember() => {
-                self.warn("Approvals and ended turns are never remembered.");
+                self.warn(
+                    "Approvals, ended turns, secrets and answers with files are never remembered.",
+                );
             }
             (Key::Char('R'), _) => self.change(|draft| draft.remember(!draft.remembers())),
             (Key::Char('/'), Some(question)) if !question.options.is_empty() => {
                 self.filter(String::new())
+            }
+            (Key::Char('o'), _) if self.has_files() => self.open_files(),
+            (Key::Char('@'), _) => self.start_attaching(),
+            (Key::Char('x'), _)
+                if let Some(last) = self.draft.attachments().len().checked_sub(1) =>
+            {
+                self.mode = Mode::Detaching(last);
             }
             (Key::Char('v'), _) => self.show(Mode::Reading),
             (Key::Char('?'), _) => self.show(Mode::Help),
@@ -226,6 +238,9 @@ impl Form {
             OnEnter::Choose => _ = self.pick(self.row, false),
             OnEnter::Write => self.write(Field::Words(self.tab), Purpose::Keep),
             OnEnter::Advance => self.open_tab(self.tab + 1),
+            OnEnter::Send if self.is_uploading => {
+                self.warn("Not sent: a file is still on its way. Enter sends once it is listed.");
+            }
             OnEnter::Send if self.strays.holds_back(Key::Enter, at) => {
                 self.warn("That looked like typing, so nothing was sent. Enter again sends.");
             }
@@ -238,7 +253,13 @@ impl Form {
                 Err(AnswerError::Empty) => {
                     self.warn("Nothing is answered: answer a question, or decline with d.")
                 }
-                Err(error) => self.warn(format!("Not sent: {error}.")),
+                Err(error) => {
+                    let mut ids = self.request().questions.iter().map(|it| it.id.as_str());
+                    if let Some(question) = ids.position(|id| Some(id) == error.question_id()) {
+                        self.open_tab(question);
+                    }
+                    self.warn(format!("Not sent: {error}."));
+                }
             },
         }
     }
@@ -387,12 +408,18 @@ impl Form {
     }
 
     fn skip(&mut self) {
-        if !self.has_tabs() {
+        let tab = self.tab;
+        if !self.draft.can_skip(tab) {
+            return self.warn(REQUIRED);
+        }
+        if !self.has_tabs() && !self.can_files_answer() {
             return self.warn("The only question cannot be skipped: d declines it.");
         }
-        let tab = self.tab;
         self.change(|draft| draft.skip(tab));
-        self.open_tab(tab + 1);
+        match self.has_tabs() {
+            true => self.open_tab(tab + 1),
+            false => self.aim = Aim::Initial,
+        }
     }
 
     fn recommend(&mut self) {

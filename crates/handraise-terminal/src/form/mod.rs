@@ -7,9 +7,11 @@
 mod approving;
 mod digits;
 mod draw;
+mod files;
 mod filter;
 mod help;
 mod keys;
+mod outcome;
 mod pages;
 mod solo;
 mod status;
@@ -18,6 +20,7 @@ mod writing;
 mod yes_no;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use handraise::{Answer, Draft, Field, Kind, Progress, Question, Request};
@@ -48,6 +51,10 @@ pub(crate) struct Form {
     /// The text that was last handed to the person's own editor.
     outside: Option<Field>,
     delivery: Delivery,
+    /// Whether files are on their way to the inbox. Nothing is sent before they are in the draft.
+    is_uploading: bool,
+    /// Where each file that was opened is, by its id.
+    saved: BTreeMap<String, PathBuf>,
     /// Whether the outcome includes the JSON that the asker gets.
     shows_result: bool,
     /// Whether the last key ticked or unticked an option, so that Enter means "done".
@@ -77,6 +84,10 @@ enum Mode {
         purpose: Purpose,
     },
     Filtering(String),
+    /// The path of a file is being typed.
+    Attaching(Box<Editor>),
+    /// One Enter away from removing the attached file with this index.
+    Detaching(usize),
     /// One Enter away from declining.
     Declining,
     Reading,
@@ -188,6 +199,8 @@ impl Form {
             mode: Mode::Choosing,
             outside: None,
             delivery: Delivery::Unsent,
+            is_uploading: false,
+            saved: BTreeMap::new(),
             shows_result,
             has_just_toggled: false,
             aim: Aim::Initial,
@@ -225,7 +238,11 @@ impl Form {
     pub(crate) fn is_worth_keeping(&self) -> bool {
         match self.is_settled() {
             true => self.has_draft(),
-            false => self.is_sending() || self.stored_draft() != Answer::new(),
+            false => {
+                let has_typing =
+                    [self.stored_draft(), self.draft.to_answer()] != [Answer::new(), Answer::new()];
+                self.is_sending() || self.is_uploading || has_typing
+            }
         }
     }
 
@@ -234,7 +251,10 @@ impl Form {
     }
 
     pub(crate) fn is_typing(&self) -> bool {
-        matches!(self.mode, Mode::Writing { .. } | Mode::Filtering(_))
+        matches!(
+            self.mode,
+            Mode::Writing { .. } | Mode::Filtering(_) | Mode::Attaching(_)
+        )
     }
 
     pub(crate) fn is_sending(&self) -> bool {
@@ -275,6 +295,8 @@ impl Form {
                 draft: Some(draft), ..
             } if self.delivery == Delivery::Unsent => self.restore(&draft),
             Update::Merged { sent, stored, .. } => self.take_merged(&sent, *stored),
+            Update::Opened { saved, outcome, .. } => self.take_opened(saved, outcome),
+            Update::Attached { files, .. } => self.take_attached(files),
             Update::Edited(text) => self.take_edited(text),
             Update::Notice(notice) => self.tell(notice),
             _ => {}
@@ -353,8 +375,11 @@ impl Form {
     }
 
     fn on_enter(&self) -> OnEnter {
-        if self.current().is_none() {
+        if self.current().is_none() || self.are_files_the_answer() {
             return OnEnter::Send;
+        }
+        if self.is_on_words() && self.draft.problem(self.tab).is_some() {
+            return OnEnter::Write;
         }
         let is_given = match self.is_on_words() {
             true => self.draft.has_words(self.tab),
@@ -393,14 +418,21 @@ impl Form {
     }
 
     fn write(&mut self, field: Field, purpose: Purpose) {
-        let mut placeholder = "";
+        let (mut text, mut placeholder) = (self.draft.text(field), "");
         if let Field::Words(index) = field {
             let question = &self.record.request.questions[index];
             placeholder = question.placeholder.as_deref().unwrap_or_default();
+            if text.is_empty() {
+                text = self.draft.offered(index).unwrap_or_default();
+            }
             self.row = question.options.len();
             self.screen.follows_row = self.row > 0;
         }
-        let editor = Box::new(Editor::new(self.draft.text(field), placeholder));
+        let editor = Editor::new(text, placeholder);
+        let editor = Box::new(match self.is_secret(field) {
+            true => editor.masked(),
+            false => editor,
+        });
         self.mode = Mode::Writing {
             field,
             editor,
@@ -409,7 +441,7 @@ impl Form {
     }
 }
 
-/// Whether the options have no numbers on them, because their labels are numbers themselves.
+/// Whether the options have no numbers on them, because their labels or own words are numbers.
 fn has_numeric_labels(question: &Question) -> bool {
     question.option_key(0) != "1"
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use handraise::{Answer, Choice, Draft, Field, Question, QuestionAnswer, Status};
+use handraise::{Choice, Draft, Field, Question, QuestionAnswer};
 use ratatui::text::Span;
 
 use super::{Form, Mode, Target, has_numeric_labels};
@@ -56,6 +56,12 @@ impl Form {
 
     fn write_question(&self, body: &mut Body, question: &Question, is_focused: bool) {
         write_heading(&mut body.page, question, !self.has_tabs());
+        self.write_files(
+            &mut body.page,
+            &Margin::indent(0),
+            "File",
+            &self.request().attachments,
+        );
         if question.multi_select && !question.options.is_empty() {
             let advice = match self.can_tick_all() {
                 true => "Choose any number; Ctrl-A ticks all.",
@@ -95,7 +101,9 @@ impl Form {
                         false => theme::STRONG,
                     };
                     let label = label(question, row, page.look.wording(&option.label, style));
-                    write_option(page, &Margin::hanging(margin.into()), &label, option);
+                    let margin = Margin::hanging(margin.into());
+                    write_option(page, &margin, &label, option);
+                    self.write_files(page, &margin.continued(), "File", &option.attachments);
                 }
                 None => self.write_own_words(page, question, pointer),
             });
@@ -124,16 +132,28 @@ impl Form {
         let margin = Margin::hanging(vec![pointer, key(question, "e"), mark(question, is_given)]);
         let title = match (question.options.is_empty(), self.has_text() && !is_given) {
             (_, true) => "Set aside, so these words are not sent",
+            _ if question.secret => "Your secret",
             (true, _) => "Your answer",
+            (false, _) if question.takes_value() => "Your own value",
             (false, _) => "Your own words",
         };
         page.text_in(&margin, title, theme::PLAIN);
-        if self.has_text() && !is_writing {
-            page.text_in(
-                &margin.continued(),
-                self.draft.text(Field::Words(self.tab)),
-                theme::CHOSEN,
-            );
+        if is_writing {
+            return;
+        }
+        let margin = margin.continued();
+        if self.has_text() {
+            let words = question.shown(self.draft.text(Field::Words(self.tab)));
+            page.text_in(&margin, words, theme::CHOSEN);
+            self.write_problem(page, &margin, self.tab);
+        } else if let Some(offered) = self.draft.offered(self.tab) {
+            page.text_in(&margin, &format!("Offered: {offered}"), theme::SUGGESTED);
+        }
+    }
+
+    fn write_problem(&self, page: &mut Page, margin: &Margin, question: usize) {
+        if let Some(problem) = self.draft.problem(question) {
+            page.text_in(margin, &format!("✗ {problem}"), theme::ALERT);
         }
     }
 
@@ -142,6 +162,12 @@ impl Form {
         if !self.is_writing(Field::Whole) {
             write_note(page, "  Note on the whole: ", self.draft.text(Field::Whole));
         }
+        self.write_files(
+            page,
+            &Margin::indent(2),
+            "Attached",
+            self.draft.attachments(),
+        );
         if self.draft.remembers() {
             page.text_in(
                 &Margin::indent(2),
@@ -155,7 +181,8 @@ impl Form {
         let answer = self.draft.to_answer();
         for (index, question) in self.request().questions.iter().enumerate() {
             body.part(Target::Tab(index), |page| {
-                write_entry(page, question, answer.get(&question.id))
+                write_entry(page, question, answer.get(&question.id));
+                self.write_problem(page, &Margin::indent(2), index);
             });
         }
         self.write_whole(&mut body.page);
@@ -180,81 +207,6 @@ impl Form {
         page.gap();
         page.text(effect, theme::PLAIN);
         write_note(page, "Reason: ", self.draft.text(Field::Whole));
-    }
-
-    fn write_outcome(&self, page: &mut Page) {
-        let record = &self.record;
-        let (sign, style) = describe::verdict(record).unwrap_or(("", theme::STRONG));
-        page.text(&format!("{sign}{}", describe::headline(record)), style);
-        if let Some(warning) = describe::lost_race(record) {
-            page.text(&warning, theme::ALERT);
-        }
-        if let Some(line) = describe::line_to_paste(record) {
-            page.gap();
-            page.text("The agent has stopped. Paste this to it:", theme::SUGGESTED);
-            page.text(&line, theme::STRONG);
-        }
-        page.gap();
-        let edited = record.result.edited_action();
-        if let Some(shown) = edited.as_ref().or(record.request.action.as_ref()) {
-            action::render(page, shown);
-            page.gap();
-        }
-        let answer = record.result.to_answer();
-        for (index, question) in self.request().questions.iter().enumerate() {
-            let Some(result) = record.result.answers.get(index) else {
-                page.wording(&question.question, theme::PLAIN);
-                continue;
-            };
-            write_entry(page, question, answer.get(&question.id));
-            if let Some(judged) = result.assumption {
-                page.text_in(
-                    &Margin::indent(2),
-                    &describe::assumption(question, judged),
-                    theme::SUGGESTED,
-                );
-            }
-        }
-        let label = if record.status() == Status::Declined {
-            "  Reason: "
-        } else {
-            "  Note on the whole: "
-        };
-        write_note(page, label, answer.note.as_deref().unwrap_or_default());
-        if record.remember {
-            page.text_in(
-                &Margin::indent(2),
-                "Remembered for this project",
-                theme::PLAIN,
-            );
-        }
-        if self.has_draft() && !self.is_typing() {
-            write_section(page, "Your draft, which was not sent");
-            self.write_draft(page, &self.stored_draft());
-        }
-        if self.shows_result {
-            write_section(page, &format!("What {} gets", record.asker.agent));
-            let json = serde_json::to_string_pretty(&record.result).unwrap_or_default();
-            page.text(&json, theme::PLAIN);
-        }
-    }
-
-    fn write_draft(&self, page: &mut Page, draft: &Answer) {
-        for question in &self.request().questions {
-            if let Some(entry) = draft.get(&question.id) {
-                write_entry(page, question, Some(entry));
-                let set_aside = entry.skipped_text.as_deref().unwrap_or_default();
-                write_note(page, "  Your words: ", set_aside);
-            }
-        }
-        write_note(
-            page,
-            "  Note on the whole: ",
-            draft.note.as_deref().unwrap_or_default(),
-        );
-        for (key, text) in &draft.edits {
-            write_note(page, "  Changed: ", &format!("{key} = {text}"));
-        }
     }
 }
 
@@ -288,11 +240,17 @@ fn write_action(page: &mut Page, draft: &Draft) {
 /// Everything that the asker sent and that is known of it, with nothing shortened.
 pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
     write_context(page, &Draft::new(record.request.clone()));
+    for file in &record.request.attachments {
+        page.text_in(&Margin::label("File: "), &file.to_string(), theme::PLAIN);
+    }
     for question in &record.request.questions {
         page.gap();
         write_heading(page, question, true);
         if let Some(placeholder) = &question.placeholder {
             page.text_in(&Margin::label("Hint: "), placeholder, theme::PLAIN);
+        }
+        if let Some(initial) = question.input.as_ref().and_then(|it| it.initial.as_ref()) {
+            page.text_in(&Margin::label("Offered: "), initial, theme::PLAIN);
         }
         for (index, option) in question.options.iter().enumerate() {
             let label = label(
@@ -301,6 +259,9 @@ pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
                 page.look.wording(&option.label, theme::STRONG),
             );
             write_option(page, &Margin::label("- "), &label, option);
+            for file in &option.attachments {
+                page.text_in(&Margin::label("  File: "), &file.to_string(), theme::PLAIN);
+            }
             if let Some(preview) = &option.preview {
                 page.gap();
                 markdown::render_preview(page, preview);
@@ -327,7 +288,7 @@ pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
     }
 }
 
-fn write_section(page: &mut Page, title: &str) {
+pub(super) fn write_section(page: &mut Page, title: &str) {
     page.gap();
     let rule = text::rule(text::span(title, theme::STRONG), "", page.width);
     page.lines.push(rule);
@@ -337,6 +298,9 @@ fn write_heading(page: &mut Page, question: &Question, with_header: bool) {
     match question.header.as_ref().filter(|_| with_header) {
         Some(header) => page.wording(&format!("{header}: {}", question.question), theme::STRONG),
         None => page.wording(&question.question, theme::STRONG),
+    }
+    if let Some(terms) = question.terms() {
+        page.text(&terms, theme::PLAIN);
     }
     if let Some(assumed) = &question.assume {
         page.text(
@@ -369,24 +333,29 @@ fn write_option(page: &mut Page, margin: &Margin, label: &[Span<'_>], option: &C
     }
 }
 
-fn write_note(page: &mut Page, label: &str, note: &str) {
+pub(super) fn write_note(page: &mut Page, label: &str, note: &str) {
     if !note.trim().is_empty() {
         page.text_in(&Margin::label(label), note, theme::CHOSEN);
     }
 }
 
 /// A question with what is said to it.
-fn write_entry(page: &mut Page, question: &Question, entry: Option<&QuestionAnswer>) {
+pub(super) fn write_entry(page: &mut Page, question: &Question, entry: Option<&QuestionAnswer>) {
     page.wording(&question.question, theme::PLAIN);
     let given = Margin::hanging(vec![Span::styled("  → ", theme::CHOSEN)]);
     for label in entry.iter().flat_map(|entry| &entry.selected) {
         page.wording_in(&given, label, theme::STRONG);
     }
     if let Some(words) = entry.and_then(|entry| entry.text.as_ref()) {
-        page.text_in(&given, words, theme::STRONG);
+        page.text_in(&given, question.shown(words), theme::STRONG);
     }
     if entry.is_none_or(QuestionAnswer::is_skipped) {
-        page.text_in(&Margin::indent(2), "– skipped", theme::ALERT);
+        let state = if question.required {
+            "✗ required"
+        } else {
+            "– skipped"
+        };
+        page.text_in(&Margin::indent(2), state, theme::ALERT);
     }
     write_note(
         page,

@@ -1,6 +1,6 @@
 //! The row above the hints, which says what Enter is about to send.
 
-use handraise::Kind;
+use handraise::{Field, Kind, Progress};
 use handraise_inbox::Presence;
 use ratatui::text::Line;
 
@@ -20,6 +20,13 @@ impl Form {
             _ if self.is_sending() => page.text("Sending…", theme::PLAIN),
             Some(Message::Problem(problem)) => page.text(problem, theme::ALERT),
             Some(Message::Info(info)) => page.text(info, theme::PLAIN),
+            None if self.is_uploading => page.text("Attaching…", theme::PLAIN),
+            None if self.is_settled() && self.is_writing_secret() => {
+                page.text(
+                    "Settled while you wrote. Your secret is not kept.",
+                    theme::ALERT,
+                );
+            }
             None if self.is_settled() && self.is_typing() => {
                 page.text(
                     "Settled while you wrote. Your text is kept as a draft.",
@@ -64,27 +71,46 @@ impl Form {
             (true, true) if self.draft.is_edited() => " (approves it with your changes)",
             (true, true) => " (approves it)",
         };
+        let files = self.draft.attachments().len();
+        let files = (files > 0).then(|| describe::count(files, "file"));
+        let mut questions = 0..self.request().questions.len();
+        if let Some(question) = questions.find(|question| self.is_amiss(*question)) {
+            return format!("Not ready: Enter goes back to question {}.", question + 1);
+        }
         if self.current().is_none() {
             let missing = self.draft.missing();
             let answered = self.request().questions.len() - missing;
+            let answers = (answered > 0).then(|| describe::count(answered, "answer"));
+            let all = Vec::from_iter(answers.into_iter().chain(files)).join(" and ");
             return match (answered, missing) {
-                (0, _) => "Nothing is answered yet.".to_owned(),
-                (_, 0) => format!(
-                    "Ready to send {}{verdict}.",
-                    describe::count(answered, "answer")
-                ),
-                (_, skipped) => format!(
-                    "Ready to send {}, with {skipped} skipped{verdict}.",
-                    describe::count(answered, "answer")
-                ),
+                (0, _) if !self.can_files_answer() => "Nothing is answered yet.".to_owned(),
+                (_, 0) => format!("Ready to send {all}{verdict}."),
+                (_, skipped) => format!("Ready to send {all}, with {skipped} skipped{verdict}."),
             };
         }
         let chosen = self.draft.chosen(self.tab);
         if self.request().kind == Kind::Approval && chosen.is_empty() {
             return "Ready to send your words, which approve nothing.".to_owned();
         }
-        let words = self.draft.has_words(self.tab).then_some("your words");
-        let parts: Vec<_> = chosen.iter().map(String::as_str).chain(words).collect();
+        let words = self.draft.has_words(self.tab).then(|| self.name_of_words());
+        let parts: Vec<_> = chosen.iter().cloned().chain(words).chain(files).collect();
         format!("Ready to send: {}{verdict}", parts.join(" + "))
+    }
+
+    /// A number or a date is given as it was read, so that a misreading shows before it is sent.
+    fn name_of_words(&self) -> String {
+        let (question, field) = (&self.request().questions[self.tab], Field::Words(self.tab));
+        let input = question.input.as_ref().filter(|_| question.takes_value());
+        match input.and_then(|input| input.read(self.draft.text(field)).ok()) {
+            Some(value) => value,
+            None if question.secret => "your secret".to_owned(),
+            None => "your words".to_owned(),
+        }
+    }
+
+    /// Whether a question keeps the answer from being sent.
+    fn is_amiss(&self, question: usize) -> bool {
+        let is_answered = self.draft.progress(question) == Progress::Answered;
+        self.draft.problem(question).is_some() || !(is_answered || self.draft.can_skip(question))
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps a form in step with the stored draft, which other surfaces change too.
 
-use handraise::{Answer, Draft};
+use handraise::Answer;
 
 use super::{Delivery, Form, Mode};
 use crate::view::{DraftChange, Effect};
@@ -51,7 +51,8 @@ impl Form {
 
     /// Shows a stored draft, and says whether that changed anything.
     fn adopt(&mut self, stored: Answer) -> bool {
-        let mut draft = Draft::resume(self.request().clone(), &stored);
+        let mut draft = self.draft.clone();
+        draft.reload(&stored);
         self.seen = stored;
         // Enter alone must not grant by an Allow from elsewhere, nor by one for another input.
         let is_same_action = draft.edits() == self.draft.edits();

@@ -2,12 +2,15 @@
 
 use std::time::Instant;
 
-use handraise::{Field, limits};
+use handraise::text::without_lone_line_end;
+use handraise::{Field, Progress, limits};
 
 use super::{Aim, Form, Mode, Purpose};
 use crate::ui::editor::Editor;
 use crate::ui::input::Key;
 use crate::view::Effect;
+
+pub(super) const REQUIRED: &str = "This question is required, so it cannot be skipped.";
 
 impl Form {
     pub(super) fn write_words(&mut self) {
@@ -24,6 +27,51 @@ impl Form {
                 self.note_key()
             )),
         }
+    }
+
+    /// Opens own words with what was typed at the options, which takes the place of an offered text.
+    pub(super) fn start_words(&mut self, typed: &str) {
+        self.write_words();
+        if self.is_writing(Field::Words(self.tab)) && !self.has_text() {
+            self.edit(|editor| editor.replace(""));
+        }
+        self.insert(typed);
+    }
+
+    fn insert(&mut self, text: &str) {
+        let is_secret = self.is_writing_secret();
+        self.edit(|editor| {
+            editor.paste(if is_secret {
+                without_lone_line_end(text)
+            } else {
+                text
+            })
+        });
+    }
+
+    pub(super) fn is_secret(&self, field: Field) -> bool {
+        matches!(field, Field::Words(question) if self.request().questions[question].secret)
+    }
+
+    pub(super) fn is_writing_secret(&self) -> bool {
+        matches!(self.mode, Mode::Writing { field, .. } if self.is_secret(field))
+    }
+
+    /// Takes the editor's text as own words, though it may only have been offered. Returns whether
+    /// they will do, and else says why not.
+    fn confirm_words(&mut self) -> bool {
+        let tab = self.tab;
+        if let Mode::Writing { editor, .. } = &self.mode {
+            self.rewrite(Field::Words(tab), editor.text());
+        }
+        if let Some(problem) = self.draft.problem(tab) {
+            self.warn(format!("Not yet: {problem}."));
+        } else if !self.draft.can_skip(tab) && self.draft.progress(tab) != Progress::Answered {
+            self.warn(REQUIRED);
+        } else {
+            return true;
+        }
+        false
     }
 
     /// Opens own words in place of the asker's catch-all option, which alone would say nothing.
@@ -58,14 +106,18 @@ impl Form {
 
     pub(super) fn edit(&mut self, edit: impl FnOnce(&mut Editor)) {
         if let Mode::Writing { field, editor, .. } = &mut self.mode {
+            let before = editor.text();
             edit(editor);
             let (field, text) = (*field, editor.text());
-            self.rewrite(field, text);
+            // A key that only moves the cursor must not take an offered text.
+            if text != before {
+                self.rewrite(field, text);
+            }
         }
     }
 
     fn rewrite(&mut self, field: Field, text: String) {
-        // A key that only moves the cursor must not end a skip, or take a choice back.
+        // Text that has not changed must not end a skip, or take a choice back.
         if text == self.draft.text(field) {
             return;
         }
@@ -90,7 +142,9 @@ impl Form {
     }
 
     pub(super) fn edit_outside(&mut self) {
-        if let Mode::Writing { field, editor, .. } = &self.mode {
+        if self.is_writing_secret() {
+            self.warn("A secret is typed or pasted here, since an editor would put it in a file.");
+        } else if let Mode::Writing { field, editor, .. } = &self.mode {
             self.outside = Some(*field);
             self.effects.push(Effect::EditOutside {
                 text: editor.text(),
@@ -115,15 +169,31 @@ impl Form {
         if self.stored_draft().size() + text.len() > limits::ANSWER_BYTES {
             return self.warn("Not pasted: an answer holds at most 1 MiB.");
         }
-        match &self.mode {
-            Mode::Filtering(filter) => self.filter(format!("{filter}{}", text.trim())),
-            Mode::Choosing if !self.is_settled() => self.write_words(),
-            _ => {}
+        let is_open = !self.is_settled();
+        match &mut self.mode {
+            Mode::Filtering(filter) => {
+                let filter = format!("{filter}{}", text.trim());
+                self.filter(filter);
+            }
+            // A terminal may part the paths of several dragged files with line ends.
+            Mode::Attaching(editor) => editor.paste(&text.replace(['\r', '\n'], " ")),
+            Mode::Choosing if is_open => self.start_words(text),
+            _ => self.insert(text),
         }
-        self.edit(|editor| editor.paste(text));
     }
 
     pub(super) fn press_writing(&mut self, key: Key, at: Instant) {
+        let ends_words = matches!(
+            self.mode,
+            Mode::Writing {
+                field: Field::Words(_),
+                purpose: Purpose::Keep | Purpose::Other,
+                ..
+            }
+        );
+        if key == Key::Enter && ends_words && !self.is_settled() && !self.confirm_words() {
+            return;
+        }
         let Mode::Writing {
             field,
             editor,

@@ -59,8 +59,7 @@ impl Form {
         } else {
             self.unsay();
             if self.takes_words() {
-                self.write_words();
-                self.edit(|editor| editor.paste(&letters));
+                self.start_words(&letters);
                 return true;
             }
             self.stray(at);

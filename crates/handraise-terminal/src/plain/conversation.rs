@@ -3,11 +3,11 @@
 use std::io;
 
 use handraise::text::printable_line;
-use handraise::{Answer, Dialogue, Draft, Kind, Request, Step};
+use handraise::{Answer, Attachment, Dialogue, Kind, NoEcho, Request, Step};
 use handraise_inbox::{Error, Record};
 
 use super::{Console, Event};
-use crate::drive::store;
+use crate::drive::{files, store};
 use crate::view::{DraftChange, Update, Verdict};
 use crate::{Ending, describe};
 
@@ -28,10 +28,14 @@ struct Conversation {
     is_typed: bool,
     /// What the inbox failed to take, for `/send` to try again.
     unsent: Option<Verdict>,
+    /// Held while a secret question is up on a terminal.
+    no_echo: Option<NoEcho>,
 }
 
 enum Turn {
     Say(String),
+    Open(Vec<Attachment>),
+    Attach(String),
     Send(Verdict),
     Close,
 }
@@ -47,6 +51,9 @@ impl Console<'_> {
         let mut talk = self.introduce(&record).await?;
         let first_draft = talk.dialogue.draft().clone();
         loop {
+            if !self.match_echo(&mut talk)? {
+                return Ok(Ending::Left);
+            }
             let before = talk.dialogue.draft().clone();
             let turn = match self.next().await? {
                 Event::Line(line) => talk.feed(&line),
@@ -71,7 +78,8 @@ impl Console<'_> {
             };
             let draft = talk.dialogue.draft().clone();
             // Storing a draft holds the deadline off, even where the draft has not changed.
-            if draft != before || (record.expires_at.is_some() && matches!(turn, Turn::Say(_))) {
+            let goes_on = !matches!(turn, Turn::Send(_) | Turn::Close);
+            if draft != before || (record.expires_at.is_some() && goes_on) {
                 let (seen, draft) = (before, draft.clone());
                 self.link
                     .drafts
@@ -82,6 +90,14 @@ impl Console<'_> {
                 Turn::Close => return Ok(Ending::Left),
                 Turn::Say(text) => {
                     self.say(&text)?;
+                    continue;
+                }
+                Turn::Open(files) => {
+                    self.open_files(&id, &files).await?;
+                    continue;
+                }
+                Turn::Attach(paths) => {
+                    self.attach(&id, &paths, &mut talk.dialogue).await?;
                     continue;
                 }
             };
@@ -103,6 +119,46 @@ impl Console<'_> {
         }
     }
 
+    /// Turns the echo off while a secret question is up, and on again after it. Returns false, and
+    /// says so, if the secret would show.
+    fn match_echo(&mut self, talk: &mut Conversation) -> io::Result<bool> {
+        if !talk.dialogue.hides_input() {
+            talk.no_echo = None;
+        } else if talk.no_echo.is_none() {
+            let Ok(no_echo) = self.lines.hide() else {
+                self.say(
+                    "This console cannot hide a secret: answer without plain mode, or on the page.",
+                )?;
+                return Ok(false);
+            };
+            talk.no_echo = no_echo;
+        }
+        Ok(true)
+    }
+
+    /// Opens files of the request `id`, and says where they are.
+    pub(super) async fn open_files(&mut self, id: &str, wanted: &[Attachment]) -> io::Result<()> {
+        let (saved, outcome) = files::open(self.terminal, id, wanted).await;
+        let paths = saved
+            .iter()
+            .map(|file| format!("{}\n", file.path.display()));
+        let outcome = outcome.map_or_else(|why| why, str::to_owned);
+        self.say(&String::from_iter(paths.chain([outcome])))
+    }
+
+    async fn attach(&mut self, id: &str, paths: &str, dialogue: &mut Dialogue) -> io::Result<()> {
+        let seen = dialogue.draft().clone();
+        let said = match files::upload(self.terminal, id, paths, &seen.attachments).await {
+            Ok(files) => (dialogue.attach(files)).unwrap_or_else(|error| error.to_string()),
+            Err(why) => why,
+        };
+        let draft = dialogue.draft().clone();
+        self.link
+            .drafts
+            .save(id.to_owned(), DraftChange { seen, draft });
+        self.say(&said)
+    }
+
     async fn introduce(&mut self, record: &Record) -> io::Result<Conversation> {
         let (inbox, request) = (&self.terminal.inbox, record.request.clone());
         let draft = inbox
@@ -116,6 +172,7 @@ impl Console<'_> {
         };
         let left = describe::and_time_left(record, inbox.now());
         let dialogue = Dialogue::resume(request.clone(), draft.clone().unwrap_or_default());
+        let dialogue = dialogue.with_files();
         let talk = Conversation {
             request,
             dialogue,
@@ -123,6 +180,7 @@ impl Console<'_> {
             pasted: String::new(),
             is_typed: self.lines.is_terminal(),
             unsent: None,
+            no_echo: None,
         };
         self.lines.discard_typed_ahead();
         self.say(&printable_line(&format!(
@@ -170,7 +228,7 @@ impl Conversation {
             .questions
             .iter()
             .any(|question| question.position(line.trim()).is_some());
-        let command = if self.is_mid_reply || is_label {
+        let command = if self.is_mid_reply || is_label || self.dialogue.takes_secret() {
             ""
         } else {
             line.trim()
@@ -194,6 +252,8 @@ impl Conversation {
         match step {
             Step::Answered(answer) => Turn::Send(Verdict::Answer(answer)),
             Step::Declined(reason) => Turn::Send(Verdict::Decline(reason)),
+            Step::Open(files) => Turn::Open(files),
+            Step::Attach(paths) => Turn::Attach(paths),
             Step::Stayed(help) if command == "/help" => Turn::Say(format!("{MORE_HELP}\n{help}")),
             Step::Stayed(message) => Turn::Say(message),
             _ => Turn::Say(format!("\n{}", self.dialogue.prompt())),
@@ -234,6 +294,9 @@ impl Conversation {
                 "That ends in /drop. Enter keeps it all, and /drop alone leaves it out.".to_owned(),
             );
         }
+        if self.dialogue.takes_secret() {
+            return self.feed(&reply);
+        }
         let mut lines = reply.split('\n').map(|line| line.trim_end_matches('\r'));
         let last = lines.next_back().unwrap_or_default();
         for line in lines {
@@ -244,23 +307,21 @@ impl Conversation {
     }
 
     fn send_draft(&self) -> Turn {
-        match Draft::resume(self.request.clone(), self.dialogue.draft()).finish() {
+        match self.dialogue.as_draft().finish() {
             Ok(answer) => Turn::Send(Verdict::Answer(answer)),
             Err(error) => Turn::Say(error.to_string()),
         }
     }
 
     fn recommend(&mut self) -> String {
-        let mut draft = Draft::resume(self.request.clone(), self.dialogue.draft());
-        draft.recommend();
-        self.dialogue = Dialogue::resume(self.request.clone(), draft.to_stored());
+        self.dialogue.recommend();
         format!("{}\n{}", self.review(), self.dialogue.prompt())
     }
 
     fn review(&self) -> String {
         format!(
             "{}/send sends this.\n",
-            read_back(&self.request, self.dialogue.draft())
+            read_back(&self.request, &self.dialogue.as_draft().to_answer())
         )
     }
 }
@@ -272,12 +333,15 @@ pub(super) fn read_back(request: &Request, answer: &Answer) -> String {
     for question in &request.questions {
         lines.extend([&printable_line(&question.question), "\n"]);
         let entry = answer.get(&question.id);
-        let values = entry
-            .iter()
-            .flat_map(|entry| entry.selected.iter().chain(&entry.text));
-        lines.extend(values.map(|value| part("Answer", value)));
+        let labels = entry.iter().flat_map(|entry| &entry.selected);
+        lines.extend(labels.map(|label| part("Answer", label)));
+        let words = entry.and_then(|entry| entry.text.as_deref());
+        lines.extend(words.map(|words| part("Answer", question.shown(words))));
         if entry.is_none_or(|entry| entry.is_skipped()) {
-            lines.push_str("  Skipped\n");
+            lines.push_str(match question.required {
+                true => "  Required, and not answered\n",
+                false => "  Skipped\n",
+            });
         }
         lines.extend(
             entry
@@ -291,6 +355,7 @@ pub(super) fn read_back(request: &Request, answer: &Answer) -> String {
             .as_ref()
             .map(|note| part("Note on the whole", note)),
     );
+    lines.extend((answer.attachments.iter()).map(|file| part("Attached", &file.to_string())));
     for (key, text) in &answer.edits {
         lines.push_str(&part(&format!("Changed {}", printable_line(key)), text));
     }

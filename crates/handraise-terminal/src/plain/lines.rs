@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::time::Duration;
 
-use handraise::limits;
+use handraise::{NoEcho, limits};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, mpsc};
 use tokio::time::timeout;
 
@@ -22,6 +22,7 @@ pub(super) struct Reader {
     /// Each is a line. From a terminal, all that came with the line follows it.
     pieces: mpsc::Receiver<io::Result<Vec<u8>>>,
     is_terminal: bool,
+    device: Option<File>,
     burst: Vec<u8>,
 }
 
@@ -48,9 +49,10 @@ impl Reader {
     ) -> io::Result<Self> {
         let is_terminal = source.is_terminal();
         let (sender, pieces) = mpsc::channel(64);
+        let copy = device.as_ref().map(File::try_clone).transpose()?;
         let read_all = move || {
             let send = |piece| sender.blocking_send(Ok(piece)).is_ok();
-            if let Err(error) = read_pieces(BufReader::new(source), device.as_ref(), send) {
+            if let Err(error) = read_pieces(BufReader::new(source), copy.as_ref(), send) {
                 let _ = sender.blocking_send(Err(error));
             }
         };
@@ -60,12 +62,22 @@ impl Reader {
         Ok(Self {
             pieces,
             is_terminal,
+            device,
             burst: Vec::new(),
         })
     }
 
     pub(super) fn is_terminal(&self) -> bool {
         self.is_terminal
+    }
+
+    /// Keeps a terminal from showing what is typed. A file or a pipe shows nothing anyway.
+    pub(super) fn hide(&self) -> io::Result<Option<NoEcho>> {
+        match &self.device {
+            Some(device) => NoEcho::start(device).map(Some),
+            None if self.is_terminal => Err(io::ErrorKind::Unsupported.into()),
+            None => Ok(None),
+        }
     }
 
     /// Drops what a person typed before they saw the prompt. A script's lines are all meant.

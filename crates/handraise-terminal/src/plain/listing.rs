@@ -6,7 +6,7 @@ use std::io;
 use futures_util::future::OptionFuture;
 use handraise::Answer;
 use handraise::text::{fold, printable_line};
-use handraise_inbox::{Away, Record};
+use handraise_inbox::{Away, Inbox, Record};
 use jiff::Timestamp;
 use tokio::time::sleep;
 
@@ -23,6 +23,7 @@ list             reads out the pending requests, as an empty line does
 history [WORDS]  reads out settled ones, the last first; more goes on
 search WORDS     keeps to requests with those words
 agent NAME       keeps to one agent; so do project NAME and machine NAME
+open NUMBER      opens the files of that request, and says where they are
 all              shows all again
 gone             declines all whose askers are gone, after asking you
 away             makes agents that stop wait for you here, until back
@@ -129,6 +130,7 @@ impl Listing {
                 self.more = Some(query);
                 return self.history(console).await;
             }
+            "open" => return self.open_files(console, rest).await,
             "more" => return self.history(console).await,
             "help" | "?" => return console.say(HELP),
             _ => return self.open(console, line).await,
@@ -286,22 +288,37 @@ impl Listing {
         Ok(())
     }
 
-    async fn open(&mut self, console: &mut Console<'_>, typed: &str) -> io::Result<()> {
+    /// The request with the number that was typed, or why there is none.
+    async fn fetch(&self, inbox: &Inbox, typed: &str) -> Result<Record, String> {
         let number = fold(typed).parse::<usize>().ok();
-        let Some(id) = number.and_then(|number| self.ids.get(number.checked_sub(1)?)) else {
-            return console.say("That is no request's number and no command: help lists them.");
+        let id = number.and_then(|number| self.ids.get(number.checked_sub(1)?));
+        let id = id.ok_or("That is no request's number and no command: help lists them.")?;
+        (inbox.get(id).await).map_err(|error| format!("It cannot be read: {error}."))
+    }
+
+    async fn open_files(&self, console: &mut Console<'_>, typed: &str) -> io::Result<()> {
+        let record = match self.fetch(&console.terminal.inbox, typed).await {
+            Ok(record) => record,
+            Err(why) => return console.say(&why),
         };
+        match &Vec::from_iter(record.files().cloned())[..] {
+            [] => console.say("That request has no files."),
+            files => console.open_files(record.id(), files).await,
+        }
+    }
+
+    async fn open(&mut self, console: &mut Console<'_>, typed: &str) -> io::Result<()> {
         let crate::Terminal {
             inbox,
             person,
             options,
         } = console.terminal;
-        let record = match inbox.get(id).await {
+        let record = match self.fetch(inbox, typed).await {
             Ok(record) => record,
-            Err(error) => return console.say(&format!("It cannot be read: {error}.")),
+            Err(why) => return console.say(&why),
         };
         if record.status().is_settled() {
-            let draft = inbox.draft(id, &person.name).await.ok().flatten();
+            let draft = inbox.draft(record.id(), &person.name).await.ok().flatten();
             return console.say(&details(&record, &draft.unwrap_or_default()));
         }
         // News waits until the person is done, so that nothing talks over a question.
@@ -340,6 +357,10 @@ fn line(number: usize, record: &Record, now: Timestamp) -> String {
 
 fn details(record: &Record, draft: &Answer) -> String {
     let context = (record.request.context.clone()).map_or_else(String::new, |text| text + "\n");
-    let answer = read_back(&record.request, &record.result.to_answer());
-    format!("{context}{answer}{}", describe::closing(record, draft))
+    let files = String::from_iter(record.request.files().map(|file| format!("File: {file}\n")));
+    let answer = read_back(&record.request, &describe::given(record));
+    format!(
+        "{context}{files}{answer}{}",
+        describe::closing(record, draft)
+    )
 }

@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use handraise::Outcome;
+use handraise::{Outcome, Question};
 use handraise_inbox::Record;
 use proptest::prelude::*;
 use proptest::sample::select;
 use ratatui::layout::Position;
 use serde_json::json;
 
+use super::files::picture;
 use super::screens::requests;
-use super::stage::{Stage, pending, settled};
+use super::stage::{Stage, asking, pending, settled};
+use super::typed_input::replicas;
 use crate::ui::input::{Input, Key};
 use crate::view::{Effect, Update, Verdict, View};
 
@@ -32,6 +34,10 @@ fn records() -> Vec<Record> {
         "numbers",
         json!({"question": "How many?", "options": ["1", "2", "20"]}),
     ));
+    let mut rich = asking([replicas(), Question::new("Key?").secret()]);
+    rich.request.attachments.push(picture("shot.png"));
+    rich.result.id = "h".to_owned();
+    records.push(rich);
     records
 }
 
@@ -59,7 +65,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
     let key = prop_oneof![
         4 => Just(Enter),
         6 => select(named),
-        10 => letters("11220 9jkhlenNdsrRv?/gGJKXapmycx漢🙂\u{301}").prop_map(Char),
+        10 => letters("11220 9jkhlenNdsrRv?/gGJKXapmycxo@漢🙂\u{301}").prop_map(Char),
         1 => letters("aekuwdgnpr7yv").prop_map(Ctrl),
     ];
     let position = || (0u16..130, 0u16..26).prop_map(Position::from);
@@ -71,8 +77,8 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         2 => (0u16..170, 0u16..50).prop_map(|(width, height)| Step::Resize(width, height)),
         1 => (0u16..6, 0u16..6).prop_map(|(width, height)| Step::Resize(width, height)),
         4 => Just(Step::Rest),
-        1 => (0usize..7).prop_map(Step::Expire),
-        3 => (0usize..7).prop_map(Step::Fail),
+        1 => (0usize..8).prop_map(Step::Expire),
+        3 => (0usize..8).prop_map(Step::Fail),
     ];
     prop::collection::vec(step, 0..80)
 }
@@ -127,7 +133,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_form_never_panics_and_sends_by_the_send_key_alone(index in 0usize..7, steps in steps()) {
+    fn a_form_never_panics_and_sends_by_the_send_key_alone(index in 0usize..8, steps in steps()) {
         let record = records().remove(index);
         play(Stage::form_of(record.clone()), &[record], steps);
     }

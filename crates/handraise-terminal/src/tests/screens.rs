@@ -42,7 +42,7 @@ pub(super) fn requests() -> Vec<Record> {
 }
 
 #[track_caller]
-fn check(name: &str, stage: &mut Stage<impl View>) {
+pub(super) fn check(name: &str, stage: &mut Stage<impl View>) {
     let mut screens = String::new();
     for (width, height) in [(40, 12), (80, 24), (160, 50)] {
         stage.size = (width, height);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use handraise::{Answer, AskResult, Call, Outcome, Via};
+use handraise::{Answer, AskResult, Call, Outcome, Question, Via};
 use handraise_inbox::Record;
 use jiff::Timestamp;
 use ratatui::buffer::{Cell, CellWidth};
@@ -47,6 +47,16 @@ pub(super) fn pending(id: &str, agent: &str, call: Value) -> Record {
         .unwrap()
         .extend(rest.as_object().unwrap().clone());
     serde_json::from_value(record).unwrap()
+}
+
+/// A request with exactly these questions, which get the ids `q1`, `q2` and so on.
+pub(super) fn asking(questions: impl IntoIterator<Item = Question>) -> Record {
+    let mut record = pending("a", "codex", release());
+    record.request.questions = questions.into_iter().collect();
+    for (question, number) in record.request.questions.iter_mut().zip(1..) {
+        question.id = format!("q{number}");
+    }
+    record
 }
 
 pub(super) fn settled(record: &Record, outcome: Outcome) -> Record {

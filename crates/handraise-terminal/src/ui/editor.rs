@@ -34,6 +34,13 @@ impl Editor {
         }
     }
 
+    /// Draws a dot for each character. Rows then break anywhere, or they would show its spaces.
+    pub(crate) fn masked(mut self) -> Self {
+        self.text.set_mask_char('•');
+        self.text.set_wrap_mode(WrapMode::Glyph);
+        self
+    }
+
     pub(crate) fn text(&self) -> String {
         self.text.lines().join("\n")
     }

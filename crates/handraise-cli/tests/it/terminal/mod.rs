@@ -3,15 +3,19 @@
 mod editor;
 mod elsewhere;
 mod endings;
+mod files;
 mod form;
 mod inbox;
 mod plain;
 mod remote;
+mod secrets;
 mod stops;
+mod typed_input;
 pub(crate) mod window;
 
 use std::fs;
 
+use handraise::AskResult;
 use handraise_inbox::{Error, Inbox};
 use serde_json::Value;
 
@@ -23,6 +27,21 @@ const ASK: &str = "handraise ask 'Which database?' -o Postgres -o SQLite";
 /// Leaves a call where a shell line finds it as `call.json`.
 fn write_call(user: &User, call: &Value) {
     fs::write(user.project().join("call.json"), call.to_string()).unwrap();
+}
+
+/// Asks a call without waiting, and gives the id.
+fn ask_call(user: &User, call: &Value) -> String {
+    write_call(user, call);
+    user.ask(&["--file", "call.json"])
+}
+
+/// The result as its asker gets it, with its secrets and the bytes of its files.
+fn unpacked(user: &User, id: &str) -> AskResult {
+    in_inbox(user, async |inbox| {
+        let mut record = inbox.get(id).await?;
+        inbox.unpack(&mut record).await?;
+        Ok(record.result)
+    })
 }
 
 /// What a shell line wrote with `>out`.
