@@ -110,3 +110,19 @@ export const TURN = {
   context: "The cache is in, and all **42** tests pass.",
   question: "What should it do next?",
 };
+
+export const DEPLOY_KEY = {
+  questions: [
+    { id: "key", header: "Key", question: "What is the deploy key?", secret: true },
+    { id: "where", header: "Target", question: "Where is it for?", options: ["Staging", "Production"] },
+  ],
+};
+
+export const RELEASE = {
+  questions: [
+    { question: "How many replicas?", required: true, input: { type: "integer", min: 1, max: 2000 } },
+    { question: "Which offset?", input: { type: "number" } },
+    { question: "Which day?", input: { type: "date", min: "2027-03-01" } },
+    { question: "Which title?", input: { type: "text", initial: "Keep sessions across deploys" } },
+  ],
+};

@@ -4,7 +4,18 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import { DESKTOP, holdCalls, overflow, PHONE, scenario, sees, send } from "./harness.js";
-import { AHEAD, APPROVAL, DATABASE, MIGRATION, PUSH, SESSIONS, TURN } from "./samples.js";
+import { LAYOUTS, LOG, onDisk, pick, SHOT } from "./pictures.js";
+import {
+  AHEAD,
+  APPROVAL,
+  DATABASE,
+  DEPLOY_KEY,
+  MIGRATION,
+  PUSH,
+  RELEASE,
+  SESSIONS,
+  TURN,
+} from "./samples.js";
 
 async function inspect(page, state) {
   if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
@@ -198,4 +209,47 @@ scenario("the source, a form on its way, one that failed, and a reused answer", 
   await desk.run("answer", id, "1", "--remember");
   await visit(desk, await desk.ask(SESSIONS, { project: "shop" }), "The original answer");
   await inspect(page, "reused");
+});
+
+scenario(
+  "pictures, and files that are attached, on their way, failed and refused",
+  async (desk, page) => {
+    await desk.open(await desk.ask(LAYOUTS));
+    await page.getByRole("radio", { name: "Sidebar" }).check();
+    await inspect(page, "pictures");
+    await page.getByRole("button", { name: "side.png" }).click();
+    await inspect(page, "viewer");
+    await page.keyboard.press("Escape");
+    await pick(page, SHOT, LOG);
+    await page.getByRole("link", { name: "build.log" }).waitFor();
+    await page.getByRole("button", { name: "Enlarge shot.png" }).waitFor();
+    const next = await holdCalls(page, "**/attachments?*");
+    await pick(page, { ...LOG, name: "failed.log" });
+    await (await next()).abort();
+    await pick(page, { ...LOG, name: "slow.log" });
+    await pick(page, ...(await onDisk(desk, { name: "film.mov", buffer: Buffer.alloc(11 << 20) })));
+    const slow = await next();
+    await inspect(page, "attaching");
+    await slow.continue();
+    await page.getByRole("button", { name: "Remove failed.log" }).click();
+    await send(page);
+    await sees(page, "Attached to the answer");
+    await inspect(page, "attached");
+  },
+  { viewport: PHONE },
+);
+
+scenario("a secret, and typed fields with a refusal", async (desk, page) => {
+  await desk.open(await desk.ask(DEPLOY_KEY));
+  await page.getByLabel("Your secret").focus();
+  await page.keyboard.insertText("two\nlines");
+  await inspect(page, "secret");
+  await send(page);
+  await sees(page, "It was given");
+  await inspect(page, "secret-given");
+  await visit(desk, await desk.ask(RELEASE), "How many");
+  await page.getByLabel("Your answer").first().fill("lots");
+  await send(page);
+  await sees(page, "Not sent");
+  await inspect(page, "typed");
 });

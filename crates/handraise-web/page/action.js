@@ -1,7 +1,7 @@
 // What an approval would let the agent do, and the fields in which a person may change it.
 
 import { button, fill, h } from "./dom.js";
-import { textField } from "./fields.js";
+import { AS_TYPED, edited, textField } from "./fields.js";
 
 /** @import { ActionLine, EditableValue } from "./types.d.ts" */
 
@@ -37,8 +37,7 @@ export class ActionEditor {
   constructor(values) {
     this.#fields = values.map(({ key, text, isJson }) => {
       const field = textField(key, isJson ? "As JSON" : undefined);
-      const asTyped = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", dir: "ltr" };
-      for (const [name, value] of Object.entries(asTyped)) field.input.setAttribute(name, value);
+      for (const [name, value] of Object.entries(AS_TYPED)) field.input.setAttribute(name, value);
       return { ...field, key, proposed: text };
     });
     const undo = button("quiet", () => this.#undo(), "Undo the changes");
@@ -91,7 +90,7 @@ export class ActionEditor {
     this.show({});
     this.#unfold(false);
     this.#opener.focus();
-    this.element.dispatchEvent(new Event("input", { bubbles: true }));
+    edited(this.element);
   }
 
   /** @param {boolean} isOpen */

@@ -2,6 +2,9 @@
 
 /** @import { Answer, QuestionAnswer } from "./types.d.ts" */
 
+/** What stands in for a secret. */
+export const MASK = "••••••••";
+
 /** @type {Answer} */
 export const EMPTY = { answers: [], note: null, remember: false };
 
@@ -15,7 +18,7 @@ export function written(text) {
 
 /** @param {QuestionAnswer} entry */
 export function isAnswered(entry) {
-  return entry.selected.length > 0 || written(entry.text) !== null;
+  return entry.selected.length > 0 || written(entry.text) !== null || entry.secret === true;
 }
 
 /** @param {Answer} answer */
@@ -24,7 +27,7 @@ export function isEmpty(answer) {
 }
 
 /**
- * Whether an answer has all the choices and words of a draft, and perhaps more.
+ * Whether an answer has all the choices, words and files of a draft, and perhaps more.
  * @param {Answer} draft
  * @param {Answer} answer
  */
@@ -56,7 +59,7 @@ export function differences(one, other) {
 }
 
 /** @param {Answer} answer */
-function fields({ answers, note, remember, edits = {} }) {
+function fields({ answers, note, remember, edits = {}, attachments = [] }) {
   /** @type {Map<string, string | null | undefined>} */
   const all = new Map([
     ["note", written(note)],
@@ -69,5 +72,6 @@ function fields({ answers, note, remember, edits = {} }) {
     all.set(`skip ${id}`, skippedText);
   }
   for (const [key, text] of Object.entries(edits)) all.set(`edit ${key}`, text);
+  for (const { id, name } of attachments) all.set(`file ${id}`, name);
   return all;
 }

@@ -1,8 +1,10 @@
 // Calls the server.
 
-/** @import { SummaryPage } from "./types.d.ts" */
+/** @import { Attachment, SummaryPage } from "./types.d.ts" */
 
 const TIME_LIMIT = 30_000;
+/** An upload may take any time, but is given up when it has not moved for this long. */
+const STALL_LIMIT = 60_000;
 /** Browsers finish a request after the page has closed only if it is small. */
 const KEEPALIVE_CHARS = 15_000;
 
@@ -16,10 +18,12 @@ export class Problem extends Error {
   /**
    * @param {string} code The server's, or `offline`.
    * @param {string} detail
+   * @param {string} [question] The id of the question whose answer was refused.
    */
-  constructor(code, detail) {
+  constructor(code, detail, question) {
     super(detail);
     this.code = code;
+    this.question = question;
   }
 }
 
@@ -60,11 +64,53 @@ export async function call(method, path, body) {
     json = response.status === 204 ? null : await response.json();
   } catch {
     // A proxy's own error page ends here too.
-    if (response?.status === 413) throw new Problem("too_large", "it is too large for the server");
-    throw new Problem("offline", "the server cannot be reached");
+    throw problemOf(response?.status, null);
   }
   if (response.ok) return json;
-  throw new Problem(json?.code ?? "offline", json?.detail ?? `the server answered ${response.status}`);
+  throw problemOf(response.status, json ?? {});
+}
+
+/**
+ * Uploads a file. `fetch` would tell nothing of its progress.
+ * @param {string} path
+ * @param {Blob} content
+ * @param {(share: number) => void} progress
+ * @param {AbortSignal} stop
+ * @returns {Promise<Attachment>}
+ */
+export function postFile(path, content, progress, stop) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    const giveUp = () => request.abort();
+    let timer = setTimeout(giveUp, STALL_LIMIT);
+    request.upload.addEventListener("progress", ({ loaded, total }) => {
+      clearTimeout(timer);
+      timer = setTimeout(giveUp, STALL_LIMIT);
+      progress(total ? loaded / total : 1);
+    });
+    request.addEventListener("loadend", () => {
+      clearTimeout(timer);
+      if (request.status === 201 && request.response) resolve(request.response);
+      else reject(problemOf(request.status, request.response));
+    });
+    request.open("POST", path);
+    request.responseType = "json";
+    request.setRequestHeader("handraise-person", encodeURIComponent(session.person ?? ""));
+    request.send(content);
+    if (stop.aborted) giveUp();
+    else stop.addEventListener("abort", giveUp);
+  });
+}
+
+/**
+ * @param {number | undefined} status
+ * @param {{ code?: string, detail?: string, question?: string } | null} json Null if no JSON came.
+ */
+function problemOf(status, json) {
+  if (json)
+    return new Problem(json.code ?? "offline", json.detail ?? `the server answered ${status}`, json.question);
+  if (status === 413) return new Problem("too_large", "it is too large for the server");
+  return new Problem("offline", "the server cannot be reached");
 }
 
 /** @param {unknown} error */

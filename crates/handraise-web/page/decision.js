@@ -2,6 +2,7 @@
 
 import { button, h, redraw } from "./dom.js";
 import { foldedField, textField } from "./fields.js";
+import { filesOf } from "./files.js";
 import { previewOf, withCode } from "./markdown.js";
 import { DENY, title } from "./question.js";
 
@@ -13,7 +14,7 @@ import { DENY, title } from "./question.js";
  * @param {RequestRecord["request"]} request
  */
 export function isDecision({ kind, questions: [first, ...more] }) {
-  if (kind !== "approval" || !first || more.length > 0 || first.multiSelect) return false;
+  if (kind !== "approval" || !first || more.length > 0 || first.multiSelect || first.secret) return false;
   return first.options.some(({ grants }) => grants) && first.options.some(({ label }) => label === DENY);
 }
 
@@ -27,7 +28,7 @@ export class DecisionField {
    * @param {ShownQuestion} shown
    * @param {(label: string) => void} send
    */
-  constructor({ question, previews, other }, send) {
+  constructor({ requestId, question, previews, other }, send) {
     this.question = question;
     this.other = other;
     this.#words = question.allowText ? textField("Reason to deny (optional)") : null;
@@ -40,7 +41,13 @@ export class DecisionField {
     });
     const options = this.#buttons.map(({ choice, element }, index) => {
       const preview = previews[index];
-      return h("div", { class: "stack tight" }, element, preview && previewOf(choice, preview));
+      return h(
+        "div",
+        { class: "stack tight" },
+        element,
+        filesOf(requestId, choice),
+        preview && previewOf(choice, preview),
+      );
     });
     this.element = h(
       "fieldset",

@@ -5,10 +5,11 @@ import { isEmpty, isPartOf } from "./answer.js";
 import { asProblem, call, coalesced, requestPath } from "./api.js";
 import { blank, failed, fill, h, icon, redraw } from "./dom.js";
 import { Draft } from "./draft.js";
+import { filesOf } from "./files.js";
 import { Form } from "./form.js";
 import { facts, headline } from "./heading.js";
 import { markdown } from "./markdown.js";
-import { unsay } from "./messages.js";
+import { say, unsay } from "./messages.js";
 import { amend, link, place } from "./place.js";
 import { decision, tone, unsent, verdict } from "./receipt.js";
 import { isSending } from "./sending.js";
@@ -149,6 +150,7 @@ export class Detail {
       this.#verdict,
       this.#action,
       html.context && h("div", { class: "card" }, markdown(html.context, record.request.context ?? "")),
+      filesOf(record.id, record.request),
       this.#body,
     );
     this.element.classList.toggle("approval", record.request.kind === "approval");
@@ -168,6 +170,10 @@ export class Detail {
     this.form?.dialog?.close();
     this.form = null;
     unsay(this.id);
+    for (const upload of draft.uploads) {
+      upload.remove();
+      say(`${this.id} ${upload.file.name}`, "warn", `“${upload.file.name}” was not attached in time.`);
+    }
     if (!isEmpty(draft.answer) && isPartOf(draft.answer, record)) draft.discard();
     if (draft.reason?.trim() === record.note?.trim()) draft.reason = null;
 

@@ -14,12 +14,19 @@ export const trusted = globalThis.trustedTypes?.createPolicy("handraise", rules)
 
 const ICONS = {
   back: "M15 5l-7 7 7 7",
+  calendar: "M4 6h16v14H4zM4 10.5h16M8 3.5v4M16 3.5v4",
+  camera: "M3 8h4l2-3h6l2 3h4v11H3zM12 10a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
   check: "M5 12.5l4.5 4.5L19 7.5",
+  clip: "M17 8v8a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8",
   clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2",
   cross: "M6 6l12 12M18 6L6 18",
+  download: "M12 4v11M7 10.5l5 5 5-5M5 20h14",
+  enlarge: "M14 4h6v6M20 4l-6 6M10 20H4v-6M4 20l6-6",
   filter: "M4 7h16M7 12h10M10 17h4",
+  forward: "M9 5l7 7-7 7",
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 4.5v5M9 14.5v5",
+  sign: "M12 4v10M7 9h10M7 19h10",
 };
 
 let ids = 0;
@@ -80,6 +87,18 @@ export function button(className, act, ...children) {
   const element = h("button", { type: "button", class: className }, ...children);
   element.addEventListener("click", act);
   return element;
+}
+
+/**
+ * @param {keyof typeof ICONS} symbol
+ * @param {string} name What it does, for screen readers and as a tooltip.
+ * @param {() => unknown} act
+ */
+export function iconButton(symbol, name, act) {
+  return Object.assign(button("round", act, icon(symbol)), {
+    ariaLabel: visible(name),
+    title: visible(name),
+  });
 }
 
 /** @type {WeakMap<Element, Element | null>} */

@@ -8,7 +8,8 @@ import { differences, EMPTY, isEmpty, written } from "./answer.js";
 import { asProblem, call, requestPath, session } from "./api.js";
 import { device } from "./storage.js";
 
-/** @import { Answer, DraftSave, UnsavedDraft } from "./types.d.ts" */
+/** @import { Answer, Attachment, DraftSave, UnsavedDraft } from "./types.d.ts" */
+/** @import { Upload } from "./uploads.js" */
 
 /** Steady typing saves this often, which is what holds a deadline off. */
 const SAVE_EVERY = 700;
@@ -16,14 +17,21 @@ const RETRY_AFTER = 3000;
 /** How long a form waits to open while what a closed page left is saved. */
 const PATIENCE = 2000;
 
-/** @type {Map<string, Draft>} The drafts with edits that the server does not have yet. */
+/** @type {Map<string, Draft>} The drafts with edits or files that the server does not have yet. */
 const unsaved = new Map();
+
+// The device keeps unsaved words, but a file that is not uploaded would be lost with the page.
+addEventListener("beforeunload", (event) => {
+  if ([...unsaved.values()].some(({ uploads }) => uploads.size > 0)) event.preventDefault();
+});
 
 export class Draft {
   /** @type {"saved" | "saving" | "merged" | "onDevice" | "unkept"} */
   state = "saved";
-  /** Called when the state has changed. At `merged`, so has the answer. */
+  /** Called after an edit, and when the state has changed. At `merged`, the answer came from elsewhere. */
   onchange = () => {};
+  /** @type {Set<Upload>} The files that are on their way into it, or failed to arrive. */
+  uploads = new Set();
   #person = session.person;
   #writer = crypto.getRandomValues(new Uint32Array(3)).join("-");
   #id;
@@ -94,6 +102,21 @@ export class Draft {
     if (!this.#timer) this.save();
   }
 
+  get files() {
+    return this.answer.attachments ?? [];
+  }
+
+  /** @param {Attachment} file */
+  attach(file) {
+    const isNew = !this.files.some(({ id }) => id === file.id);
+    this.set({ ...this.answer, attachments: isNew ? [...this.files, file] : this.files });
+  }
+
+  /** @param {string} id */
+  detach(id) {
+    this.set({ ...this.answer, attachments: this.files.filter((file) => file.id !== id) });
+  }
+
   /** Holds the deadline off, for typing that is no part of the answer. */
   touch() {
     this.set(this.answer);
@@ -132,7 +155,7 @@ export class Draft {
     this.#keepOnDevice();
     this.#saveIn(SAVE_EVERY);
     if (!this.#isSaved) return;
-    if (unsaved.get(this.#key) === this) unsaved.delete(this.#key);
+    if (unsaved.get(this.#key) === this && this.uploads.size === 0) unsaved.delete(this.#key);
     this.#become(this.#take(reply.draft) ? "merged" : "saved");
   }
 
@@ -160,7 +183,7 @@ export class Draft {
     this.#edits += 1;
     unsaved.set(this.#key, this);
     this.#keepOnDevice();
-    if (this.state === "saved" || this.state === "merged") this.#become("saving");
+    this.#become(this.state === "saved" || this.state === "merged" ? "saving" : this.state);
   }
 
   /** @param {string} code */

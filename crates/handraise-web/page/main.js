@@ -14,6 +14,7 @@ import { notificationSetting, refreshNotices, showCount } from "./notices.js";
 import { address, amend, link, place, takeSecret, wide } from "./place.js";
 import { sends } from "./sending.js";
 import { onSecret, showSignIn, signIn } from "./sign-in.js";
+import { handleTransfers } from "./transfer.js";
 import { tick } from "./words.js";
 
 /** @import { Attempt } from "./sign-in.js" */
@@ -191,5 +192,6 @@ history.scrollRestoration = "manual";
 setInterval(tick, 1000);
 setInterval(() => document.hidden || detail?.lookAtDraft(), LOOK_AT_DRAFT_EVERY);
 handleKeys(list, () => detail);
+handleTransfers(() => detail?.form);
 onSecret(start);
 if (!startByLink()) start(null);

@@ -1,7 +1,7 @@
 // News of what is not on the screen. A message floats, so that nothing moves under a finger, and
 // stays until it is dismissed or out of date.
 
-import { button, byId, h, icon } from "./dom.js";
+import { byId, h, iconButton } from "./dom.js";
 
 /** @import { Child } from "./types.d.ts" */
 
@@ -14,8 +14,7 @@ const shown = new Map();
  * @param {...Child} content
  */
 export function say(topic, tone, ...content) {
-  const dismisser = button("round", () => unsay(topic), icon("cross"));
-  dismisser.ariaLabel = "Dismiss";
+  const dismisser = iconButton("cross", "Dismiss", () => unsay(topic));
   const message = h("div", { class: `message notice ${tone}` }, h("p", {}, ...content), dismisser);
   for (const anchor of message.querySelectorAll("a")) anchor.addEventListener("click", () => unsay(topic));
   unsay(topic);

@@ -1,10 +1,12 @@
 // A question's options: their controls, their keys and, where there are many, their filter.
 
 import { fill, h, newId } from "./dom.js";
+import { edited } from "./fields.js";
+import { filesOf, hasPicture } from "./files.js";
 import { previewOf, withCode } from "./markdown.js";
 import { badge, counted } from "./words.js";
 
-/** @import { Choice, Question } from "./types.d.ts" */
+/** @import { Choice, ShownQuestion } from "./types.d.ts" */
 
 const FILTER_FROM = 10;
 /** Digits that come within this time of each other are one number. */
@@ -15,16 +17,14 @@ export class Options {
   /** The number so far, when its last digit came, and what was chosen before it began. */
   #typed = { digits: "", at: 0, before: /** @type {string[]} */ ([]) };
 
-  /**
-   * @param {Question} question
-   * @param {(string | null)[]} previews
-   */
-  constructor(question, previews) {
+  /** @param {ShownQuestion} shown */
+  constructor(shown) {
+    const { question, previews } = shown;
     const [name, keys] = [newId(), keysOf(question.options)];
     this.all = question.options.map((choice, index) => ({
       choice,
       key: keys.values[index] ?? "",
-      ...option(question, choice, name, keys.areShown && keys.values[index], previews[index]),
+      ...option(shown, choice, name, keys.areShown && keys.values[index], previews[index]),
     }));
     this.filter = this.all.length >= FILTER_FROM && this.#filter();
     this.element = h("div", { class: "options" }, ...this.all.map(({ element }) => element));
@@ -64,7 +64,7 @@ export class Options {
       match.input.focus();
       match.input.click();
     }
-    this.element.dispatchEvent(new Event("input", { bubbles: true }));
+    edited(this.element);
   }
 
   #filter() {
@@ -101,13 +101,14 @@ function spellings(key) {
 }
 
 /**
- * @param {Question} question
+ * @param {ShownQuestion} shown
  * @param {Choice} choice
  * @param {string} name
  * @param {string | false | undefined} key
  * @param {string | null | undefined} preview
  */
-function option({ options, recommended = -1, multiSelect }, choice, name, key, preview) {
+function option({ requestId, question }, choice, name, key, preview) {
+  const { options, recommended = -1, multiSelect } = question;
   const label = h(
     "span",
     { id: newId(), class: "label" },
@@ -124,10 +125,14 @@ function option({ options, recommended = -1, multiSelect }, choice, name, key, p
     "aria-labelledby": label.id,
     "aria-describedby": description ? description.id : undefined,
   });
+  // The files are outside the label, so that looking at one chooses nothing.
+  const [files, isPictured] = [filesOf(requestId, choice), hasPicture(choice)];
   const element = h(
     "div",
-    { class: "option" },
+    { class: isPictured ? "option pictured" : "option" },
+    isPictured && files,
     h("label", {}, input, label, key && h("kbd", { "aria-hidden": "true" }, key), description),
+    !isPictured && files,
     preview && previewOf(choice, preview),
   );
   return { input, element };

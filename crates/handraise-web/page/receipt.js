@@ -1,9 +1,10 @@
 // A settled request: what was decided, by whom, and whether the agent has it.
 
-import { isAnswered } from "./answer.js";
+import { isAnswered, MASK } from "./answer.js";
 import { call } from "./api.js";
 import { showDialog } from "./dialog.js";
 import { button, copyable, h, icon } from "./dom.js";
+import { filesOf } from "./files.js";
 import { previewOf, withCode } from "./markdown.js";
 import { link, place } from "./place.js";
 import { title } from "./question.js";
@@ -66,6 +67,7 @@ export function verdict(record) {
 export function decision({ record, html, original }, changed) {
   const { questions } = record.request;
   const winner = record.supersededBy;
+  const files = filesOf(record.id, record);
   const noteName = record.status === "declined" ? "Reason" : "Note on the whole";
   return [
     winner &&
@@ -82,8 +84,10 @@ export function decision({ record, html, original }, changed) {
       ),
     ...questions.map((question, index) => {
       const entry = record.answers.find(({ id }) => id === question.id);
-      return answered(question, entry, html.previews[index] ?? [], record.request.kind === "approval");
+      return answered(record, question, entry, html.previews[index] ?? []);
     }),
+    files &&
+      h("div", { class: "card stack tight" }, h("h3", { class: "eyebrow" }, "Attached to the answer"), files),
     record.note && h("div", { class: "card" }, said(noteName, record.note)),
     record.remember && remembered(record.id, changed),
     original && reused(original, changed),
@@ -109,12 +113,12 @@ export function unsent(questions, draft, reason, discard) {
 }
 
 /**
+ * @param {RequestRecord} record
  * @param {Question} question
  * @param {QuestionAnswer | undefined} entry
  * @param {(string | null)[]} previews
- * @param {boolean} isApproval
  */
-function answered(question, entry, previews, isApproval) {
+function answered(record, question, entry, previews) {
   const options = question.options.map((choice, index) => {
     const isChosen = entry?.selected.includes(choice.label) ?? false;
     const preview = previews[index];
@@ -129,6 +133,7 @@ function answered(question, entry, previews, isApproval) {
         ...withCode(choice.label),
       ),
       choice.description && h("span", { class: "hint written" }, ...withCode(choice.description)),
+      filesOf(record.id, choice),
       preview && previewOf(choice, preview),
     );
     return { isChosen, element };
@@ -144,7 +149,8 @@ function answered(question, entry, previews, isApproval) {
     { class: "question card" },
     h("h3", {}, ...title(question)),
     chosen,
-    entry?.text && said(isApproval ? "Reason" : "Own words", entry.text),
+    entry?.text && said(record.request.kind === "approval" ? "Reason" : "Own words", entry.text),
+    entry?.secret && said("Secret", "It was given, and is never shown."),
     entry && !isAnswered(entry) && h("p", {}, badge("Skipped")),
     entry?.note && said("Note", entry.note),
     question.assume !== undefined &&
@@ -215,11 +221,12 @@ function asText(questions, answer) {
     const lines = [
       questions.length > 1 && question?.question,
       entry.selected.join(", "),
-      entry.text,
+      entry.secret ? MASK : entry.text,
       entry.note && `Note: ${entry.note}`,
     ];
     return lines.filter(Boolean).join("\n");
   });
   const edits = Object.entries(answer.edits ?? {}).map(([key, text]) => `Changed ${key}: ${text}`);
-  return [...parts, ...edits, answer.note && `Note: ${answer.note}`].filter(Boolean).join("\n\n");
+  const files = (answer.attachments ?? []).map(({ name }) => `Attached: ${name}`).join("\n");
+  return [...parts, ...edits, files, answer.note && `Note: ${answer.note}`].filter(Boolean).join("\n\n");
 }

@@ -17,13 +17,13 @@ export function isSending(id) {
 /**
  * @param {string} id
  * @param {"answer" | "decline"} action
- * @param {unknown} body
+ * @param {unknown} body A promise of one is waited for, which counts as part of the send.
  * @returns {Promise<Result>}
  */
 export async function settle(id, action, body) {
   underWay.add(id);
   try {
-    return await call("POST", requestPath(id, action), body);
+    return await call("POST", requestPath(id, action), await body);
   } finally {
     underWay.delete(id);
     sends.dispatchEvent(new Event("ended"));

@@ -7,11 +7,38 @@ export type Kind = "question" | "approval" | "turn";
 
 export type Presence = "waiting" | "recent" | "stopped" | "ahead" | "gone";
 
+export interface Attachment {
+  id: string;
+  name: string;
+  mediaType: string;
+  size: number;
+}
+
+export interface Picture extends Attachment {
+  url: string;
+  /** The label of the option to which it belongs. */
+  label: string | undefined;
+}
+
+export interface FileLimits {
+  fileBytes: number;
+  filesBytes: number;
+  files: number;
+}
+
+export interface Input {
+  type: "text" | "number" | "integer" | "date";
+  min?: number | string;
+  max?: number | string;
+  initial?: string;
+}
+
 export interface Choice {
   label: string;
   description?: string;
   preview?: string;
   grants?: boolean;
+  attachments?: Attachment[];
 }
 
 export interface Question {
@@ -24,6 +51,9 @@ export interface Question {
   allowText: boolean;
   placeholder?: string;
   assume?: string;
+  input?: Input;
+  required?: boolean;
+  secret?: boolean;
 }
 
 export interface QuestionAnswer {
@@ -32,6 +62,8 @@ export interface QuestionAnswer {
   text: string | null;
   note: string | null;
   skippedText?: string | undefined;
+  /** In a result, whether a secret was given. */
+  secret?: boolean;
   assumption?: "held" | "overturned";
 }
 
@@ -40,6 +72,7 @@ export interface Answer {
   note: string | null;
   remember?: boolean;
   edits?: Record<string, string>;
+  attachments?: Attachment[];
 }
 
 export interface DraftSave {
@@ -102,7 +135,7 @@ export interface Standing {
 }
 
 export interface RequestRecord extends Result, Standing {
-  request: { kind: Kind; context?: string; questions: Question[] };
+  request: { kind: Kind; context?: string; questions: Question[]; attachments?: Attachment[] };
   call: unknown;
   supersededBy?: Result | null;
   onDeadline?: "expire" | "recommended";
@@ -133,6 +166,9 @@ export interface View {
   others: (number | null)[];
   /** For each question, the options that "all" chooses. */
   all: number[][];
+  /** For each question, what its own words must be. */
+  hints: (string | null)[];
+  limits: FileLimits;
   /** The request whose answer was reused. */
   original?: { id: string; remember: boolean } | null;
   draft: Answer | null;
@@ -141,11 +177,13 @@ export interface View {
 
 /** A question, with what the server has worked out for showing it. */
 export interface ShownQuestion {
+  requestId: string;
   question: Question;
   previews: (string | null)[];
   /** The label of its catch-all option. */
   other: string | undefined;
   all: number[];
+  hint: string | null | undefined;
 }
 
 export type Facets = Record<

@@ -93,6 +93,18 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** @param {number} size */
+export function bytes(size) {
+  if (size < 1024) return counted(size, "byte");
+  const kibibytes = Math.round(size / 1024);
+  return kibibytes < 1024 ? `${kibibytes} KiB` : `${Math.round((size / 2 ** 20) * 10) / 10} MiB`;
+}
+
+/** @param {string} text */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /**
  * A time that keeps itself up to date.
  * @param {"ago" | "left"} kind

@@ -15,13 +15,16 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str, &str)] = files! {
-    "text/css; charset=utf-8": "approval.css", "base.css", "controls.css", "frame.css", "list.css", "markdown.css", "request.css";
+    "text/css; charset=utf-8":
+        "approval.css", "base.css", "controls.css", "files.css", "frame.css", "list.css",
+        "markdown.css", "request.css";
     "text/javascript; charset=utf-8":
-        "action.js", "answer.js", "api.js", "arrivals.js", "away.js", "bookmark.js", "decision.js",
-        "decline.js", "detail.js", "dialog.js", "dom.js", "draft.js", "fields.js", "filters.js",
-        "form.js", "gone.js", "heading.js", "keys.js", "list.js", "live.js", "main.js",
-        "markdown.js", "messages.js", "notices.js", "options.js", "place.js", "question.js",
-        "receipt.js", "row.js", "sending.js", "sign-in.js", "storage.js", "words.js", "worker.js";
+        "action.js", "answer.js", "api.js", "arrivals.js", "attach.js", "away.js", "bookmark.js",
+        "decision.js", "decline.js", "detail.js", "dialog.js", "dom.js", "draft.js", "fields.js",
+        "files.js", "filters.js", "form.js", "gone.js", "heading.js", "keys.js", "list.js",
+        "live.js", "main.js", "markdown.js", "messages.js", "notices.js", "options.js", "place.js",
+        "question.js", "receipt.js", "row.js", "secret.js", "sending.js", "sign-in.js",
+        "storage.js", "transfer.js", "typed.js", "uploads.js", "viewer.js", "words.js", "worker.js";
     "image/svg+xml": "icon.svg";
     "application/manifest+json": "manifest.json";
 };

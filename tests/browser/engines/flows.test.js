@@ -1,9 +1,10 @@
 // The main jobs of the page, each checked by what the asker gets.
 
 import assert from "node:assert/strict";
-import { Key } from "selenium-webdriver";
+import { By, Key } from "selenium-webdriver";
 import { read } from "../desk.js";
-import { APPROVAL, DATABASE, MIGRATION, SESSIONS, TRIP } from "../samples.js";
+import { LAYOUTS, onDisk, SHOT } from "../pictures.js";
+import { APPROVAL, DATABASE, DEPLOY_KEY, MIGRATION, RELEASE, SESSIONS, TRIP } from "../samples.js";
 import { inEachEngine, PHONE } from "./harness.js";
 
 const REPORT = {
@@ -53,6 +54,43 @@ inEachEngine((flow) => {
     await person.chord(Key.CONTROL, Key.ENTER);
     await person.sees("Saved");
     assert.deepEqual(values(await desk.result(id)), [[["SQLite"], "2 replicas\nin Zürich", "for now"]]);
+  });
+
+  flow(
+    "a picture is enlarged, and an option goes with a file",
+    async (desk, person) => {
+      const id = await desk.ask(LAYOUTS);
+      await desk.open(id);
+      await person.click("button", /side\.png/);
+      await person.sees("2 of 2");
+      await person.click("button", "Close");
+      await person.click("radio", /^Sidebar/);
+      const [path] = await onDisk(desk, SHOT);
+      await person.driver.findElement(By.css("[type=file][multiple]")).sendKeys(path);
+      await person.find("button", /^Enlarge\s+shot\.png/);
+      assert.deepEqual(await person.overflowing(), []);
+      await send(person);
+      const { answers, attachments } = await desk.result(id);
+      assert.deepEqual([answers[0].selected, attachments[0].size], [["Sidebar"], SHOT.buffer.length]);
+    },
+    { width: PHONE },
+  );
+
+  flow("a secret that is pasted keeps its lines, and a typed date is read", async (desk, person) => {
+    const id = await desk.ask({ questions: [DEPLOY_KEY.questions[0], ...RELEASE.questions.slice(2)] });
+    await desk.open(id);
+    await person.write("Your answer", "3 March 2027");
+    await person.driver.findElement(By.css(".question:last-of-type textarea")).click();
+    await person.chord(Key.CONTROL, "a");
+    await person.type(`two${Key.ENTER}lines`);
+    await person.chord(Key.CONTROL, "a");
+    await person.chord(Key.CONTROL, "x");
+    await person.driver.findElement(By.css("article [type=password]")).click();
+    await person.chord(Key.CONTROL, "v");
+    await person.sees("2 lines");
+    await send(person);
+    const texts = (await desk.result(id)).answers.map(({ text }) => text);
+    assert.deepEqual(texts, ["two\nlines", "2027-03-03", null]);
   });
 
   flow("several questions each get their own answer", async (desk, person) => {

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use handraise::markdown::Budget;
-use handraise::{Action, ActionLine, Answer, Choice, EditableValue, Question, Request};
+use handraise::{Action, ActionLine, Answer, Choice, EditableValue, Question, Request, limits};
 use handraise_inbox::{Query, Record, Summary};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -44,11 +44,26 @@ pub(super) struct View {
     others: Vec<Option<usize>>,
     /// For each question, the indices of the options that "all" chooses.
     all: Vec<Vec<usize>>,
+    /// For each question, what its own words must be, as in "a whole number from 1 to 10", or null.
+    hints: Vec<Option<String>>,
+    limits: FileLimits,
     /// Null unless the status is `remembered`, and the request whose answer was reused is still there.
     #[schema(required)]
     original: Option<Original>,
     /// The server's clock, by which deadlines pass.
     now: Timestamp,
+}
+
+/// What an answer may have attached, so that a form can refuse a file before it uploads it.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct FileLimits {
+    /// The most bytes in one file.
+    file_bytes: usize,
+    /// The most bytes in all files together.
+    files_bytes: usize,
+    /// The most files.
+    files: usize,
 }
 
 /// The request whose answer was reused.
@@ -117,6 +132,8 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
     });
     let others = Vec::from_iter(record.request.questions.iter().map(Question::other));
     let all = Vec::from_iter(record.request.questions.iter().map(Question::all));
+    let hint = |question: &Question| question.input.as_ref()?.hint();
+    let hints = Vec::from_iter(record.request.questions.iter().map(hint));
     let draft = match caller.inbox.can_answer() {
         true => caller.inbox.draft(&id, &caller.name).await?,
         false => None,
@@ -131,6 +148,12 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
         draft,
         others,
         all,
+        hints,
+        limits: FileLimits {
+            file_bytes: limits::FILE_BYTES,
+            files_bytes: limits::FILES_BYTES,
+            files: limits::FILES,
+        },
         original,
         now: caller.inbox.now(),
     }))
