@@ -1,6 +1,7 @@
 """Each notice, as a program that is not ours receives it. Everything runs on loopback."""
 
 import base64
+import email.policy
 import glob
 import http.client
 import http.server
@@ -13,6 +14,7 @@ import ssl
 import subprocess
 import tempfile
 import time
+import urllib.parse
 
 import pytest
 from jeepney import HeaderFields, MessageType, new_method_return
@@ -143,6 +145,42 @@ def test_the_standard_webhooks_library_verifies_a_webhook(user, event):
     assert (verified["type"], verified["data"]["id"]) == (event, asked)
     with pytest.raises(WebhookVerificationError):
         Webhook(secret).verify(body.replace(b"declined" if settles else b"pending", b"answered"), headers)
+
+
+def test_pythons_mime_parser_reads_an_upload_to_telegram(user):
+    uploads = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            url = urllib.parse.urlsplit(self.path)
+            if url.path.endswith("/sendDocument"):
+                head = f"Content-Type: {self.headers['content-type']}\r\n\r\n".encode()
+                form = email.message_from_bytes(head + body, policy=email.policy.HTTP)
+                uploads.append((urllib.parse.parse_qs(url.query), form))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"ok": true, "result": {"message_id": 1, "chat": {"id": 7}}}')
+
+    content = b"\r\n--\r\n\r\n" + bytes(range(256)) + b"\r\n"
+    file = {"name": 'a "b" & c.bin', "data": base64.b64encode(content).decode()}
+    (user.home / "call.json").write_text(json.dumps({"question": "Fine?", "attachments": [file]}))
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        user.configure(f"[notify.telegram]\ntoken = '1:dummy'\nchat = 7\napi_url = '{address}'\n")
+        asked = user.handraise("ask", "--no-wait", "--file", "call.json")
+        server.timeout = LIMIT
+        # The file comes, then the question, and then the edit that lets the notifier exit.
+        server.handle_request()
+        server.handle_request()
+        user.handraise("decline", asked)
+        server.handle_request()
+    [(query, form)] = uploads
+    [part] = form.iter_parts()
+    assert query["chat_id"] == ["7"] and file["name"] in query["caption"][0]
+    assert part.get_param("name", header="content-disposition") == "document"
+    assert (part.get_filename(), part.get_content()) == ("a__b____c.bin", content)
+    assert not form.defects
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
-//! Posting to one server, with errors that never hold its URL: that may be the secret.
+//! Requests to one server, with errors that never hold its URL: that may be the secret.
 
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::{Client, RequestBuilder, Response, header, redirect};
+use reqwest::{Client, Method, RequestBuilder, Response, header, redirect};
 use url::{Host, Url};
 
 use crate::Failure;
@@ -17,6 +17,10 @@ pub(crate) struct Http(OnceLock<Client>);
 
 impl Http {
     pub(crate) fn post(&self, url: &Url) -> Result<RequestBuilder, Failure> {
+        self.request(Method::POST, url)
+    }
+
+    pub(crate) fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Failure> {
         let client = match self.0.get() {
             Some(client) => client,
             None => {
@@ -24,7 +28,7 @@ impl Http {
                 self.0.get_or_init(|| client)
             }
         };
-        Ok(client.post(url.clone()).timeout(TIMEOUT))
+        Ok(client.request(method, url.clone()).timeout(TIMEOUT))
     }
 }
 

@@ -73,7 +73,8 @@ impl Notice<'_> {
         parts.find(|part| !part.is_empty()).map(name)
     }
 
-    /// The request's gist, the questions and their labels in at most `limit` bytes, then where to answer.
+    /// The request's gist, the questions and their labels in at most `limit` bytes, then how many
+    /// files it has and where to answer.
     pub(crate) fn summary(&self, limit: usize) -> String {
         if !self.text {
             return self.where_to_answer();
@@ -92,7 +93,11 @@ impl Notice<'_> {
             }
         }
         let questions = lines.join("\n");
-        format!("{}\n{}", shorten(&questions, limit), self.where_to_answer())
+        let mut summary = shorten(&questions, limit).into_owned();
+        if let count @ 1.. = self.record.request.files().count() {
+            summary += &format!("\nWith {}.", files(count));
+        }
+        format!("{summary}\n{}", self.where_to_answer())
     }
 
     pub(crate) fn where_to_answer(&self) -> String {
@@ -141,6 +146,10 @@ impl Notice<'_> {
 
 pub(crate) fn name(text: &str) -> String {
     shorten(&printable_line(text), 80).into_owned()
+}
+
+pub(crate) fn files(count: usize) -> String {
+    format!("{count} file{}", if count == 1 { "" } else { "s" })
 }
 
 /// At most `limit` bytes of a text, and `…` if there was more.

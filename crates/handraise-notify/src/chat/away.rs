@@ -12,10 +12,10 @@ const STALE: Duration = Duration::from_secs(120);
 
 /// Carries out a message that is one of the two commands and no more, and says what came of it.
 pub(super) async fn obey(inbox: &Inbox, event: &Event) -> Option<String> {
-    let Act::Write(Some(text), _) = &event.act else {
+    let Act::Write(message) = &event.act else {
         return None;
     };
-    let is_away = match command_in(text) {
+    let is_away = match command_in(message.text.as_deref()?) {
         (word, None) if word == "/away" => true,
         (word, None) if word == "/back" => false,
         _ => return None,

@@ -1,5 +1,6 @@
 //! What taps and replies do to a person's draft. No input or output happens here.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use handraise::{Answer, AnswerError, Draft, Field, Kind, Progress, Question, Reply, Request};
@@ -7,10 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::action::Action;
 use super::transport::Id;
+use crate::notice::files;
 
 /// Chat apps break a text of over 4096 units into messages of at least half that, so a reply this
 /// long may have more to come.
 const MAY_GO_ON: usize = 2000;
+const KEPT: &str = "Kept. Press Send when you are done.";
 
 /// Each person in a group has a form of their own, so that nobody sends another's choices. The
 /// messages show that of whoever acted last.
@@ -33,6 +36,8 @@ pub(super) struct Form {
     pub(super) confirming: Option<Confirming>,
     /// The text that may go on in the next reply to this question.
     unfinished: Option<(usize, Place)>,
+    /// Whether a file was left out since the person last tried to send.
+    lacks_file: bool,
 }
 
 /// Where a reply's text goes.
@@ -58,7 +63,7 @@ pub(super) enum Confirming {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Effect {
     /// The form has changed. Say this, if it is not empty.
-    Kept(&'static str),
+    Kept(Cow<'static, str>),
     /// Say why that did nothing.
     Refused(String),
     Answer,
@@ -142,13 +147,24 @@ impl Form {
             Action::Pick { option, on: true } => {
                 draft.choose(index, option);
                 if draft.lacks_words(index) {
-                    return Effect::Kept("Now reply to the message with your own words.");
+                    return kept("Now reply to the message with your own words.");
                 }
                 if one_tap && can_send_at_a_tap(draft.request()) {
                     return Effect::Answer;
                 }
             }
             Action::Page(page) => drop(self.pages.insert(index, page)),
+            Action::Accept => {
+                if let Some(initial) = draft.offered(index).map(str::to_owned) {
+                    draft.write(Field::Words(index), initial);
+                }
+            }
+            Action::Detach(_) => {
+                let mut files = draft.attachments().iter();
+                if let Some(file) = files.find(|file| Action::detach(file) == action).cloned() {
+                    draft.detach(&file.id);
+                }
+            }
             Action::Remember(on) => draft.remember(on),
             Action::SendWithSkips if confirming == Some(Confirming::Skips) => {
                 return Effect::Answer;
@@ -160,15 +176,21 @@ impl Form {
             Action::Decline | Action::ReallyDecline => self.confirming = Some(Confirming::Decline),
             Action::Back => {}
         }
-        Effect::Kept("")
+        kept("")
     }
 
     fn send(&mut self, draft: &Draft) -> Effect {
+        // Where the only question has no options, files are an answer to it and nothing is skipped.
+        let is_shown = !draft.attachments().is_empty()
+            && matches!(&draft.request().questions[..], [only] if only.options.is_empty());
         match draft.finish() {
-            Ok(_) if draft.missing() == 0 => Effect::Answer,
+            Ok(_) if draft.missing() == 0 || is_shown => Effect::Answer,
+            Err(_) if draft.request().has_secret() && draft.missing() > 0 => Effect::Refused(
+                "Not sent: a secret is given on the page or in a terminal.".to_owned(),
+            ),
             Ok(_) => {
                 self.confirming = Some(Confirming::Skips);
-                Effect::Kept("Some questions have no answer.")
+                kept("Some questions have no answer.")
             }
             Err(AnswerError::Empty) => Effect::Refused(
                 "Nothing to send yet: choose an option, or reply to the message.".to_owned(),
@@ -177,6 +199,42 @@ impl Form {
                 Effect::Refused(format!("Not sent, since {error}: reply to its message."))
             }
             Err(error) => Effect::Refused(error.to_string()),
+        }
+    }
+
+    /// Takes a reply whose files are in the draft by now, but for those that were `left_out`. It
+    /// never sends the answer, since more files may follow.
+    pub(super) fn reply_with_files(
+        &mut self,
+        draft: &mut Draft,
+        index: usize,
+        caption: Option<&str>,
+        mut left_out: Vec<String>,
+    ) -> Effect {
+        self.confirming = None;
+        self.lacks_file |= !left_out.is_empty();
+        let said = match caption.map(|caption| self.reply(draft, index, caption)) {
+            Some(decline @ Effect::Decline(_)) => return decline,
+            Some(Effect::Refused(why)) => format!("As for the caption: {why}"),
+            Some(Effect::Kept(said)) => said.into_owned(),
+            Some(Effect::Answer) => KEPT.to_owned(),
+            None if draft.attachments().is_empty() => String::new(),
+            None => "Press Send when you are done.".to_owned(),
+        };
+        let count = draft.attachments().len();
+        left_out.extend((count > 0).then(|| format!("Your answer has {}.", files(count))));
+        left_out.push(said);
+        kept(left_out.join("\n").trim_end().to_owned())
+    }
+
+    /// Holds an answer back once after a file was left out. The person may have sent it while the
+    /// file was still on its way, and before they could know.
+    pub(super) fn mind_files(&mut self, effect: Effect) -> Effect {
+        match effect {
+            Effect::Answer if std::mem::take(&mut self.lacks_file) => {
+                kept("Not sent yet, since a file was left out. Press Send to go without it.")
+            }
+            effect => effect,
         }
     }
 
@@ -189,7 +247,7 @@ impl Form {
         let unfinished = self.unfinished.take().filter(|(of, _)| *of == index);
         let (place, said) = match (Command::read(question, text), unfinished) {
             (Some(Command::Decline(reason)), _) => return Effect::Decline(reason),
-            (Some(Command::Help), _) => return Effect::Kept(super::HELP),
+            (Some(Command::Help), _) => return kept(super::HELP),
             (Some(Command::Note(place, note)), _) => {
                 let said = match note {
                     Some(_) => "Noted. It goes with your answer.",
@@ -211,7 +269,7 @@ impl Form {
                 Err(error) => return Effect::Refused(format!("Not taken: {error}.")),
             },
         };
-        (self.expect_more(index, place, text)).unwrap_or(Effect::Kept(said))
+        (self.expect_more(index, place, text)).unwrap_or(kept(said))
     }
 
     fn answer_with(&mut self, draft: &mut Draft, index: usize, reply: Reply, text: &str) -> Effect {
@@ -222,6 +280,7 @@ impl Form {
             let option = draft.request().questions[index].position(label);
             option.is_some_and(|option| !draft.can_choose(index, option))
         };
+        let before = draft.clone();
         match reply {
             Reply::Selected(labels) if labels.iter().any(is_blocked) => {
                 return words_stand_against_it();
@@ -232,20 +291,27 @@ impl Form {
         }
         if is_words && let Some(effect) = self.expect_more(index, Place::OwnWords, text) {
             effect
+        } else if let Some(problem) = draft.problem(index).filter(|_| is_words) {
+            *draft = before;
+            Effect::Refused(format!("Not taken: {problem}."))
         } else if is_words && looks_like_a_command(text) {
-            Effect::Kept(
+            kept(
                 "That is no command (see /help), so it is kept as your own words. \
                  Press Send if you meant that, or reply - to clear it.",
             )
         } else if is_words && draft.chosen(index).len() < chosen {
-            Effect::Kept(
+            kept(
                 "Kept in place of your choice, so it approves nothing. Press Send when you are done.",
             )
-        } else if was_open && draft.request().questions.len() == 1 && draft.missing() == 0 {
+        } else if was_open
+            && draft.request().questions.len() == 1
+            && draft.missing() == 0
+            && draft.attachments().is_empty()
+        {
             // Only then is this reply all that would be sent, so that the person need not look first.
             Effect::Answer
         } else {
-            Effect::Kept("Kept. Press Send when you are done.")
+            kept(KEPT)
         }
     }
 
@@ -253,7 +319,7 @@ impl Form {
     fn expect_more(&mut self, index: usize, place: Place, text: &str) -> Option<Effect> {
         (text.encode_utf16().count() >= MAY_GO_ON).then(|| {
             self.unfinished = Some((index, place));
-            Effect::Kept("Kept. Your next reply adds to it. Press Send when it is whole.")
+            kept("Kept. Your next reply adds to it. Press Send when it is whole.")
         })
     }
 }
@@ -305,6 +371,10 @@ fn looks_like_a_command(text: &str) -> bool {
 /// Whether one tap can be the whole answer. For an approval it never is.
 pub(super) fn can_send_at_a_tap(request: &Request) -> bool {
     request.kind == Kind::Question && matches!(&request.questions[..], [only] if !only.multi_select)
+}
+
+fn kept(said: impl Into<Cow<'static, str>>) -> Effect {
+    Effect::Kept(said.into())
 }
 
 fn unknown_button() -> Effect {

@@ -1,16 +1,19 @@
-//! The messages that show a request: one for each question, or several for a long one.
+//! The messages that show a request: one for each question, or several for a long one, after
+//! one for each of its files.
 
+use std::collections::HashSet;
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{ActionLine, Draft, Kind, LineKind, Question, Status};
+use handraise::{ActionLine, Attachment, Draft, Kind, LineKind, Question, Status};
 use handraise_inbox::{Record, duration};
 use jiff::Timestamp;
 
 use super::action::Action;
 use super::form::{Confirming, Form, can_send_at_a_tap};
 use super::transport::{Button, Code, Content, Room};
-use crate::notice::{Notice, shorten};
+use crate::ledger::digest;
+use crate::notice::{Notice, files, shorten};
 
 /// A transport must take messages of 4096 characters. Counting UTF-16 units is safe however it
 /// counts. The rest is for the footer, so that the breaks stay put while that changes.
@@ -20,11 +23,22 @@ const ECHO_BYTES: usize = 160;
 /// A keyboard holds 100 buttons, and a phone's screen far fewer.
 const OPTIONS_A_PAGE: usize = 20;
 const LABEL_BYTES: usize = 80;
+/// The room for each of the two lines of a caption.
+const CAPTION_BYTES: usize = 480;
 
 pub(super) struct Part {
     /// The question that a reply to this message is about.
     pub(super) question: usize,
     pub(super) content: Content,
+    /// The file of which the content is the caption.
+    pub(super) file: Option<Attachment>,
+}
+
+impl Part {
+    /// A message is edited when this changes. For a file it never does.
+    pub(super) fn digest(&self) -> String {
+        (self.file.as_ref()).map_or_else(|| digest(&self.content), |file| file.id.clone())
+    }
 }
 
 pub(super) struct View<'a> {
@@ -47,10 +61,12 @@ impl View<'_> {
             return vec![Part {
                 question: 0,
                 content,
+                file: None,
             }];
         }
         let mut parts = Vec::new();
         for (index, question) in record.request.questions.iter().enumerate() {
+            parts.extend(self.files(index, question));
             let mut contents: Vec<_> = split(&self.body(index, question)).collect();
             if let Some(last) = contents.last_mut() {
                 let footer = if record.status().is_settled() {
@@ -64,9 +80,44 @@ impl View<'_> {
             parts.extend(contents.into_iter().map(|content| Part {
                 question: index,
                 content,
+                file: None,
             }));
         }
         parts
+    }
+
+    /// The files to post before a question. One that several of its options share is posted once.
+    fn files(&self, index: usize, question: &Question) -> Vec<Part> {
+        let Record { request, .. } = self.notice.record;
+        let of_call = request.attachments.iter().filter(|_| index == 0);
+        let mut uses: Vec<_> = of_call.map(|file| (file, self.notice.title())).collect();
+        for (option, choice) in question.options.iter().enumerate() {
+            let owner = format!("Option {}", option_name(question, option));
+            let owner = format!("{}{owner}", self.position(index));
+            uses.extend(choice.attachments.iter().map(|file| (file, owner.clone())));
+        }
+        let mut seen = HashSet::new();
+        let distinct = uses.iter().filter(|(file, _)| seen.insert(&file.id));
+        let part = |file: &Attachment| {
+            let owners = uses.iter().filter(|(other, _)| other.id == file.id);
+            let owners: Vec<_> = owners.map(|(_, owner)| owner.as_str()).collect();
+            let lines = [owners.join("\n"), file.to_string()];
+            let lines = lines.map(|line| shorten(&line, CAPTION_BYTES).into_owned());
+            Part {
+                question: index,
+                content: Content::plain(lines.join("\n")),
+                file: Some(file.clone()),
+            }
+        };
+        distinct.map(|(file, _)| part(file)).collect()
+    }
+
+    /// What tells a question from the others of its request, if there are any.
+    fn position(&self, index: usize) -> String {
+        match self.notice.record.request.questions.len() {
+            1 => String::new(),
+            count => format!("[{} of {count}] ", index + 1),
+        }
     }
 
     fn body(&self, index: usize, question: &Question) -> Content {
@@ -91,12 +142,24 @@ impl View<'_> {
                 body.push_str("\n\n");
             }
         }
-        if request.questions.len() > 1 {
-            let _ = write!(body, "[{} of {}] ", index + 1, request.questions.len());
+        body += &self.position(index);
+        // The initial text is taken out, to stand in a block of its own with nothing added to its lines.
+        let mut question = question.clone();
+        let initial = (question.input.as_mut()).and_then(|input| input.initial.take());
+        body += question.to_plain_text().trim_end();
+        if let Some(initial) = initial {
+            body.push_str("\n\nTo copy and edit:\n");
+            let start = body.len();
+            body.push_str(&printable(&initial));
+            // A chat app copies a block of code at a tap.
+            code.get_or_insert(Code {
+                bytes: start..body.len(),
+                language: "text",
+            });
         }
         Content {
             code,
-            ..Content::plain(body + question.to_plain_text().trim_end())
+            ..Content::plain(body)
         }
     }
 
@@ -122,6 +185,10 @@ impl View<'_> {
                     .map(|note| echo("Note on the whole", note)),
             );
         }
+        if self.is_last(index) && !answer.attachments.is_empty() {
+            let count = files(answer.attachments.len());
+            lines.push(format!("Attached: {count}. Tap one below to remove it."));
+        }
         if self.room.is_group && !lines.is_empty() {
             lines.insert(0, echo("Not sent yet, by", &self.form.name));
         }
@@ -143,7 +210,13 @@ impl View<'_> {
             (_, false, false) => "Choose one.",
         };
         lines.extend(self.notice.record.request.advice().map(str::to_owned));
-        lines.push(format!("{hint} For notes: /help"));
+        lines.push(match self.notice.record.request.has_secret() {
+            true => format!(
+                "🔒 This request asks for a secret, so write nothing here. {}",
+                self.notice.where_to_answer()
+            ),
+            false => format!("{hint} For notes: /help"),
+        });
         if self.is_last(index) && !self.draft.editable().is_empty() {
             lines.push("To change its values, answer on the page or in a terminal.".to_owned());
         }
@@ -172,9 +245,9 @@ impl View<'_> {
         let page = self.form.pages.get(&index).copied().unwrap_or_default();
         let page = page.min(pages.saturating_sub(1));
         let sends = self.room.one_tap && can_send_at_a_tap(&record.request);
-        let options = question.options.iter().enumerate();
+        let options = 0..question.options.len();
         let mut rows = Vec::new();
-        for (option, choice) in options.skip(page * OPTIONS_A_PAGE).take(OPTIONS_A_PAGE) {
+        for option in options.skip(page * OPTIONS_A_PAGE).take(OPTIONS_A_PAGE) {
             let is_on = self.draft.is_chosen(index, option);
             let mark = match (question.multi_select, is_on) {
                 (true, true) => "☑ ",
@@ -183,12 +256,7 @@ impl View<'_> {
                 (false, false) if sends => "",
                 (false, false) => "○ ",
             };
-            let label = printable_line(&choice.label);
-            let text = format!(
-                "{mark}{}. {}",
-                question.option_key(option),
-                shorten(&label, LABEL_BYTES)
-            );
+            let text = format!("{mark}{}", option_name(question, option));
             rows.push(vec![button(&text, Action::Pick { option, on: !is_on })]);
         }
         if pages > 1 {
@@ -197,7 +265,14 @@ impl View<'_> {
                 (page + 1 < pages).then(|| button("More options ›", Action::Page(page + 1)));
             rows.push(before.into_iter().chain(after).collect());
         }
+        if self.draft.offered(index).is_some() && !record.request.has_secret() {
+            rows.push(vec![button("Use the text as it is", Action::Accept)]);
+        }
         if self.is_last(index) {
+            for file in self.draft.attachments() {
+                let text = format!("✕ {}", shorten(&file.to_string(), LABEL_BYTES));
+                rows.push(vec![button(&text, Action::detach(file))]);
+            }
             let row = self.last_row().into_iter();
             rows.push(row.map(|(text, action)| button(&text, action)).collect());
         }
@@ -233,13 +308,19 @@ impl View<'_> {
     }
 }
 
+fn option_name(question: &Question, option: usize) -> String {
+    let label = printable_line(&question.options[option].label);
+    let key = question.option_key(option);
+    format!("{key}. {}", shorten(&label, LABEL_BYTES))
+}
+
 fn settled_footer(record: &Record, index: usize) -> Vec<String> {
     let mut lines = vec![outcome(record)];
     if let Some(entry) = record.result.answers.get(index) {
         lines.push(if entry.skipped {
             "Skipped.".to_owned()
         } else {
-            echo("Answer", &entry.value())
+            echo("Answer", &entry.shown())
         });
         lines.extend(entry.note.iter().map(|note| echo("Note", note)));
     }
@@ -249,6 +330,14 @@ fn settled_footer(record: &Record, index: usize) -> Vec<String> {
             _ => "Note on the whole",
         };
         lines.extend(record.result.note.iter().map(|note| echo(name, note)));
+        let names = record.result.attachments.iter().map(|it| it.name.as_str());
+        let names: Vec<_> = names.collect();
+        if !names.is_empty() {
+            lines.push(echo(
+                &format!("With {}", files(names.len())),
+                &names.join(", "),
+            ));
+        }
         let edited = record.result.edited_action();
         lines.extend(edited.map(|action| echo("Changed to", &action.gist())));
     }

@@ -6,9 +6,11 @@
 
 mod action;
 mod away;
+mod files;
 mod form;
 mod layout;
 mod poller;
+mod secrets;
 pub(crate) mod transport;
 
 use std::collections::BTreeSet;
@@ -35,6 +37,7 @@ To answer, use a question's buttons, or reply to its message (swipe it, or hold 
 In a reply:
 a number or a label chooses
 other words are your own answer
+a photo or a file goes with the answer
 - clears the answer
 /note TEXT adds a note on that question
 /note-all TEXT adds a note on the whole
@@ -86,14 +89,18 @@ impl Channel for Chat {
             failed: None,
         });
         let parts = self.parts(notice, &posted).await?;
-        for Part { question, content } in parts.into_iter().skip(posted.messages.len()) {
+        for part in parts.into_iter().skip(posted.messages.len()) {
             if inbox.get(id).await?.status().is_settled() {
                 break;
             }
+            let (transport, content) = (&*self.transport, &part.content);
             posted.messages.push(PostedMessage {
-                id: self.transport.post(&content, None).await?,
-                question,
-                shows: digest(&content),
+                id: match &part.file {
+                    Some(file) => files::post(transport, notice, file, &content.text).await?,
+                    None => transport.post(content, None).await?,
+                },
+                question: part.question,
+                shows: part.digest(),
             });
             ledger::write(inbox, id, &self.posted_memo, &posted).await?;
         }
@@ -203,7 +210,7 @@ impl Chat {
 
     async fn apply(&self, posted: &mut Posted, parts: &[Part]) -> Result<(), Failure> {
         for (message, part) in posted.messages.iter_mut().zip(parts) {
-            let wanted = digest(&part.content);
+            let wanted = part.digest();
             if message.shows != wanted {
                 self.transport.edit(&message.id, &part.content).await?;
                 message.shows = wanted;
@@ -252,5 +259,5 @@ impl Posted {
 }
 
 fn digests(parts: &[Part]) -> Vec<String> {
-    parts.iter().map(|part| digest(&part.content)).collect()
+    parts.iter().map(Part::digest).collect()
 }

@@ -1,5 +1,6 @@
 //! Takes in taps and replies. An event is acknowledged only once what it means is stored.
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -8,16 +9,18 @@ use handraise::{Draft, Kind};
 use handraise_inbox::{Error, Inbox, Person, Record};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
-use self::Feedback::{Refused, Said, Switched};
+use self::Feedback::{Intercepted, Refused, Said};
 use super::action::Target;
 use super::form::{Effect, Form, command_in};
-use super::transport::{Act, Content, Event, Quoted};
-use super::{Chat, HELP, Posted, away, layout};
+use super::transport::{Act, Content, Event, Quoted, Written};
+use super::{Chat, HELP, Posted, away, files, layout, secrets};
 use crate::notice::shorten;
 use crate::{Failure, ledger};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const UNKNOWN: &str = "That is not an open question, so nothing was sent.";
+const EDITED: &str = "Editing a reply changes nothing. To correct it, reply to the question again.";
+const SILENCE: Feedback = Said(Cow::Borrowed(""));
 
 pub(crate) struct Poller<'a> {
     chat: &'a Chat,
@@ -38,11 +41,11 @@ pub(crate) type Held<'a> = MutexGuard<'a, Option<i64>>;
 /// What to tell the person.
 enum Feedback {
     /// What came of their act. If it is empty, nothing is said.
-    Said(&'static str),
+    Said(Cow<'static, str>),
     /// Why their act did nothing.
     Refused(String),
-    /// What came of `/away` or `/back`.
-    Switched(String),
+    /// What became of a message that may hold a secret. It is no reply, which would quote that.
+    Intercepted(String),
 }
 
 impl<'a> Poller<'a> {
@@ -121,32 +124,45 @@ impl<'a> Poller<'a> {
 
     /// Only a failing store is an error.
     async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
-        if event.may_answer
-            && let Some(outcome) = away::obey(self.inbox, event).await
-        {
-            return Ok(Switched(outcome));
-        }
-        Ok(match &event.act {
+        let (text, about) = match &event.act {
             Act::Press(_) if !event.may_answer => {
-                Refused("You are not one of those who can answer.".to_owned())
+                return Ok(Refused(
+                    "You are not one of those who can answer.".to_owned(),
+                ));
             }
-            _ if !event.may_answer => Said(""),
-            Act::Write(Some(text), _) if command_in(text) == ("/more".to_owned(), None) => {
-                self.wants_more.store(true, Ordering::Relaxed);
-                self.bell.notify_one();
-                Said("")
+            _ if !event.may_answer => return Ok(SILENCE),
+            Act::Press(action) => return self.press(serial, event, action).await,
+            Act::Write(message) => (message.text.as_deref(), message.about.as_ref()),
+            Act::Edit(about) => (None, Some(about)),
+        };
+        if let Some(outcome) = away::obey(self.inbox, event).await {
+            return Ok(Said(outcome.into()));
+        }
+        if text.map(command_in) == Some(("/more".to_owned(), None)) {
+            self.wants_more.store(true, Ordering::Relaxed);
+            self.bell.notify_one();
+            return Ok(SILENCE);
+        }
+        let question = match about {
+            Some(about) => self.question_of(about).await?,
+            None => None,
+        };
+        let id = question.as_ref().map(|(id, _)| id.as_str());
+        if let Some(outcome) = secrets::intercept(self.chat, self.inbox, event, id).await? {
+            return Ok(Intercepted(outcome));
+        }
+        Ok(match (&event.act, question) {
+            (Act::Write(message), Some((id, question))) => {
+                self.reply(serial, event, message, &id, question).await?
             }
-            Act::Press(action) => self.press(serial, event, action).await?,
-            Act::Write(text, Some(about)) => {
-                self.reply(serial, event, text.as_deref(), about).await?
-            }
-            Act::Write(text, None) => self.aside(text.as_deref()),
+            (Act::Write(_), None) if about.is_some_and(|about| about.is_ours) => Refused(format!(
+                "{UNKNOWN} To answer one, reply to the message that asks it."
+            )),
+            (Act::Write(message), None) => self.aside(message),
             // An edit is never taken, since it could undo what was chosen since. The person must
             // hear that, or Send would send words that the chat no longer shows.
-            Act::Edit(about) if self.question_of(about).await?.is_some() => {
-                Said("Editing a reply changes nothing. To correct it, reply to the question again.")
-            }
-            Act::Edit(_) => Said(""),
+            (Act::Edit(_), Some(_)) => Said(EDITED.into()),
+            _ => SILENCE,
         })
     }
 
@@ -155,7 +171,7 @@ impl<'a> Poller<'a> {
             return Ok(Refused(UNKNOWN.to_owned()));
         };
         let (question, action, one_tap) = (target.question, target.action, self.chat.room.one_tap);
-        let change = |form: &mut Form, draft: &mut Draft, was_anothers| match was_anothers {
+        let change = |form: &mut Form, draft: &mut Draft, was_anothers, _| match was_anothers {
             true => form.press_on_anothers(draft, question, action),
             false => form.press(draft, question, action, one_tap),
         };
@@ -166,46 +182,47 @@ impl<'a> Poller<'a> {
         &self,
         serial: i64,
         event: &Event,
-        text: Option<&str>,
-        about: &Quoted,
+        message: &Written,
+        id: &str,
+        question: usize,
     ) -> Result<Feedback, Error> {
-        Ok(match (self.question_of(about).await?, text) {
-            (Some((id, question)), Some(text)) => {
-                let change =
-                    |form: &mut Form, draft: &mut Draft, _| form.reply(draft, question, text);
-                self.act(serial, &id, event, change).await?
+        let text = message.text.as_deref();
+        let change = |form: &mut Form, draft: &mut Draft, _, left_out| match text {
+            _ if !message.files.is_empty() => {
+                form.reply_with_files(draft, question, text, left_out)
             }
-            (Some(_), None) => Refused("Only text can be sent as an answer.".to_owned()),
-            (None, _) if about.is_ours => Refused(format!(
-                "{UNKNOWN} To answer one, reply to the message that asks it."
-            )),
-            (None, _) => self.aside(text),
-        })
+            Some(text) => form.reply(draft, question, text),
+            None => Effect::Refused("Only text, photos and files are taken.".to_owned()),
+        };
+        self.act(serial, id, event, change).await
     }
 
-    /// Words that are no reply may be meant for an earlier question or for nobody, so they never
-    /// answer anything.
-    fn aside(&self, text: Option<&str>) -> Feedback {
-        match text {
-            Some(text) if text.starts_with("/help") || text.starts_with("/start") => Said(HELP),
-            Some(_) if !self.chat.room.is_group => Refused(format!("Nothing was sent. {HELP}")),
-            _ => Said(""),
+    /// Words and files that are no reply may be meant for an earlier question or for nobody, so they
+    /// never answer anything.
+    fn aside(&self, message: &Written) -> Feedback {
+        let text = message.text.as_deref().unwrap_or_default();
+        if text.starts_with("/help") || text.starts_with("/start") {
+            Said(HELP.into())
+        } else if self.chat.room.is_group || (text.is_empty() && message.files.is_empty()) {
+            SILENCE
+        } else {
+            Refused(format!("Nothing was sent. {HELP}"))
         }
     }
 
     async fn respond(&self, event: &Event, feedback: Feedback) {
         let (transport, kind) = (&self.chat.transport, self.chat.room.profile.kind);
         let (text, is_refusal) = match &feedback {
-            Said(text) => (*text, false),
-            Refused(why) => (why.as_str(), true),
-            Switched(outcome) => (outcome.as_str(), false),
+            Said(text) => (&**text, false),
+            Refused(why) | Intercepted(why) => (why.as_str(), true),
         };
         if let Act::Press(_) = event.act {
             // It fails for a press that has waited long, and the message shows the outcome anyway.
             let _ = transport.toast(&event.id, text, is_refusal).await;
         } else if !text.is_empty() {
             let content = Content::plain(shorten(text, 3000));
-            if let Err(failure) = transport.post(&content, Some(&event.id)).await {
+            let reply_to = Some(&event.id).filter(|_| !matches!(feedback, Intercepted(_)));
+            if let Err(failure) = transport.post(&content, reply_to).await {
                 tracing::warn!("{kind} did not respond to a reply: {failure}");
             }
         }
@@ -225,13 +242,14 @@ impl<'a> Poller<'a> {
         Ok(target.map(|target| (target.request, target.question)))
     }
 
-    /// Changes a person's form, and stores what comes of it.
+    /// Changes a person's form, and stores what comes of it. The event's files are attached first.
+    /// `change` learns whether another's form was showing, and why any file was left out.
     async fn act(
         &self,
         serial: i64,
         id: &str,
         event: &Event,
-        change: impl FnOnce(&mut Form, &mut Draft, bool) -> Effect,
+        change: impl FnOnce(&mut Form, &mut Draft, bool, Vec<String>) -> Effect,
     ) -> Result<Feedback, Error> {
         let (inbox, person) = (self.inbox, Person::new(&event.name, self.chat.room.via));
         let record = match inbox.get(id).await {
@@ -241,24 +259,31 @@ impl<'a> Poller<'a> {
         };
         let mut forms = self.chat.forms(inbox, id).await?;
         if !forms.admit(serial) {
-            return Ok(Said(""));
+            return Ok(SILENCE);
         }
         let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
         let mut draft = form.draft(&record.request);
-        let effect = change(form, &mut draft, was_anothers);
+        let uploads = event.act.files();
+        let left_out = files::attach(&*self.chat.transport, inbox, id, uploads, &mut draft).await?;
+        let effect = change(form, &mut draft, was_anothers, left_out);
+        let effect = form.mind_files(effect);
         let seen = std::mem::replace(&mut form.answer, draft.to_stored());
         let settles = matches!(effect, Effect::Answer | Effect::Decline(_));
         let is_turn = record.request.kind == Kind::Turn;
         let stored = match effect {
             Effect::Answer => (inbox.answer(id, &draft.to_answer(), &person).await).map(|sent| {
-                Said(if sent.result.is_denied() {
-                    "⛔ Denied."
-                } else {
-                    "✅ Sent."
-                })
+                let is_denied = sent.result.is_denied();
+                Said(
+                    if is_denied {
+                        "⛔ Denied."
+                    } else {
+                        "✅ Sent."
+                    }
+                    .into(),
+                )
             }),
             Effect::Decline(reason) => (inbox.decline(id, reason.as_deref(), &person).await)
-                .map(|_| Said(if is_turn { "It rests." } else { "Declined." })),
+                .map(|_| Said(if is_turn { "It rests." } else { "Declined." }.into())),
             // A draft in the inbox is what holds a deadline off.
             Effect::Kept(text) => (inbox
                 .merge_draft(id, &person.name, &seen, &form.answer)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use async_trait::async_trait;
-use handraise::Via;
+use handraise::{Attachment, Via};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -18,6 +18,15 @@ pub(crate) type Id = serde_json::Value;
 #[async_trait]
 pub(crate) trait Transport: Send + Sync {
     async fn post(&self, content: &Content, reply_to: Option<&Id>) -> Result<Id, Failure>;
+
+    /// Posts a file that has its bytes, as a picture if it can. The caption has at most 1000 bytes.
+    async fn post_file(&self, file: &Attachment, caption: &str) -> Result<Id, Failure>;
+
+    /// Downloads a person's file, but no more of it than a file may have.
+    async fn fetch(&self, upload: &Upload) -> Result<Vec<u8>, Failure>;
+
+    /// Deletes a person's message. One that is gone already is no failure.
+    async fn delete(&self, message: &Id) -> Result<(), Failure>;
 
     /// A message that is gone, or that shows this already, is no failure.
     async fn edit(&self, message: &Id, content: &Content) -> Result<(), Failure>;
@@ -92,10 +101,30 @@ pub(crate) struct Event {
 pub(crate) enum Act {
     /// Pressed the button that has this action.
     Press(String),
-    /// Sent a message, which may have no text, and may be a reply to another.
-    Write(Option<String>, Option<Quoted>),
+    /// Sent a message.
+    Write(Written),
     /// Changed their reply to this message.
     Edit(Quoted),
+}
+
+/// All that a person sent at once, even where the service carries it as several messages.
+pub(crate) struct Written {
+    /// The message's text, or the caption of its files.
+    pub(crate) text: Option<String>,
+    pub(crate) files: Vec<Upload>,
+    /// The message that it is a reply to.
+    pub(crate) about: Option<Quoted>,
+}
+
+/// A person's file, while it is still with the service.
+pub(crate) struct Upload {
+    /// The message that carries it.
+    pub(crate) message: Id,
+    /// What the service needs to fetch it. None for what is no file, such as a sticker.
+    pub(crate) source: Option<String>,
+    pub(crate) name: String,
+    pub(crate) media_type: Option<String>,
+    pub(crate) size: Option<u64>,
 }
 
 /// A message that a person replied to.
@@ -104,6 +133,15 @@ pub(crate) struct Quoted {
     pub(crate) is_ours: bool,
     /// The action of its first button.
     pub(crate) button: Option<String>,
+}
+
+impl Act {
+    pub(crate) fn files(&self) -> &[Upload] {
+        match self {
+            Self::Write(message) => &message.files,
+            _ => &[],
+        }
+    }
 }
 
 impl Content {

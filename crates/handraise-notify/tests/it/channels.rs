@@ -1,12 +1,13 @@
 //! What each channel sends.
 
 use base64::Engine as _;
-use handraise_inbox::Surface;
+use handraise::{Answer, Attachment, Via};
+use handraise_inbox::{Person, Surface};
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use serde_json::{Value, json};
 
 use crate::fakes::Receiver;
-use crate::world::{World, which_database};
+use crate::world::{World, file, which_database};
 
 fn ntfy(receiver: &Receiver) -> String {
     format!("[notify.ntfy]\nurl = '{}/push/my-topic'\n", receiver.url())
@@ -263,5 +264,29 @@ mod command {
             let failure = world.test(&config).unwrap_err();
             assert!(failure.contains(expected), "{failure}");
         }
+    }
+}
+
+#[test]
+fn notices_count_files_and_hold_neither_their_bytes_nor_a_secret() {
+    let (world, receiver) = (World::new(), Receiver::start());
+    let events = "events = ['request.pending', 'request.settled']\n";
+    let config = receiver.webhook() + events + &ntfy(&receiver);
+    let asked = file("plan.txt", "asked bytes!");
+    let question = json!({"question": "Key?", "secret": true});
+    let id = world.ask(&json!({"questions": [question], "attachments": [asked]}));
+    world.send_due(&config);
+    let given = Attachment::new("shot.txt", None, &b"given bytes!"[..]).unwrap();
+    let answer = Answer::new().text("q1", "sk-hidden");
+    let answer = answer.with_attachment(given.clone());
+    let person = Person::new("ana", Via::Web);
+    world.on(world.inbox.answer(&id, &answer, &person)).unwrap();
+    world.send_due(&config);
+    let bodies: Vec<_> = receiver.posts().into_iter().map(|post| post.body).collect();
+    let holding = |text: &str| bodies.iter().filter(|body| body.contains(text)).count();
+    assert_eq!((holding("With 1 file."), holding("shot.txt")), (2, 1));
+    let encoded = [asked["data"].as_str().unwrap(), &given.base64().unwrap()];
+    for hidden in encoded.into_iter().chain(["sk-hidden", "bytes!"]) {
+        assert_eq!(holding(hidden), 0, "{hidden}");
     }
 }

@@ -6,57 +6,12 @@ mod table;
 use std::time::Duration;
 
 use handraise::{Answer, Status};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::table::{Act, Case, cases};
 use crate::fakes::{ANA, BEN, STRANGER, Telegram};
-use crate::world::{Running, World, new_request, which_database};
-
-struct Scene {
-    _notifier: Running,
-    world: World,
-    telegram: Telegram,
-    id: String,
-}
-
-impl Scene {
-    fn new(call: &Value) -> Self {
-        Self::with(Telegram::start(), "", call)
-    }
-
-    fn with(telegram: Telegram, settings: &str, call: &Value) -> Self {
-        let world = World::new();
-        let id = world.ask(call);
-        let _notifier = world.run(&(telegram.table() + settings));
-        Self {
-            _notifier,
-            world,
-            telegram,
-            id,
-        }
-    }
-
-    /// Ana taps a button as soon as it shows.
-    #[track_caller]
-    fn tap(&self, label: &str) -> String {
-        self.telegram
-            .tap(ANA, &self.telegram.with_button(label), label)
-    }
-
-    #[track_caller]
-    fn reply(&self, to: &str, text: &str) -> String {
-        self.telegram
-            .say(ANA, Some(&self.telegram.showing(to)), text)
-    }
-
-    fn status(&self) -> Status {
-        self.world.get(&self.id).status()
-    }
-
-    fn answer(&self) -> Answer {
-        self.world.settled(&self.id).result.to_answer()
-    }
-}
+use crate::scene::Scene;
+use crate::world::{World, new_request, which_database};
 
 /// The cases run side by side, since Telegram takes only one message a second in each chat.
 #[test]
@@ -70,6 +25,8 @@ fn the_chat_passes_the_shared_cases() {
 
 fn play(case: &Case) -> Option<Answer> {
     let scene = Scene::new(&case.call);
+    // By the time of the last message, the bot has noted all that a reply can be about.
+    scene.telegram.with_button("Send");
     let questions = &case.request.questions;
     let reply = |at: usize, text: &str| _ = scene.reply(&questions[at].question, text);
     for act in &case.acts {
@@ -317,8 +274,13 @@ fn several_questions_are_sent_together_and_a_skip_is_confirmed() {
         {"id": "port", "question": "Which port?", "options": ["80", "8080"]},
     ]}));
     scene.tap("SQLite");
-    scene.reply("[2 of 3] What name?", "shop");
+    // A message without buttons is known to the bot only once it is noted, which the next one proves.
     let last = scene.telegram.with_button("Send");
+    assert!(
+        scene
+            .reply("[2 of 3] What name?", "shop")
+            .starts_with("Kept.")
+    );
     assert_eq!(
         scene.telegram.tap(ANA, &last, "Send"),
         "Some questions have no answer."

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use handraise::{Answer, Call, Via};
 use handraise_inbox::{Asker, Inbox, Join, Location, NewRequest, Options, Person, Record};
 use handraise_notify::{Machine, Notifier, Settings};
@@ -34,6 +35,11 @@ pub(crate) fn read_settings(config: &str) -> Result<Settings, toml::de::Error> {
 
 pub(crate) fn which_database() -> Value {
     json!({"question": "Which database?", "options": ["Postgres", "SQLite"]})
+}
+
+/// A file as a call holds it.
+pub(crate) fn file(name: &str, bytes: impl AsRef<[u8]>) -> Value {
+    json!({"name": name, "data": BASE64_STANDARD.encode(bytes)})
 }
 
 pub(crate) fn new_request(call: &Value) -> NewRequest {
@@ -83,6 +89,13 @@ impl World {
         let person = Person::new("owner", Via::Terminal);
         let answer = Answer::new().select("q1", [label]);
         self.on(self.inbox.answer(id, &answer, &person)).unwrap();
+    }
+
+    /// Whether any file of the inbox holds this text.
+    pub(crate) fn has_stored(&self, text: &str) -> bool {
+        let files = std::fs::read_dir(self.folder.path().join("inbox")).unwrap();
+        let mut contents = files.filter_map(|file| std::fs::read(file.unwrap().path()).ok());
+        contents.any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     }
 
     pub(crate) fn get(&self, id: &str) -> Record {

@@ -1,7 +1,9 @@
 //! The Bot API: its wire types, its pace and its errors.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
+use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -9,6 +11,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
 
+use super::files::File;
 use super::settings::BotToken;
 use crate::chat::transport::{self, Content, Id};
 use crate::http::{self, Http};
@@ -22,6 +25,8 @@ const TOAST_BYTES: usize = 195;
 
 pub(super) struct Api {
     base: String,
+    /// Where files are downloaded from.
+    file_base: String,
     http: Http,
     /// When the next message may go out.
     next_message: Mutex<Option<Instant>>,
@@ -49,9 +54,17 @@ pub(super) struct Message {
     pub(super) date: i64,
     pub(super) chat: Chat,
     pub(super) from: Option<User>,
+    #[serde(alias = "caption")]
     pub(super) text: Option<String>,
+    /// The sizes in which Telegram keeps one photo.
+    #[serde(default)]
+    pub(super) photo: Vec<File>,
+    pub(super) document: Option<File>,
+    pub(super) media_group_id: Option<String>,
     pub(super) reply_to_message: Option<Box<Message>>,
     pub(super) reply_markup: Option<Keyboard>,
+    #[serde(flatten)]
+    pub(super) rest: HashMap<String, IgnoredAny>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -98,8 +111,10 @@ struct Parameters {
 impl Api {
     pub(super) fn new(server: Option<&Address>, token: &BotToken) -> Self {
         let server = server.map_or("https://api.telegram.org", |address| address.0.as_str());
+        let server = server.trim_end_matches('/');
         Self {
-            base: format!("{}/bot{}", server.trim_end_matches('/'), token.0),
+            base: format!("{server}/bot{}", token.0),
+            file_base: format!("{server}/file/bot{}", token.0),
             http: Http::default(),
             next_message: Mutex::default(),
         }
@@ -117,11 +132,21 @@ impl Api {
             body["reply_parameters"] =
                 json!({"message_id": id, "allow_sending_without_reply": true});
         }
+        (self.post_message(chat, "sendMessage", |request| request.json(&body))).await
+    }
+
+    /// Calls a method that adds a message to the chat, and returns the message's id.
+    pub(super) async fn post_message(
+        &self,
+        chat: i64,
+        method: &str,
+        fill: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<i64, Failure> {
         let mut next = self.next_message.lock().await;
         if let Some(at) = *next {
             tokio::time::sleep_until(at).await;
         }
-        let sent: Result<Message, _> = self.call("sendMessage", &body, http::TIMEOUT).await;
+        let sent: Result<Message, _> = self.call_with(method, fill).await;
         // Telegram allows a message a second in a chat, and twenty a minute in a group.
         *next = Some(Instant::now() + Duration::from_secs(if chat < 0 { 3 } else { 1 }));
         sent.map(|message| message.message_id)
@@ -135,15 +160,19 @@ impl Api {
         ];
         let mut body = body_of(content, chat);
         body["message_id"] = id.clone();
-        match self.call("editMessageText", &body, http::TIMEOUT).await {
+        self.change("editMessageText", &body, &NOTHING_TO_DO).await
+    }
+
+    pub(super) async fn delete(&self, chat: i64, id: &Id) -> Result<(), Failure> {
+        let body = json!({"chat_id": chat, "message_id": id});
+        (self.change("deleteMessage", &body, &["message to delete not found"])).await
+    }
+
+    /// An error that holds one of the `harmless` phrases means that there is nothing to do.
+    async fn change(&self, method: &str, body: &Value, harmless: &[&str]) -> Result<(), Failure> {
+        match self.call(method, body, http::TIMEOUT).await {
             Ok(IgnoredAny) => Ok(()),
-            Err(failure)
-                if NOTHING_TO_DO
-                    .iter()
-                    .any(|s| failure.to_string().contains(s)) =>
-            {
-                Ok(())
-            }
+            Err(failure) if harmless.iter().any(|s| failure.to_string().contains(s)) => Ok(()),
             Err(failure) => Err(failure),
         }
     }
@@ -188,16 +217,29 @@ impl Api {
         Ok(info["url"].as_str().is_some_and(|url| !url.is_empty()))
     }
 
-    async fn call<T: DeserializeOwned>(
+    pub(super) fn get_file(&self, path: &str) -> Result<RequestBuilder, Failure> {
+        self.http
+            .request(Method::GET, &join(&self.file_base, path)?)
+    }
+
+    pub(super) async fn call<T: DeserializeOwned>(
         &self,
         method: &str,
         body: &Value,
         limit: Duration,
     ) -> Result<T, Failure> {
-        let url = Url::parse(&format!("{}/{method}", self.base)).map_err(|e| Failure::of(&e))?;
+        (self.call_with(method, |request| request.timeout(limit).json(body))).await
+    }
+
+    async fn call_with<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        fill: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<T, Failure> {
+        let url = join(&self.base, method)?;
         let mut waits = 0;
         loop {
-            let request = self.http.post(&url)?.timeout(limit).json(body);
+            let request = fill(self.http.post(&url)?);
             let response = request.send().await.map_err(http::failure)?;
             let status = response.status();
             let bytes = response.bytes().await.map_err(http::failure)?;
@@ -225,6 +267,10 @@ impl Api {
             }
         }
     }
+}
+
+fn join(base: &str, path: &str) -> Result<Url, Failure> {
+    Url::parse(&format!("{base}/{path}")).map_err(|error| Failure::of(&error))
 }
 
 fn hint(status: u16, description: &str, parameters: &Parameters) -> String {

@@ -1,13 +1,15 @@
 //! Telegram, as the transport of a chat.
 
+mod albums;
 mod api;
+mod files;
 mod settings;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use handraise::Via;
+use handraise::{Attachment, Via};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -16,7 +18,7 @@ pub(crate) use self::settings::{Bot, distinct_bots};
 use super::{Destination, Profile};
 use crate::Failure;
 use crate::chat::Chat;
-use crate::chat::transport::{Act, Content, Event, Id, Quoted, Room, Transport};
+use crate::chat::transport::{Act, Content, Event, Id, Quoted, Room, Transport, Upload, Written};
 use crate::ledger::digest;
 
 /// In seconds. Proxies cut a silent connection at 30 or 60.
@@ -61,6 +63,18 @@ impl Transport for Telegram {
         Ok(self.api.send(self.chat()?, content, reply_to).await?.into())
     }
 
+    async fn post_file(&self, file: &Attachment, caption: &str) -> Result<Id, Failure> {
+        Ok((self.api.send_file(self.chat()?, file, caption).await?).into())
+    }
+
+    async fn fetch(&self, upload: &Upload) -> Result<Vec<u8>, Failure> {
+        self.api.download(upload).await
+    }
+
+    async fn delete(&self, message: &Id) -> Result<(), Failure> {
+        self.api.delete(self.chat()?, message).await
+    }
+
     async fn edit(&self, message: &Id, content: &Content) -> Result<(), Failure> {
         self.api.edit(self.chat()?, message, content).await
     }
@@ -75,8 +89,8 @@ impl Transport for Telegram {
         if updates.is_empty() {
             tokio::time::sleep_until(soonest).await;
         }
-        let numbered = |update: api::Update| (update.update_id, self.event(update));
-        Ok(updates.into_iter().map(numbered).collect())
+        let updates = albums::await_rest(&self.api, stored, updates).await?;
+        Ok(albums::joined(updates, |update| self.event(update)))
     }
 
     async fn acknowledge(&self, stored: i64) -> Result<(), Failure> {
@@ -127,7 +141,11 @@ impl Telegram {
         let about = (message.reply_to_message.as_deref()).map(|original| self.quoted(original));
         let act = match is_edit {
             true => Act::Edit(about?),
-            false => Act::Write(message.text.clone(), about),
+            false => Act::Write(Written {
+                text: message.text.clone(),
+                files: message.upload().into_iter().collect(),
+                about,
+            }),
         };
         let user = message.from.as_ref()?;
         Some(Event {

@@ -1,15 +1,19 @@
 //! A Bot API that enforces Telegram's limits, and a chat in which a test plays the people.
 //! A call that breaks a limit is refused as Telegram refuses it, and also fails the test.
 
+mod files;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::http::{HeaderMap, StatusCode};
 use serde_json::{Value, json};
 
+pub(crate) use self::files::{Sent, png};
 use super::{Server, eventually};
 
 pub(crate) const ANA: i64 = 1001;
@@ -41,6 +45,12 @@ pub(crate) struct Chat {
     pub(crate) calls: Vec<String>,
     /// Polls that were ended by a later one.
     pub(crate) conflicts: usize,
+    /// Updates that are still on their way. One arrives after each poll that finds any.
+    pub(crate) late: VecDeque<Value>,
+    /// What people have uploaded, by file id.
+    pub(crate) uploads: BTreeMap<String, Vec<u8>>,
+    /// The ids of people's messages that the bot has deleted.
+    pub(crate) deleted: Vec<i64>,
     toasts: BTreeMap<String, String>,
     last_message: i64,
     last_poll: u64,
@@ -55,6 +65,8 @@ pub(crate) struct Message {
     pub(crate) reply_to: Option<i64>,
     /// The part of the text that is shown as code, and its language.
     pub(crate) code: Option<(String, String)>,
+    /// The file of which the text is the caption.
+    pub(crate) file: Option<Sent>,
     markup: Value,
 }
 
@@ -72,7 +84,13 @@ impl Telegram {
             next_update: 500_000,
             ..Chat::default()
         }));
-        let router = axum::Router::new().route("/{token}/{method}", axum::routing::post(serve));
+        let router = axum::Router::new()
+            .route("/{token}/{method}", axum::routing::post(serve))
+            .route(
+                "/file/{token}/files/{id}",
+                axum::routing::get(files::download),
+            )
+            .layer(DefaultBodyLimit::max(50 << 20));
         let server = Server::start(router.with_state(state.clone()));
         Self { server, state }
     }
@@ -142,12 +160,15 @@ impl Telegram {
 
     /// Writes in the chat, and returns the message's id.
     pub(crate) fn write(&self, user: i64, reply_to: Option<&Message>, text: &str) -> i64 {
+        self.send(user, reply_to, json!({"text": text}))
+    }
+
+    /// Sends a message with these fields, and returns its id.
+    pub(crate) fn send(&self, user: i64, reply_to: Option<&Message>, mut message: Value) -> i64 {
         let mut chat = self.chat();
         chat.last_message += 1;
-        let mut message = json!({
-            "message_id": chat.last_message, "from": person(user), "date": chat.date,
-            "chat": {"id": chat.id}, "text": text,
-        });
+        (message["message_id"], message["from"]) = (chat.last_message.into(), person(user));
+        (message["date"], message["chat"]) = (chat.date.into(), json!({"id": chat.id}));
         if let Some(original) = reply_to {
             message["reply_to_message"] = chat.wire(original);
         }
@@ -174,7 +195,12 @@ impl Telegram {
     /// Writes in the chat, and returns the bot's response.
     #[track_caller]
     pub(crate) fn say(&self, user: i64, reply_to: Option<&Message>, text: &str) -> String {
-        let id = Some(self.write(user, reply_to, text));
+        self.response_to(self.write(user, reply_to, text))
+    }
+
+    #[track_caller]
+    pub(crate) fn response_to(&self, id: i64) -> String {
+        let id = Some(id);
         let response = || {
             Some(
                 self.chat()
@@ -279,6 +305,10 @@ impl Chat {
 
     fn send(&mut self, body: &Value) -> Served {
         self.check_content(body)?;
+        self.add(body, None)
+    }
+
+    fn add(&mut self, body: &Value, file: Option<Sent>) -> Served {
         let gap = Duration::from_secs(if self.id < 0 { 3 } else { 1 });
         if self.last_send.is_some_and(|at| at.elapsed() < gap) {
             return Err((429, "Too Many Requests: retry after 1"));
@@ -290,6 +320,7 @@ impl Chat {
             text: text(body, "text").trim().to_owned(),
             reply_to: body["reply_parameters"]["message_id"].as_i64(),
             code: code(body),
+            file,
             markup: body["reply_markup"].clone(),
         };
         self.messages.push(message.clone());
@@ -303,6 +334,11 @@ impl Chat {
             .iter_mut()
             .find(|message| body["message_id"] == message.id);
         let message = message.ok_or((400, "Bad Request: message to edit not found"))?;
+        if message.file.is_some() {
+            let refusal = "Bad Request: there is no text in the message to edit";
+            self.violations.push(refusal.to_owned());
+            return Err((400, refusal));
+        }
         let before = message.clone();
         message.text = text(body, "text").trim().to_owned();
         (message.markup, message.code) = (body["reply_markup"].clone(), code(body));
@@ -311,6 +347,19 @@ impl Chat {
         }
         let message = message.clone();
         Ok(self.wire(&message))
+    }
+
+    /// The bot is no administrator, so it can delete people's messages only in a private chat.
+    fn delete(&mut self, body: &Value) -> Served {
+        let id = body["message_id"].as_i64().unwrap();
+        if body["chat_id"] != self.id || self.deleted.contains(&id) {
+            return Err((400, "Bad Request: message to delete not found"));
+        }
+        if self.id < 0 {
+            return Err((400, "Bad Request: message can't be deleted"));
+        }
+        self.deleted.push(id);
+        Ok(json!(true))
     }
 
     fn toast(&mut self, body: &Value) -> Served {
@@ -334,8 +383,15 @@ impl Chat {
 async fn serve(
     State(state): State<Arc<Mutex<Chat>>>,
     Path((token, method)): Path<(String, String)>,
-    Json(body): Json<Value>,
+    Query(query): Query<Value>,
+    headers: HeaderMap,
+    bytes: Bytes,
 ) -> (StatusCode, Json<Value>) {
+    let media_type = headers["content-type"].to_str().unwrap();
+    let body = match media_type {
+        "application/json" => serde_json::from_slice(&bytes).unwrap(),
+        _ => query,
+    };
     let chat = || state.lock().unwrap();
     chat().calls.push(method.clone());
     while chat().stalled == Some(&method) {
@@ -349,6 +405,10 @@ async fn serve(
         _ if token != format!("bot{TOKEN}") => Err((401, "Unauthorized")),
         "getUpdates" => poll(&state, &body).await,
         "sendMessage" => chat().send(&body),
+        "sendPhoto" => chat().send_file("photo", &body, media_type, &bytes),
+        "sendDocument" => chat().send_file("document", &body, media_type, &bytes),
+        "getFile" => chat().get_file(&body),
+        "deleteMessage" => chat().delete(&body),
         "editMessageText" => chat().edit(&body),
         "answerCallbackQuery" => chat().toast(&body),
         "getWebhookInfo" => Ok(json!({"url": chat().webhook})),
@@ -396,7 +456,12 @@ async fn poll(state: &Mutex<Chat>, body: &Value) -> Served {
                 update["update_id"].as_i64().unwrap() >= offset && kinds.iter().any(is_of)
             });
             if !chat.updates.is_empty() || Instant::now() >= end {
-                return Ok(chat.updates.iter().take(100).cloned().collect());
+                let found = chat.updates.iter().take(100).cloned().collect();
+                if !chat.updates.is_empty() {
+                    let next = chat.late.pop_front();
+                    chat.updates.extend(next);
+                }
+                return Ok(found);
             }
         }
         tokio::time::sleep(Duration::from_millis(10)).await;

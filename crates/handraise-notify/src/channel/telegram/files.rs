@@ -1,0 +1,160 @@
+//! The Bot API's uploads and downloads.
+
+use std::time::Duration;
+
+use handraise::Attachment;
+use handraise::limits::FILE_BYTES;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{RequestBuilder, StatusCode};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::api::{Api, Message};
+use crate::chat::transport::Upload;
+use crate::{Failure, http};
+
+/// The slowest line that a transfer waits for, in bytes a second.
+const SLOWEST: usize = 100_000;
+
+/// A document, one size of a photo, or a thing of another kind.
+#[derive(Debug, Deserialize)]
+pub(super) struct File {
+    file_id: String,
+    file_name: Option<String>,
+    mime_type: Option<String>,
+    file_size: Option<u64>,
+    #[serde(default)]
+    width: u64,
+    /// Only `getFile` gives it.
+    file_path: Option<String>,
+}
+
+impl Message {
+    pub(super) fn upload(&self) -> Option<Upload> {
+        let id = self.message_id;
+        let largest = self.photo.iter().max_by_key(|size| size.width);
+        let (file, name) = match (largest, &self.document) {
+            (Some(photo), _) => (Some(photo), format!("photo-{id}.jpg")),
+            (None, Some(document)) => (Some(document), format!("file-{id}")),
+            (None, None) => (None, self.other_kind()?.replace('_', " ")),
+        };
+        Some(Upload {
+            message: id.into(),
+            source: file.map(|file| file.file_id.clone()),
+            name: file.and_then(|file| file.file_name.clone()).unwrap_or(name),
+            media_type: file.and_then(|file| file.mime_type.clone()),
+            size: file.and_then(|file| file.file_size),
+        })
+    }
+
+    fn other_kind(&self) -> Option<&'static str> {
+        let kinds = [
+            "video",
+            "video_note",
+            "voice",
+            "audio",
+            "sticker",
+            "location",
+            "contact",
+            "poll",
+        ];
+        kinds.into_iter().find(|kind| self.rest.contains_key(*kind))
+    }
+}
+
+impl Api {
+    /// Returns the message's id.
+    pub(super) async fn send_file(
+        &self,
+        chat: i64,
+        file: &Attachment,
+        caption: &str,
+    ) -> Result<i64, Failure> {
+        let upload = async |method, field| {
+            let query = json!({
+                "chat_id": chat,
+                "caption": caption,
+                // The question that follows is what should ring.
+                "disable_notification": true,
+                // Telegram would show a WebP document as a sticker, which has no caption.
+                "disable_content_type_detection": true,
+            });
+            let fill = |request: RequestBuilder| with_file(request.query(&query), field, file);
+            self.post_message(chat, method, fill).await
+        };
+        // As a photo, a GIF would lose its motion.
+        if file.is_picture() && file.media_type != "image/gif" {
+            match upload("sendPhoto", "photo").await {
+                // Telegram refuses a photo whose sides add up to over 10,000 pixels, or differ by
+                // more than 20 times. It takes the same bytes as a document.
+                Err(failure) if failure.to_string().contains("Bad Request") => {}
+                sent => return sent,
+            }
+        }
+        upload("sendDocument", "document").await
+    }
+
+    /// The file's URL holds the bot's token, so no error repeats it or what a server says of it.
+    pub(super) async fn download(&self, upload: &Upload) -> Result<Vec<u8>, Failure> {
+        let Some(id) = &upload.source else {
+            return Err(Failure::new(
+                "only text, photos and files are taken, so send it as a file",
+            ));
+        };
+        check_size(upload.size.unwrap_or_default())?;
+        let file: File = (self.call("getFile", &json!({"file_id": id}), http::TIMEOUT)).await?;
+        let path = file.file_path.unwrap_or_default();
+        if path.starts_with('/') {
+            return Err(Failure::new(
+                "the Bot API server runs with --local, and so serves no files",
+            ));
+        }
+        let request = self.get_file(&path)?.timeout(time_for(FILE_BYTES));
+        let mut response = request.send().await.map_err(http::failure)?;
+        if response.status() != StatusCode::OK {
+            return Err(Failure::new(format!(
+                "Telegram said {} to its download, so send it again",
+                response.status()
+            )));
+        }
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(http::failure)? {
+            bytes.extend_from_slice(&chunk);
+            check_size(bytes.len() as u64)?;
+        }
+        Ok(bytes)
+    }
+}
+
+fn check_size(size: u64) -> Result<(), Failure> {
+    if size <= FILE_BYTES as u64 {
+        return Ok(());
+    }
+    Err(Failure::new(format!(
+        "it is larger than the {} MiB that a file may have",
+        FILE_BYTES >> 20
+    )))
+}
+
+/// Makes the file the one part of a multipart body. Its id is a hash of its bytes, so it cannot
+/// occur in them and serves as the boundary.
+fn with_file(request: RequestBuilder, field: &str, file: &Attachment) -> RequestBuilder {
+    let (boundary, bytes) = (&file.id, file.bytes().unwrap_or_default());
+    let name = file.file_name();
+    let head = format!(
+        "--{boundary}\r\nContent-Disposition: form-data; name=\"{field}\"; filename=\"{name}\"\r\n\
+         Content-Type: application/octet-stream\r\n\r\n"
+    );
+    let tail = format!("\r\n--{boundary}--\r\n");
+    request
+        .header(
+            CONTENT_TYPE,
+            format!("multipart/form-data; boundary={boundary}"),
+        )
+        .timeout(time_for(bytes.len()))
+        .body([head.as_bytes(), bytes, tail.as_bytes()].concat())
+}
+
+fn time_for(bytes: usize) -> Duration {
+    http::TIMEOUT + Duration::from_secs((bytes / SLOWEST) as u64)
+}
