@@ -1,7 +1,7 @@
 //! The log as Markdown, in which nothing that a model or a person wrote acts as markup.
 
 use handraise::text::{fenced, printable, printable_line};
-use handraise::{AskResult, Assumption, Kind, Question, QuestionResult, Status};
+use handraise::{AskResult, Assumption, Attachment, Kind, MASK, Question, QuestionResult, Status};
 use handraise_inbox::Record;
 
 use crate::describe::summary;
@@ -53,17 +53,19 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
     if let Some(action) = &request.action {
         text += &item(0, "Action", &action.to_plain_text());
     }
+    text += &files(0, "File", &request.attachments);
     for (index, question) in request.questions.iter().enumerate() {
         text += &asked_and_answered(question, result.answers.get(index));
     }
     if let Some(action) = result.edited_action() {
         text += &item(0, "**Approved in its place**", &action.to_plain_text());
     }
+    text += &files(0, "**Attached**", &result.attachments);
     text += &note(result, 0);
     if let Some(result) = &record.superseded_by {
         text += &item(0, "The agent got another answer", &result.outcome());
         for answer in result.answers.iter().filter(|answer| !answer.skipped) {
-            text += &item(1, &inline(&answer.question), &answer.value());
+            text += &item(1, &inline(&answer.question), &answer.shown());
         }
         text += &note(result, 1);
     }
@@ -94,12 +96,15 @@ fn asked_and_answered(question: &Question, answer: Option<&QuestionResult>) -> S
             words += " (recommended)";
         }
         text += &item(1, name, &words);
+        text += &files(2, "File", &option.attachments);
         if is_chosen && let Some(preview) = &option.preview {
             text += &item(2, "Preview", preview);
         }
     }
     if let Some(answer) = answer {
-        if let Some(words) = &answer.text {
+        if answer.secret {
+            text += &item(1, "**Secret**", MASK);
+        } else if let Some(words) = &answer.text {
             text += &item(1, "**Own words**", words);
         }
         if answer.skipped {
@@ -114,6 +119,11 @@ fn asked_and_answered(question: &Question, answer: Option<&QuestionResult>) -> S
     };
     text.extend(question.assume.iter().map(|assumed| item(1, name, assumed)));
     text
+}
+
+fn files(depth: usize, name: &str, files: &[Attachment]) -> String {
+    let line = |file: &Attachment| item(depth, name, &file.to_string());
+    files.iter().map(line).collect()
 }
 
 fn note(result: &AskResult, depth: usize) -> String {

@@ -1,6 +1,6 @@
 //! The record of decisions, and pruning it.
 
-use handraise::{Answer, Via};
+use handraise::{Answer, Attachment, MASK, Via};
 use handraise_inbox::Person;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
@@ -100,6 +100,49 @@ fn markdown_says_what_was_asked_what_was_decided_and_by_whom() {
 "
     );
     assert_eq!(user.run(&["log"]).succeeds().stdout, expected);
+}
+
+#[test]
+fn a_secret_is_a_mask_and_a_file_is_its_name() {
+    let user = User::new();
+    let file = |name: &str| json!([{"name": name, "mediaType": "text/plain", "data": "Ynl0ZXM="}]);
+    let call = json!({"attachments": file("![x](y).txt"), "questions": [
+        {"question": "Key?", "secret": true},
+        {"question": "Which?", "options": [{"label": "A", "attachments": file("a.txt")}, "B"]},
+    ]});
+    let shot = Attachment::new("=1+1\n# <b>.txt", None, &b"bytes"[..]).unwrap();
+    let given = Answer::new().text("q1", "sk-hidden").with_attachment(shot);
+    answer(&Past::ago(&user, DAY), &call, &given);
+    let expected = format!(
+        "\
+- File: !\\[x\\](y).txt (text/plain, 5 bytes)
+- Question: Key?
+  - **Secret**: {MASK}
+- Question: Which?
+  - Option: A
+    - File: a.txt (text/plain, 5 bytes)
+  - Option: B
+  - **Skipped**
+- **Attached**: =1+1 \\# \\<b\\>.txt (text/plain, 5 bytes)
+"
+    );
+    let log = user.run(&["log"]).succeeds().stdout;
+    assert!(log.ends_with(&expected), "{log}");
+    let line = user.run(&["log", "--json"]).succeeds().json();
+    assert_eq!(line["answers"][0]["text"], MASK);
+    assert_eq!(line["attachments"][0]["size"], 5);
+    for command in [
+        &["log", "--json"][..],
+        &["list", "--all"],
+        &["list", "--all", "--json"],
+    ] {
+        let printed = user.run(command).succeeds().stdout;
+        assert!(printed.contains("Key?"), "{printed}");
+        assert!(
+            !printed.contains("sk-hidden") && !printed.contains("Ynl0ZXM"),
+            "{printed}"
+        );
+    }
 }
 
 #[test]
