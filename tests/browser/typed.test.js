@@ -25,6 +25,17 @@ scenario("a number and a date reach the server as typed, and the asker in one fo
   assert.equal(await page.getByText("Your draft was not sent").count(), 0);
 });
 
+scenario("a number that was sent from one device is not called unsent on the other", async (desk, page) => {
+  const id = await desk.ask(RELEASE);
+  await desk.open(id);
+  await box(page, "How many replicas?").fill("1 500");
+  const phone = await desk.device(PHONE, id);
+  await holds(box(phone, "How many replicas?"), "1 500");
+  await send(phone);
+  await sees(page, "Answered by");
+  assert.equal(await page.getByText("Your draft was not sent").count(), 0);
+});
+
 scenario("a refusal is shown at its question, and everything is kept", async (desk, page) => {
   const id = await desk.ask(RELEASE);
   await desk.open(id);

@@ -2,7 +2,7 @@
 
 import { actionCard } from "./action.js";
 import { isEmpty, isPartOf } from "./answer.js";
-import { asProblem, call, coalesced, requestPath } from "./api.js";
+import { asProblem, call, coalesced, requestPath, session } from "./api.js";
 import { blank, failed, fill, h, icon, redraw } from "./dom.js";
 import { Draft } from "./draft.js";
 import { filesOf } from "./files.js";
@@ -15,7 +15,7 @@ import { decision, tone, unsent, verdict } from "./receipt.js";
 import { isSending } from "./sending.js";
 import { setClock } from "./words.js";
 
-/** @import { Result, View } from "./types.d.ts" */
+/** @import { Answer, RequestRecord, Result, View } from "./types.d.ts" */
 
 export class Detail {
   element = h("article", { class: "stack" });
@@ -174,7 +174,7 @@ export class Detail {
       upload.remove();
       say(`${this.id} ${upload.file.name}`, "warn", `“${upload.file.name}” was not attached in time.`);
     }
-    if (!isEmpty(draft.answer) && isPartOf(draft.answer, record)) draft.discard();
+    if (!isEmpty(draft.answer) && isPartOf(asRead(draft.answer, record), record)) draft.discard();
     if (draft.reason?.trim() === record.note?.trim()) draft.reason = null;
 
     const discard = () => {
@@ -210,4 +210,19 @@ export class Detail {
     draft.reason = null;
     this.#show({ ...view, record: { ...view.record, ...result } }, draft);
   }
+}
+
+/**
+ * The server rewrites a number or a date, so one that the person has sent may differ from their draft's.
+ * @param {Answer} draft
+ * @param {RequestRecord} record
+ */
+function asRead(draft, { by, request, answers }) {
+  if (by?.name !== session.person) return draft;
+  const typed = request.questions.filter(({ input }) => input && input.type !== "text").map(({ id }) => id);
+  const sent = new Map(answers.filter(({ id }) => typed.includes(id)).map(({ id, text }) => [id, text]));
+  return {
+    ...draft,
+    answers: draft.answers.map((entry) => ({ ...entry, text: sent.get(entry.id) ?? entry.text })),
+  };
 }

@@ -52,7 +52,7 @@ export function showViewer(pictures, first) {
       pictures.length > 1 && iconButton("forward", "Next picture", () => go(1)),
     ),
   );
-  stage.addEventListener("click", ({ target }) => (target === stage ? dialog.close() : zoom()));
+  stage.addEventListener("click", ({ target }) => (target === stage ? isActual() || dialog.close() : zoom()));
   dialog.addEventListener("keydown", ({ key, target }) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
     // On a picture at its actual size, the arrows scroll.
