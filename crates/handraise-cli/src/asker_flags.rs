@@ -2,15 +2,21 @@
 
 use std::time::Duration;
 
-use handraise::Call;
+use anyhow::Result;
+use handraise::{Call, Reach, Refusal};
 use handraise_inbox::{NewRequest, duration};
+use serde_json::{Value, json};
 
 use crate::asking::ResultFormat;
 use crate::context::Context;
+use crate::exit::bad_input;
 use crate::surface::Preference;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct AskerFlags {
+    /// A picture or another file to show with the question; repeat it for each
+    #[arg(long, value_name = "PATH", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    attach: Vec<String>,
     /// Print the request's id and return at once
     #[arg(long)]
     pub(crate) no_wait: bool,
@@ -37,6 +43,12 @@ pub(crate) struct AskerFlags {
 }
 
 impl AskerFlags {
+    /// The `attachments` of a call, which name their paths until [`load_own_files`] reads them.
+    pub(crate) fn attachments(&self) -> Option<Value> {
+        let entries = self.attach.iter().map(|path| json!({ "path": path }));
+        (!self.attach.is_empty()).then(|| entries.collect())
+    }
+
     pub(crate) fn request(&self, call: Call, context: &Context) -> NewRequest {
         let asker = context.asker(&self.agent, self.conversation.as_deref());
         let mut new = NewRequest::new(call, asker);
@@ -50,4 +62,17 @@ impl AskerFlags {
             stdin_is_spent,
         }
     }
+}
+
+/// A path on the command line is the caller's own, so it may lead anywhere.
+pub(crate) fn load_own_files(mut call: Call) -> Result<Call> {
+    call.load_files(&Reach::anywhere()).map_err(in_flags)?;
+    Ok(call)
+}
+
+/// The refusal of a call that was made of flags, which names the flag in place of its field.
+pub(crate) fn in_flags(refusal: Refusal) -> anyhow::Error {
+    let problem = refusal.problem().replacen("`attachments`", "--attach", 1);
+    let problem = problem.replacen("`input.min`", "--min", 1);
+    bad_input(problem.replacen("`input.max`", "--max", 1))
 }

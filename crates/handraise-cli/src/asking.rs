@@ -1,10 +1,11 @@
 //! The asker's side of a request on the command line: waiting for it, and handing its result over.
 
+use std::io::{self, IsTerminal as _};
 use std::pin::pin;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use handraise::{Assumption, Dialect, Kind, QuestionResult, Status};
+use anyhow::{Context as _, Result, bail};
+use handraise::{AskResult, Assumption, Dialect, Kind, QuestionResult, Status};
 use handraise_inbox::{Error, Inbox, Record, Session, request_link};
 use handraise_terminal::Ending;
 use tokio::sync::Notify;
@@ -150,6 +151,7 @@ pub(crate) async fn deliver(
     record: &Record,
     format: ResultFormat,
 ) -> Result<Exit> {
+    let record = &unpacked(context, record, format).await?;
     let result = record.result_in(format.dialect);
     let text = match format.dialect {
         _ if format.json => output::json(&result)?,
@@ -160,7 +162,43 @@ pub(crate) async fn deliver(
         }
     };
     hand_over(context, record, &text).await?;
+    if result.lacks_secrets() {
+        let id = record.id();
+        // An empty value must not pass for the secret.
+        match context.inbox().await?.get(id).await?.collected {
+            true => bail!(
+                "the secret of request {id} was collected, and cannot be fetched again: ask anew, with another --key if it had one"
+            ),
+            false => bail!("the secret of request {id} goes only to the token that asked for it"),
+        }
+    }
     Ok(result.status.into())
+}
+
+/// The record with its secrets, and with its files saved where the asker can read them.
+pub(crate) async fn unpacked(
+    context: &Context,
+    record: &Record,
+    format: ResultFormat,
+) -> Result<Record> {
+    let mut record = record.clone();
+    let id = record.id().to_owned();
+    let is_kept = || {
+        format!(
+            "request {id} is answered, but its result could not be handed over (`handraise wait {id}` tries again)"
+        )
+    };
+    let inbox = context.inbox().await?;
+    inbox.unpack(&mut record).await.with_context(is_kept)?;
+    let (tray, request, result) = (context.tray()?, &record.request, &mut record.result);
+    tray.sweep();
+    // A dialect's text is for a model, and a terminal shows and keeps what it is given.
+    let saved = match format.dialect.is_some() || io::stdout().is_terminal() {
+        true => tray.for_model(request, result),
+        false => tray.for_program(request, result),
+    };
+    saved.with_context(is_kept)?;
+    Ok(record)
 }
 
 /// Prints `text` as the record's result, and marks that collected only if it worked.
@@ -250,6 +288,12 @@ async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
         if entry.skipped {
             output::tell(&format!("Skipped: {}", entry.id));
         }
+        if let Some(file) = &entry.file {
+            output::tell(&format!(
+                "A secret is not printed on a terminal. That of {} is in {file}",
+                entry.id
+            ));
+        }
         if entry.assumption == Some(Assumption::Overturned) {
             output::tell(&format!("The assumption on {} was overturned.", entry.id));
         }
@@ -269,7 +313,16 @@ async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
         };
         output::tell(&format!("{what}: {note}"));
     }
+    tell_files(result);
     Ok(())
+}
+
+/// Names the files of an [`unpacked`] result on standard error.
+pub(crate) fn tell_files(result: &AskResult) {
+    for file in &result.attachments {
+        let path = file.path.as_deref().unwrap_or_default();
+        output::tell(&format!("Attached {file}: {path}"));
+    }
 }
 
 #[cfg(test)]

@@ -83,6 +83,11 @@ impl Context {
         Ok(handraise::Tray::new(self.home()?))
     }
 
+    /// Where a path that a model may have written can lead.
+    pub(crate) fn reach(&self) -> Result<handraise::Reach> {
+        Ok(handraise::Reach::project(".", std::env::temp_dir()).except(self.home()?))
+    }
+
     pub(crate) fn config_path(&self) -> Result<PathBuf> {
         Ok(self.home()?.join("config.toml"))
     }

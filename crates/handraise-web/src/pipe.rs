@@ -8,18 +8,23 @@
 //! ← {"id":1,"status":201,"body":"{…}"}
 //! → {"id":2,"agent":"python","method":"GET","path":"/v1/requests/k3f9x2ab/result?wait=25"}
 //! → {"cancel":2}
+//! → {"id":3,"agent":"python","method":"GET","path":"/v1/requests/k3f9x2ab/attachments/9f2c…","download":812}
+//! ← {"id":3,"status":200,"data":"iVBORw0K…"}
 //! ```
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::response::{IntoResponse as _, Response};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use futures_util::StreamExt as _;
-use handraise_inbox::{Asker, Inbox};
+use handraise::{Dialect, Reach, Tray};
+use handraise_inbox::{Asker, Inbox, Record};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt as _};
@@ -34,8 +39,43 @@ use crate::{App, Options, api};
 
 /// A library starts another process when it needs one, so its users have nothing to close.
 const IDLE_TIME: Duration = Duration::from_secs(10);
-/// This is far more than a call may have, so that one that is too large still gets its own refusal.
+/// This is far more than a call may have with its files, so that one that is too large still gets its own refusal.
 const LINE_MEBIBYTES: usize = 64;
+
+/// The disk that this process shares with the program at the other end.
+#[derive(Clone, Debug)]
+pub struct Disk {
+    tray: Tray,
+    pub(crate) reach: Reach,
+}
+
+impl Disk {
+    /// The files of results go into `tray`. A library sends a program's own files as bytes, so a
+    /// path in a call may be a model's, and is kept within `reach`.
+    pub fn new(tray: Tray, reach: Reach) -> Self {
+        Self { tray, reach }
+    }
+
+    /// Gives a result its secrets and the paths of its files. With a dialect it is for a model.
+    pub(crate) async fn unpack(
+        &self,
+        inbox: &Inbox,
+        record: &mut Record,
+        dialect: Option<Dialect>,
+    ) -> Result<(), Problem> {
+        inbox.unpack(record).await?;
+        let saved = match dialect {
+            Some(_) => self.tray.for_model(&record.request, &mut record.result),
+            None => self.tray.for_program(&record.request, &mut record.result),
+        };
+        saved.map_err(|error| {
+            let id = record.id();
+            let detail =
+                format!("request {id} is answered and kept, but was not handed over: {error}");
+            Problem::new(Code::Unavailable, detail)
+        })
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -53,6 +93,8 @@ struct Sent {
     /// The `Idempotency-Key` header.
     key: Option<String>,
     body: Option<String>,
+    /// The size of the file that is asked for, if one is. Its reply has `data`, in base64.
+    download: Option<u64>,
 }
 
 /// Serves until `input` ends, or until no request has been open for ten seconds. `asker` describes
@@ -64,6 +106,7 @@ struct Sent {
 pub async fn serve(
     inbox: Inbox,
     asker: impl Fn(&str) -> Asker,
+    disk: Disk,
     input: impl AsyncRead + Unpin,
     mut output: impl AsyncWrite + Unpin,
 ) -> io::Result<()> {
@@ -71,13 +114,14 @@ pub async fn serve(
         .with_state(App::new(inbox.clone(), Options::new()).state)
         .layer(DefaultBodyLimit::disable());
     let mut lines = FramedRead::new(input, LinesCodec::new_with_max_length(LINE_MEBIBYTES << 20));
+    let disk = Arc::new(disk);
     let mut replies = JoinSet::new();
     let mut open = HashMap::<u64, AbortHandle>::new();
     loop {
         tokio::select! {
             line = lines.next() => match line.map(read).transpose()? {
                 Some(Message::Send(sent)) => {
-                    let caller = Caller::parent(inbox.clone(), asker(&sent.agent));
+                    let caller = Caller::parent(inbox.clone(), asker(&sent.agent), Arc::clone(&disk));
                     open.insert(sent.id, replies.spawn(reply(router.clone(), caller, sent)));
                 }
                 Some(Message::Cancel { cancel }) => {
@@ -108,12 +152,15 @@ fn read(line: Result<String, LinesCodecError>) -> io::Result<Message> {
 }
 
 async fn reply(router: Router, caller: Caller, sent: Sent) -> (u64, String) {
-    let id = sent.id;
+    let (id, is_download) = (sent.id, sent.download.is_some());
     let response = route(router, caller, sent).await;
     let status = response.status().as_u16();
     let body = to_bytes(response.into_body(), usize::MAX).await;
-    let body = String::from_utf8_lossy(body.as_deref().unwrap_or_default());
-    let line = json!({"id": id, "status": status, "body": body});
+    let body = body.as_deref().unwrap_or_default();
+    let line = match is_download && status == 200 {
+        true => json!({"id": id, "status": status, "data": BASE64_STANDARD.encode(body)}),
+        false => json!({"id": id, "status": status, "body": String::from_utf8_lossy(body)}),
+    };
     (id, format!("{line}\n"))
 }
 

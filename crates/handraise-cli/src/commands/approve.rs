@@ -9,7 +9,7 @@ use handraise::{Call, Dialect, Status, limits};
 use handraise_inbox::Record;
 use serde_json::{Value, json};
 
-use crate::asker_flags::AskerFlags;
+use crate::asker_flags::{AskerFlags, load_own_files};
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::input::{is_standard_stream, open_input};
@@ -92,7 +92,9 @@ pub(super) async fn run(args: ApproveArgs, context: &Context) -> Result<Exit> {
 async fn deliver(context: &Context, record: &Record, flags: &AskerFlags) -> Result<Exit> {
     let (result, format) = (&record.result, flags.format);
     if format.is_bare() {
+        let record = &asking::unpacked(context, record, format).await?;
         tell_verdict(context, record, flags).await?;
+        asking::tell_files(&record.result);
         let input = result.action().map(|action| output::json(&action.input));
         asking::hand_over(context, record, &input.transpose()?.unwrap_or_default()).await?;
     } else {
@@ -158,8 +160,11 @@ fn read_call(args: &ApproveArgs, input: Option<&str>) -> Result<Call> {
         // These are the usual options, but only a call that names `grants` is refused by a server
         // that is too old to give a verdict.
         "options": [{"label": "Allow", "grants": true}, {"label": "Deny"}],
-    })
-    .to_string();
+    });
+    if let Some(files) = args.asker.attachments() {
+        call["attachments"] = files;
+    }
+    let mut call = call.to_string();
     if let Some(tool) = &args.tool {
         let input = input.unwrap_or("{}");
         check_input(input)?;
@@ -169,8 +174,8 @@ fn read_call(args: &ApproveArgs, input: Option<&str>) -> Result<Call> {
             format!(r#""action":{{"tool":{tool},"editable":{editable},"input":{input}}},"#);
         call.insert_str(1, &action);
     }
-    Call::read_strict(call.as_bytes(), Dialect::Native)
-        .map_err(|refusal| bad_input(refusal.problem()))
+    let call = Call::read_strict(call.as_bytes(), Dialect::Native);
+    load_own_files(call.map_err(|refusal| bad_input(refusal.problem()))?)
 }
 
 /// One whole JSON value cannot reach out of its place in the call.

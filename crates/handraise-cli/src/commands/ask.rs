@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use handraise::{Call, Dialect};
-use serde_json::{Value, json};
+use handraise::{Call, Dialect, InputKind, Question};
+use serde_json::{Map, Number, Value, json};
 
-use crate::asker_flags::AskerFlags;
+use crate::asker_flags::{AskerFlags, in_flags, load_own_files};
 use crate::asking;
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
@@ -56,11 +56,21 @@ pub(crate) struct AskArgs {
     /// Limit the answer to the options
     #[arg(long, requires = "options")]
     no_text: bool,
+    #[command(flatten)]
+    input: InputFlags,
+    /// Do not let the question be skipped
+    #[arg(long)]
+    required: bool,
+    /// Mask the answer, and hand it over only once: to a pipe as text, and to a terminal or with
+    /// --dialect in a private file
+    #[arg(long, conflicts_with_all = ["recommend", "no_text", "assume"])]
+    secret: bool,
     /// Go on with this label or text, which the person sees; implies --no-wait
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     assume: Option<String>,
-    /// Read a JSON call in any dialect from this file (- is standard input)
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["question", "options", "multi", "recommend", "header", "context", "no_text", "assume"])]
+    /// Read a JSON call in any dialect from this file (- is standard input). The files that it
+    /// names must be in the working folder or the temporary folder
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["question", "options", "multi", "recommend", "header", "context", "no_text", "required", "secret", "assume", "attach"])]
     file: Option<PathBuf>,
     /// Repair nothing in the call, and enforce the limits of --dialect
     #[arg(long, conflicts_with = "question")]
@@ -69,8 +79,26 @@ pub(crate) struct AskArgs {
     asker: AskerFlags,
 }
 
+#[derive(Debug, clap::Args)]
+struct InputFlags {
+    /// Check the answer as text, number, integer or date, and print it in one form (1500.5, 2027-03-01)
+    #[arg(long = "type", value_name = "TYPE", conflicts_with_all = NOT_WITH_INPUT)]
+    kind: Option<InputKind>,
+    /// The least number, the earliest date, or the fewest characters of a text
+    #[arg(long, requires = "kind", allow_negative_numbers = true, conflicts_with_all = NOT_WITH_INPUT)]
+    min: Option<String>,
+    /// The greatest number, the latest date, or the most characters
+    #[arg(long, requires = "kind", allow_negative_numbers = true, conflicts_with_all = NOT_WITH_INPUT)]
+    max: Option<String>,
+    /// Text for the person to edit
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = NOT_WITH_INPUT)]
+    initial: Option<String>,
+}
+
+const NOT_WITH_INPUT: [&str; 3] = ["no_text", "secret", "file"];
+
 pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
-    let (mut call, flags) = (read_call(&args)?, &args.asker);
+    let (mut call, flags) = (read_call(&args, context)?, &args.asker);
     if flags.no_wait {
         call = call.without_waiting();
     }
@@ -122,7 +150,7 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
     asking::deliver_and_leave(context, &session, &record, flags.format).await
 }
 
-fn read_call(args: &AskArgs) -> Result<Call> {
+fn read_call(args: &AskArgs, context: &Context) -> Result<Call> {
     let dialect = args.asker.format.dialect.unwrap_or_default();
     let call = match &args.file {
         Some(path) if args.strict => Call::read_strict(open_input(path)?, dialect),
@@ -130,11 +158,16 @@ fn read_call(args: &AskArgs) -> Result<Call> {
         None => {
             // A script means its labels as they stand, where a model's "A. " is numbering.
             let call = call_of_flags(args)?;
-            return Call::read_strict(call.to_string().as_bytes(), Dialect::Native)
+            let call = Call::read_strict(call.to_string().as_bytes(), Dialect::Native)
                 .or_else(|_| Call::from_value(call))
-                .map_err(|refusal| bad_input(refusal.problem()));
+                .map_err(in_flags)?;
+            call.request.questions.iter().try_for_each(check_values)?;
+            return load_own_files(call);
         }
     };
+    // Such a call is often a model's arguments passed on.
+    let reach = context.reach()?;
+    let call = call.and_then(|mut call| call.load_files(&reach).map(|()| call));
     Ok(call.map_err(|refusal| refusal.in_dialect(dialect))?)
 }
 
@@ -153,6 +186,10 @@ fn call_of_flags(args: &AskArgs) -> Result<Value> {
     );
     set("multiSelect", args.multi.then_some(true.into()));
     set("allowText", args.no_text.then_some(false.into()));
+    set("input", args.input.to_json());
+    set("required", args.required.then_some(true.into()));
+    set("secret", args.secret.then_some(true.into()));
+    set("attachments", args.asker.attachments());
     set("assume", args.assume.clone().map(Value::from));
     set("wait", args.assume.as_ref().map(|_| false.into()));
     if let Some(label) = &args.recommend {
@@ -171,4 +208,36 @@ fn call_of_flags(args: &AskArgs) -> Result<Value> {
         set("recommended", Some(index.into()));
     }
     Ok(call)
+}
+
+/// What the script assumes or offers must be an answer that the person could give.
+fn check_values(question: &Question) -> Result<()> {
+    let Some(input) = &question.input else {
+        return Ok(());
+    };
+    let is_label = |value: &String| question.options.iter().any(|it| it.label == *value);
+    let assumed = question.assume.as_ref().filter(|value| !is_label(value));
+    // A text to edit may be only the start of an answer.
+    let initial = (input.initial.as_ref()).filter(|_| input.kind != InputKind::Text);
+    for (flag, value) in [("--assume", assumed), ("--initial", initial)] {
+        if let Some(Err(error)) = value.map(|value| input.read(value)) {
+            return Err(bad_input(format!("{flag} does not fit: {error}")));
+        }
+    }
+    Ok(())
+}
+
+impl InputFlags {
+    fn to_json(&self) -> Option<Value> {
+        let bound = |text: &String| text.parse::<Number>().map_or(json!(text), Value::from);
+        let fields = [
+            ("type", self.kind.map(|kind| kind.name().into())),
+            ("min", self.min.as_ref().map(bound)),
+            ("max", self.max.as_ref().map(bound)),
+            ("initial", self.initial.clone().map(Value::from)),
+        ];
+        let given = (fields.into_iter()).filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        let input = Map::from_iter(given);
+        (!input.is_empty()).then(|| input.into())
+    }
 }

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::exit::Exit;
 use crate::output;
 
-/// Remove one request for good, with its answer and its drafts
+/// Remove one request for good, with its answer, its drafts and its files
 ///
 /// An agent that still waits for it gets an error. To tell the agent no, use `decline`.
 #[derive(Debug, clap::Args)]
@@ -19,6 +19,7 @@ pub(super) async fn run(args: DeleteArgs, context: &Context) -> Result<Exit> {
     let inbox = context.inbox().await?;
     let id = inbox.resolve(&args.id).await?;
     inbox.delete(&id).await?;
+    context.tray()?.clear(&id)?;
     output::print(&format!("Removed request {id}."))?;
     Ok(Exit::Success)
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use handraise_inbox::Error;
+use handraise_web::pipe;
 use serde_json::json;
 
 use crate::context::Context;
@@ -27,6 +28,9 @@ pub(super) async fn run(_: &PipeArgs, context: &Context) -> Result<Exit> {
         }
     };
     let asker = |agent: &str| context.asker(agent, None);
-    handraise_web::pipe::serve(inbox, asker, tokio::io::stdin(), tokio::io::stdout()).await?;
+    let tray = context.tray()?;
+    tray.sweep();
+    let disk = pipe::Disk::new(tray, context.reach()?);
+    pipe::serve(inbox, asker, disk, tokio::io::stdin(), tokio::io::stdout()).await?;
     Ok(Exit::Success)
 }

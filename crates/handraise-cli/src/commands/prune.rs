@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use handraise_inbox::{Removal, duration};
+use handraise_inbox::{Error, Removal, duration};
 
 use crate::context::Context;
 use crate::describe::count;
 use crate::exit::Exit;
 use crate::output;
 
-/// Remove old settled requests for good
+/// Remove old settled requests for good, with their files
 ///
 /// Pending, uncollected and remembered ones stay, unless --all is given. A withdrawn request goes
 /// whether or not it was collected.
@@ -30,7 +30,22 @@ pub(crate) struct PruneArgs {
 pub(super) async fn run(args: PruneArgs, context: &Context) -> Result<Exit> {
     let mut removal = Removal::older_than(args.older_than);
     (removal.agent, removal.everything) = (args.agent, args.all);
-    let pruned = context.inbox().await?.remove(removal).await?;
+    let (inbox, tray) = (context.inbox().await?, context.tray()?);
+    tray.sweep();
+    let is_gone = async |id: &str| matches!(inbox.get(id).await, Err(Error::NotFound { .. }));
+    // The tray may also hold the results of another inbox, which this one never had.
+    let mut copied = Vec::new();
+    for id in tray.requests() {
+        if !is_gone(&id).await {
+            copied.push(id);
+        }
+    }
+    let pruned = inbox.remove(removal).await?;
+    for id in copied {
+        if is_gone(&id).await {
+            tray.clear(&id)?;
+        }
+    }
     let requests = count(pruned, "request", "requests");
     output::print(&format!("Removed {requests}."))?;
     Ok(Exit::Success)

@@ -11,7 +11,8 @@ use crate::exit::Exit;
 
 /// Wait for a request's result, and collect it
 ///
-/// It prints what `ask` prints, with the same exit codes. A result can be fetched again at any time.
+/// It prints what `ask` prints, with the same exit codes. A result can be fetched again at any time,
+/// but for a secret, which is handed over only once.
 #[derive(Debug, clap::Args)]
 pub(crate) struct WaitArgs {
     /// The request's id, or its start

@@ -201,11 +201,12 @@ impl Served {
     }
 }
 
-/// The status and the body.
+/// The status and the body, which is null if it is empty.
 pub(crate) fn response(mut stream: TcpStream) -> (u16, Value) {
     let mut text = String::new();
     stream.read_to_string(&mut text).unwrap();
     let (head, body) = text.split_once("\r\n\r\n").unwrap();
     let status = head.split(' ').nth(1).unwrap().parse().unwrap();
+    let body = if body.is_empty() { "null" } else { body };
     (status, serde_json::from_str(body).unwrap())
 }

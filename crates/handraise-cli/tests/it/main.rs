@@ -7,6 +7,7 @@ mod agent;
 mod agent_eval;
 mod agent_files;
 mod asking;
+mod asking_richer;
 mod attention;
 mod bad_input;
 mod crowds;
@@ -22,6 +23,7 @@ mod projects;
 mod reference;
 #[cfg(unix)]
 mod relay;
+mod secrets;
 mod structure;
 mod teams;
 #[cfg(unix)]

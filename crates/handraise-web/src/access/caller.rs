@@ -16,6 +16,7 @@ use percent_encoding::percent_decode;
 use super::lease::Lease;
 use super::{Seat, cookie};
 use crate::app::AppState;
+use crate::pipe::Disk;
 use crate::problem::{Code, Problem};
 
 /// How long a stream has to end by itself once the server is stopping.
@@ -38,17 +39,17 @@ pub(crate) struct Caller {
 enum Proof {
     Credential(Arc<Lease>),
     /// It started this process, and so has the same rights and works in the same place.
-    Parent(Arc<Asker>),
+    Parent(Arc<Asker>, Arc<Disk>),
 }
 
 impl Caller {
     /// The program at the other end of a [pipe](crate::pipe).
-    pub(crate) fn parent(inbox: Inbox, asker: Asker) -> Self {
+    pub(crate) fn parent(inbox: Inbox, asker: Asker, disk: Arc<Disk>) -> Self {
         Self {
             name: asker.agent.clone(),
             role: Role::Agent,
             inbox,
-            proof: Proof::Parent(Arc::new(asker)),
+            proof: Proof::Parent(Arc::new(asker), disk),
         }
     }
 
@@ -56,7 +57,15 @@ impl Caller {
     pub(crate) fn asker(&self) -> Asker {
         match &self.proof {
             Proof::Credential(_) => Asker::new(&self.name),
-            Proof::Parent(asker) => Asker::clone(asker),
+            Proof::Parent(asker, _) => Asker::clone(asker),
+        }
+    }
+
+    /// The disk that it shares with this process. A server's clients share none.
+    pub(crate) fn disk(&self) -> Option<&Disk> {
+        match &self.proof {
+            Proof::Credential(_) => None,
+            Proof::Parent(_, disk) => Some(disk),
         }
     }
 

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::call::AnyCall;
-use super::handover::{Handover, long_poll};
+use super::handover::{Handover, check_way_for_secrets, long_poll};
 use crate::access::Caller;
 use crate::app::AppState;
 use crate::extract::{self, Id, Params};
@@ -131,7 +131,7 @@ pub(super) async fn ask(
             true => StatusCode::OK,
             false => StatusCode::CREATED,
         };
-        let handover = Box::pin(Handover::of(&caller.inbox, asked.record, dialect));
+        let handover = Box::pin(Handover::of(&caller, asked.record, dialect));
         (status, wait, handover.await?)
     };
     let handover = match long_poll(&state, &caller, &session, &pending, wait).await {
@@ -157,7 +157,11 @@ fn new_request(
         _ => Call::read(body),
     };
     let mut call = call.map_err(|refusal| refusal.in_dialect(dialect))?;
-    call.check_files()?;
+    match caller.disk() {
+        Some(disk) => call.load_files(&disk.reach)?,
+        None => call.check_files()?,
+    }
+    check_way_for_secrets(caller, &call.request, params.dialect)?;
     if params.no_wait == Some(true) {
         call = call.without_waiting();
     }
@@ -199,7 +203,7 @@ pub(super) async fn result(
     let session = caller.inbox.session();
     let first = Box::pin(async {
         let record = caller.inbox.get(&id).await?;
-        Handover::of(&caller.inbox, record, params.dialect).await
+        Handover::of(&caller, record, params.dialect).await
     });
     let (first, collects) = (first.await?, params.collect != Some(false));
     let settled = long_poll(&state, &caller, &session, &first, params.wait).await?;

@@ -7,13 +7,13 @@ use axum::body::Body;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt as _, stream};
-use handraise::Dialect;
+use handraise::{Dialect, Request};
 use handraise_inbox::{Inbox, Record, Session};
 use tokio::time::sleep;
 
 use crate::access::Caller;
 use crate::app::AppState;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 
 /// A result that is ready to send. A long poll keeps this and not the record, which holds its call
 /// twice, however large that is.
@@ -44,18 +44,36 @@ pub(super) async fn long_poll(
         () = state.stopping.cancelled() => return Ok(None),
     };
     Box::pin(caller.check_again(state)).await?;
-    let settled = Box::pin(Handover::of(&caller.inbox, *record, handover.dialect));
+    let settled = Box::pin(Handover::of(caller, *record, handover.dialect));
     settled.await.map(Some)
 }
 
+/// A dialect is for a model, which gets a secret only as a file on its own machine.
+pub(super) fn check_way_for_secrets(
+    caller: &Caller,
+    request: &Request,
+    dialect: Option<Dialect>,
+) -> Result<(), Problem> {
+    if dialect.is_none() || !request.has_secret() || caller.disk().is_some() {
+        return Ok(());
+    }
+    let detail = "a server has no safe way to hand a secret to a model, whom `dialect` is for: \
+        ask the person to put it in a file or a variable, and to say where. A program gets a secret by leaving `dialect` out";
+    Err(Problem::new(Code::Invalid, detail))
+}
+
 impl Handover {
-    /// The result as the holder of `inbox` gets it, which for its asker is with its secrets.
+    /// The result as `caller` gets it, which for its asker is with its secrets.
     pub(super) async fn of(
-        inbox: &Inbox,
+        caller: &Caller,
         mut record: Record,
         dialect: Option<Dialect>,
     ) -> Result<Self, Problem> {
-        inbox.reveal(&mut record).await?;
+        check_way_for_secrets(caller, &record.request, dialect)?;
+        match caller.disk() {
+            Some(disk) => disk.unpack(&caller.inbox, &mut record, dialect).await?,
+            None => caller.inbox.reveal(&mut record).await?,
+        }
         let json = serde_json::to_vec(&record.result_in(dialect));
         Ok(Self {
             id: record.id().to_owned(),

@@ -35,6 +35,7 @@ pub(crate) fn asking_routes() -> Routes {
         .routes(routes!(ask::ask))
         .routes(routes!(ask::result))
         .routes(routes!(settle::withdraw))
+        .routes(routes!(files::attachment))
 }
 
 /// The routes that need a token or the page's cookie.
@@ -44,7 +45,6 @@ pub(crate) fn guarded_routes() -> Routes {
         .routes(routes!(read::count))
         .routes(routes!(read::facets))
         .routes(routes!(read::record))
-        .routes(routes!(files::attachment))
         .routes(routes!(files::attach))
         .routes(routes!(settle::answer))
         .routes(routes!(settle::decline))

@@ -74,16 +74,30 @@ async fn no_other_read_gets_it_or_wipes_it() {
 }
 
 #[tokio::test]
-async fn a_long_poll_gets_it_in_its_dialect_too() {
+async fn a_long_poll_gets_it_too() {
     let site = Site::new().await;
     let (agent, ada) = (site.agent("ci").await, site.person("ada").await);
     let id = agent.post("/v1/requests", call()).await.is(201).id();
-    let route = format!("/v1/requests/{id}/result?wait=600&dialect=codex");
+    let route = format!("/v1/requests/{id}/result?wait=600");
     let (reply, ()) = tokio::join!(agent.get(&route), async {
         site.until_waiting(&id, true).await;
         answer(&ada, &id).await;
     });
     assert_eq!(reply.json["answers"][0]["text"], SECRET);
-    assert!(reply.json["dialect"].to_string().contains(SECRET));
     assert!(!agent.get(&route).await.text.contains(SECRET));
+}
+
+#[tokio::test]
+async fn a_dialect_is_refused_and_the_secret_is_kept() {
+    let site = Site::new().await;
+    let (agent, ada) = (site.agent("ci").await, site.person("ada").await);
+    let refused = agent.post("/v1/requests?dialect=codex", call()).await;
+    assert!(refused.is(400).text.contains("no safe way"));
+    assert_eq!(ada.get("/v1/count").await.is(200).json["count"], 0);
+
+    let id = agent.post("/v1/requests", call()).await.is(201).id();
+    answer(&ada, &id).await;
+    let route = format!("/v1/requests/{id}/result");
+    agent.get(&format!("{route}?dialect=codex")).await.is(400);
+    assert_eq!(agent.get(&route).await.json["answers"][0]["text"], SECRET);
 }
