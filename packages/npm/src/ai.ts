@@ -7,15 +7,20 @@ import {
   type Tool,
   type ToolApprovalStatus,
   type ToolContent,
+  type ToolResultPart,
   type ToolSet,
 } from "ai";
+import type { Asker } from "./asker.js";
 import { approval, type Call, question } from "./calls.js";
 import { askerOf, type Handraise } from "./client.js";
 import { BadCall, refuseUnknown } from "./errors.js";
-import { Result } from "./results.js";
+import { Result, warnOfFiles } from "./results.js";
 import { Run, type RunOptions } from "./runs.js";
+import { toBase64 } from "./transport.js";
 
 const AGENT = "ai-sdk";
+/** The inbox gives these types only to files whose content bears them out. */
+const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 
 export interface InlineOptions {
   client?: Handraise;
@@ -28,12 +33,15 @@ interface Asked {
   options?: string[];
 }
 
+/** What the model is told. It is plain text unless the person attached pictures, whose `data` is in base64. */
+type Told = string | { text: string; pictures: { mediaType: string; data: string }[] };
+
 /** A tool with which the model asks a person. With `durable` it leaves the waiting to `run`. */
 export function askUser({
   client,
   conversation,
   durable,
-}: InlineOptions & { durable?: boolean } = {}): Tool<Asked, string> {
+}: InlineOptions & { durable?: boolean } = {}): Tool<Asked, Told> {
   const definition = {
     description:
       "Ask the user and wait for the answer. Use it when a task leaves open a choice that changes the work and " +
@@ -52,13 +60,15 @@ export function askUser({
       required: ["question"],
       additionalProperties: false,
     }),
-    outputSchema: jsonSchema<string>({ type: "string" }),
+    outputSchema: jsonSchema<Told>({ type: ["string", "object"] }),
+    toModelOutput: ({ output }: { output: Told }) => outputOf(output),
   };
   if (durable) return { ...definition, metadata: { handraise: "askUser" } };
   return {
     ...definition,
     async execute(input, { abortSignal: signal }) {
-      return textOf(await askerOf(client, AGENT).ask(questionOf(input, conversation), { signal }));
+      const asker = askerOf(client, AGENT);
+      return told(asker, await asker.ask(questionOf(input, conversation), { signal }), signal);
     },
   };
 }
@@ -118,14 +128,16 @@ export async function run<Output extends Generated<any>>(
   options: RunOptions & { client?: Handraise },
 ): Promise<Output> {
   const { client, ...keeping } = { ...options };
-  const kept = new Run<{ messages: ModelMessage[]; stops: Stop[] }>(askerOf(client, AGENT), keeping);
+  const asker = askerOf(client, AGENT);
+  const kept = new Run<{ messages: ModelMessage[]; stops: Stop[] }>(asker, keeping);
   const first: ModelMessage[] =
     typeof prompt === "string" ? [{ role: "user", content: prompt }] : (prompt ?? []);
   let { messages, stops } = (await kept.load(prompt)) ?? { messages: first, stops: [] };
   for (;;) {
     if (stops.length > 0) {
       const outcomes = await kept.settle(stops.map(callOf));
-      const content = stops.map((stop, n) => responseTo(stop, outcomes[n] as Result | BadCall));
+      const respond = (stop: Stop, n: number) => responseTo(stop, outcomes[n] as Result | BadCall, asker);
+      const content = await Promise.all(stops.map(respond));
       messages = [...messages, { role: "tool", content }];
     }
     const result = await generate(messages);
@@ -157,14 +169,15 @@ function callOf({ toolName, input, approvalId, reason }: Stop): Call {
   return approval({ tool: toolName, input: asObject(input), context: reason });
 }
 
-function responseTo(
+async function responseTo(
   { toolCallId, toolName, approvalId }: Stop,
   outcome: Result | BadCall,
-): ToolContent[number] {
+  asker: Asker,
+): Promise<ToolContent[number]> {
   if (approvalId) return { type: "tool-approval-response", approvalId, ...verdictOf(outcome) };
   const output =
     outcome instanceof Result
-      ? ({ type: "text", value: textOf(outcome) } as const)
+      ? outputOf(await told(asker, outcome))
       : ({ type: "error-text", value: outcome.message } as const);
   return { type: "tool-result", toolCallId, toolName, output };
 }
@@ -172,6 +185,7 @@ function responseTo(
 function verdictOf(outcome: Result | BadCall): { approved: boolean; reason?: string } {
   if (!(outcome instanceof Result))
     return { approved: false, reason: `Nobody could be asked: ${outcome.message}` };
+  if (outcome.approved) warnOfFiles(outcome);
   return {
     approved: outcome.approved,
     reason: outcome.approved ? (outcome.reason ?? undefined) : outcome.next,
@@ -185,8 +199,21 @@ function questionOf(input: unknown, conversation?: string): Call {
   });
 }
 
-function textOf(result: Result): string {
-  return result.dialect ?? result.next;
+/** The text names every attached file, with its path where it has one. */
+async function told(asker: Asker, result: Result, signal?: AbortSignal): Promise<Told> {
+  const text = result.dialect ?? result.next;
+  const pictures = result.attachments
+    .filter(({ mediaType }) => PICTURE.test(mediaType))
+    .map(async (it) => ({ mediaType: it.mediaType, data: toBase64(await asker.read(it, signal)) }));
+  return pictures.length > 0 ? { text, pictures: await Promise.all(pictures) } : text;
+}
+
+function outputOf(told: Told): ToolResultPart["output"] {
+  if (typeof told === "string") return { type: "text", value: told };
+  const pictures = told.pictures.map(
+    ({ mediaType, data }) => ({ type: "file", mediaType, data: { type: "data", data } }) as const,
+  );
+  return { type: "content", value: [{ type: "text", text: told.text }, ...pictures] };
 }
 
 function asObject(input: unknown): object {

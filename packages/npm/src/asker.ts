@@ -1,10 +1,10 @@
 // Asking, waiting and withdrawing, through an inbox that may be away for a while.
 
-import { type Call, encode, fitForHeader } from "./calls.js";
-import { BadCall, errorOf, Unavailable } from "./errors.js";
+import { type Call, encode, fitForHeader, needsOf } from "./calls.js";
+import { BadCall, errorOf, HandraiseError, Unavailable } from "./errors.js";
 import { Link } from "./link.js";
-import { Result } from "./results.js";
-import type { Message } from "./transport.js";
+import { type Attachment, Result, type ResultJson } from "./results.js";
+import type { Download, Message } from "./transport.js";
 
 /** Proxies commonly end a request after 30 seconds. */
 const LONGEST_POLL = 25_000;
@@ -13,6 +13,8 @@ const LONGEST_REPLY = 40_000;
 const PATIENCE = 30_000;
 /** The time that an inbox has for a reply, however short a timeout is. */
 const GRACE = 5_000;
+/** In bytes a millisecond. */
+const SLOWEST_LINK = 100;
 
 export interface Waiting {
   /** After so many milliseconds the result is `pending`, and the request stays. */
@@ -73,11 +75,16 @@ export class Asker {
 
   async submit(given: Call, signal?: AbortSignal, patience = PATIENCE): Promise<Result> {
     const call = withKey(given);
-    const parameters = { project: this.#link.project, strict: call.repairs !== "always", ...call.parameters };
     const content = { key: await fitForHeader(call.key), body: encode(call) };
+    const usual = {
+      project: this.#link.project,
+      strict: call.repairs !== "always",
+      needs: needsOf(content.body),
+    };
+    const parameters = { ...usual, ...call.parameters };
     const message = { ...this.#link.message("POST", "", parameters), ...content };
     try {
-      return await this.#exchange(() => message, new Deadline(patience), signal);
+      return await this.#result(() => message, new Deadline(patience), signal);
     } catch (error) {
       if (!(error instanceof BadCall && call.repairs === "ifRefused")) throw error;
       return this.submit({ ...call, repairs: "always" }, signal, patience);
@@ -86,15 +93,24 @@ export class Asker {
 
   async wait(id: string, dialect: string | undefined, { timeout, signal }: Waiting): Promise<Result> {
     const deadline = new Deadline(timeout);
-    const first = await this.#exchange(() => this.#poll(id, dialect, 0), deadline, signal);
+    const first = await this.#result(() => this.#poll(id, dialect, 0), deadline, signal);
     return this.#settled(first, dialect, deadline, signal);
   }
 
-  withdraw(id: string, patience = PATIENCE): Promise<Result> {
-    return this.#exchange(
-      () => this.#link.message("POST", `/${segment(id)}/withdraw`),
-      new Deadline(patience),
-    );
+  async withdraw(id: string, patience = PATIENCE): Promise<Result> {
+    const message = this.#link.message("POST", `/${segment(id)}/withdraw`);
+    const result = await this.#result(() => message, new Deadline(patience));
+    // An answer came first, and only the result's own route gives its secrets and the paths of its files.
+    const isPartial = result.attachments.length > 0 || result.answers.some(({ secret }) => secret);
+    return isPartial ? this.wait(result.id, undefined, { timeout: patience }) : result;
+  }
+
+  async read({ request, id, name, size }: Attachment, signal?: AbortSignal): Promise<Uint8Array> {
+    const route = `/${segment(request)}/attachments/${segment(id)}`;
+    const message = { ...this.#link.message("GET", route), download: size };
+    const { bytes } = (await this.#exchange(() => message, new Deadline(PATIENCE), signal)) as Download;
+    if (bytes.length === size) return bytes;
+    throw new HandraiseError(`${name} has ${size} bytes, but ${bytes.length} came: check the address`);
   }
 
   async #takeBack(call: Call): Promise<void> {
@@ -111,7 +127,7 @@ export class Asker {
     while (result.status === "pending" && deadline.left() > 0) {
       sayWhereToAnswer();
       const poll = () => this.#poll(first.id, dialect, deadline.left(LONGEST_POLL));
-      const outcome = await this.#exchange(poll, deadline, signal).catch(keep(Unavailable));
+      const outcome = await this.#result(poll, deadline, signal).catch(keep(Unavailable));
       // An inbox that is still away at the deadline leaves the request as it was last seen.
       if (outcome instanceof Result) result = outcome;
     }
@@ -122,14 +138,24 @@ export class Asker {
     return this.#link.message("GET", `/${segment(id)}/result`, { wait: wait / 1000, dialect });
   }
 
+  async #result(message: () => Message, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
+    return new Result((await this.#exchange(message, deadline, signal)) as ResultJson);
+  }
+
   /** Sends a message, and again for as long as the inbox is away. A repeat does no harm. */
-  async #exchange(message: () => Message, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
+  async #exchange(
+    message: () => Message,
+    deadline: Deadline,
+    signal?: AbortSignal,
+  ): Promise<ResultJson | Download> {
     for (let failures = 0; ; failures++) {
-      const limit = deadline.left(LONGEST_REPLY - GRACE) + GRACE;
-      const reply = await within(limit, signal, (end) => this.#link.send(message(), end));
-      if (!("code" in reply)) return new Result(reply);
+      const sent = message();
+      const travelTime = ((sent.body?.length ?? 0) + (sent.download ?? 0)) / SLOWEST_LINK;
+      const limit = deadline.left(LONGEST_REPLY - GRACE) + GRACE + travelTime;
+      const reply = await within(limit, signal, (end) => this.#link.send(sent, end));
+      if (!("code" in reply)) return reply;
       // A request that was settled before it could be withdrawn has a result all the same.
-      if (reply.record) return new Result(reply.record);
+      if (reply.record) return reply.record;
       const error = errorOf(reply);
       // The first failure may be only that of a connection or a process that had been idle.
       if (!(error instanceof Unavailable) || (failures > 0 && deadline.left() === 0)) throw error;

@@ -1,6 +1,7 @@
 // Turns a method's arguments into a call. The inbox alone judges it.
 
 import { BadCall, refuseUnknown } from "./errors.js";
+import { file, OwnFile, Packer } from "./files.js";
 
 /** An option that has more than a label. */
 export interface Option {
@@ -8,11 +9,15 @@ export interface Option {
   description?: string;
   /** Markdown, shown while the option is in focus. */
   preview?: string;
+  /** Pictures are shown side by side with those of the other options. */
+  attachments?: readonly OwnFile[];
 }
 
 interface Filing {
   /** Markdown, shown with the question. */
   context?: string;
+  /** Pictures and other files to show with the question. A path is read by this process. */
+  attachments?: readonly (string | OwnFile)[];
   /** The same key gives the same request, and so the same answer, across restarts and at any age. */
   key?: string;
   /** Ends the request as `expired` if nobody has answered after so many milliseconds. */
@@ -30,9 +35,20 @@ export interface Question extends Filing {
   header?: string;
   /** False limits the answer to the options. */
   allowText?: boolean;
+  /** Masks what the person types. Only this asker gets it, and only once. */
+  secret?: boolean;
+  /** Checks the answer, and gives it in one form, as in `1500.5` or `2027-03-01`. */
+  type?: "text" | "number" | "integer" | "date";
+  /** The least number, the earliest date or the fewest characters, by `type`. A date is as in `2027-03-01`. */
+  min?: number | string;
+  max?: number | string;
+  /** Text for the person to edit. */
+  initial?: string | number;
+  /** Keeps the question from being skipped. */
+  required?: boolean;
   /** What the asker goes on with meanwhile. It is for `submit`. */
   assume?: string;
-  /** Gives the result also as the text that this harness takes. */
+  /** Gives the result also as the text that this harness takes. That is for a model, so a secret goes to a file. */
   dialect?: string;
 }
 
@@ -64,11 +80,13 @@ export interface Call {
 
 export function question(asked: string | object, details: Question = {}): Call {
   const { options, multiSelect, recommended, header, allowText, assume, context, ...others } = details;
-  const { dialect, ...filing } = others;
+  const { secret, type, min, max, initial, required, attachments, dialect, ...filing } = others;
   if (options && !Array.isArray(options)) throw new BadCall("`options` must be an array of labels");
   const fields = {
     options: options?.map((option) => (typeof option === "object" ? option : { label: option })),
-    ...{ multiSelect, recommended, header, allowText, assume, context },
+    ...{ multiSelect, recommended, header, allowText, secret, required, assume, context },
+    input: inputOf({ type, min, max, initial }),
+    attachments: filesOf(attachments),
     wait: assume === undefined ? undefined : false,
   };
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
@@ -84,7 +102,7 @@ export function question(asked: string | object, details: Question = {}): Call {
 }
 
 export function approval(details: Approval<unknown>): Call {
-  const { question, tool, input, editable, context, ...filing } = details;
+  const { question, tool, input, editable, context, attachments, ...filing } = details;
   if (tool === undefined && (input !== undefined || editable)) {
     throw new BadCall("`input` and `editable` need a `tool`: name what would be run");
   }
@@ -92,8 +110,25 @@ export function approval(details: Approval<unknown>): Call {
     throw new BadCall("say what is to be approved: give a `question`, a `tool` or both");
   }
   const action = tool === undefined ? undefined : { tool, input: input ?? {}, editable };
+  const body = { kind: "approval", question, context, action, attachments: filesOf(attachments) };
   // A repair would be a guess at what to run.
-  return filed({ kind: "approval", question, context, action }, "never", filing, { needs: "approvals" });
+  return filed(body, "never", filing, { needs: body.attachments ? "richer" : "approvals" });
+}
+
+function inputOf({ type, min, max, initial }: Question): object | undefined {
+  return (type ?? min ?? max ?? initial) == null
+    ? undefined
+    : { type, min, max, initial: initial?.toString() };
+}
+
+function filesOf(attachments: Filing["attachments"]): OwnFile[] | undefined {
+  if (attachments && !Array.isArray(attachments)) throw new BadCall("`attachments` must be an array");
+  return attachments?.length ? attachments.map((it) => (typeof it === "string" ? file(it) : it)) : undefined;
+}
+
+/** A server that is too old for these fields would ignore them, and show a secret in clear. */
+export function needsOf(json: string): string | undefined {
+  return /"(secret|isSecret|required)":true|"(input|attachments)":[[{]/.test(json) ? "richer" : undefined;
 }
 
 function filed(body: object, repairs: Call["repairs"], filing: Filing, parameters: Call["parameters"]): Call {
@@ -111,17 +146,26 @@ function filed(body: object, repairs: Call["repairs"], filing: Filing, parameter
   };
 }
 
+/** A call that is sent again must be the same, though its files may have changed on the disk. */
+const encoded = new WeakMap<object, string>();
+
 export function encode({ body }: Call): string {
+  const packer = new Packer();
   // `JSON.stringify` would turn these into `null` or `{}`, and the person would not see what is meant.
   const whole = (name: string, value: unknown): unknown => {
+    if (value instanceof OwnFile) return packer.pack(value);
+    if (value instanceof Blob) throw new TypeError(`\`${name}\` is a Blob: give \`file(name, bytes)\``);
     const isLost =
       typeof value === "number" ? !Number.isFinite(value) : value instanceof Map || value instanceof Set;
     if (isLost) throw new TypeError(`\`${name}\` is ${value}`);
     return value;
   };
   try {
-    return JSON.stringify(body, whole);
+    const json = encoded.get(body) ?? JSON.stringify(body, whole);
+    encoded.set(body, json);
+    return json;
   } catch (error) {
+    if (error instanceof BadCall) throw error;
     throw new BadCall(`the call cannot be written as JSON: ${(error as Error).message}`);
   }
 }

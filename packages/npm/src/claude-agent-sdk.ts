@@ -3,6 +3,7 @@
 import type { CanUseTool } from "@anthropic-ai/claude-agent-sdk";
 import { approval, type Call, question } from "./calls.js";
 import { askerOf, type Handraise } from "./client.js";
+import { warnOfFiles } from "./results.js";
 
 /** Makes the callback for the option `canUseTool`. The person may change a call's input. */
 export function canUseTool({ client }: { client?: Handraise } = {}): CanUseTool {
@@ -10,7 +11,10 @@ export function canUseTool({ client }: { client?: Handraise } = {}): CanUseTool 
   return async (tool, input, details) => {
     // The call has no key, since the SDK never repeats one that was cut off.
     const result = await asker.ask(callOf(tool, input, details), { signal: details.signal });
-    if (result.approved) return { behavior: "allow", updatedInput: (result.input as typeof input) ?? input };
+    if (result.approved) {
+      warnOfFiles(result);
+      return { behavior: "allow", updatedInput: (result.input as typeof input) ?? input };
+    }
     if (tool === "AskUserQuestion" && result.status === "answered" && result.dialect) {
       return { behavior: "allow", updatedInput: JSON.parse(result.dialect) };
     }

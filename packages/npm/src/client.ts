@@ -2,7 +2,7 @@ import { Asker, type Waiting } from "./asker.js";
 import * as calls from "./calls.js";
 import { BadCall, refuseUnknown } from "./errors.js";
 import { Link, type Settings } from "./link.js";
-import type { Decision, Result } from "./results.js";
+import type { Attachment, Decision, Result } from "./results.js";
 
 export type { Waiting };
 
@@ -70,6 +70,11 @@ export class Handraise {
   /** Takes a request back. If it was settled before, this gives that result. */
   async withdraw(request: Result | string): Promise<Result> {
     return this.#asker.withdraw(idOf(request));
+  }
+
+  /** Fetches the bytes of a file that the person attached. */
+  async read(attachment: Attachment, { signal }: { signal?: AbortSignal } = {}): Promise<Uint8Array> {
+    return this.#asker.read(attachment, signal);
   }
 
   #submit(call: calls.Call): Promise<Result> {

@@ -50,6 +50,12 @@ export class NoAnswer extends HandraiseError {
   }
 }
 
+/** The person gave a secret, but this result does not hold it. */
+export class NoSecret extends HandraiseError {
+  override name = "NoSecret";
+  override code = "no_secret";
+}
+
 /** An adapter's `pauseAfter` has passed. The requests stay, and the same call takes the run up again. */
 export class Paused extends HandraiseError {
   override name = "Paused";

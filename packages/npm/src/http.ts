@@ -7,7 +7,7 @@ export function http(address: string, token: string): Transport {
   if (!/^[ -~]+$/.test(token))
     throw new Unauthorized("the token has characters that no token has: copy it again");
   const url = address.replace(/\/+$/, "");
-  return async ({ method, path, key, body }, signal) => {
+  return async ({ method, path, key, body, download }, signal) => {
     const headers = {
       Authorization: `Bearer ${token}`,
       "Content-Type": "application/json",
@@ -16,6 +16,9 @@ export function http(address: string, token: string): Transport {
     try {
       // No redirect is followed, so the token goes to no other address.
       const response = await fetch(url + path, { method, headers, body, signal, redirect: "manual" });
+      if (download !== undefined && response.status === 200) {
+        return { bytes: new Uint8Array(await response.arrayBuffer()) };
+      }
       return read(url, response.status, await response.text());
     } catch (error) {
       if (signal.aborted) return NO_REPLY;

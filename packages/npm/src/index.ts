@@ -5,12 +5,14 @@ export {
   HandraiseError,
   KeyReused,
   NoAnswer,
+  NoSecret,
   NotFound,
   NotPaused,
   Paused,
   Unauthorized,
   Unavailable,
 } from "./errors.js";
+export { file, type OwnFile } from "./files.js";
 export type { Settings } from "./link.js";
-export type { Answer, By, Decision, Result, ResultJson, Status } from "./results.js";
+export type { Answer, Attachment, By, Decision, Result, ResultJson, Status } from "./results.js";
 export type { Store } from "./runs.js";

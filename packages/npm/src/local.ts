@@ -1,8 +1,10 @@
 // All that needs Node. Other runtimes get no-local.ts in its place.
 
+import { readFileSync, statSync } from "node:fs";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
+import { BadCall } from "./errors.js";
 import { Pipe } from "./pipe.js";
 import type { Store } from "./runs.js";
 import type { Transport } from "./transport.js";
@@ -31,6 +33,21 @@ export function fileStore(given: string): Store {
       await rename(temporary, path);
     },
   };
+}
+
+/** `checkSize` can refuse the file before it is read. */
+export function readRegularFile(path: string, checkSize: (size: number) => void): Uint8Array {
+  try {
+    const found = statSync(expanded(path));
+    // Opening a named pipe would wait for a writer, and a device may never end.
+    if (!found.isFile()) throw new Error("it is not a regular file");
+    checkSize(found.size);
+    return readFileSync(expanded(path));
+  } catch (error) {
+    throw error instanceof BadCall
+      ? error
+      : new BadCall(`cannot attach ${path}: ${(error as Error).message}`);
+  }
 }
 
 /** No shell stands between a program and this library to do it. */

@@ -69,11 +69,13 @@ export class Pipe {
     let rest = "";
     // `readline` would also end a line at U+2028, which a person's answer may hold.
     child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
-      const lines = (rest + chunk).split("\n");
+      // Only the new text is searched, since a line that holds a file comes in hundreds of chunks.
+      const lines = chunk.split("\n");
+      lines[0] = rest + lines[0];
       rest = lines.pop() ?? "";
       for (const line of lines.map((text) => JSON.parse(text))) {
         if (line.id === undefined) failure = line;
-        else this.#open.get(line.id)?.(JSON.parse(line.body));
+        else this.#open.get(line.id)?.(replyOf(line));
       }
     });
     // A write fails when the process has ended, and its end reports that.
@@ -91,4 +93,8 @@ export class Pipe {
     });
     return child;
   }
+}
+
+function replyOf(line: { body: string } | { data: string }): Reply {
+  return "data" in line ? { bytes: new Uint8Array(Buffer.from(line.data, "base64")) } : JSON.parse(line.body);
 }

@@ -5,7 +5,7 @@ import type { Asker, Waiting } from "./asker.js";
 import { type Call, sha256 } from "./calls.js";
 import { type BadCall, HandraiseError, NotPaused, Paused, refuseUnknown } from "./errors.js";
 import { Result } from "./results.js";
-import { byteString } from "./transport.js";
+import { toBase64 } from "./transport.js";
 
 const MAY_HAVE_RUN =
   "This was approved before, and the run was cut off after that. **It may have been done already.**";
@@ -130,6 +130,6 @@ function toJson(value: unknown): string {
   return JSON.stringify(value, function (name, converted) {
     const original = this[name];
     const isBytes = original instanceof Uint8Array || original instanceof ArrayBuffer;
-    return isBytes ? btoa(byteString(new Uint8Array(original))) : converted;
+    return isBytes ? toBase64(new Uint8Array(original)) : converted;
   });
 }

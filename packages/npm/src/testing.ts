@@ -17,7 +17,7 @@ interface Act {
   words: string[];
 }
 
-/** What a person would type, or that for each question, or `allow()`, `deny()` or `decline()`. Null is silence. */
+/** What a person would type, or that for each question, or an act such as `allow()`. Null is silence. */
 export type Reply = string | string[] | Act | null;
 
 /** A request as `handraise show --json` gives it. */
@@ -46,6 +46,12 @@ export function deny(reason?: string): Act {
 /** Chooses not to answer. */
 export function decline(reason?: string): Act {
   return { command: "decline", flags: flag("reason", reason), words: [] };
+}
+
+/** Attaches files to a reply, or answers with them alone. */
+export function attach(paths: string | readonly string[], reply: Reply = null): Act {
+  const act = actOf(reply ?? []);
+  return { ...act, flags: [...act.flags, ...[paths].flat().flatMap((path) => flag("attach", path))] };
 }
 
 /**
@@ -81,10 +87,7 @@ export class FakeInbox {
   /** Replies to a request that the script left pending. */
   answer(id: string, reply: Reply): void {
     if (reply === null) return;
-    const isTyped = typeof reply === "string" || Array.isArray(reply);
-    const { command, flags, words } = isTyped
-      ? { command: "answer", flags: [], words: [reply].flat() }
-      : reply;
+    const { command, flags, words } = actOf(reply);
     this.#command(command, ...flags, "--", id, ...words);
   }
 
@@ -100,7 +103,7 @@ export class FakeInbox {
 
   async #ask(message: Message, signal: AbortSignal): Promise<InboxReply> {
     const reply = await this.#pipe.send(message, signal);
-    if (!("code" in reply) && this.requests.every(({ id }) => id !== reply.id)) {
+    if ("answers" in reply && this.requests.every(({ id }) => id !== reply.id)) {
       const record: RequestRecord = JSON.parse(this.#command("show", "--json", reply.id));
       this.requests.push(record);
       this.answer(record.id, this.#replyTo(record));
@@ -118,6 +121,11 @@ export class FakeInbox {
       throw new Error(`the fake inbox refused its script's reply: ${done.stderr.trim()}`);
     return done.stdout;
   }
+}
+
+function actOf(reply: string | string[] | Act): Act {
+  const isTyped = typeof reply === "string" || Array.isArray(reply);
+  return isTyped ? { command: "answer", flags: [], words: [reply].flat() } : reply;
 }
 
 function inTurn(script: readonly Reply[]): (record: RequestRecord) => Reply {

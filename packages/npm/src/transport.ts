@@ -8,6 +8,8 @@ export interface Message {
   path: string;
   key?: string;
   body?: string;
+  /** The size of the file that is asked for, if one is. */
+  download?: number;
 }
 
 export interface Problem {
@@ -19,7 +21,11 @@ export interface Problem {
   record?: ResultJson;
 }
 
-export type Reply = ResultJson | Problem;
+export interface Download {
+  bytes: Uint8Array;
+}
+
+export type Reply = ResultJson | Download | Problem;
 
 /** When `signal` aborts, it gives a problem at once. */
 export type Transport = (message: Message, signal: AbortSignal) => Promise<Reply>;
@@ -28,5 +34,13 @@ export const NO_REPLY: Problem = { code: "unavailable", detail: "the inbox does 
 
 /** Each byte as one character, which is what `btoa` and the values of headers take. */
 export function byteString(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
+  let text = "";
+  // A function takes only so many arguments.
+  for (let at = 0; at < bytes.length; at += 8192)
+    text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  return text;
+}
+
+export function toBase64(bytes: Uint8Array): string {
+  return btoa(byteString(bytes));
 }

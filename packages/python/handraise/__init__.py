@@ -12,25 +12,30 @@ from ._errors import (
     HandraiseError,
     KeyReused,
     NoAnswer,
+    NoSecret,
     NotFound,
     NotPaused,
     Paused,
     Unauthorized,
     Unavailable,
 )
-from ._results import Answer, By, Decision, Result, Status
+from ._files import File
+from ._results import Answer, Attachment, By, Decision, Result, Status
 from ._runs import Store
 
 __all__ = [
     "Answer",
     "AsyncHandraise",
+    "Attachment",
     "BadCall",
     "By",
     "Decision",
+    "File",
     "Handraise",
     "HandraiseError",
     "KeyReused",
     "NoAnswer",
+    "NoSecret",
     "NotFound",
     "NotPaused",
     "Option",

@@ -21,7 +21,7 @@ from urllib.parse import quote
 from ._calls import Call, Duration, log, seconds
 from ._errors import BadCall, HandraiseError, Unavailable, error_of
 from ._link import Link
-from ._results import Json
+from ._results import Attachment, Json
 from ._transport import LONGEST_POLL, LONGEST_REPLY, Message, in_thread, problem
 
 T = TypeVar("T")
@@ -100,7 +100,19 @@ class Asker:
 
     async def withdraw(self, id: str, patience: float = PATIENCE) -> Json:
         message = self._link.message("POST", f"/{_segment(id)}/withdraw")
-        return (await self._exchange(lambda: [message], Deadline(patience)))[0]
+        result = (await self._exchange(lambda: [message], Deadline(patience)))[0]
+        # An answer came first, and only the result's own route gives its secrets and the paths of its files.
+        if "attachments" in result or any(answer.get("secret") for answer in result["answers"]):
+            return await self.wait(result["id"], None, patience)
+        return result
+
+    async def read(self, file: Attachment) -> bytes:
+        route = f"/{_segment(file.request)}/attachments/{_segment(file.id)}"
+        message = replace(self._link.message("GET", route), download=file.size)
+        data: bytes = (await self._exchange(lambda: [message], Deadline(PATIENCE)))[0]["bytes"]
+        if len(data) != file.size:
+            raise HandraiseError(f"{file.name} has {file.size} bytes, but {len(data)} came: check the address")
+        return data
 
     async def _take_back(self, calls: Sequence[Call]) -> None:
         for call in calls:
@@ -133,7 +145,7 @@ class Asker:
         """Sends the messages together, and again for as long as the inbox is away. A repeat does no harm."""
         failures = 0
         while True:
-            replies = await self._send_all(messages(), Deadline(deadline.left(LONGEST_REPLY - GRACE) + GRACE))
+            replies = await self._send_all(messages(), deadline.left(LONGEST_REPLY - GRACE) + GRACE)
             # A request that was settled before it could be withdrawn has a result all the same.
             results = [reply.get("record", reply) for reply in replies]
             error = next((error_of(result) for result in results if "code" in result), None)
@@ -147,7 +159,8 @@ class Asker:
             await self._wait_for(Future(), deadline.left(min(failures * 0.25, 2)))
             failures += 1
 
-    async def _send_all(self, messages: list[Message], deadline: Deadline) -> list[Json]:
+    async def _send_all(self, messages: list[Message], limit: float) -> list[Json]:
+        deadline = Deadline(limit + sum(message.travel_time for message in messages))
         replies = [self._link.send(message) for message in messages]
         try:
             for reply in replies:

@@ -3,18 +3,26 @@
 import hashlib
 import json
 import logging
+import os
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any, Literal, TypedDict
 
 from ._errors import BadCall
+from ._files import File, Packer
 
 Duration = float | timedelta
+Attachments = Sequence[File | str | os.PathLike[str]]
+InputType = Literal["text", "number", "integer", "date"]
+Entry = str | float | date
 
 log = logging.getLogger("handraise")
+
+# A server that is too old for these fields would ignore them, and show a secret in clear.
+_RICHER = re.compile(r'"(secret|isSecret|required)": true|"(input|attachments)": [\[{]')
 
 
 class _Labelled(TypedDict):
@@ -27,11 +35,15 @@ class Option(_Labelled, total=False):
     description: str
     preview: str
     """Markdown, shown while the option is in focus."""
+    attachments: Sequence[File]
+    """Pictures are shown side by side with those of the other options."""
 
 
 class Filing(TypedDict, total=False):
     context: str | None
     """Markdown, shown with the question."""
+    attachments: Attachments | None
+    """Pictures and other files to show with the question. A path is read by this process."""
     key: str | None
     """The same key gives the same request, and so the same answer, across restarts and at any age."""
     expire_after: Duration | None
@@ -49,10 +61,21 @@ class Question(Filing, total=False):
     """A word or two that name the question."""
     allow_text: bool | None
     """False limits the answer to the options."""
+    secret: bool | None
+    """Masks what the person types. Only this asker gets it, and only once."""
+    type: InputType | None
+    """Checks the answer, and gives it in one form, as in `1500.5` or `2027-03-01`."""
+    min: Entry | None
+    """The least number, the earliest date or the fewest characters, by `type`."""
+    max: Entry | None
+    initial: Entry | None
+    """Text for the person to edit."""
+    required: bool | None
+    """Keeps the question from being skipped."""
     assume: str | None
     """What the asker goes on with meanwhile. It is for `submit`."""
     dialect: str | None
-    """Gives the result also as the text that this harness takes."""
+    """Gives the result also as the text that this harness takes. That is for a model, so a secret goes to a file."""
 
 
 class Approval(Filing, total=False):
@@ -91,8 +114,15 @@ def question(
     recommended: str | int | None = None,
     header: str | None = None,
     allow_text: bool | None = None,
+    secret: bool | None = None,
+    type: InputType | None = None,
+    min: Entry | None = None,
+    max: Entry | None = None,
+    initial: Entry | None = None,
+    required: bool | None = None,
     assume: str | None = None,
     context: str | None = None,
+    attachments: Attachments | None = None,
     dialect: str | None = None,
     key: str | None = None,
     expire_after: Duration | None = None,
@@ -106,18 +136,23 @@ def question(
         recommended=recommended,
         header=header,
         allowText=allow_text,
+        secret=secret,
+        input=_input(type, min, max, initial),
+        required=required,
         assume=assume,
         context=context,
+        attachments=_files(attachments),
         wait=None if assume is None else False,
     )
-    parameters = _present(dialect=dialect, expireAfter=seconds(expire_after), conversation=conversation)
     if isinstance(asked, Mapping):
         # A model may have written the call, so these are neither obeyed nor refused there.
         for name in filter(asked.__contains__, ("key", "timeout", "expire_after", "conversation")):
             log.warning("handraise: `%s` has no effect inside the call: give it as a keyword argument", name)
-        return Call(_encode({**asked, **fields}), _header(key), parameters, "always")
+    body = _encode({**asked, **fields} if isinstance(asked, Mapping) else {"question": asked, **fields})
+    needs = "richer" if _RICHER.search(body) else None
+    parameters = _present(dialect=dialect, needs=needs, expireAfter=seconds(expire_after), conversation=conversation)
     # A program means its labels as they stand, where a model's "1. " is numbering.
-    return Call(_encode({"question": asked, **fields}), _header(key), parameters, "if_refused")
+    return Call(body, _header(key), parameters, "always" if isinstance(asked, Mapping) else "if_refused")
 
 
 def approval(
@@ -127,6 +162,7 @@ def approval(
     input: Mapping[str, Any] | None = None,
     editable: bool = False,
     context: str | None = None,
+    attachments: Attachments | None = None,
     key: str | None = None,
     expire_after: Duration | None = None,
     conversation: str | None = None,
@@ -136,8 +172,9 @@ def approval(
     if tool is None and asked is None:
         raise BadCall("say what is to be approved: give a question, a `tool` or both")
     action = None if tool is None else {"tool": tool, "input": {} if input is None else input, "editable": editable}
-    body = _present(kind="approval", question=asked, context=context, action=action)
-    parameters = _present(needs="approvals", expireAfter=seconds(expire_after), conversation=conversation)
+    body = _present(kind="approval", question=asked, context=context, action=action, attachments=_files(attachments))
+    needs = "richer" if attachments else "approvals"
+    parameters = _present(needs=needs, expireAfter=seconds(expire_after), conversation=conversation)
     # A repair would be a guess at what to run.
     return Call(_encode(body), _header(key), parameters, "never")
 
@@ -158,18 +195,35 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def _input(type: InputType | None, min: Entry | None, max: Entry | None, initial: Entry | None) -> object:
+    given = _present(type=type, min=min, max=max, initial=initial)
+    return {name: str(it) if name == "initial" or isinstance(it, date) else it for name, it in given.items()} or None
+
+
+def _files(attachments: Attachments | None) -> list[object] | None:
+    if isinstance(attachments, (str, bytes, os.PathLike, File)):
+        raise BadCall('`attachments` is one thing: give a list, as in attachments=["a.png", File("b.png", data)]')
+    return [File(it) if isinstance(it, (str, os.PathLike)) else it for it in attachments or ()] or None
+
+
 def _present(**fields: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def _encode(call: Mapping[str, Any]) -> str:
+    packer = Packer()
+
     def as_dict(value: object) -> dict[str, Any]:
+        if isinstance(value, File):
+            return packer.pack(value)
         if not isinstance(value, Mapping):
             raise TypeError(f"it holds a {type(value).__name__}")
         return dict(value)
 
     try:
         return json.dumps(call, allow_nan=False, ensure_ascii=False, default=as_dict).encode().decode()
+    except BadCall:
+        raise
     except (TypeError, ValueError) as error:
         raise BadCall(f"the call cannot be written as JSON: {error}") from None
 

@@ -9,7 +9,7 @@ from . import _calls
 from ._asker import Asker, Waiter, awaiting, blocking, finish
 from ._calls import Approval, Duration, Question
 from ._link import Link, Path
-from ._results import Decision, Result, decision_of, result_of
+from ._results import Attachment, Decision, Result, decision_of, result_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -76,6 +76,10 @@ class Handraise(Client):
         """Takes a request back. If it was settled before, this gives that result."""
         return result_of(finish(self._asker.withdraw(_id(request))))
 
+    def read(self, attachment: Attachment) -> bytes:
+        """Fetches the bytes of a file that the person attached."""
+        return finish(self._asker.read(attachment))
+
     @property
     def _asker(self) -> Asker:
         return Asker(self._link, blocking)
@@ -124,6 +128,10 @@ class AsyncHandraise(Client):
     async def withdraw(self, request: Result | str) -> Result:
         """Takes a request back. If it was settled before, this gives that result."""
         return result_of(await self._asker.withdraw(_id(request)))
+
+    async def read(self, attachment: Attachment) -> bytes:
+        """Fetches the bytes of a file that the person attached."""
+        return await self._asker.read(attachment)
 
     @property
     def _asker(self) -> Asker:

@@ -62,6 +62,12 @@ class NoAnswer(HandraiseError):
         return f"request {self.result.id} is {self.result.status}{reason}, so it has no person's answer"
 
 
+class NoSecret(HandraiseError):
+    """The person gave a secret, but this result does not hold it."""
+
+    code = "no_secret"
+
+
 class Paused(HandraiseError):
     """An adapter's `pause_after` has passed. The requests stay, and the same call takes the run up again."""
 

@@ -40,7 +40,9 @@ class Http:
         body = None if message.body is None else message.body.encode()
         try:
             request = Request(self._url + message.path, body, headers, method=message.method)
-            with self._opener.open(request, timeout=LONGEST_REPLY) as response:
+            with self._opener.open(request, timeout=LONGEST_REPLY + message.travel_time) as response:
+                if message.download is not None and response.status == 200:
+                    return {"bytes": response.read()}
                 return self._read(response.status, response.read())
         except (OSError, HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)

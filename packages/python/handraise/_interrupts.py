@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from langgraph.types import Interrupt
@@ -29,6 +30,8 @@ class Prompt:
     """Whether the interrupt's schema might refuse that."""
     needs_answer: bool = False
     """Whether the graph has no way to be told of a decline or a deadline."""
+    passes_files: Callable[[Result], bool] = lambda _: False
+    """Whether the graph hears of the files that were attached to this result."""
 
 
 def prompt_of(stop: Interrupt[Any], faults: Sequence[str]) -> Prompt:
@@ -38,7 +41,11 @@ def prompt_of(stop: Interrupt[Any], faults: Sequence[str]) -> Prompt:
     fault = f"The last answer was refused:\n\n{as_markdown(faults[-1])}" if faults else None
     match value:
         case {"handraise_call": call}:
-            return Prompt([Call(**call)], lambda results: {"body": call["body"], "result": results[0].json})
+            return Prompt(
+                [Call(**call)],
+                lambda results: {"body": call["body"], "result": results[0].json},
+                passes_files=lambda _: True,
+            )
         case {"action_requests": actions, "review_configs": configs}:
             reviews = [
                 _Review(action, config["allowed_decisions"]) for action, config in zip(actions, configs, strict=True)
@@ -46,6 +53,7 @@ def prompt_of(stop: Interrupt[Any], faults: Sequence[str]) -> Prompt:
             return Prompt(
                 [review.call(None) for review in reviews],
                 lambda results: {"decisions": list(map(_Review.decision, reviews, results))},
+                passes_files=_is_told,
             )
         case {"type": "tool_approval", "name": _, "args": _}:
             review = _Review(value, _allowed_by(schema))
@@ -53,6 +61,7 @@ def prompt_of(stop: Interrupt[Any], faults: Sequence[str]) -> Prompt:
                 [review.call(fault)],
                 lambda results: review.decision(results[0]),
                 lambda results: review.decision(results[0])["type"] == "edit",
+                passes_files=_is_told,
             )
         case _:
             return _plain(value, schema, fault)
@@ -81,11 +90,16 @@ class _Review:
             if result:
                 return {"type": "edit", "edited_action": {"name": self.action["name"], "args": result.input}}
         elif result and "respond" in self.allowed:
-            return {"type": "respond", "message": result.value}
+            return {"type": "respond", "message": _join(result.value, result.next if result.attachments else None)}
         for refusal in ("reject", "respond"):
             if refusal in self.allowed:
                 return {"type": refusal, "message": result.next}
         raise NoAnswer(result)
+
+
+def _is_told(result: Result) -> bool:
+    """Any decision on a tool call but a grant has a message for the model."""
+    return not result.approved
 
 
 def _allowed_by(schema: Json) -> list[str]:
@@ -103,8 +117,8 @@ def _plain(value: Any, schema: Json, fault: str | None) -> Prompt:
         choice if isinstance(choice, str) else json.dumps(choice): choice for choice in schema.get("enum", ())
     }:
         asked, rest = _split(value, unnamed)
-        call = question(asked, options=choices, allow_text=False, context=as_markdown(rest))
-        return Prompt([call], lambda results: choices[results[0].value], needs_answer=True)
+        call = question(asked, options=choices, allow_text=False, context=_join(fault, as_markdown(rest)))
+        return Prompt([call], partial(_chosen, choices), lambda results: not results[0].value, needs_answer=True)
     if not schema or schema.get("type") == "string":
         call = _question(value, unnamed, fault)
         return Prompt([call], lambda results: results[0].value, lambda _: bool(schema), needs_answer=True)
@@ -134,6 +148,12 @@ def _split(value: Any, unnamed: str) -> tuple[str, Any]:
 
 def _join(*paragraphs: str | None) -> str | None:
     return "\n\n".join(filter(None, paragraphs)) or None
+
+
+def _chosen(choices: Json, results: list[Result]) -> Any:
+    if not results[0].value:
+        raise UnfitAnswer("files alone cannot answer this: choose an option")
+    return choices[results[0].value]
 
 
 def _parse(text: str) -> Any:

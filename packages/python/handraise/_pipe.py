@@ -1,5 +1,6 @@
 """The way to any other inbox: through the binary that came in this package."""
 
+import base64
 import itertools
 import json
 import os
@@ -79,7 +80,9 @@ class _Child:
                 if "id" not in line:
                     failure = line
                 elif reply := self._open.pop(line["id"], None):
-                    resolve(reply, json.loads(line["body"]))
+                    resolve(
+                        reply, {"bytes": base64.b64decode(line["data"])} if "data" in line else json.loads(line["body"])
+                    )
         self._outbox.put(None)
         code = self._process.wait()
         failure = failure or problem("failed" if code > 0 else "unavailable", f"`handraise pipe` ended with {code}")

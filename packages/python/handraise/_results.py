@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ._errors import NoAnswer
+from ._errors import NoAnswer, NoSecret
 
 Json = dict[str, Any]
 Status = Literal["pending", "answered", "remembered", "defaulted", "declined", "withdrawn", "expired"]
@@ -20,6 +20,21 @@ class By:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """A picture or another file that the person attached. A client's `read` gives its bytes."""
+
+    id: str
+    request: str
+    """The id of the request that holds it."""
+    name: str
+    """It comes from the person's device, so do not use it as a path."""
+    media_type: str
+    size: int
+    path: str | None
+    """A private copy on this machine, which is kept for a day. Over HTTP there is none."""
+
+
+@dataclass(frozen=True)
 class Answer:
     """The part of a result that is about one question."""
 
@@ -27,14 +42,26 @@ class Answer:
     question: str
     selected: list[str]
     text: str | None
-    """The person's own words."""
+    """The person's own words, or their secret."""
     note: str | None
     skipped: bool
     assumption: Literal["held", "overturned"] | None
+    secret: bool = False
+    """Whether the person gave a secret."""
+    file: str | None = None
+    """Where a `dialect` was named, the private file that holds the secret in place of `text`."""
+
+    def __repr__(self) -> str:
+        shown = {**vars(self), "text": "••••••••"} if self.secret and self.text else vars(self)
+        return f"Answer({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     @property
     def values(self) -> list[str]:
-        """The chosen labels, then the person's own words."""
+        """The chosen labels, then the person's own words. Raises `NoSecret` if those are a secret that is not here."""
+        if self.secret and self.file:
+            raise NoSecret(f"the secret of {self.id} is kept from this result, and is in the file {self.file}")
+        if self.secret and self.text is None:
+            raise NoSecret(f"the secret of {self.id} was collected, and cannot be fetched again: ask with a new key")
         return self.selected + ([] if self.text is None else [self.text])
 
     @property
@@ -53,6 +80,7 @@ class Result:
     """One for each question, or none. Under `defaulted` a deadline chose them."""
     note: str | None
     """A note on the whole, or the reason for declining."""
+    attachments: list[Attachment]
     by: By | None
     approved: bool
     """True only if this is an approval, and a person granted it."""
@@ -66,7 +94,7 @@ class Result:
     dialect: str | None = field(repr=False)
     """The result as the text of the dialect that was named."""
     json: Json = field(repr=False)
-    """The whole result, as the inbox gave it."""
+    """The whole result, as the inbox gave it, but for the text of any secret."""
 
     def __bool__(self) -> bool:
         return self.status in ("answered", "remembered")
@@ -114,15 +142,27 @@ def decision_of(json: Json) -> Decision:
 
 def _fields(json: Json) -> Json:
     def pick(kind: type, source: Json) -> Any:
-        return kind(**{name: source.get(name) for name in kind.__annotations__})
+        return kind(**{name: source.get(name, getattr(kind, name, None)) for name in kind.__annotations__})
 
     action = json.get("action") or {}
     return {
         **{name: json.get(name) for name in ("id", "status", "note", "reason", "next", "dialect")},
         "answers": [pick(Answer, answer) for answer in json["answers"]],
+        "attachments": [
+            pick(Attachment, {**file, "request": json["id"], "media_type": file["mediaType"]})
+            for file in json.get("attachments", ())
+        ],
         "by": json["by"] and pick(By, json["by"]),
         "approved": json.get("approved") is True,
         "input": action.get("input"),
         "edited": action.get("edited", False),
-        "json": json,
+        "json": _without_secrets(json),
     }
+
+
+def _without_secrets(json: Json) -> Json:
+    """This is what gets logged, saved and shown to models."""
+    if not any(answer.get("secret") for answer in json["answers"]):
+        return json
+    answers = [{**answer, "text": None} if answer.get("secret") else answer for answer in json["answers"]]
+    return {**json, "answers": answers, **({"answer": None} if "answer" in json else {})}

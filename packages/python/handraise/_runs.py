@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ._asker import Asker
-from ._calls import Call, Duration, approval, digest
+from ._calls import Call, Duration, approval, digest, log
 from ._errors import HandraiseError, NotPaused, Paused
-from ._results import Decision, Json, decision_of
+from ._results import Decision, Json, Result, decision_of
 
 _MAY_HAVE_RUN = "This was approved before, and the run was cut off after that. **It may have been done already.**"
 
@@ -35,6 +35,13 @@ async def settle(asker: Asker, calls: Sequence[Call], pause_after: Duration | No
     if pending := [result["id"] for result in results if result["status"] == "pending"]:
         raise Paused(pending)
     return results
+
+
+def warn_of_files(result: Result) -> None:
+    """For a result of which the framework takes only a verdict or a bare value."""
+    if result.attachments:
+        names = ", ".join(repr(file.path or file.name) for file in result.attachments)
+        log.warning("handraise: the framework has no place for the files attached to request %s: %s", result.id, names)
 
 
 class Action(NamedTuple):
@@ -94,6 +101,8 @@ class Run:
         calls = [self._call(action, place, editable) for place, action in enumerate(actions)]
         decisions = [decision_of(result) for result in await settle(self._asker, calls, self._pause_after)]
         granted = [place for place, decision in enumerate(decisions) if decision]
+        for place in granted:
+            warn_of_files(decisions[place])
         if self._saved and granted:
             # A run that is cut off from here on must not spend the same yes twice.
             await self._save(replace(self._saved, spent=self._saved.spent + granted))

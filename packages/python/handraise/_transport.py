@@ -14,6 +14,8 @@ T = TypeVar("T")
 LONGEST_POLL = 25.0
 """In seconds. Proxies commonly end a request after 30."""
 LONGEST_REPLY = LONGEST_POLL + 15
+_SLOWEST_LINK = 100_000
+"""In bytes a second."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,17 @@ class Message:
     path: str
     key: str | None = None
     body: str | None = None
+    download: int | None = None
+    """The size of the file that is asked for, if one is."""
+
+    @property
+    def travel_time(self) -> float:
+        """The seconds that its files may add to the time of a reply."""
+        return (len(self.body or "") + (self.download or 0)) / _SLOWEST_LINK
 
 
 Transport = Callable[[Message], "Future[Json]"]
-"""Gives a result or a problem document. Only a problem has a `code`."""
+"""Gives a result, the `bytes` of a download, or a problem document. Only a problem has a `code`."""
 
 
 def problem(code: str, detail: str) -> Json:

@@ -9,6 +9,7 @@ from ._asker import awaiting
 from ._calls import Call, approval, question
 from ._client import Client, asker_of
 from ._results import result_of
+from ._runs import warn_of_files
 
 __all__ = ["can_use_tool"]
 
@@ -23,6 +24,7 @@ def can_use_tool(*, client: Client | None = None) -> CanUseTool:
         # The call has no key, since the SDK never repeats one that was cut off.
         result = result_of((await asker.ask([_call(tool, input, context)], None))[0])
         if result.approved:
+            warn_of_files(result)
             return PermissionResultAllow(updated_input=result.input or input)
         if tool == "AskUserQuestion" and result.status == "answered" and result.dialect:
             return PermissionResultAllow(updated_input=json.loads(result.dialect))

@@ -21,7 +21,7 @@ from ._errors import NoAnswer, NotPaused
 from ._inputs import lasting
 from ._interrupts import Prompt, UnfitAnswer, prompt_of
 from ._results import Decision, Result, decision_of, result_of
-from ._runs import settle
+from ._runs import settle, warn_of_files
 
 __all__ = ["ainvoke", "approve", "ask", "invoke"]
 
@@ -85,7 +85,12 @@ async def ainvoke(
 
 
 def ask(question: str | Mapping[str, Any], **details: Unpack[Question]) -> Result:
-    """In a node, interrupts with a question. Unlike a bare value, a result can hold a decline."""
+    """In a node, interrupts with a question. Unlike a bare value, a result can hold a decline, and files.
+
+    A secret comes as the answer's `file`, since the checkpointer saves whatever a node is resumed with.
+    """
+    if details.get("dialect") is None:
+        details["dialect"] = "native"
     return result_of(_interrupt_with(_calls.question(question, **details)))
 
 
@@ -164,6 +169,10 @@ class _Thread:
             raise NoAnswer(answered[0].results[0])
         # An answer that the graph may refuse goes back alone, so that it is clear which to ask again.
         doubtful = [it for it in usable if it.prompt.may_be_unfit(it.results)][:1]
+        for it in doubtful or usable:
+            for result in it.results:
+                if not it.prompt.passes_files(result):
+                    warn_of_files(result)
         try:
             resume = {it.id: it.prompt.value(it.results) for it in doubtful or usable}
             return await self.step(Command(resume=resume), config)

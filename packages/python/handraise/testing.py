@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, final
 
@@ -22,7 +22,7 @@ from ._pipe import Pipe, binary
 from ._results import Json
 from ._transport import Message
 
-__all__ = ["FakeInbox", "Reply", "allow", "decline", "deny"]
+__all__ = ["FakeInbox", "Reply", "allow", "attach", "decline", "deny"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Act:
 
 
 Reply = str | list[str] | Act | None
-"""What a person would type, or that for each question, or `allow()`, `deny()` or `decline()`. None is silence."""
+"""What a person would type, or that for each question, or an act such as `allow()`. None is silence."""
 
 
 def allow(note: str | None = None, *, edits: Mapping[str, Any] | None = None) -> Act:
@@ -52,6 +52,12 @@ def deny(reason: str | None = None) -> Act:
 def decline(reason: str | None = None) -> Act:
     """Chooses not to answer."""
     return Act("decline", _flag("reason", reason))
+
+
+def attach(*paths: str | os.PathLike[str], reply: Reply = None) -> Act:
+    """Attaches files to a reply, or answers with them alone."""
+    act = _act(reply or [])
+    return replace(act, flags=(*act.flags, *(f"--attach={os.fspath(path)}" for path in paths)))
 
 
 @final
@@ -90,10 +96,9 @@ class FakeInbox:
 
     def answer(self, id: str, reply: Reply) -> None:
         """Replies to a request that the script left pending."""
-        if isinstance(reply, (str, list)):
-            reply = Act("answer", words=(reply,) if isinstance(reply, str) else tuple(reply))
         if reply is not None:
-            self._command(reply.command, *reply.flags, "--", id, *reply.words)
+            act = _act(reply)
+            self._command(act.command, *act.flags, "--", id, *act.words)
 
     def _send(self, message: Message) -> Future[Json]:
         return self._pipe(message) if message.body is None else self._person.submit(self._ask, message)
@@ -113,6 +118,12 @@ class FakeInbox:
         if done.returncode != 0:
             raise AssertionError(f"the fake inbox refused its script's reply: {done.stderr.strip()}")
         return done.stdout
+
+
+def _act(reply: str | list[str] | Act) -> Act:
+    if isinstance(reply, Act):
+        return reply
+    return Act("answer", words=(reply,) if isinstance(reply, str) else tuple(reply))
 
 
 def _in_turn(script: Iterable[Reply]) -> Callable[[Json], Reply]:

@@ -2,7 +2,7 @@
 
 import { query } from "@anthropic-ai/claude-agent-sdk";
 import { generateText, streamText, ToolLoopAgent, tool } from "ai";
-import { Handraise, type Option } from "handraise";
+import { file, Handraise, type Option } from "handraise";
 import { approvals, askUser, run } from "handraise/ai";
 import { canUseTool } from "handraise/claude-agent-sdk";
 import { allow, FakeInbox } from "handraise/testing";
@@ -15,6 +15,12 @@ const decision = await client.wait(await client.submitApproval({ tool: "refund",
 decision.input.cents;
 if (decision.approved) decision.input.cents satisfies number;
 (await client.ask("Which?", { options: ["A", { label: "B" }] })).value satisfies string;
+const dark = { label: "Dark", attachments: [file("dark.png", new Uint8Array())] };
+const { attachments } = await client.ask("Which?", { options: [dark], attachments: ["plan.pdf"] });
+for (const attachment of attachments) (await client.read(attachment)) satisfies Uint8Array;
+await client.ask("How many?", { type: "integer", min: 1, initial: 3, required: true });
+// @ts-expect-error There is no such type.
+await client.ask("Which?", { type: "colour" });
 declare const fromTheModel: Record<string, unknown> | object | Option;
 await client.ask(fromTheModel, { key: "db" });
 await client.ask({ questions: [{ question: "Which?" }] });
