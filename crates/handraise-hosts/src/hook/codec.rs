@@ -69,25 +69,52 @@ pub(crate) fn denial(record: &Record) -> String {
         "The user denied this, in handraise request {}.",
         record.id()
     );
-    match record.result.reason() {
-        Some(reason) => format!("{denied} Heed what they wrote: {reason}"),
-        None => format!("{denied} Do not try to get the same effect in another way."),
-    }
+    let advice = match record.result.reason() {
+        Some(reason) => format!("Heed what they wrote: {reason}"),
+        None => "Do not try to get the same effect in another way.".to_owned(),
+    };
+    with_files([format!("{denied} {advice}")], record)
 }
 
-/// All that the person wrote in reply to an ended turn.
+/// Whether the person wrote or attached anything beside their verdict.
+pub(crate) fn has_remarks(record: &Record) -> bool {
+    record.result.reason().is_some() || !record.result.attachments.is_empty()
+}
+
+/// These paragraphs, and one that says where the answer's files are.
+pub(super) fn with_files(paragraphs: impl IntoIterator<Item = String>, record: &Record) -> String {
+    let files = referral(record).or_else(|| record.result.attached());
+    Vec::from_iter(paragraphs.into_iter().chain(files)).join("\n\n")
+}
+
+/// Sends the model to `wait` for a result that this hook cannot give in full: one with a secret
+/// that it does not hold, or with a file that it could not save.
+pub(crate) fn referral(record: &Record) -> Option<String> {
+    let (id, result) = (record.id(), &record.result);
+    let is_partial =
+        result.lacks_secrets() || result.attachments.iter().any(|it| it.path.is_none());
+    is_partial.then(|| {
+        format!("The user's answer in handraise has a secret or a file. Call the handraise `wait` tool with the id {id} now to get all of it.")
+    })
+}
+
+/// A question's result as the model reads it in the host's dialect.
+fn rendered(record: &Record, dialect: Dialect) -> String {
+    referral(record).unwrap_or_else(|| dialect.render(&record.to_call(), &record.result))
+}
+
+/// All that the person wrote or attached in reply to an ended turn.
 pub(crate) fn reply_text(record: &Record) -> String {
     let result = &record.result;
     let written = (result.answers.iter()).flat_map(|entry| [&entry.text, &entry.note]);
-    let written: Vec<_> = written.chain([&result.note]).flatten().cloned().collect();
-    written.join("\n\n")
+    with_files(written.chain([&result.note]).flatten().cloned(), record)
 }
 
 /// A question's result for a host in which a hook can only refuse the tool, and give a reason.
 pub(crate) fn answer_as_refusal(record: &Record, dialect: Dialect) -> String {
-    let result = dialect.render(&record.to_call(), &record.result);
+    let result = rendered(record, dialect);
     match record.status() {
-        Status::Answered => format!(
+        Status::Answered if referral(record).is_none() => format!(
             "No dialog was needed, as the user has answered in handraise. Go on with their answers: {result}"
         ),
         _ => result,
@@ -101,7 +128,7 @@ pub(crate) fn answers_or(
     dialect: Dialect,
     each_says: impl Fn(&str) -> Value,
 ) -> Value {
-    let result = dialect.render(&record.to_call(), &record.result);
+    let result = rendered(record, dialect);
     let answered = (record.status() == Status::Answered).then(|| serde_json::from_str(&result));
     (answered.and_then(Result::ok)).unwrap_or_else(|| json!({"answers": each_says(&result)}))
 }

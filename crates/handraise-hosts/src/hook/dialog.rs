@@ -5,11 +5,12 @@ use std::future::pending;
 use std::time::Duration;
 
 use handraise::text::without_half_pairs;
-use handraise::{Kind, Status, Via};
+use handraise::{Call, Kind, Status, Via};
 use handraise_inbox::Error::{NotFound, Settled};
 use handraise_inbox::{Inbox, Record};
 use serde_json::Value;
 
+use super::codec::{has_remarks, with_files};
 use super::conversation::{Dialog, Stage};
 use super::filing::Filed;
 use super::{DialogSign, Ending, Engine, HookProcess, Instruction, Place, Stop, Subject};
@@ -58,6 +59,12 @@ impl<P: HookProcess> Engine<'_, P> {
         if stop.needs_permission && !self.process.takes_approvals()? {
             return Ok(None);
         }
+        // What is typed into such a host's dialog is reported to us, and kept in the conversation's file.
+        if self.codec.reports_responses()
+            && Call::from_value(stop.call.clone()).is_ok_and(|call| call.request.has_secret())
+        {
+            return Ok(None);
+        }
         self.file(stop, expire_after).await.map(Some)
     }
 
@@ -68,6 +75,9 @@ impl<P: HookProcess> Engine<'_, P> {
         filed: &Filed,
         record: &Record,
     ) -> Result<()> {
+        let record = &self
+            .unpacked(&filed.inbox, record, stop.takes_secrets)
+            .await;
         if !self.is_still_open(record) {
             return Ok(());
         }
@@ -91,7 +101,7 @@ impl<P: HookProcess> Engine<'_, P> {
         // An answer may still lose to the dialog, so it is collected only when that has closed. A
         // command may run for an hour before that is reported, so a verdict does not wait for it.
         if !awaits_report || stop.needs_permission || record.status() != Status::Answered {
-            filed.inbox.collect(&filed.id).await?;
+            collect_unless_secret(&filed.inbox, record).await?;
         }
         if !awaits_report {
             self.forget_dialog(&filed.id);
@@ -100,9 +110,10 @@ impl<P: HookProcess> Engine<'_, P> {
     }
 
     fn keep_note(&self, record: &Record) -> Result<()> {
-        let Some(words) = record.result.reason() else {
+        if !has_remarks(record) {
             return Ok(());
-        };
+        }
+        let words = with_files(record.result.reason().map(str::to_owned), record);
         let (id, subject) = (record.id(), record.subject());
         let note = format!("On handraise request {id} ({subject}), the user added: {words}");
         self.conversation.update(|now| now.notes.push(note.clone()))
@@ -170,8 +181,10 @@ impl<P: HookProcess> Engine<'_, P> {
         let loss = match inbox.get(id).await {
             Err(NotFound { .. }) => None,
             record => {
-                let loss = self.settle(&inbox, &record?, response).await?;
-                inbox.collect(id).await?;
+                // The response names the paths of the answer's files, so the record must too.
+                let record = self.unpacked(&inbox, &record?, false).await;
+                let loss = self.settle(&inbox, &record, response).await?;
+                collect_unless_secret(&inbox, &record).await?;
                 loss
             }
         };
@@ -221,6 +234,14 @@ impl<P: HookProcess> Engine<'_, P> {
     fn forget_dialog(&self, id: &str) {
         let _ = (self.conversation).update(|now| now.dialogs.retain(|dialog| dialog.id != id));
     }
+}
+
+/// Collecting wipes a secret, so one that the host was not given stays for the model's `wait`.
+async fn collect_unless_secret(inbox: &Inbox, given: &Record) -> Result<()> {
+    if !given.result.lacks_secrets() {
+        inbox.collect(given.id()).await?;
+    }
+    Ok(())
 }
 
 /// Waits until the host has shown a dialog, and then shows none. Without a sign it waits for ever.

@@ -72,6 +72,30 @@ impl<P: HookProcess> Engine<'_, P> {
         }
     }
 
+    /// A settled request with its files saved, and with its secrets only for a host that takes them.
+    /// Whatever it lacks, after a failure too, the model is sent to `wait` for.
+    pub(super) async fn unpacked(
+        &self,
+        inbox: &Inbox,
+        record: &Record,
+        takes_secrets: bool,
+    ) -> Record {
+        if record.result.lacks_secrets() && !takes_secrets {
+            return record.clone();
+        }
+        let unpack = async {
+            let mut whole = record.clone();
+            inbox.unpack(&mut whole).await?;
+            let saved = self.tray.for_program(&whole.request, &mut whole.result);
+            saved.map_err(|error| Error::Other(error.to_string()))?;
+            Ok(whole)
+        };
+        (promptly(unpack).await).unwrap_or_else(|error| {
+            self.process.warn(&format!("error: {error}"));
+            record.clone()
+        })
+    }
+
     /// Whether no other hook has closed the request's dialog, so that its result is ours to give.
     pub(super) fn is_still_open(&self, record: &Record) -> bool {
         !record.collected && self.conversation.read().stage(record.id()) == Some(&Stage::Open)

@@ -17,12 +17,13 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use handraise::Tray;
 use handraise::text::printable_line;
 use handraise_inbox::{Asker, Away, Inbox, Person};
 use serde_json::Value;
 
 pub(crate) use self::codec::{
-    Codec, Instruction, answer_as_refusal, answers_or, denial, reply_text,
+    Codec, Instruction, answer_as_refusal, answers_or, denial, has_remarks, referral, reply_text,
 };
 use self::conversation::ConversationFile;
 pub(crate) use self::event::{
@@ -79,6 +80,7 @@ struct Engine<'a, P> {
     event: &'a Event,
     conversation: ConversationFile,
     away: Away,
+    tray: Tray,
 }
 
 impl Host {
@@ -110,6 +112,7 @@ impl Host {
                 event,
                 conversation: ConversationFile::open(home, self.name, &event.conversation),
                 away: Away::of(home),
+                tray: Tray::new(home),
             };
             engine.handle().await
         };

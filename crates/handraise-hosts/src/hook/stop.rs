@@ -23,6 +23,8 @@ pub(crate) struct Stop {
     /// The label of each "always", and what the host must be told if that is chosen.
     always: Vec<(String, Value)>,
     pub(super) needs_permission: bool,
+    /// Whether the host itself takes the value of a secret question, and not its model.
+    pub(crate) takes_secrets: bool,
     /// A subagent's stop can outlast the turn that started the subagent.
     pub(crate) outlasts_turn: bool,
     /// Whether it is also the end of a turn, which is filed as that if approvals are not.
@@ -46,6 +48,7 @@ impl Stop {
             call: call.into(),
             always: Vec::new(),
             needs_permission: false,
+            takes_secrets: false,
             outlasts_turn: false,
             ends_turn: false,
             sign: None,

@@ -122,7 +122,8 @@ impl<P: HookProcess> Engine<'_, P> {
         }
         let is_reply = record.status() == Status::Answered;
         if is_reply {
-            self.instruct(Instruction::Reply(record))?;
+            let whole = self.unpacked(&row.inbox, record, false).await;
+            self.instruct(Instruction::Reply(&whole))?;
         }
         row.inbox.collect(&row.id).await?;
         Ok(is_reply)

@@ -56,6 +56,14 @@ pub struct McpClient {
     pub hold_with_progress: Option<Duration>,
     /// Whether its dialog can show a form that has a list to choose several from.
     pub shows_lists: bool,
+    /// Whether its dialog starts a field of text from its default.
+    pub shows_defaults: bool,
+    /// Whether it scales a picture down to what its model takes.
+    pub scales_pictures: bool,
+    /// The longest message that it is known to read. Past its limit a host drops the connection.
+    pub message_bytes: usize,
+    /// Whether its model gets nothing else of a result that has a structured form, not even a picture.
+    pub shows_only_structure: bool,
     /// Whether its dialog shows only the first few lines of a message.
     pub cuts_messages: bool,
     /// Whether it starts a server without some of the user's environment variables.
@@ -131,6 +139,11 @@ impl McpClient {
         hold: Duration::from_secs(50),
         hold_with_progress: None,
         shows_lists: true,
+        shows_defaults: true,
+        scales_pictures: false,
+        // This is Codex's limit, the lowest that was seen.
+        message_bytes: 8 << 20,
+        shows_only_structure: false,
         cuts_messages: false,
         strips_variables: false,
         distrusts_results: false,

@@ -1,5 +1,6 @@
 //! The commands that put handraise inside a host.
 
+mod files_and_secrets;
 mod hook;
 mod installers;
 mod mcp;

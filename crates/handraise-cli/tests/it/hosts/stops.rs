@@ -13,17 +13,17 @@ use crate::harness::{Running, User, eventually};
 /// Each line has an event that asks for permission, and what its host must be told of each answer.
 const APPROVALS: &str = include_str!("approvals.jsonl");
 
-fn approvals() -> impl Iterator<Item = Value> {
+pub(super) fn approvals() -> impl Iterator<Item = Value> {
     APPROVALS
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
 }
 
-fn hook(user: &User, host: &str, event: &Value) -> Running {
+pub(super) fn hook(user: &User, host: &str, event: &Value) -> Running {
     Running::with_input(&mut user.command(&["hook", host]), event.to_string())
 }
 
-fn replies_nothing(user: &User, host: &str, event: &Value) {
+pub(super) fn replies_nothing(user: &User, host: &str, event: &Value) {
     assert_eq!(
         hook(user, host, event).finish().succeeds().stdout,
         "",
@@ -32,7 +32,7 @@ fn replies_nothing(user: &User, host: &str, event: &Value) {
 }
 
 /// The hook of a case once it waits, and its request.
-fn stopped(user: &User, case: &Value) -> (Running, String) {
+pub(super) fn stopped(user: &User, case: &Value) -> (Running, String) {
     let host = case["host"].as_str().unwrap();
     let hook = hook(user, host, &case["event"]);
     let id = user.pending(1).remove(0);
@@ -43,7 +43,7 @@ fn stopped(user: &User, case: &Value) -> (Running, String) {
     (hook, id)
 }
 
-fn away() -> User {
+pub(super) fn away() -> User {
     let user = User::new();
     user.run(&["away"]).succeeds();
     user
@@ -61,7 +61,7 @@ fn claudes_command() -> Value {
     approvals().next().unwrap()
 }
 
-fn claudes(name: &str) -> Value {
+pub(super) fn claudes(name: &str) -> Value {
     json!({"hook_event_name": name, "session_id": "s"})
 }
 
@@ -408,9 +408,7 @@ fn what_is_no_stop_of_a_person_is_not_filed() {
     }
     let relayed =
         |method, params| json!({"thread": {"id": "s"}, "method": method, "params": params});
-    let secret = json!({"questions": [{"id": "key", "question": "Key?", "isSecret": true}]});
     for event in [
-        relayed("item/tool/requestUserInput", secret),
         relayed(
             "mcpServer/elicitation/request",
             json!({"serverName": "handraise"}),

@@ -10,7 +10,7 @@ use super::{HOST, OUR_TOOLS, background, question};
 use crate::Machine;
 use crate::error::Result;
 use crate::hook::{Codec, Decoded, DialogSign, Event, Fields, Instruction, Moment, Place};
-use crate::hook::{Stop, Subject, ToolUse, denial, reply_text};
+use crate::hook::{Stop, Subject, ToolUse, denial, referral, reply_text};
 use crate::hosts::hook_protocol::{block, context, decision, event, event_name, warning};
 
 /// How the result of a tool begins when a person has said no in its dialog.
@@ -76,6 +76,7 @@ impl Codec for Hooks {
     fn encode(&self, sent: &Fields, instruction: Instruction) -> Result<Value> {
         let deny = |text: &str| decision(sent, json!({"behavior": "deny", "message": text}));
         Ok(match instruction {
+            Instruction::Answer(record) if let Some(text) = referral(record) => deny(&text),
             Instruction::Answer(record) if record.status() == Status::Answered => {
                 let input = question::updated_input(record)?;
                 decision(sent, json!({"behavior": "allow", "updatedInput": input}))
@@ -122,7 +123,7 @@ impl Codec for Hooks {
     fn carries(&self, response: &Value, record: &Record) -> bool {
         match record.request.kind {
             _ if record.result.is_approved() => !is_rejection(response),
-            Kind::Question if record.status() == Status::Answered => {
+            Kind::Question if record.status() == Status::Answered && !response.is_string() => {
                 question::carries(response, record)
             }
             // Each of our denials names its request.

@@ -23,6 +23,8 @@ pub(super) static HOST: Host = Host {
         // Its limit on a call can be raised only for all of its servers at once.
         has_limit_per_server: false,
         conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
+        scales_pictures: true,
+        message_bytes: 14 << 20,
         ..McpClient::USUAL
     },
     program: "claude",

@@ -18,6 +18,9 @@ pub(super) static HOST: Host = Host {
         hold: Duration::from_secs(290),
         // It shows no field at all of a form that has a list.
         shows_lists: false,
+        shows_defaults: false,
+        scales_pictures: true,
+        shows_only_structure: true,
         strips_variables: true,
         has_limit_per_server: true,
         ..McpClient::USUAL

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::Result;
 use crate::hook::{Decoded, Event, Fields, Instruction, Moment, Place, Stop, Unreadable};
-use crate::hook::{UNNAMED, answers_or, denial, reply_text};
+use crate::hook::{UNNAMED, answers_or, denial, has_remarks, reply_text};
 
 const COMMAND: &str = "item/commandExecution/requestApproval";
 pub(super) const FILE_CHANGE: &str = "item/fileChange/requestApproval";
@@ -58,17 +58,12 @@ fn request(sent: &Fields, thread: &Fields) -> Decoded<Option<Stop>> {
         QUESTION => {
             let mut questions: Vec<Map<String, Value>> = params.need_legible("questions")?;
             for question in &mut questions {
-                // The inbox would keep a secret in its history.
-                if question
-                    .shift_remove("isSecret")
-                    .is_some_and(|it| it == true)
-                {
-                    return Ok(None);
-                }
                 // Codex takes own words in any case.
                 question.shift_remove("isOther");
             }
-            Stop::question(UNNAMED, object([("questions", questions.into())]))
+            let mut stop = Stop::question(UNNAMED, object([("questions", questions.into())]));
+            stop.takes_secrets = true;
+            stop
         }
         _ if method.contains("request") => {
             return Err(Unreadable::Changed(format!(
@@ -243,7 +238,7 @@ pub(super) fn encode(sent: &Fields, instruction: Instruction) -> Result<Value> {
         }}),
         (Instruction::Deny(record), Some(method)) => {
             // A refusal has no room for a reason, so that goes ahead of it as a message.
-            let steer = record.result.reason().map(|_| {
+            let steer = has_remarks(record).then(|| {
                 let mut steer = saying(&denial(record));
                 steer["expectedTurnId"] = params["turnId"].clone();
                 json!({"method": "turn/steer", "params": steer})
@@ -262,9 +257,9 @@ pub(super) fn encode(sent: &Fields, instruction: Instruction) -> Result<Value> {
             start["collaborationMode"] = json!({"mode": "default", "settings": settings});
             new_turn(start)
         }
-        (Instruction::Deny(record), None) => match record.result.reason() {
-            Some(_) => new_turn(saying(&denial(record))),
-            None => json!({}),
+        (Instruction::Deny(record), None) => match has_remarks(record) {
+            true => new_turn(saying(&denial(record))),
+            false => json!({}),
         },
         (Instruction::GoOn(text), _) => new_turn(saying(&text)),
         (Instruction::Reply(record), _) => new_turn(saying(&reply_text(record))),

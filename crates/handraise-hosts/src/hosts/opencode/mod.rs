@@ -19,6 +19,8 @@ pub(super) static HOST: Host = Host {
         // Each notice of progress starts its 60 s anew.
         hold_with_progress: Some(Duration::from_secs(24 * 60 * 60)),
         has_limit_per_server: true,
+        scales_pictures: true,
+        message_bytes: 14 << 20,
         ..McpClient::USUAL
     },
     program: "opencode",
