@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, test } from "node:test";
@@ -56,7 +56,7 @@ async function connect(t, sdk, { args = [], dialog, http } = {}) {
   const records = async () => JSON.parse(await handraise("list", "--all", "--json"));
   const raw = (name, args, options) => client.callTool({ name, arguments: args }, ...(sdk.first ? [undefined] : []), options);
   const call = async (...words) => (await raw(...words)).structuredContent;
-  return { client, handraise, records, raw, call };
+  return { client, home, handraise, records, raw, call };
 }
 
 for (const sdk of sdks) {
@@ -88,6 +88,38 @@ for (const sdk of sdks) {
       assert.equal(result.by.via, "host");
       assert.equal(result.answers[0].text, "DuckDB");
       assert.deepEqual(result.answers[1].selected, ["Lint", "Test"]);
+    });
+
+    test("a number that does not fit is asked for again", async (t) => {
+      const messages = [];
+      const dialog = async ({ params }) => {
+        assert.equal(params.requestedSchema.properties.q1_text.maximum, 10);
+        await sleep(1200);
+        return { action: "accept", content: { q1_text: messages.push(params.message) === 1 ? 40 : 4 } };
+      };
+      const questions = [{ question: "How many?", required: true, input: { type: "integer", max: 10 } }];
+      const result = await (await connect(t, sdk, { dialog })).call("ask", { questions });
+      assert.equal(result.answers[0].text, "4");
+      assert.match(messages[1], /too large/);
+    });
+
+    test("over HTTP, files go as base64 and come back as images and resources", async (t) => {
+      const { client, home, raw, call, handraise } = await connect(t, sdk, { http: true });
+      const attachments = [{ name: "big.bin", data: Buffer.alloc(9 << 20).toString("base64") }];
+      const { id } = await call("ask", { question: "Like this?", attachments, wait: false });
+      const gif = Buffer.from("GIF89a\x01\0\x01\0\x80\0\0", "latin1");
+      writeFileSync(join(home, "dot.gif"), gif);
+      await handraise("answer", id, "No", "--attach", join(home, "dot.gif"));
+      const { content, structuredContent } = await raw("wait", { id });
+      assert.deepEqual(content.at(-1), { type: "image", mimeType: "image/gif", data: gif.toString("base64") });
+      const [uri] = structuredContent.next.match(/handraise:\S+/);
+      assert.equal((await client.readResource({ uri })).contents[0].blob, gif.toString("base64"));
+    });
+
+    test("a call past every limit gets its refusal", async (t) => {
+      const { raw } = await connect(t, sdk);
+      const { content } = await raw("ask", { question: "Like this?", attachments: [{ data: "A".repeat(40 << 20) }] });
+      assert.match(content[0].text, /too large/);
     });
 
     test("a cancelled dialog leaves the call waiting", async (t) => {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::{AskResult, Call};
+use handraise::Call;
 use handraise_inbox::{Asker, Error, Join, NewRequest, Record, Surface, duration, request_link};
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResponse, ElicitResult, ProgressNotificationParam};
@@ -13,9 +13,10 @@ use tokio_util::sync::CancellationToken;
 use crate::connection::{Connection, Receipt};
 use crate::decision::Decision;
 use crate::dialog::{self, Shown};
+use crate::form::Form;
 use crate::host::Host;
-use crate::tools::Order;
-use crate::{Dialog, Server, reply};
+use crate::tools::{Order, Unreadable};
+use crate::{Dialog, Server, lock, reply};
 
 /// Each `wait` costs the user a model turn, so after this long the model is told to stop.
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
@@ -23,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(30 * 60);
 /// Well within the 60 s of silence that opencode and many proxies allow.
 const PROGRESS_EVERY: Duration = Duration::from_secs(15);
 
-/// How far a call may overrun to store a reply. Its host waits ten seconds longer than it is held.
+/// How far a call may overrun to store a reply or to fetch files. Its host waits ten seconds longer than it is held.
 const TIME_TO_STORE: Duration = Duration::from_secs(7);
 
 pub(crate) struct ToolCall<'a> {
@@ -56,7 +57,7 @@ impl ToolCall<'_> {
                     Err(Error::Settled(record)) => *record,
                     other => other?,
                 };
-                Ok(self.reply(&record, &record.result).await)
+                Ok(self.reply(record).await)
             }
         }
     }
@@ -84,9 +85,15 @@ impl ToolCall<'_> {
             let storing = self.connection.spawn(storing);
             match tokio::time::timeout(left().max(TIME_TO_STORE), storing).await {
                 Ok(Ok(Err(Error::Settled(record)))) => {
-                    return Ok(self.reply(&record, &reply::came_second(&record)).await);
+                    return Ok(self.reply_adding(*record, reply::CAME_SECOND).await);
                 }
-                Ok(Ok(stored)) => stored?,
+                Ok(Ok(Ok(Some(mistake)))) => {
+                    let closed = self.connection.open_dialog(id);
+                    let form = Form::after(id, mistake);
+                    let input = dialog::require_input(inbox, &form, &self.host, closed).await;
+                    return Ok((input.into(), None));
+                }
+                Ok(Ok(stored)) => drop(stored?),
                 _ => return Ok((reply::not_stored_yet(id).into(), None)),
             }
         }
@@ -94,7 +101,10 @@ impl ToolCall<'_> {
         self.hold(record, left()).await
     }
 
-    async fn ask(&self, call: Call) -> Result<Handover, Error> {
+    async fn ask(&self, mut call: Call) -> Result<Handover, Error> {
+        if let Err(refusal) = self.admit(&mut call) {
+            return Ok((reply::error(refusal).into(), None));
+        }
         let waits = call.request.wait;
         let mut request = NewRequest::new(call, self.asker.clone());
         if !self.connection.lasts && request.asker.conversation.is_none() {
@@ -107,13 +117,25 @@ impl ToolCall<'_> {
         }
         self.connection
             .track(record.id(), |open| open.went_ahead = true);
-        Ok(self.reply(&record, &record.result).await)
+        Ok(self.reply(record).await)
+    }
+
+    /// Reads the files that a call names, and refuses what needs a disk where there is none.
+    fn admit(&self, call: &mut Call) -> Result<(), Unreadable> {
+        let loaded = match &self.server.disk {
+            Some(disk) => call.load_files(&disk.reach),
+            None if call.request.has_secret() => return Err(Unreadable::Secret),
+            None => call.check_files(),
+        };
+        loaded.map_err(|refusal| Unreadable::Refused(refusal.in_dialect(self.server.dialect)))
     }
 
     async fn wait(&self, record: Record) -> Result<Handover, Error> {
+        // The call's files are stored by now, and a wait must not keep other calls out.
+        lock(&self.connection.body).take();
         let inbox = &self.connection.inbox;
         if record.status().is_settled() {
-            return Ok(self.reply(&record, &record.result).await);
+            return Ok(self.reply(record).await);
         }
         self.connection
             .track(record.id(), |open| open.dialog = None);
@@ -121,11 +143,12 @@ impl ToolCall<'_> {
             && self.dialog_wanted().await
             && let Some(closed) = self.connection.claim_dialog(record.id())
         {
+            let form = Form::new(record.id(), record.request.clone());
             if self.host.retries_with_input() {
-                let input = dialog::require_input(inbox, &record, &self.host, closed).await;
+                let input = dialog::require_input(inbox, &form, &self.host, closed).await;
                 return Ok((input.into(), None));
             }
-            dialog::open(self.connection, &record, &self.host, &self.context.peer).await;
+            dialog::open(self.connection, form, &self.host, &self.context.peer).await;
         }
         self.hold(record, self.time_left()).await
     }
@@ -139,24 +162,24 @@ impl ToolCall<'_> {
         } else {
             record.asked_at
         };
-        let latest = tokio::select! {
+        let mut latest = tokio::select! {
             latest = session.wait(id, Some(limit)) => latest?,
             () = self.report_progress(id) => record.clone(),
             () = self.context.ct.cancelled() => record.clone(),
             () = self.closing.cancelled() => record.clone(),
         };
         if latest.status().is_settled() {
-            return Ok(self.reply(&latest, &latest.result).await);
+            return Ok(self.reply(latest).await);
         }
         let place = self.place(latest.id()).await;
         let waited = duration::between(waiting_since, inbox.now());
-        let result = if waited < PATIENCE || self.context.ct.is_cancelled() {
+        latest.result = if waited < PATIENCE || self.context.ct.is_cancelled() {
             reply::still_pending(&latest, &place)
         } else {
             briefly(inbox.mark_stopped(latest.id())).await;
             reply::end_your_turn(&latest, &place)
         };
-        Ok(self.reply(&latest, &result).await)
+        Ok(self.reply(latest).await)
     }
 
     /// Never returns.
@@ -222,10 +245,20 @@ impl ToolCall<'_> {
         hold.saturating_sub(self.started.elapsed())
     }
 
-    async fn reply(&self, record: &Record, result: &AskResult) -> Handover {
-        let updates = briefly(self.connection.updates(&self.asker, record.id())).await;
-        let updates = updates.unwrap_or_default();
-        let settled = record.status().is_settled().then_some(record);
+    async fn reply(&self, record: Record) -> Handover {
+        self.reply_adding(record, "").await
+    }
+
+    async fn reply_adding(&self, mut record: Record, to_next: &str) -> Handover {
+        let by = Instant::now() + self.time_left().clamp(TIME_TO_STORE, PATIENCE);
+        if let Err(withheld) = self.unpack(&mut record, by).await {
+            return (reply::error(withheld).into(), None);
+        }
+        record.result.next.push_str(to_next);
+        let rides = |update: &Record| update.id() != record.id() && self.may_take(update);
+        let updates = briefly(self.connection.updates(&self.asker, rides)).await;
+        let updates = self.unpack_updates(updates.unwrap_or_default()).await;
+        let settled = record.status().is_settled().then_some(&record);
         // One that went ahead stays known, to ride on a later result if this one is lost.
         if settled.is_some() && record.request.wait {
             self.connection.forget(record.id());
@@ -237,7 +270,7 @@ impl ToolCall<'_> {
             inbox: self.connection.inbox.clone(),
             ids,
         });
-        let rendered = reply::render(self.server.dialect, record, result, &updates);
+        let rendered = reply::render(self.server.dialect, &self.host, &record, &updates);
         (rendered.into(), receipt)
     }
 }

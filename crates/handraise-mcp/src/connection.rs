@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use axum::body::Bytes;
 use handraise_inbox::{Asker, Error, Inbox, Query, Record, Session};
 use jiff::Timestamp;
 use tokio::sync::watch;
@@ -22,6 +23,8 @@ pub(crate) struct Connection {
     pub(crate) server_url: Option<String>,
     /// False over HTTP, where the next call may reach another server.
     pub(crate) lasts: bool,
+    /// The body of a call over HTTP. While it is kept, it counts against the server's cap on memory.
+    pub(crate) body: Mutex<Option<Bytes>>,
     asker: Arc<DescribeAsker>,
     conversations: HashMap<String, String>,
     open: Mutex<HashMap<String, Open>>,
@@ -53,6 +56,7 @@ impl Connection {
             person: workplace.person,
             server_url: workplace.server_url,
             lasts,
+            body: Mutex::default(),
             asker: workplace.asker,
             conversations: workplace.conversations,
             open: Mutex::default(),
@@ -76,15 +80,17 @@ impl Connection {
         change(lock(&self.open).entry(id.to_owned()).or_default())
     }
 
-    /// Claims the one dialog that a request gets. The token ends with the next call for it.
+    /// Claims the one dialog that a request gets unasked, and [opens](Self::open_dialog) it.
     pub(crate) fn claim_dialog(&self, id: &str) -> Option<CancellationToken> {
-        self.track(id, |open| {
-            let closed = CancellationToken::new();
-            (!std::mem::replace(&mut open.had_dialog, true)).then(|| {
-                open.dialog = Some(closed.clone().drop_guard());
-                closed
-            })
-        })
+        let had_one = self.track(id, |open| std::mem::replace(&mut open.had_dialog, true));
+        (!had_one).then(|| self.open_dialog(id))
+    }
+
+    /// Gives a token that ends with the next call for the request.
+    pub(crate) fn open_dialog(&self, id: &str) -> CancellationToken {
+        let closed = CancellationToken::new();
+        self.track(id, |open| open.dialog = Some(closed.clone().drop_guard()));
+        closed
     }
 
     /// For work that may hold a person's reply, and so must outlast the call and the host.
@@ -109,7 +115,11 @@ impl Connection {
 
     /// The settled, uncollected results that this conversation or connection asked for with
     /// `wait` false. One that cannot be read now stays uncollected, and rides on a later result.
-    pub(crate) async fn updates(&self, asker: &Asker, except: &str) -> Result<Vec<Record>, Error> {
+    pub(crate) async fn updates(
+        &self,
+        asker: &Asker,
+        is_wanted: impl Fn(&Record) -> bool,
+    ) -> Result<Vec<Record>, Error> {
         let mut found = Vec::new();
         if asker.conversation.is_some() {
             let mut query = Query::settled();
@@ -133,7 +143,7 @@ impl Connection {
             }
         }
         found.retain(|record| {
-            record.status().is_settled() && !record.request.wait && record.id() != except
+            record.status().is_settled() && !record.request.wait && is_wanted(record)
         });
         found.sort_by_key(|record| record.asked_at);
         found.truncate(MOST_UPDATES);

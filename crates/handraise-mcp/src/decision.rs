@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, Via};
+use handraise::{Answer, AnswerError, Draft, Via};
 use handraise_inbox::{Error, Inbox, Person};
 use rmcp::model::{ElicitResult, ElicitationAction};
 use serde_json::Value;
@@ -21,6 +21,12 @@ pub(crate) enum Decision {
     Answer(Value),
 }
 
+/// A form that the person must correct: a value does not fit, or a required one is missing.
+pub(crate) struct Mistake {
+    pub(crate) draft: Draft,
+    pub(crate) cause: AnswerError,
+}
+
 impl Decision {
     /// None unless a person made it.
     pub(crate) fn read(reply: ElicitResult, open_for: Duration) -> Option<Self> {
@@ -32,11 +38,16 @@ impl Decision {
         }
     }
 
-    /// Settles the request, unless the form holds no answer. The dialog is gone and this is the only
-    /// copy, so it tries for as long as the inbox fails.
+    /// Settles the request, unless the form holds no answer or a mistake. The dialog is gone and this
+    /// is the only copy, so it tries for as long as the inbox fails.
     ///
     /// Fails with [`Error::Settled`] if another surface was first.
-    pub(crate) async fn store(&self, inbox: &Inbox, id: &str, name: &str) -> Result<(), Error> {
+    pub(crate) async fn store(
+        &self,
+        inbox: &Inbox,
+        id: &str,
+        name: &str,
+    ) -> Result<Option<Mistake>, Error> {
         let (person, mut has_warned) = (Person::new(name, Via::Host), false);
         loop {
             match self.try_to_store(inbox, id, &person).await {
@@ -51,28 +62,41 @@ impl Decision {
         }
     }
 
-    async fn try_to_store(&self, inbox: &Inbox, id: &str, person: &Person) -> Result<(), Error> {
+    async fn try_to_store(
+        &self,
+        inbox: &Inbox,
+        id: &str,
+        person: &Person,
+    ) -> Result<Option<Mistake>, Error> {
         let Self::Answer(content) = self else {
             return match inbox.decline(id, None, person).await {
                 // It is how some people close a dialog whose question they answered elsewhere.
-                Ok(_) | Err(Error::Settled(_)) => Ok(()),
+                Ok(_) | Err(Error::Settled(_)) => Ok(None),
                 Err(error) => Err(error),
             };
         };
-        let request = inbox.get(id).await?.request;
-        let Some(draft) = form::read(&request, content) else {
-            return Ok(());
+        let record = inbox.get(id).await?;
+        let Some(draft) = form::read(&record.request, content) else {
+            return Ok(None);
         };
+        let typed = draft.to_stored();
         let unused = match draft.finish() {
             Ok(answer) => match inbox.answer(id, &answer, person).await {
                 Err(second @ Error::Settled(_)) => Err(second),
-                other => return other.map(drop),
+                other => return other.map(|_| None),
             },
-            Err(_) => Ok(()),
+            Err(cause) if cause.question_id().is_some() && !record.status().is_settled() => {
+                // A program that replies in a person's place would send the same form for ever.
+                let before = inbox.draft(id, &person.name).await?.unwrap_or_default();
+                Ok((before != typed && !typed.answers.is_empty())
+                    .then_some(Mistake { draft, cause }))
+            }
+            Err(_) => Ok(None),
         };
         // What was typed waits in the other surfaces.
-        let typed = draft.to_stored();
-        if typed.note.is_some() || typed.answers.iter().any(|part| part.text.is_some()) {
+        let has_words =
+            typed.note.is_some() || typed.answers.iter().any(|part| part.text.is_some());
+        if has_words || matches!(unused, Ok(Some(_))) {
             let _ = (inbox.merge_draft(id, &person.name, &Answer::new(), &typed)).await;
         }
         unused

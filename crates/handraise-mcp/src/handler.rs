@@ -6,7 +6,8 @@ use handraise::text::with_causes;
 use handraise_inbox::Error;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, InitializeRequestParams,
-    InitializeResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -17,7 +18,7 @@ use crate::call::ToolCall;
 use crate::connection::{Connection, Receipt};
 use crate::host::Host;
 use crate::tools::{self, Order, Unreadable};
-use crate::{Server, dialog, reply};
+use crate::{Server, dialog, reply, resource};
 
 /// What the tools need from a transport.
 pub(crate) trait Link: Send + Sync + 'static {
@@ -39,7 +40,10 @@ pub(crate) struct Handler<L> {
 
 impl<L: Link> ServerHandler for Handler<L> {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        // A host adds tools of its own for a server that has resources, and each turn pays for them.
+        capabilities.resources = self.server.disk.is_none().then(Default::default);
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("handraise", env!("CARGO_PKG_VERSION")))
             .with_instructions(tools::instructions(self.server.dialect))
     }
@@ -65,6 +69,16 @@ impl<L: Link> ServerHandler for Handler<L> {
         Ok(ListToolsResult::with_all_items(tools::list(
             self.server.dialect,
         )))
+    }
+
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let connection = self.link.connection(&context).await;
+        let connection = connection.map_err(|cause| ErrorData::internal_error(cause, None))?;
+        Ok(resource::read(&connection.inbox, &params.uri).await?.into())
     }
 
     async fn call_tool(

@@ -8,6 +8,7 @@ use rmcp::RoleServer;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 
+#[derive(Clone)]
 pub(crate) struct Host {
     name: Option<String>,
     revision: Option<ProtocolVersion>,
@@ -58,6 +59,25 @@ impl Host {
         self.speaks(&ProtocolVersion::V_2025_11_25) && self.client().shows_lists
     }
 
+    /// Whether its dialog starts a field of text from its default.
+    pub(crate) fn shows_defaults(&self) -> bool {
+        self.client().shows_defaults
+    }
+
+    /// Whether it scales a picture down to what its model takes.
+    pub(crate) fn scales_pictures(&self) -> bool {
+        self.client().scales_pictures
+    }
+
+    pub(crate) fn message_bytes(&self) -> usize {
+        self.client().message_bytes
+    }
+
+    /// Whether its model gets nothing else of a result that has a structured form.
+    pub(crate) fn shows_only_structure(&self) -> bool {
+        self.client().shows_only_structure
+    }
+
     /// Whether its dialog shows only the first few lines of a message.
     pub(crate) fn cuts_messages(&self) -> bool {
         self.client().cuts_messages
@@ -68,9 +88,11 @@ impl Host {
         self.client().distrusts_results
     }
 
-    /// Nobody must be asked to approve an action of which the dialog shows only a part.
+    /// Nobody must be asked to approve an action of which the dialog shows only a part. No dialog
+    /// can show a file or mask a secret.
     pub(crate) fn can_show(&self, request: &Request) -> bool {
-        request.action.is_none() || !self.cuts_messages()
+        let is_cut = request.action.is_some() && self.cuts_messages();
+        !is_cut && !request.has_secret() && request.files().next().is_none()
     }
 
     fn client(&self) -> &'static McpClient {

@@ -36,7 +36,8 @@ impl Server {
     /// # Panics
     ///
     /// Outside a Tokio runtime.
-    pub fn router(self, stopping: impl Future<Output = ()> + Send + 'static) -> Router {
+    pub fn router(mut self, stopping: impl Future<Output = ()> + Send + 'static) -> Router {
+        self.disk = None;
         let closing = CancellationToken::new();
         let stop = closing.clone();
         tokio::spawn(async move {
@@ -52,6 +53,7 @@ impl Server {
         };
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
+            .with_max_request_body_bytes(input::MESSAGE_BYTES)
             .disable_allowed_hosts();
         let service = Service::new(handler, Arc::default(), config);
         Router::new()
@@ -70,6 +72,7 @@ struct Origin {
 #[derive(Clone)]
 struct Exchange {
     workplace: Workplace,
+    body: Arc<Mutex<Option<Bytes>>>,
     receipt: Arc<Mutex<Option<Receipt>>>,
 }
 
@@ -85,12 +88,10 @@ async fn respond(
     asker.conversation = origin.conversation.filter(|name| !name.is_empty());
     let (parts, body) = request.into_parts();
     let Ok(message) = to_bytes(body, service.config.max_request_body_bytes).await else {
-        return (
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "the body is too large, or it broke off",
-        )
-            .into_response();
+        let why = format!("the body broke off, or is too large: {}", input::LIMITS);
+        return (StatusCode::PAYLOAD_TOO_LARGE, why).into_response();
     };
+    let body = Arc::new(Mutex::new(Some(message.clone())));
     let message = input::mended(&message).map_or(message, Bytes::from);
     // Clients that share a token and name no conversation cannot be told apart, so none may cancel.
     let cancellation = asker.conversation.clone().and_then(|conversation| {
@@ -106,6 +107,7 @@ async fn respond(
     let receipt = Arc::new(Mutex::new(None));
     request.extensions_mut().insert(Exchange {
         workplace: Workplace::new(inbox.as_agent(&caller.name), move || asker.clone(), ""),
+        body,
         receipt: receipt.clone(),
     });
     // A cancelled call ends as one whose client has left does: its response is dropped.
@@ -164,7 +166,9 @@ impl Link for Http {
         context: &RequestContext<RoleServer>,
     ) -> Result<Arc<Connection>, String> {
         let exchange = exchange(context).ok_or("the call came with no HTTP request")?;
-        Ok(Arc::new(Connection::new(exchange.workplace.clone(), false)))
+        let mut connection = Connection::new(exchange.workplace.clone(), false);
+        connection.body = Mutex::new(lock(&exchange.body).take());
+        Ok(Arc::new(connection))
     }
 
     fn collect_when_sent(&self, context: &RequestContext<RoleServer>, receipt: Receipt) {

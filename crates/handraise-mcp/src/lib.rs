@@ -26,16 +26,19 @@ mod held;
 mod host;
 mod http;
 mod input;
+mod pictures;
 mod reply;
+mod resource;
 mod stdio;
 mod tools;
+mod unpack;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use handraise::Dialect;
+use handraise::{Dialect, Reach, Tray};
 use handraise_inbox::{Asker, Inbox};
 use serde::Deserialize;
 
@@ -47,6 +50,14 @@ pub struct Server {
     dialog: Dialog,
     has_channels: bool,
     max_pending: Option<u64>,
+    disk: Option<Disk>,
+}
+
+/// The files that a server shares with its host, when both run on one machine.
+#[derive(Clone, Debug)]
+struct Disk {
+    reach: Reach,
+    tray: Tray,
 }
 
 /// When a question is also shown in the host's own dialog, where the host has one.
@@ -119,6 +130,15 @@ impl Server {
     #[must_use]
     pub fn max_pending(mut self, limit: u64) -> Self {
         self.max_pending = Some(limit);
+        self
+    }
+
+    /// Reads the paths of a call that are within `reach`, and saves the files and secrets of a
+    /// result in `tray`. Without this, and always over HTTP, no path is read, an answer's files are
+    /// MCP resources, and a question for a secret is refused.
+    #[must_use]
+    pub fn files(mut self, reach: Reach, tray: Tray) -> Self {
+        self.disk = Some(Disk { reach, tray });
         self
     }
 }

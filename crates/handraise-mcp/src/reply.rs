@@ -5,6 +5,9 @@ use handraise_inbox::Record;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::json;
 
+use crate::host::Host;
+use crate::{pictures, resource};
+
 /// The result of a request that is still pending after a call was held for it.
 pub(crate) fn still_pending(record: &Record, place: &str) -> AskResult {
     // An agent that went ahead and then called `wait` needs the answer now.
@@ -27,14 +30,9 @@ pub(crate) fn end_your_turn(record: &Record, place: &str) -> AskResult {
     result
 }
 
-/// The result of a request that another surface settled while its dialog was open.
-pub(crate) fn came_second(record: &Record) -> AskResult {
-    let mut result = record.result.clone();
-    result
-        .next
-        .push_str(" Tell the user that their reply in the dialog came second and was not used.");
-    result
-}
+/// Ends the `next` of a request that another surface settled while its dialog was open.
+pub(crate) const CAME_SECOND: &str =
+    " Tell the user that their reply in the dialog came second and was not used.";
 
 /// Until it is stored, a reply can still lose to another, so the model is not given it.
 pub(crate) fn not_stored_yet(id: &str) -> CallToolResult {
@@ -47,22 +45,44 @@ pub(crate) fn not_stored_yet(id: &str) -> CallToolResult {
 /// Hosts show a model either the text or the structured form, so each holds everything.
 pub(crate) fn render(
     dialect: Dialect,
+    host: &Host,
     record: &Record,
-    result: &AskResult,
     updates: &[Record],
 ) -> CallToolResult {
-    let updates: Vec<_> = updates.iter().map(|record| &record.result).collect();
-    if dialect != Dialect::Native {
-        let own = dialect.render(&record.to_call(), result);
+    let records = [record].into_iter().chain(updates);
+    let updates: Vec<_> = updates.iter().map(|it| in_full(&it.result)).collect();
+    let mut rendered = if dialect == Dialect::Native {
+        let mut value = json!(in_full(&record.result));
+        if !updates.is_empty() {
+            value["updates"] = json!(updates);
+        }
+        CallToolResult::structured(value)
+    } else {
+        let own = dialect.render(&record.to_call(), &record.result);
         let updates = (!updates.is_empty()).then(|| json!({"updates": updates}).to_string());
-        let blocks = [own].into_iter().chain(updates).map(ContentBlock::text);
-        return CallToolResult::success(blocks.collect());
+        let texts = [Some(own), resource::directions(&record.result), updates];
+        CallToolResult::success(
+            texts
+                .into_iter()
+                .flatten()
+                .map(ContentBlock::text)
+                .collect(),
+        )
+    };
+    let pictures = pictures::blocks(host, records, &rendered);
+    if !pictures.is_empty() && host.shows_only_structure() {
+        rendered.structured_content = None;
     }
-    let mut value = json!(result);
-    if !updates.is_empty() {
-        value["updates"] = json!(updates);
-    }
-    CallToolResult::structured(value)
+    rendered.content.extend(pictures);
+    rendered
+}
+
+/// A result whose `next` also says how to get the files that have no path.
+fn in_full(result: &AskResult) -> AskResult {
+    let mut full = result.clone();
+    full.next
+        .extend(resource::directions(result).map(|text| format!(" {text}")));
+    full
 }
 
 pub(crate) fn error(message: impl ToString) -> CallToolResult {

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::{Connection, Receipt};
 use crate::handler::{Handler, Link};
-use crate::{ServeError, Server, Workplace, lock};
+use crate::{ServeError, Server, Workplace, input, lock};
 
 /// Covers a server's restart, and leaves no process behind for good.
 const LINGER: Duration = Duration::from_secs(10 * 60);
@@ -45,17 +45,21 @@ impl Server {
         Open: Fn() -> Opening + Send + Sync + 'static,
         Opening: Future<Output = Result<Workplace, Box<dyn Error + Send + Sync>>> + Send,
     {
+        if let Some(disk) = &self.disk {
+            disk.tray.sweep();
+        }
         let closed = CancellationToken::new();
         let outbox = Arc::new(Outbox::default());
         let (onward, mended) = tokio::io::duplex(1 << 16);
         let reading = async {
-            if let Err(error) = crate::input::pass_on(input, onward).await {
+            if let Err(error) = input::pass_on(input, onward).await {
                 tracing::debug!("stopped reading from the host: {error}");
             }
             std::future::pending().await
         };
         let transport = Collecting {
-            streams: AsyncRwTransport::new(mended, output),
+            streams: AsyncRwTransport::new(mended, output)
+                .with_max_line_length(input::MENDED_BYTES),
             outbox: outbox.clone(),
             closed: closed.clone(),
         };

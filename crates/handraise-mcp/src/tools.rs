@@ -4,7 +4,7 @@ use handraise::{Call, Dialect, Refusal};
 use rmcp::model::{JsonObject, Tool};
 use serde_json::{Value, json};
 
-use crate::input::UNPARSED;
+use crate::input::{LIMITS, TOO_LARGE, UNPARSED};
 
 /// A call to one of the three tools.
 pub(crate) enum Order {
@@ -13,13 +13,21 @@ pub(crate) enum Order {
     Withdraw(String),
 }
 
-/// Why a call could not be read.
+/// Why a call could not be read, or cannot be taken here.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unreadable {
     #[error("there is no tool {name:?}: the tools are {ask}, wait and withdraw")]
     UnknownTool { name: String, ask: &'static str },
     #[error("Nobody was asked, because {0}")]
     Refused(Refusal),
+    #[error("Nobody was asked, because the call is too large: {LIMITS}.")]
+    TooLarge,
+    #[error(
+        "Nobody was asked, because a secret cannot be handed over here. This server shares no files \
+         with you, so the secret would end up in the conversation. Do not ask for it in any other \
+         way: tell the user where to put it themselves, such as in an environment variable."
+    )]
+    Secret,
     #[error(
         r#"`id` is missing: give the id of an earlier result, as text. A valid call: {{"id":"k3f9x2ab"}}"#
     )]
@@ -83,6 +91,7 @@ pub(crate) fn read(
 ) -> Result<Order, Unreadable> {
     let arguments = arguments.unwrap_or_default();
     match name {
+        _ if arguments.contains_key(TOO_LARGE) => Err(Unreadable::TooLarge),
         "wait" => id_in(&arguments).map(Order::Wait),
         "withdraw" => id_in(&arguments).map(Order::Withdraw),
         _ if name == dialect.tool_name() => match call_in(arguments) {

@@ -19,7 +19,7 @@ use crate::access::Caller;
 use crate::app::AppState;
 use crate::problem::{Code, Problem};
 
-/// A body without files has room for the largest call in UTF-16, or escaped inside an MCP message.
+/// A body without files has room for the largest call in UTF-16.
 const PLAIN_BYTES: usize = 4 << 20;
 /// A body up to this size is no more than its connection's buffers, and takes no [`Room`].
 const SMALL_BYTES: usize = 512 << 10;
@@ -109,7 +109,11 @@ pub(crate) async fn read(
 /// The limit of a route that takes files.
 fn bytes_for_files(request: &Parts) -> Option<usize> {
     // An application may have mounted the routes under a path of its own.
-    let (_, route) = (request.extensions.get::<MatchedPath>()?.as_str()).rsplit_once("/v1/")?;
+    let path = request.extensions.get::<MatchedPath>()?.as_str();
+    let Some((_, route)) = path.rsplit_once("/v1/") else {
+        // A route that was added behind the API's checks, such as `/mcp`, takes calls too.
+        return request.extensions.get::<Caller>().map(|_| WIRE_BYTES);
+    };
     match route {
         "requests" | "requests/{id}/answer" | "requests/{id}/supersede" => Some(WIRE_BYTES),
         "requests/{id}/attachments" => Some(FILE_BYTES),

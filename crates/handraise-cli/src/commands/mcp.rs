@@ -4,7 +4,7 @@ use std::io::IsTerminal as _;
 use std::time::Duration;
 
 use anyhow::Result;
-use handraise::{Dialect, Via};
+use handraise::{Dialect, Reach, Via};
 use handraise_hosts::Host;
 use handraise_inbox::{Location, duration};
 use handraise_mcp::{Server, Workplace};
@@ -43,6 +43,11 @@ pub(super) async fn run(args: McpArgs, context: &Context) -> Result<Exit> {
     }
     if let Some(timeout) = timeout {
         server = server.timeout(timeout);
+    }
+    if let (Ok(home), Ok(tray)) = (context.home(), context.tray()) {
+        // A host starts its servers in the project's folder.
+        let reach = Reach::project(".", std::env::temp_dir()).except(home);
+        server = server.files(reach, tray);
     }
     let context = context.clone();
     let open = move || {

@@ -23,8 +23,8 @@ async fn host_with_dialog(desk: &Desk, server: Server, revision: &str) -> Host {
 }
 
 /// A call to `ask` whose dialog is on screen, in either generation.
-struct Open {
-    host: Host,
+pub(crate) struct Open {
+    pub(crate) host: Host,
     call: u64,
     arguments: Value,
     /// The request of the server, or the result that requires input.
@@ -32,28 +32,33 @@ struct Open {
 }
 
 impl Open {
-    async fn new(desk: &Desk, server: Server, revision: &str, arguments: Value) -> Self {
+    pub(crate) async fn new(desk: &Desk, server: Server, revision: &str, arguments: Value) -> Self {
         let mut host = host_with_dialog(desk, server, revision).await;
         let call = host.begin_call("ask", arguments.clone()).await;
-        let sent = match revision {
-            MODERN => host.response(call).await["result"].take(),
-            _ => host.incoming("elicitation/create").await,
-        };
-        Self {
+        let mut open = Self {
             host,
             call,
             arguments,
-            sent,
-        }
+            sent: Value::Null,
+        };
+        open.appears(revision).await;
+        open
     }
 
-    fn form(&self) -> &Value {
+    pub(crate) async fn appears(&mut self, revision: &str) {
+        self.sent = match revision {
+            MODERN => self.host.response(self.call).await["result"].take(),
+            _ => self.host.incoming("elicitation/create").await,
+        };
+    }
+
+    pub(crate) fn form(&self) -> &Value {
         self.sent
             .get("params")
             .unwrap_or(&self.sent["inputRequests"]["answer"]["params"])
     }
 
-    async fn reply(&mut self, reply: Value) {
+    pub(crate) async fn reply(&mut self, reply: Value) {
         if let Some(id) = self.sent.get("id") {
             return self.host.send(json!({"id": id, "result": reply})).await;
         }
@@ -62,16 +67,16 @@ impl Open {
         self.call = self.host.begin("tools/call", retry).await;
     }
 
-    async fn result(&mut self) -> Value {
+    pub(crate) async fn result(&mut self) -> Value {
         self.host.result(self.call).await
     }
 }
 
-fn accept(content: Value) -> Value {
+pub(crate) fn accept(content: Value) -> Value {
     json!({"action": "accept", "content": content})
 }
 
-async fn closed(desk: &Desk) {
+pub(crate) async fn closed(desk: &Desk) {
     until("the dialog to end", async || {
         desk.inbox
             .surfaces()
@@ -373,6 +378,22 @@ async fn no_dialog_for_an_agent_token_a_host_without_forms_or_an_agent_that_goes
             let can = json!({"elicitation": modes});
             let host = Host::start(server.clone(), workplace, revision, "tester", can).await;
             assert!(!shows_dialog(host, call).await);
+        }
+    }
+}
+
+#[tokio::test]
+async fn no_dialog_for_a_secret_or_for_files() {
+    let file = json!([{"name": "plan.txt", "data": "aGk="}]);
+    for revision in [LEGACY, MODERN] {
+        for call in [
+            json!({"questions": [{"question": "Which key?", "secret": true}]}),
+            json!({"question": "Like this?", "attachments": file}),
+            json!({"question": "Which?", "options": ["A", {"label": "B", "attachments": file}]}),
+        ] {
+            let desk = Desk::new().await;
+            let server = desk.local(hasty().dialog(Dialog::On));
+            assert!(!shows_dialog(host_with_dialog(&desk, server, revision).await, call).await);
         }
     }
 }

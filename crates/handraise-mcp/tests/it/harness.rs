@@ -1,8 +1,9 @@
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use handraise::{Answer, Via};
+use handraise::{Answer, Attachment, Reach, Tray, Via};
 use handraise_inbox::{Asker, Inbox, Location, Options, Person, Query, Record};
 use handraise_mcp::{ServeError, Server, Workplace};
 use jiff::Timestamp;
@@ -22,6 +23,14 @@ pub(crate) fn database() -> Value {
 pub(crate) fn ahead(question: &str) -> Value {
     json!({"wait": false, "questions": [
         {"id": "db", "question": question, "options": ["Postgres", "SQLite"], "assume": "Postgres"}]})
+}
+
+/// The start of a PNG that is so wide, filled up to so many bytes.
+pub(crate) fn picture(name: &str, width: u32, size: usize) -> Attachment {
+    let sides = [width.to_be_bytes(), 1_u32.to_be_bytes()].concat();
+    let mut bytes = [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], &sides].concat();
+    bytes.resize(size, 0);
+    Attachment::new(name, None, bytes).unwrap()
 }
 
 /// A server whose calls return `pending` almost at once.
@@ -51,7 +60,7 @@ pub(crate) async fn until<T>(what: &str, mut found: impl AsyncFnMut() -> Option<
 pub(crate) struct Desk {
     pub(crate) inbox: Inbox,
     now: Arc<Mutex<Timestamp>>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Desk {
@@ -60,12 +69,25 @@ impl Desk {
         let now = Arc::new(Mutex::new(Timestamp::now()));
         let clock = now.clone();
         let options = Options::new().clock(move || *clock.lock().unwrap());
-        let inbox = Inbox::connect(Location::Folder(folder.path().into()), options);
+        let inbox = Inbox::connect(Location::Folder(folder.path().join("temp/home")), options);
         Self {
             inbox: inbox.await.unwrap(),
             now,
-            _folder: folder,
+            folder,
         }
+    }
+
+    /// A path on the desk's machine, which has a `project`, and its inbox in `temp/home`.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The server as it runs beside its host.
+    pub(crate) fn local(&self, server: Server) -> Server {
+        let (project, home) = (self.path("project"), self.path("temp/home"));
+        std::fs::create_dir_all(&project).unwrap();
+        let reach = Reach::project(project, self.path("temp")).except(&home);
+        server.files(reach, Tray::new(home))
     }
 
     pub(crate) fn pass(&self, seconds: u64) {
@@ -100,7 +122,16 @@ impl Desk {
     }
 
     pub(crate) async fn choose(&self, id: &str, label: &str) {
-        let answer = Answer::new().select("db", [label]);
+        self.choose_with(id, label, Vec::new()).await;
+    }
+
+    pub(crate) async fn choose_with(&self, id: &str, label: &str, files: Vec<Attachment>) {
+        let mut answer = Answer::new().select("db", [label]);
+        answer.attachments = files;
+        self.answer(id, answer).await;
+    }
+
+    pub(crate) async fn answer(&self, id: &str, answer: Answer) {
         let person = Person::new("owner", Via::Cli);
         self.inbox.answer(id, &answer, &person).await.unwrap();
     }

@@ -16,16 +16,21 @@ use crate::harness::{
 const HALF_AN_EMOJI: &str = "<half an emoji>";
 
 #[derive(Clone)]
-struct Client {
+pub(crate) struct Client {
     router: Router,
     credential: Credential,
     revision: &'static str,
-    path: &'static str,
+    pub(crate) path: &'static str,
     stopping: CancellationToken,
 }
 
 impl Client {
-    async fn new(desk: &Desk, server: Server, name: &str, revision: &'static str) -> Self {
+    pub(crate) async fn new(
+        desk: &Desk,
+        server: Server,
+        name: &str,
+        revision: &'static str,
+    ) -> Self {
         let stopping = CancellationToken::new();
         let router = (server.router(stopping.clone().cancelled_owned()))
             .layer(Extension(desk.inbox.clone()));
@@ -60,7 +65,7 @@ impl Client {
         assert_eq!(self.send(&body).await.status(), StatusCode::ACCEPTED);
     }
 
-    async fn send(&self, body: &Value) -> Response {
+    pub(crate) async fn send(&self, body: &Value) -> Response {
         // No `Value` can hold half of a surrogate pair.
         let text = body.to_string().replace(HALF_AN_EMOJI, r"\ud83d");
         let request = Request::post(self.path)
@@ -78,8 +83,13 @@ impl Client {
         self.router.clone().oneshot(request.unwrap()).await.unwrap()
     }
 
-    async fn call(&self, tool: &str, arguments: Value) -> Value {
-        result(self.post(tool, arguments).await).await["structuredContent"].take()
+    /// The whole result of a tool.
+    pub(crate) async fn raw_call(&self, tool: &str, arguments: Value) -> Value {
+        result(self.post(tool, arguments).await).await
+    }
+
+    pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Value {
+        self.raw_call(tool, arguments).await["structuredContent"].take()
     }
 }
 
@@ -88,7 +98,7 @@ async fn credential(desk: &Desk, name: &str) -> Credential {
     desk.inbox.authenticate(&token).await.unwrap().unwrap()
 }
 
-async fn result(response: Response) -> Value {
+pub(crate) async fn result(response: Response) -> Value {
     let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
     let mut events = str::from_utf8(&body)
         .unwrap()

@@ -239,7 +239,8 @@ fn read_bound(
         return Err(Refusal::new(path, problem));
     };
     // Strict mode lets this pass, since a valid number such as 1.50 comes here as text too.
-    if value.is_string() && bound != *value {
+    // The native tool's schema asks for text, so a number in its one form is no fault.
+    if value.is_string() && scalar(&bound).as_ref() != Some(&written) {
         let fault = format!("is written {:?}", excerpt(&written));
         repairs.mention(path, fault, format_args!("it was read as {bound}"));
     }

@@ -129,3 +129,21 @@ async fn a_held_call_returns_pending_when_the_server_stops() {
     );
     server.running.finish().succeeds();
 }
+
+#[tokio::test]
+async fn calls_that_wait_with_large_files_leave_room_for_more() {
+    let user = User::new();
+    let (server, agent) = (serve(&user, &[]), user.token("agent", "ci"));
+    let file = |name| json!({"name": name, "data": "A".repeat(10 << 20)});
+    let mut held = Vec::new();
+    // Together they are more than the server takes in at once.
+    for count in 1..=3 {
+        let files = ["a", "b", "c"].map(file);
+        let arguments = json!({"question": format!("Like {count}?"), "attachments": files});
+        held.push(send(call(&server, &agent, "ask", arguments)).await);
+        user.pending(count);
+    }
+    assert!(held.iter().all(|response| response.status() == 200));
+    let waiting = user.run(&["list", "--json"]).json();
+    assert!((0..3).all(|at| waiting[at]["request"]["attachments"][2]["name"] == "c"));
+}

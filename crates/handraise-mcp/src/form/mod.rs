@@ -1,70 +1,137 @@
 //! A request as an elicitation form, and the filled form as an answer.
 //!
 //! Fields are named by position, so that no id that a model chose can collide with another field,
-//! and so that they sort in their order, since Codex sorts them. None has a default or is required:
-//! a form that is sent untouched answers nothing.
+//! and so that they sort in their order, since Codex sorts them. No option is chosen in advance, so
+//! a form that is sent untouched answers nothing, but for the text that the asker offers to edit.
+
+mod typed;
 
 use std::fmt::Write as _;
 
 use handraise::text::{printable, printable_line};
-use handraise::{Action, Draft, Field, Kind, Question, Request};
+use handraise::{Action, AnswerError, Draft, Field, Input, Kind, Question, Request};
 use rmcp::model::ElicitRequestParams;
 use serde_json::{Map, Value, json};
 
+use self::typed::prefill;
+use crate::decision::Mistake;
 use crate::host::Host;
 
 const NOTE: &str = "your_note";
 
-pub(crate) fn build(id: &str, request: &Request, host: &Host) -> ElicitRequestParams {
-    let mut fields = Map::new();
-    for (index, question) in request.questions.iter().enumerate() {
+/// A request's form, with what the person has filled in so far.
+pub(crate) struct Form {
+    pub(crate) id: String,
+    draft: Draft,
+    /// Why the form is shown again.
+    cause: Option<AnswerError>,
+}
+
+impl Form {
+    pub(crate) fn new(id: &str, request: Request) -> Self {
+        Self {
+            id: id.to_owned(),
+            draft: Draft::new(request),
+            cause: None,
+        }
+    }
+
+    pub(crate) fn after(id: &str, Mistake { draft, cause }: Mistake) -> Self {
+        Self {
+            id: id.to_owned(),
+            draft,
+            cause: Some(cause),
+        }
+    }
+
+    pub(crate) fn build(&self, host: &Host) -> ElicitRequestParams {
+        let request = self.draft.request();
+        let (mut fields, mut required) = (Map::new(), Vec::new());
+        for (index, question) in request.questions.iter().enumerate() {
+            let own = self.fields(index, host);
+            // A schema cannot require one field out of several, so `Draft` alone checks those.
+            if let ([(name, _)], true) = (&own[..], question.required) {
+                required.push(name.clone());
+            }
+            fields.extend(own);
+        }
+        let mut note = json!({"type": "string", "title": "Note"});
+        prefill(&mut note, self.draft.text(Field::Whole));
+        fields.insert(NOTE.into(), note);
+        let mut schema = json!({"type": "object", "properties": fields});
+        if !required.is_empty() {
+            schema["required"] = required.into();
+        }
+        let mut message = message(&self.id, request, host);
+        if let Some(cause) = &self.cause {
+            let again = match host.shows_defaults() {
+                true => "",
+                false => " Type all of it again here, or answer elsewhere, where it is kept.",
+            };
+            let cause = printable_line(&cause.to_string());
+            message = format!("Not sent: {cause}.{again}\n{message}");
+        }
+        serde_json::from_value(
+            json!({"mode": "form", "message": message, "requestedSchema": schema}),
+        )
+        .expect("this is the shape of a form")
+    }
+
+    /// The fields of one question, by name.
+    fn fields(&self, index: usize, host: &Host) -> Vec<(String, Value)> {
+        let request = self.draft.request();
+        let question = &request.questions[index];
         let (choice, words) = field_names(request, index);
-        let text = printable_line(&question.question);
         let title = match &question.header {
             Some(header) => printable_line(header),
             None => format!("Question {}", index + 1),
         };
         let field = |mut schema: Value, title: &str| {
             schema["title"] = title.into();
-            schema["description"] = text.as_str().into();
+            schema["description"] = printable_line(&question.question).into();
             schema
         };
+        let mut own_words = typed::field(&self.draft, index);
+        let hint = (question.input.as_ref().and_then(Input::hint)).map(|hint| format!(" ({hint})"));
+        let hint = hint.unwrap_or_default();
         if offered(question).next().is_none() {
-            fields.insert(words, field(json!({"type": "string"}), &title));
-            continue;
+            return vec![(words, field(own_words, &(title + &hint)))];
         }
+        let is_chosen = |position: usize| self.draft.is_chosen(index, position);
+        let mut fields = Vec::new();
         if question.multi_select && !host.has_list_fields() {
             for (position, label) in offered(question) {
-                let switch = field(json!({"type": "boolean"}), &format!("{title}: {label}"));
-                fields.insert(switch_name(&choice, question, position), switch);
+                let mut switch = field(json!({"type": "boolean"}), &format!("{title}: {label}"));
+                if is_chosen(position) {
+                    switch["default"] = true.into();
+                }
+                fields.push((switch_name(&choice, question, position), switch));
             }
         } else {
-            fields.insert(choice, field(options(question, host), &title));
+            let mut list = field(options(question, host), &title);
+            let chosen = offered(question).filter(|(position, _)| is_chosen(*position));
+            match &Vec::from_iter(chosen.map(|(_, label)| label))[..] {
+                [] => {}
+                [label] if !question.multi_select => list["default"] = json!(label),
+                labels => list["default"] = json!(labels),
+            }
+            fields.push((choice, list));
         }
         if question.allow_text {
-            let title = match question.other() {
-                Some(other) => format!(
-                    "{title}: {}",
-                    printable_line(&question.options[other].label)
-                ),
+            let other = question.other().map(|other| &question.options[other].label);
+            let title = match other {
+                Some(label) => format!("{title}: {}", printable_line(label)),
                 None => title,
             };
-            let title = match request.kind {
-                Kind::Approval => {
-                    format!("{title}, in your own words, which replace any choice but Deny")
-                }
-                _ => format!("{title}, in your own words"),
+            let effect = match request.kind {
+                Kind::Approval => ", which replace any choice but Deny",
+                _ => "",
             };
-            fields.insert(words, json!({"type": "string", "title": title}));
+            own_words["title"] = format!("{title}, in your own words{effect}{hint}").into();
+            fields.push((words, own_words));
         }
+        fields
     }
-    fields.insert(NOTE.into(), json!({"type": "string", "title": "Note"}));
-    serde_json::from_value(json!({
-        "mode": "form",
-        "message": message(id, request, host),
-        "requestedSchema": {"type": "object", "properties": fields},
-    }))
-    .expect("this is the shape of a form")
 }
 
 /// Where the message is cut short, each option carries its own description.
@@ -88,9 +155,13 @@ fn options(question: &Question, host: &Host) -> Value {
 /// What a filled form says, or None if it holds what the form did not offer.
 pub(crate) fn read(request: &Request, content: &Value) -> Option<Draft> {
     let text = |name: &str| match &content[name] {
-        Value::Null => Some(""),
-        value => value.as_str(),
+        Value::Null => Some(String::new()),
+        Value::Number(number) => Some(number.to_string()),
+        value => value.as_str().map(str::to_owned),
     };
+    if request.has_secret() {
+        return None;
+    }
     let mut draft = Draft::new(request.clone());
     draft.write(Field::Whole, text(NOTE)?);
     for (index, question) in request.questions.iter().enumerate() {
@@ -111,7 +182,11 @@ pub(crate) fn read(request: &Request, content: &Value) -> Option<Draft> {
         // A form comes back all at once, so its fields are taken in the order that it showed them.
         let label = |position: usize| question.options[position].label.clone();
         draft.select(index, positions.into_iter().map(label).collect());
-        draft.write(Field::Words(index), text(&words)?);
+        // Who chooses an option and leaves the offered text alone does not mean both.
+        let words = text(&words)?;
+        if draft.chosen(index).is_empty() || !typed::is_initial(question, &words) {
+            draft.write(Field::Words(index), words);
+        }
     }
     Some(draft)
 }
@@ -153,7 +228,7 @@ fn shown_labels(question: &Question) -> Vec<String> {
 
 /// All that there is to read, since fields have little room.
 fn message(id: &str, request: &Request, host: &Host) -> String {
-    let questions = request.questions.iter().map(describe);
+    let questions = request.questions.iter().map(|it| describe(it, host));
     let action = request.action.iter().map(Action::to_plain_text);
     let parts: Vec<_> = action
         .chain(request.context_beside_action().map(str::to_owned))
@@ -173,7 +248,7 @@ fn message(id: &str, request: &Request, host: &Host) -> String {
     printable(&message).into_owned()
 }
 
-fn describe(question: &Question) -> String {
+fn describe(question: &Question, host: &Host) -> String {
     let mut text = question.question.clone();
     for (position, option) in question.options.iter().enumerate() {
         let caption = caption(question, position);
@@ -184,6 +259,10 @@ fn describe(question: &Question) -> String {
         for line in option.preview.iter().flat_map(|preview| preview.lines()) {
             let _ = write!(text, "\n    {line}");
         }
+    }
+    let initial = (question.input.as_ref()).and_then(|input| input.initial.as_ref());
+    if let Some(initial) = initial.filter(|_| !host.shows_defaults()) {
+        let _ = write!(text, "\nThe agent suggests: {initial}");
     }
     if let Some(assumed) = &question.assume {
         let _ = write!(text, "\nThe agent went on with: {assumed}");
