@@ -43,12 +43,13 @@ class Machine:
     def merge(self, path, settings):
         self.write(path, json.loads((self.home / path).read_text()) | settings)
 
-    def handraise(self, *arguments, exits=0, **variables):
+    def handraise(self, *arguments, exits=0, input=None, **variables):
         env = self.env | self.elsewhere | variables
         done = subprocess.run(
             [self.binary, *arguments],
             env=env,
             cwd=self.project,
+            input=input,
             capture_output=True,
             check=False,
             text=True,
@@ -96,13 +97,17 @@ class Machine:
         """From here on the hosts have an agent token, and the person works where the server runs."""
         elsewhere = {"HANDRAISE_HOME": str(self.home.parent / "server")}
         token = self.handraise("token", "create", "--role", "agent", "--name", "laptop", **elsewhere)
+        self.handraise("setup", "--inbox", self.serve(**elsewhere), HANDRAISE_TOKEN=token)
+        self.elsewhere = elsewhere
+
+    def serve(self, **variables):
+        """Starts `handraise serve`, and gives its address."""
         command = [self.binary, "serve", "--listen", "127.0.0.1:0", "--no-link"]
         server = subprocess.Popen(
-            command, env=self.env | elsewhere, stdout=subprocess.PIPE, text=True, start_new_session=True
+            command, env=self.env | variables, stdout=subprocess.PIPE, text=True, start_new_session=True
         )
         self.children.append(server)
-        self.handraise("setup", "--inbox", server.stdout.readline().split()[-1], HANDRAISE_TOKEN=token)
-        self.elsewhere = elsewhere
+        return server.stdout.readline().split()[-1]
 
     def _claude_code(self):
         self.write(
@@ -162,7 +167,7 @@ trust_level = "trusted"
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": self.model.url + "/v1", "apiKey": KEY},
-            "models": {"scripted": {}},
+            "models": {"scripted": {"modalities": {"input": ["text", "image"], "output": ["text"]}}},
         }
         self.write(".config/opencode/opencode.json", {"model": "scripted/scripted", "provider": {"scripted": provider}})
         for switch in ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]:

@@ -72,10 +72,12 @@ class Model:
         self.url = self.process.stdout.readline().split()[-1]
         self.requests = queue.Queue()
         self.peeked = None
+        self.all_sent = []
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self):
         for line in self.process.stdout:
+            self.all_sent.append(line)
             sent = json.loads(line)
             # Hosts also ask for titles and summaries, with no tools on offer.
             if sent["tools"]:

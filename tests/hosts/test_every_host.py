@@ -53,3 +53,27 @@ def test_a_person_answers_in_the_dialog_of_codex(machine, model):
     terminal.type("\r")
     result = model.next().results[-1]
     assert '"selected":["SQLite"]' in result and '"via":"host"' in result
+
+
+def ask_for(model, input):
+    request = model.next()
+    request.call(request.ours("ask"), {"questions": [{"question": "What value?", "required": True, "input": input}]})
+
+
+def test_a_number_is_edited_in_the_dialog_of_claude_code(machine, model):
+    terminal = machine.open_terminal([machine.set_up("claude-code")[0], "--permission-mode", "default"])
+    ask_for(model, {"type": "integer", "min": "1", "max": "99", "initial": "4"})
+    terminal.shows("(a whole number from 1 to 99)*: 4")
+    terminal.read_it()
+    terminal.type("2", "\r", "\r", "\r")
+    assert '"text":"42"' in model.next().results[-1]
+
+
+def test_the_dialog_of_codex_asks_again_for_a_date_that_is_too_early(machine, model):
+    terminal = machine.open_terminal(machine.set_up("codex")[:2])
+    ask_for(model, {"type": "date", "min": "2027-03-01", "initial": "2027-04-01"})
+    for shown, typed in [("The agent suggests: 2027-04-01", "2027-02-01"), ("is too early", "2027-05-01")]:
+        terminal.shows(shown)
+        terminal.read_it()
+        terminal.type(typed, "\r", "\r")
+    assert '"text":"2027-05-01"' in model.next().results[-1]
