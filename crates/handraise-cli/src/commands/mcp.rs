@@ -4,7 +4,7 @@ use std::io::IsTerminal as _;
 use std::time::Duration;
 
 use anyhow::Result;
-use handraise::{Dialect, Reach, Via};
+use handraise::{Dialect, Via};
 use handraise_hosts::Host;
 use handraise_inbox::{Location, duration};
 use handraise_mcp::{Server, Workplace};
@@ -44,9 +44,8 @@ pub(super) async fn run(args: McpArgs, context: &Context) -> Result<Exit> {
     if let Some(timeout) = timeout {
         server = server.timeout(timeout);
     }
-    if let (Ok(home), Ok(tray)) = (context.home(), context.tray()) {
-        // A host starts its servers in the project's folder.
-        let reach = Reach::project(".", std::env::temp_dir()).except(home);
+    // A host starts its servers in the project's folder.
+    if let (Ok(reach), Ok(tray)) = (context.reach(), context.tray()) {
         server = server.files(reach, tray);
     }
     let context = context.clone();
