@@ -64,6 +64,10 @@ impl Host {
         self.client().shows_defaults
     }
 
+    pub(crate) fn shows_pictures(&self) -> bool {
+        self.client().shows_pictures
+    }
+
     /// Whether it scales a picture down to what its model takes.
     pub(crate) fn scales_pictures(&self) -> bool {
         self.client().scales_pictures

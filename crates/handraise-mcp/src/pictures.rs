@@ -32,7 +32,8 @@ pub(crate) fn blocks<'a>(
             .filter(|it| it.is_picture())
         {
             let used = used.get_or_insert_with(|| json!(rest).to_string().len());
-            if (host.scales_pictures() || suits_providers(file))
+            if host.shows_pictures()
+                && (host.scales_pictures() || suits_providers(file))
                 && let Some(data) = file.base64()
                 && *used + data.len() + WRAPPING_BYTES <= host.message_bytes()
             {

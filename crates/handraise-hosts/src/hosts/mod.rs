@@ -58,6 +58,8 @@ pub struct McpClient {
     pub shows_lists: bool,
     /// Whether its dialog starts a field of text from its default.
     pub shows_defaults: bool,
+    /// Whether it gives its model a picture as one, and not as base64 in a text.
+    pub shows_pictures: bool,
     /// Whether it scales a picture down to what its model takes.
     pub scales_pictures: bool,
     /// The longest message that it is known to read. Past its limit a host drops the connection.
@@ -140,6 +142,7 @@ impl McpClient {
         hold_with_progress: None,
         shows_lists: true,
         shows_defaults: true,
+        shows_pictures: true,
         scales_pictures: false,
         // This is Codex's limit, the lowest that was seen.
         message_bytes: 8 << 20,

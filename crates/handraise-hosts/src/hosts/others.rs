@@ -57,6 +57,7 @@ pub(super) static CLINE: Host = Host {
         has_limit_per_server: true,
         // It cuts any longer limit down to an hour.
         raised_hold: Some("59m"),
+        shows_pictures: false,
         ..sending("@cline/core")
     },
     program: "cline",

@@ -172,6 +172,7 @@ async fn a_picture_that_would_break_the_conversation_has_only_its_path() {
         ("gemini-cli-mcp-client", &[2, 4][..]),
         ("codex-mcp-client", &[0, 1, 4]),
         ("claude-code", &[0, 1, 2, 4]),
+        ("@cline/core", &[]),
     ] {
         let desk = Desk::new().await;
         let result = answered_with(&desk, name, &files).await;
