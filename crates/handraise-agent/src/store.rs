@@ -1,7 +1,7 @@
 //! Runs, and keeping them on disk.
 
 use std::cmp::Reverse;
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -108,7 +108,8 @@ impl Run {
             return Ok(());
         };
         let path = place_of(file, &run.path);
-        let kept = create_private(&files_of(&run.path)).and_then(|()| write_durably(&path, bytes));
+        let kept = handraise::create_private_folder(&files_of(&run.path))
+            .and_then(|()| write_durably(&path, bytes));
         kept.map_err(Error::io("store a file in", path))
     }
 }
@@ -123,7 +124,8 @@ impl Runs {
 
     /// A new run, stored at every step from its start.
     pub fn create(&self, task: impl Into<String>) -> Result<Run, Error> {
-        create_private(&self.folder).map_err(Error::io("create", &self.folder))?;
+        handraise::create_private_folder(&self.folder)
+            .map_err(Error::io("create", &self.folder))?;
         let mut run = Run::new(task);
         run.file = Some(self.lock(&run.id)?);
         Ok(run)
@@ -241,13 +243,6 @@ fn files_of(run: &Path) -> PathBuf {
 fn place_of(file: &Attachment, run: &Path) -> PathBuf {
     let name = file.id.chars().filter(char::is_ascii_alphanumeric);
     files_of(run).join(String::from_iter(name))
-}
-
-fn create_private(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }
 
 fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {

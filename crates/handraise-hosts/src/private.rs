@@ -1,4 +1,4 @@
-//! Files and folders for their owner alone.
+//! Files for their owner alone.
 
 use std::fs;
 use std::io::{self, Write as _};
@@ -6,18 +6,10 @@ use std::path::Path;
 
 use sha2::{Digest as _, Sha256};
 
-/// Makes `folder` and any above it.
-pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
 /// Writes a file in one step. One that is there keeps its mode.
 pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    create_folder(folder)?;
+    handraise::create_private_folder(folder)?;
     let mut new = tempfile::NamedTempFile::new_in(folder)?;
     new.write_all(text.as_bytes())?;
     if let Ok(old) = fs::metadata(path) {

@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::local::Db;
-use crate::private::create_private_folder;
 use crate::store::{Access, Batch};
 use crate::{Error, Inbox, Result};
 
@@ -30,8 +29,10 @@ impl Away {
     /// Switches it. Hosts notice by themselves, but only [`Inbox::set_away`] tells the surfaces.
     pub fn set(&self, is_away: bool) -> Result<()> {
         let switched = match is_away {
-            true => create_private_folder(self.0.parent().expect("the file is in a folder"))
-                .and_then(|()| File::create(&self.0).map(drop)),
+            true => {
+                handraise::create_private_folder(self.0.parent().expect("the file is in a folder"))
+                    .and_then(|()| File::create(&self.0).map(drop))
+            }
             false => fs::remove_file(&self.0).or_else(|error| match error.kind() {
                 io::ErrorKind::NotFound => Ok(()),
                 _ => Err(error),

@@ -31,6 +31,7 @@ pub mod limits;
 pub mod markdown;
 mod merge;
 mod next;
+mod private;
 mod prompt;
 mod reader;
 mod reply;
@@ -56,6 +57,7 @@ pub use handler::{
     ToolOutput,
 };
 pub use input::{Input, InputError, InputKind};
+pub use private::create_private_folder;
 pub use reader::{Call, Reach, Refusal};
 pub use reply::{Reply, ReplyError};
 pub use request::{Choice, Kind, Mode, Question, Request, new_id};

@@ -121,7 +121,7 @@ impl ConversationFile {
     fn rewrite<T>(&self, change: impl Fn(&mut Conversation) -> T) -> io::Result<T> {
         // All conversations share one lock file, since removing one safely would take another.
         let folder = self.0.parent().expect("the file is in a folder");
-        private::create_folder(folder)?;
+        handraise::create_private_folder(folder)?;
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
         let mut conversation = self.read();

@@ -9,7 +9,7 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 
 use super::Db;
-use crate::private::{create_private_file, create_private_folder};
+use crate::private::create_private_file;
 use crate::store::{Access, blocking, sql};
 use crate::{Error, Result, random_hex};
 
@@ -79,7 +79,7 @@ fn plain(name: &str) -> &str {
 }
 
 fn write(path: &Path, key: &str) -> io::Result<()> {
-    create_private_folder(path.parent().expect("a key is in a folder"))?;
+    handraise::create_private_folder(path.parent().expect("a key is in a folder"))?;
     let mut file = create_private_file(path)?;
     file.write_all(key.as_bytes())?;
     file.sync_all()?;

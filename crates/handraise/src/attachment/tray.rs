@@ -1,12 +1,12 @@
 //! Where an asker's own process puts the files and secrets of its results.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Attachment, path_part};
-use crate::{AskResult, Request};
+use crate::{AskResult, Request, create_private_folder};
 
 const FILES: &str = "files";
 const SECRETS: &str = "secrets";
@@ -135,11 +135,4 @@ impl Tray {
 fn at(path: &Path, verb: &str, error: &io::Error) -> io::Error {
     let message = format!("could not {verb} {}: {error}", path.display());
     io::Error::new(error.kind(), message)
-}
-
-fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handraise::text::printable_json;
-use handraise::{AskResult, Kind, MASK, Status};
+use handraise::{Kind, Status};
 use handraise_inbox::{Inbox, Query, Record, duration};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -112,24 +112,15 @@ fn is_routine(record: &Record) -> bool {
 /// A record without what changes later, and without what belongs to one machine.
 fn line(record: &Record) -> Value {
     let asker = &record.asker;
-    let mut line = masked(&record.result);
+    let mut line = json!(record.result);
     line["request"] = json!(record.request);
     line["asker"] = json!({"agent": asker.agent, "project": project_name(&asker.project), "branch": asker.branch});
     line["askedAt"] = json!(record.asked_at);
     line["settledAt"] = json!(record.settled_at);
     if let Some(result) = &record.superseded_by {
-        line["supersededBy"] = masked(result);
+        line["supersededBy"] = json!(result);
     }
     line
-}
-
-/// A stored result holds no secret, and a reader could take the gap for an empty answer.
-fn masked(result: &AskResult) -> Value {
-    let mut result = result.clone();
-    for entry in result.answers.iter_mut().filter(|entry| entry.secret) {
-        entry.text = Some(MASK.to_owned());
-    }
-    json!(result)
 }
 
 /// A project with no remote is named by its path, of which only the end should be committed.

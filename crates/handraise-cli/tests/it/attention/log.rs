@@ -129,7 +129,7 @@ fn a_secret_is_a_mask_and_a_file_is_its_name() {
     let log = user.run(&["log"]).succeeds().stdout;
     assert!(log.ends_with(&expected), "{log}");
     let line = user.run(&["log", "--json"]).succeeds().json();
-    assert_eq!(line["answers"][0]["text"], MASK);
+    assert!(line["answers"][0]["text"].is_null());
     assert_eq!(line["attachments"][0]["size"], 5);
     for command in [
         &["log", "--json"][..],

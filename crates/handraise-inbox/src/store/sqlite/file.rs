@@ -11,7 +11,7 @@ use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{Home, processes};
-use crate::private::{create_private_file, create_private_folder};
+use crate::private::create_private_file;
 use crate::store::migrations::{self, Step};
 use crate::{Error, Result, lock};
 
@@ -190,7 +190,7 @@ fn create(folder: &Path) -> io::Result<()> {
     // Closing a file drops the process's locks on it, so no other thread may have it open yet.
     static CREATING: Mutex<()> = Mutex::new(());
     let _alone = lock(&CREATING);
-    create_private_folder(folder)?;
+    handraise::create_private_folder(folder)?;
     match create_private_file(&folder.join(FILE)) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Home;
-use crate::private::create_private_folder;
 use crate::{Error, Result};
 
 const FOLDER: &str = "running";
@@ -36,7 +35,7 @@ impl Running {
 fn lock_new(path: &Path) -> Result<File> {
     let folder = path.parent().expect("the file is in a folder");
     let lock = || {
-        create_private_folder(folder)?;
+        handraise::create_private_folder(folder)?;
         remove_leftovers(folder)?;
         let file = File::create(path)?;
         file.lock()?;

@@ -7,7 +7,6 @@ use std::path::Path;
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::private::create_private_folder;
 use crate::store::Listener;
 
 const FOLDER: &str = "wake";
@@ -35,7 +34,7 @@ pub(super) fn watch(home: &Path, listener: Listener) -> Option<RecommendedWatche
         _ => listener.wake.notify_one(),
     };
     let start = || {
-        create_private_folder(&folder)?;
+        handraise::create_private_folder(&folder)?;
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let mut watcher = RecommendedWatcher::new(on_event, config)?;
         watcher.watch(&folder, RecursiveMode::NonRecursive)?;

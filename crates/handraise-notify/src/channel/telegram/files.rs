@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handraise::Attachment;
 use handraise::limits::FILE_BYTES;
-use reqwest::header::CONTENT_TYPE;
+use reqwest::multipart::{Form, Part};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
@@ -136,23 +136,10 @@ fn check_size(size: u64) -> Result<(), Failure> {
     )))
 }
 
-/// Makes the file the one part of a multipart body. Its id is a hash of its bytes, so it cannot
-/// occur in them and serves as the boundary.
-fn with_file(request: RequestBuilder, field: &str, file: &Attachment) -> RequestBuilder {
-    let (boundary, bytes) = (&file.id, file.bytes().unwrap_or_default());
-    let name = file.file_name();
-    let head = format!(
-        "--{boundary}\r\nContent-Disposition: form-data; name=\"{field}\"; filename=\"{name}\"\r\n\
-         Content-Type: application/octet-stream\r\n\r\n"
-    );
-    let tail = format!("\r\n--{boundary}--\r\n");
-    request
-        .header(
-            CONTENT_TYPE,
-            format!("multipart/form-data; boundary={boundary}"),
-        )
-        .timeout(time_for(bytes.len()))
-        .body([head.as_bytes(), bytes, tail.as_bytes()].concat())
+fn with_file(request: RequestBuilder, field: &'static str, file: &Attachment) -> RequestBuilder {
+    let bytes = file.bytes().unwrap_or_default();
+    let part = Part::bytes(bytes.to_vec()).file_name(file.file_name());
+    (request.multipart(Form::new().part(field, part))).timeout(time_for(bytes.len()))
 }
 
 fn time_for(bytes: usize) -> Duration {

@@ -86,7 +86,8 @@ fn socket(host: &Host, machine: &Machine) -> Option<PathBuf> {
 fn claim(socket: &Path, home: &Path) -> Result<Option<File>> {
     let name = private::name_for(socket);
     let path = home.join("hooks").join(format!("relay.{name}.lock"));
-    let file = private::create_folder(&home.join("hooks")).and_then(|()| File::create(&path));
+    let file =
+        handraise::create_private_folder(&home.join("hooks")).and_then(|()| File::create(&path));
     let file = file.map_err(Error::cannot("write", &path))?;
     Ok(file.try_lock().is_ok().then_some(file))
 }
