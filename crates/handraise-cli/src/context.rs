@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
 use futures_util::future::BoxFuture;
-use handraise::Via;
+use handraise::{Reach, Tray, Via};
 use handraise_inbox::{Asker, Deadlines, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
 
@@ -79,13 +79,16 @@ impl Context {
     }
 
     /// Where this process puts the files and secrets of its results.
-    pub(crate) fn tray(&self) -> Result<handraise::Tray> {
-        Ok(handraise::Tray::new(self.home()?))
+    pub(crate) fn tray(&self) -> Result<Tray> {
+        Ok(Tray::new(self.home()?))
     }
 
     /// Where a path that a model may have written can lead.
-    pub(crate) fn reach(&self) -> Result<handraise::Reach> {
-        Ok(handraise::Reach::project(".", std::env::temp_dir()).except(self.home()?))
+    pub(crate) fn reach(&self) -> Result<Reach> {
+        let reach = Reach::project(".", std::env::temp_dir()).except(self.home()?);
+        Ok(std::env::home_dir()
+            .into_iter()
+            .fold(reach, Reach::unless_home))
     }
 
     pub(crate) fn config_path(&self) -> Result<PathBuf> {

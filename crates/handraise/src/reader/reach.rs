@@ -23,6 +23,7 @@ pub struct Reach {
 #[derive(Clone, Debug)]
 struct Fence {
     project: PathBuf,
+    is_project: bool,
     temp: PathBuf,
 }
 
@@ -38,17 +39,28 @@ impl Reach {
     /// The files in the project's `folder` and in the temporary folder, for a path that a model
     /// gave. Such a path starts from the project, and counts by where its links and `..` lead.
     pub fn project(folder: impl AsRef<Path>, temp: impl AsRef<Path>) -> Self {
+        let project = real(folder.as_ref());
         Self {
             fence: Some(Fence {
-                project: real(folder.as_ref()),
+                is_project: project.parent().is_some(),
+                project,
                 temp: real(temp.as_ref()),
             }),
             excepted: Vec::new(),
         }
     }
 
-    /// Keeps a model out of `folder`, such as the inbox's home. A project that holds it is taken
-    /// for the user's home folder, which is no project, so only the temporary folder is left.
+    /// Leaves only the temporary folder if the project holds the user's `home`. A desktop app starts
+    /// its servers there or at the root, and neither is a project.
+    #[must_use]
+    pub fn unless_home(mut self, home: impl AsRef<Path>) -> Self {
+        if let Some(fence) = &mut self.fence {
+            fence.is_project &= !real(home.as_ref()).starts_with(&fence.project);
+        }
+        self
+    }
+
+    /// Keeps a model out of `folder`, such as the inbox's home.
     #[must_use]
     pub fn except(mut self, folder: impl AsRef<Path>) -> Self {
         self.excepted.push(real(folder.as_ref()));
@@ -66,28 +78,17 @@ impl Reach {
             }
             Some(fence) => {
                 let real = self.find(fence, written);
-                let real = real.ok_or_else(|| self.refusal(fence, written))?;
+                let real = real.ok_or_else(|| fence.refusal(written))?;
                 Attachment::read_as(&real, name, media_type, open)
             }
         };
         read.map_err(|error| Refusal::of_file("attachments", &error))
     }
 
-    /// A missing file gets the same words as one that is outside, so that they reveal nothing.
-    fn refusal(&self, fence: &Fence, written: &str) -> Refusal {
-        let places = Vec::from_iter(self.folders(fence).map(|folder| folder.to_string_lossy()));
-        let problem = format!(
-            "names {:?}, but there is no such file within reach: a file must be in {}",
-            shorten(written, SHOWN_CHARS),
-            places.join(" or ")
-        );
-        Refusal::new("attachments", problem)
-    }
-
     /// Where the path leads, if that is within reach.
     fn find(&self, fence: &Fence, written: &str) -> Option<PathBuf> {
         let is_inside = |path: &Path| {
-            self.folders(fence).any(|folder| path.starts_with(folder))
+            fence.folders().any(|folder| path.starts_with(folder))
                 && !self.excepted.iter().any(|folder| path.starts_with(folder))
         };
         let is_known = |path: &Path| {
@@ -103,12 +104,23 @@ impl Reach {
         }
         path.canonicalize().ok().filter(|real| is_inside(real))
     }
+}
 
-    fn folders<'a>(&self, fence: &'a Fence) -> impl Iterator<Item = &'a PathBuf> {
-        let holds_inbox = (self.excepted.iter()).any(|folder| folder.starts_with(&fence.project));
-        let is_project = fence.project.parent().is_some() && !holds_inbox;
-        let project = is_project.then_some(&fence.project);
-        project.into_iter().chain([&fence.temp])
+impl Fence {
+    /// A missing file gets the same words as one that is outside, so that they reveal nothing.
+    fn refusal(&self, written: &str) -> Refusal {
+        let places = Vec::from_iter(self.folders().map(|folder| folder.to_string_lossy()));
+        let problem = format!(
+            "names {:?}, but there is no such file within reach: a file must be in {}",
+            shorten(written, SHOWN_CHARS),
+            places.join(" or ")
+        );
+        Refusal::new("attachments", problem)
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        let project = self.is_project.then_some(&self.project);
+        project.into_iter().chain([&self.temp])
     }
 }
 

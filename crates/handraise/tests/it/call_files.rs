@@ -197,6 +197,7 @@ impl Disk {
     fn reach(&self, project: &str) -> Reach {
         let reach = Reach::project(self.at(project), self.at("tmp"));
         reach
+            .unless_home(self.at("home"))
             .except(self.at("home/inbox"))
             .except(self.at("tmp/inbox"))
     }
@@ -260,6 +261,16 @@ fn a_models_path_stays_in_the_project_and_the_temporary_folder() {
     ] {
         assert_eq!(refusal(path), refusal("missing.png"));
     }
+}
+
+#[test]
+fn a_project_may_hold_its_own_inbox() {
+    let disk = Disk::new();
+    let reach = disk
+        .reach("home/project")
+        .except(disk.at("home/project/src"));
+    load("a.png", &reach).unwrap();
+    load("src/a.png", &reach).unwrap_err();
 }
 
 #[test]
