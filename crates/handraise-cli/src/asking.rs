@@ -255,6 +255,10 @@ fn values(record: &Record) -> String {
         _ => entry.values().map(str::to_owned).collect::<Vec<_>>(),
     };
     let lines: Vec<_> = match &record.result.answers[..] {
+        // A script must not go on with an empty value, so the paths stand for the answer.
+        [only] if only.skipped => (result.attachments.iter())
+            .filter_map(|file| file.path.clone())
+            .collect(),
         [only] => values(only),
         several => (several.iter())
             .map(|entry| (&entry.id, values(entry).join(", ")))

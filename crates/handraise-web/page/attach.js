@@ -38,7 +38,7 @@ export class FilesField {
     ];
     this.#picker = button("", () => files.click(), icon("clip"), "Attach files");
     const hint = this.#hasSecret
-      ? h("span", { class: "hint" }, "Files are not kept secret.")
+      ? h("span", { class: "hint" }, "Only pictures, which are not kept secret.")
       : h("span", { class: "hint for-mouse" }, "Or paste or drop them here.");
     const photographer = button("for-touch", () => camera.click(), icon("camera"), "Take a photo");
     this.element = h(
@@ -48,13 +48,6 @@ export class FilesField {
       this.#refusals,
       h("div", { class: "ways" }, this.#picker, photographer, hint, files, camera),
     );
-  }
-
-  /** @param {File[]} files They were pasted or dropped. */
-  receive(files) {
-    // A key file that is dropped on a question for a secret was meant for its field.
-    const secrecy = "files are not kept secret. Paste its text into the field, or use “Attach files”";
-    this.#add(files, (file) => this.#hasSecret && !isPicture(file.type) && secrecy);
   }
 
   update() {
@@ -83,22 +76,21 @@ export class FilesField {
   #input(attributes) {
     const input = h("input", { type: "file", hidden: true, ...attributes });
     input.addEventListener("change", () => {
-      this.#add([...(input.files ?? [])]);
+      this.receive([...(input.files ?? [])]);
       // Otherwise the same file could not be picked a second time.
       input.value = "";
     });
     return input;
   }
 
-  /**
-   * @param {File[]} files
-   * @param {(file: File) => string | false} [objection]
-   */
-  #add(files, objection) {
+  /** @param {File[]} files */
+  receive(files) {
+    // The server refuses such a file too, but a key should not even be sent.
+    const secrecy = "files are not kept secret. Paste its text into the field";
     /** @type {Map<string, string[]>} */
     const refused = new Map();
     for (const file of files) {
-      const cause = objection?.(file) || this.#excess(file);
+      const cause = this.#hasSecret && !isPicture(file.type) ? secrecy : this.#excess(file);
       if (cause) refused.set(cause, [...(refused.get(cause) ?? []), `“${file.name}”`]);
       else new Upload(file, this.#record.id, this.#draft, (upload) => this.#report(upload)).start();
     }

@@ -187,9 +187,11 @@ export class Form {
     return this.#draft.files.length + this.#draft.uploads.size > 0;
   }
 
-  /** Files alone are an answer, but they neither allow nor deny. */
+  /** Files alone stand in for own words of no particular type, and neither allow nor deny. */
   get #filesSuffice() {
-    return this.#hasFiles && this.#record.request.kind !== "approval";
+    const { kind, questions } = this.#record.request;
+    const isOpen = questions.some(({ allowText, secret, input }) => allowText && !secret && !input);
+    return this.#hasFiles && kind !== "approval" && isOpen;
   }
 
   #entries() {

@@ -34,7 +34,7 @@ pub struct Answer {
     /// and anything else as JSON. A draft keeps half-typed ones here.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub edits: BTreeMap<String, String>,
-    /// Pictures and other files. They can be the whole answer to a question.
+    /// Pictures and other files. They can be the whole answer where own words of any kind could.
     #[serde(
         default,
         skip_serializing_if = "Vec::is_empty",

@@ -7,8 +7,7 @@ use serde_json::Value;
 use crate::answer::written;
 use crate::text::{excerpt, quoted_list};
 use crate::{
-    Answer, AnswerError, AskResult, Attachment, Kind, MASK, Question, QuestionAnswer, Request,
-    limits,
+    Answer, AnswerError, AskResult, Attachment, MASK, Question, QuestionAnswer, Request, limits,
 };
 
 /// An answer that fits its request. Only [`Request::check`] makes one.
@@ -57,12 +56,12 @@ impl Request {
         Attachment::check_all(&answer.attachments)?;
         let mut attachments = Vec::<Attachment>::new();
         for file in &answer.attachments {
+            self.check_file(file)?;
             if !attachments.iter().any(|earlier| earlier.id == file.id) {
                 attachments.push(file.clone());
             }
         }
-        // A screenshot can answer a question, but it neither grants nor denies.
-        let is_answered_by_files = !attachments.is_empty() && self.kind != Kind::Approval;
+        let is_answered_by_files = !attachments.is_empty() && self.takes_files_alone();
         if answers.iter().all(QuestionAnswer::is_skipped) && !is_answered_by_files {
             return Err(AnswerError::Empty);
         }

@@ -232,8 +232,9 @@ impl Draft {
     ///
     /// # Errors
     ///
-    /// If that would be past the limits for one answer.
+    /// If that would be past the limits for one answer, or the request [refuses](Request::check_file) it.
     pub fn attach(&mut self, file: Attachment) -> Result<(), AttachmentError> {
+        self.request.check_file(&file)?;
         Attachment::check_all(self.attachments().iter().chain([&file]))?;
         if !self.attachments().iter().any(|it| it.id == file.id) {
             self.answer.attachments.push(file);

@@ -193,6 +193,17 @@ fn the_files_of_an_answer_are_saved_on_the_askers_machine() {
 }
 
 #[test]
+fn an_answer_of_files_alone_prints_their_paths() {
+    let user = User::new();
+    let id = user.ask(&["Can you send the log?"]);
+    fs::write(user.project().join("build.log"), "It broke").unwrap();
+    user.run(&["answer", &id, "--attach", "build.log"])
+        .succeeds();
+    let path = user.run(&["wait", &id]).succeeds().stdout;
+    assert_eq!(fs::read_to_string(path.trim_end()).unwrap(), "It broke");
+}
+
+#[test]
 fn a_denial_names_its_picture() {
     let user = User::new();
     let asker = user.start(&["approve", "Deploy?"]);

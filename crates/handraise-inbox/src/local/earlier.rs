@@ -3,12 +3,12 @@
 
 use std::time::Duration;
 
-use handraise::{AskResult, Kind};
+use handraise::{AskResult, Call, Kind};
 use jiff::Timestamp;
 
 use super::db::only;
 use super::presence::LIVING_ASKERS;
-use super::rows::Stored;
+use super::rows::{self, Stored};
 use super::{Db, after, before, content, list, memory};
 use crate::backend::Memory;
 use crate::store::{Access, Batch, Row, Sql, json, sql};
@@ -106,8 +106,9 @@ pub(super) async fn find(
     if let Some((key, slot)) = keyed
         && let Some(mut row) = replies.rows(slot).pop()
     {
-        let (id, revision) = (row.next()?, row.next()?);
-        if row.next::<String>()? != content::hash(&new.call.request) {
+        let (id, revision): (String, _) = (row.next()?, row.next()?);
+        let content = content::hash(&new.call.request);
+        if row.next::<String>()? != content && !now_reads_as(db, &id, &content).await? {
             let key = key.given.to_owned();
             return Err(Error::KeyReused { key, id });
         }
@@ -122,6 +123,17 @@ pub(super) async fn find(
         remembered: memory::recall(answers, new, memory, db.now()),
         pending: only(replies.rows(pending))?.next()?,
     })
+}
+
+/// Whether the call of the request `id` has this content as it is read today. The release that
+/// stored it may have ignored some of its fields, and its key must still find it.
+async fn now_reads_as(db: &Db, id: &str, content: &str) -> Result<bool> {
+    let record = rows::get(db, id).await?.record;
+    let again = Call::from_value(record.call).map(|call| match record.request.wait {
+        true => call,
+        false => call.without_waiting(),
+    });
+    Ok(again.is_ok_and(|call| content::hash(&call.request) == content))
 }
 
 fn may_join(new: &NewRequest) -> bool {

@@ -1,6 +1,6 @@
 //! The files of a request. They have a table of their own, so that no list or record loads them.
 
-use handraise::{Attachment, limits};
+use handraise::{AnswerError, Attachment, limits};
 
 use super::rows::{self, WRITTEN};
 use super::{Db, drafts};
@@ -59,8 +59,9 @@ pub(super) fn drop_unused(batch: &mut Batch, record: &Record) {
 
 /// Stores a person's upload.
 pub(super) async fn attach(db: &Db, id: &str, file: &Attachment) -> Result<Attachment> {
-    // This applies a deadline that has passed.
-    rows::get(db, id).await?;
+    // This also applies a deadline that has passed.
+    let request = rows::get(db, id).await?.record.request;
+    request.check_file(file).map_err(AnswerError::from)?;
     let mut batch = Batch::new(Access::Write);
     // The row's lock keeps this from running beside the request's settling or another upload.
     let lock = "UPDATE requests SET revision = revision() WHERE id = ?1 AND status = 'pending'";

@@ -120,6 +120,18 @@ async fn an_approval_joins_only_by_key(world: World) {
     );
 }
 
+#[tokio::test]
+async fn a_key_finds_a_request_of_which_an_earlier_release_ignored_a_field() {
+    let world = World::new(Kind::Sqlite).await;
+    let bot = world.agent("bot").await;
+    let call = r#"{"question": "How many?", "type": "number", "required": true}"#;
+    let mut as_it_was_read = keyed(call, "k");
+    let question = &mut as_it_was_read.call.request.questions[0];
+    (question.input, question.required) = (None, false);
+    let id = id_of(&bot, as_it_was_read).await;
+    assert_eq!(id_of(&bot, keyed(call, "k")).await, id);
+}
+
 async fn a_key_holds_at_any_age(world: World) {
     let bot = world.agent("bot").await;
     for key in ["k", " spaced\tключ\n"] {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use handraise::{Answer, Status};
+use handraise::{Answer, Attachment, Status};
 use handraise_inbox::{Deadlines, Error, Inbox, Location, OnDeadline, Query, Removal};
 
 use crate::transfer::{export, import};
@@ -13,6 +13,7 @@ on_every_store!(
     it_reaches_its_asker_until_it_is_collected,
     nothing_that_is_stored_or_shown_holds_it,
     only_the_same_secret_is_a_resend,
+    a_key_file_is_not_stored_as_an_attachment,
     removing_or_superseding_its_request_wipes_it,
     it_is_never_remembered_or_defaulted,
     of_two_at_once_the_acknowledged_one_is_kept,
@@ -140,6 +141,16 @@ async fn nothing_that_is_stored_or_shown_holds_it(world: World) {
     assert!(refusal.contains("holds a secret"), "{refusal}");
     import(&to.owner, &uncollected).await.unwrap();
     assert_eq!(unpacked(&to.owner, id).await, None);
+}
+
+async fn a_key_file_is_not_stored_as_an_attachment(world: World) {
+    let id = ask(&world.agent("bot").await, KEY).await;
+    let ada = world.person("ada").await;
+    let file = Attachment::new("key.pem", None, SECRET.as_bytes()).unwrap();
+    let refusal = ada.attach(&id, file.clone()).await.unwrap_err();
+    assert!(refusal.to_string().contains("not kept secret"), "{refusal}");
+    let fetched = ada.attachment(&id, &file.id).await;
+    assert!(matches!(fetched, Err(Error::NoFile { .. })), "{fetched:?}");
 }
 
 async fn only_the_same_secret_is_a_resend(world: World) {

@@ -1,6 +1,6 @@
 //! Naming, opening, attaching and removing files.
 
-use handraise::{Attachment, Kind, Progress};
+use handraise::{Attachment, Progress};
 
 use super::{Aim, Form, Mode};
 use crate::ui::editor::Editor;
@@ -113,9 +113,7 @@ impl Form {
 
     /// Whether the attached files would do with every question left out.
     pub(super) fn can_files_answer(&self) -> bool {
-        !self.draft.attachments().is_empty()
-            && self.request().kind != Kind::Approval
-            && self.request().questions.iter().all(|it| !it.required)
+        !self.draft.attachments().is_empty() && self.request().takes_files_alone()
     }
 
     /// Whether the only question is to go with files alone: it was skipped, or has nothing to

@@ -17,7 +17,7 @@ use sha2::{Digest as _, Sha256};
 
 pub use self::tray::Tray;
 use crate::text::{excerpt, is_blank, printable, printable_line, shorten};
-use crate::{AskResult, Request, limits};
+use crate::{AskResult, Kind, Question, Request, limits};
 
 /// A picture or another file.
 ///
@@ -61,6 +61,11 @@ pub enum AttachmentError {
     #[error("{path} cannot be attached: {why}")]
     #[non_exhaustive]
     Unreadable { path: String, why: String },
+    #[error(
+        "{name:?} cannot be attached, since files are not kept secret: a request for a secret takes only pictures, so give a key as the secret's own text"
+    )]
+    #[non_exhaustive]
+    NotSecret { name: String },
 }
 
 impl Attachment {
@@ -233,7 +238,10 @@ impl Attachment {
 impl AttachmentError {
     /// Whether a limit was passed.
     pub fn is_too_large(&self) -> bool {
-        !matches!(self, Self::NotBase64 { .. } | Self::Unreadable { .. })
+        matches!(
+            self,
+            Self::TooLarge { .. } | Self::TooLargeTogether | Self::TooMany
+        )
     }
 }
 
@@ -265,6 +273,29 @@ impl Request {
     pub fn files(&self) -> impl Iterator<Item = &Attachment> {
         let options = self.questions.iter().flat_map(|it| &it.options);
         (self.attachments.iter()).chain(options.flat_map(|it| &it.attachments))
+    }
+
+    /// Whether files can be the whole answer. They stand in for own words of no particular type,
+    /// and they neither grant nor deny.
+    pub fn takes_files_alone(&self) -> bool {
+        let is_open = |it: &Question| it.allow_text && !it.secret && it.input.is_none();
+        self.kind != Kind::Approval
+            && self.questions.iter().any(is_open)
+            && !self.questions.iter().any(|it| it.required)
+    }
+
+    /// Checks that a person may attach this file to their answer.
+    ///
+    /// # Errors
+    ///
+    /// If a secret is asked for and the file is no picture. It is then most likely the secret.
+    pub fn check_file(&self, file: &Attachment) -> Result<(), AttachmentError> {
+        match self.has_secret() && !file.is_picture() {
+            true => Err(AttachmentError::NotSecret {
+                name: excerpt(&file.name),
+            }),
+            false => Ok(()),
+        }
     }
 
     /// As [`files`](Self::files), to change them.

@@ -173,6 +173,29 @@ fn files_alone_answer_a_question_in_every_dialect_but_no_approval() {
 }
 
 #[test]
+fn files_alone_are_no_option_number_or_secret() {
+    let answer = Answer::new().with_attachment(file("a.png", PNG));
+    for question in [
+        json!({"question": "Where?", "options": ["dev", "prod"], "allowText": false}),
+        json!({"question": "How many?", "input": {"type": "integer"}}),
+        json!({"question": "Key?", "secret": true}),
+    ] {
+        assert_eq!(read(question).request.check(&answer), Err(AnswerError::Empty));
+    }
+}
+
+#[test]
+fn a_request_for_a_secret_takes_only_pictures() {
+    let request = call_of([Question::new("Key?").secret()]).request;
+    let with = |file| Answer::new().text("q1", "sk-1").with_attachment(file);
+    request.check(&with(file("a.png", PNG))).unwrap();
+    let key = file("key.pem", b"-----BEGIN");
+    let refusal = Draft::new(request.clone()).attach(key.clone()).unwrap_err();
+    assert!(refusal.to_string().contains("not kept secret"));
+    assert_eq!(request.check(&with(key)), Err(refusal.into()));
+}
+
+#[test]
 fn two_devices_add_and_remove_files_without_losing_the_others() {
     let with = |names: &[&str]| {
         (names.iter()).fold(Answer::new(), |all, name| {
