@@ -165,11 +165,13 @@ pub(crate) async fn deliver(
     if result.lacks_secrets() {
         let id = record.id();
         // An empty value must not pass for the secret.
-        match context.inbox().await?.get(id).await?.collected {
+        match record.collected {
             true => bail!(
                 "the secret of request {id} was collected, and cannot be fetched again: ask anew, with another --key if it had one"
             ),
-            false => bail!("the secret of request {id} goes only to the token that asked for it"),
+            false => bail!(
+                "the secret of request {id} is not here: it goes only to the token that asked for it, and no export holds it"
+            ),
         }
     }
     Ok(result.status.into())
@@ -192,8 +194,11 @@ pub(crate) async fn unpacked(
     inbox.unpack(&mut record).await.with_context(is_kept)?;
     let (tray, request, result) = (context.tray()?, &record.request, &mut record.result);
     tray.sweep();
-    // A dialect's text is for a model, and a terminal shows and keeps what it is given.
-    let saved = match format.dialect.is_some() || io::stdout().is_terminal() {
+    // A model may run `handraise wait` in its shell for what it asked with its tool.
+    let is_for_model = format.dialect.is_some()
+        || crate::hosts::enclosing().any(|host| host == record.asker.agent);
+    // A terminal shows and keeps what it is given.
+    let saved = match is_for_model || io::stdout().is_terminal() {
         true => tray.for_model(request, result),
         false => tray.for_program(request, result),
     };
@@ -294,7 +299,7 @@ async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
         }
         if let Some(file) = &entry.file {
             output::tell(&format!(
-                "A secret is not printed on a terminal. That of {} is in {file}",
+                "A secret is not printed for a terminal or a model. That of {} is in {file}",
                 entry.id
             ));
         }

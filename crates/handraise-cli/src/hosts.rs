@@ -19,8 +19,13 @@ pub(crate) fn this_machine() -> Result<Machine> {
 
 /// A handle that cannot answer the approvals of a host whose agent has run this command.
 pub(crate) fn bar_own_approvals(inbox: Inbox) -> Inbox {
+    enclosing().fold(inbox, Inbox::run_by)
+}
+
+/// The names of the hosts whose agents have run this command.
+pub(crate) fn enclosing() -> impl Iterator<Item = &'static str> {
     let is_inside = |host: &&&Host| host.shell_variable.and_then(variable).is_some();
-    (Host::ALL.iter().filter(is_inside)).fold(inbox, |inbox, host| inbox.run_by(host.name))
+    Host::ALL.iter().filter(is_inside).map(|host| host.name)
 }
 
 /// Reads an argument that names one of the hosts that `fit`.

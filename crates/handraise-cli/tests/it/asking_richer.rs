@@ -204,6 +204,19 @@ fn an_answer_of_files_alone_prints_their_paths() {
 }
 
 #[test]
+fn a_model_that_waits_in_its_shell_gets_its_secret_as_a_file() {
+    let mut user = User::new();
+    user.variables.push(("CLAUDECODE".into(), "1".into()));
+    for (agent, printed) in [("claude-code", ""), ("its-script", "sk-1\n")] {
+        let id = user.ask(&["Key?", "--secret", "--agent", agent]);
+        (user.run_with_input(&["answer", &id, "--secret-file", "-"], b"sk-1")).succeeds();
+        let waited = user.run(&["wait", &id]).succeeds();
+        assert_eq!(waited.stdout, printed);
+        assert_eq!(waited.stderr.contains("secret-1"), printed.is_empty());
+    }
+}
+
+#[test]
 fn a_denial_names_its_picture() {
     let user = User::new();
     let asker = user.start(&["approve", "Deploy?"]);

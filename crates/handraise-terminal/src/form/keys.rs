@@ -107,6 +107,11 @@ impl Form {
             Key::Esc => return Some(Exit::Back),
             _ if !self.letters_start_words() && self.press_approving(key, at) => {}
             _ if !self.letters_start_words() && self.press_yes_or_no(key, at) => {}
+            Key::Char(letter)
+                if self.letters_start_words() && self.is_secret(Field::Words(self.tab)) =>
+            {
+                self.start_words(&letter.to_string())
+            }
             Key::Char('k') if is_question => self.step(-1),
             Key::Char('j') if is_question => self.step(1),
             Key::Char(letter) if self.letters_start_words() => {

@@ -409,9 +409,11 @@ impl Form {
         self.show(Mode::Choosing);
         self.screen.preview = Pane::default();
         self.screen.follows_row = self.row > 0;
-        let is_text = self
-            .current()
-            .is_some_and(|question| question.options.is_empty());
+        // A secret that was typed at the options would act as keys, and its rest would show in a note.
+        let is_text = self.current().is_some_and(|question| {
+            let awaits_secret = question.secret && self.draft.chosen(tab).is_empty();
+            question.options.is_empty() || (awaits_secret && question.allow_text)
+        });
         if is_text && !self.is_settled() {
             self.write(Field::Words(tab), Purpose::Keep);
         }

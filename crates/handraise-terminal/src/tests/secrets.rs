@@ -38,6 +38,21 @@ fn it_is_masked_from_the_first_key_to_the_history() {
 }
 
 #[test]
+fn beside_options_typing_still_goes_to_the_masked_field() {
+    let asked = || Stage::form_of(asking([key().with_options(["Old", "None"])]));
+    for secret in ["n-zq", "sk-zq", "1-zq", "k-zq"] {
+        let mut stage = asked();
+        keeps_it(stage.keys(secret).keys("\r"));
+        stage.keys("\r").has_sent(Answer::new().text("q1", secret));
+    }
+    let mut stage = asked();
+    stage
+        .key(Key::Up)
+        .keys("\r\r")
+        .has_sent(Answer::new().select("q1", ["None"]));
+}
+
+#[test]
 fn screens() {
     check("secret", Stage::form_of(asking([key()])).keys(KEY));
 }
