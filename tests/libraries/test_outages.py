@@ -1,32 +1,38 @@
 """The Python client when its inbox is away, or is not what it should be."""
 
+import asyncio
+import json
 import os
 import signal
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from urllib.request import Request, urlopen
 
 import pytest
 from conftest import on, output_of, streams_of
-from handraise import Handraise, HandraiseError, Unauthorized, Unavailable
+from handraise import AsyncHandraise, Handraise, HandraiseError, NoSecret, Unauthorized, Unavailable
+from test_richer import SECRET, give_secret
 
 ASK = (sys.executable, "-c", "import handraise; print(handraise.Handraise().ask('Which?').value)")
 
 
 @pytest.fixture
 def proxy():
-    """Starts a server that gives each POST what `reply` makes of it."""
+    """Starts a server that gives each request what `reply` makes of it."""
 
     def start(reply):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                status, body = reply(self, self.rfile.read(int(self.headers["Content-Length"])))
+                status, body = reply(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
                 self.send_response(status)
                 self.send_header("Location", "/elsewhere")
                 self.end_headers()
                 self.wfile.write(body)
+
+            do_GET = do_POST
 
         servers.append(HTTPServer(("127.0.0.1", 0), Handler))
         threading.Thread(target=servers[-1].serve_forever).start()
@@ -59,14 +65,82 @@ def test_it_outlives_its_helper(inbox):
     assert output_of(process) == "This\n"
 
 
+def forward(inbox, request, body):
+    headers = {**request.headers, "Host": inbox.url[7:]}
+    with urlopen(Request(inbox.url + request.path, body or None, headers, method=request.command)) as reply:
+        return reply.status, reply.read()
+
+
 @on("server")
 def test_a_lost_reply_asks_once(inbox, proxy):
     def lose_the_first(request, body):
-        with urlopen(Request(inbox.url + request.path, body, {**request.headers, "Host": inbox.url[7:]})) as reply:
-            return (502, b"<html>") if reply.status == 201 else (200, reply.read())
+        status, reply = forward(inbox, request, body)
+        return (502, b"<html>") if status == 201 else (200, reply)
 
     request = Handraise(proxy(lose_the_first)).submit("Which?")
     assert [record["id"] for record in inbox.records()] == [request.id]
+
+
+@on("server")
+@pytest.mark.parametrize("kind", [Handraise, AsyncHandraise])
+@pytest.mark.parametrize("way", ["ask", "ask again", "wait"])
+def test_a_lost_reply_loses_no_secret(inbox, proxy, caplog, kind, way):
+    def lose_the_first_secret(request, body):
+        status, reply = forward(inbox, request, body)
+        if status == 201:
+            give_secret(inbox, json.loads(reply)["id"])
+        if SECRET.encode() in reply and not lost:
+            lost.append(reply)
+            return 502, b"<html>"
+        return status, reply
+
+    lost, client, details = [], kind(proxy(lose_the_first_secret)), {"secret": True, "key": "api"}
+    if way != "ask":
+        give_secret(inbox, (request := Handraise().submit("The API key?", **details)).id)
+    result = client.wait(request) if way == "wait" else client.ask("The API key?", **details)
+    result = asyncio.run(result) if kind is AsyncHandraise else result
+    assert lost and result.value == SECRET and not caplog.records
+    with pytest.raises(NoSecret):
+        _ = Handraise().wait(result).value
+
+
+@on("server")
+def test_a_secret_that_cannot_be_collected_is_given_all_the_same(inbox, proxy, caplog):
+    url = proxy(lambda request, body: (502, b"") if "/collect" in request.path else forward(inbox, request, body))
+    give_secret(inbox, (request := Handraise().submit("The API key?", secret=True)).id)
+    assert Handraise(url).wait(request, timeout=0).value == SECRET
+    assert "not marked as collected" in caplog.text
+
+
+@on("server")
+def test_an_ordinary_question_needs_no_collect_and_works_with_the_first_release(inbox, proxy):
+    def as_released(request, body):
+        paths.append(request.path)
+        if "/result" in request.path and "collect=" in request.path:
+            detail = "bad parameter: collect: unknown field `collect`, expected `wait` or `dialect`"
+            return 400, json.dumps({"code": "invalid", "detail": detail}).encode()
+        status, reply = forward(inbox, request, body)
+        if status == 201:
+            inbox("answer", json.loads(reply)["id"], "This")
+        return status, reply
+
+    paths, client = [], Handraise(proxy(as_released))
+    result = client.ask("Which?")
+    assert len(paths) == 2 and "collect" not in str(paths)
+    assert client.wait(result).value == "This"
+
+
+@on("server")
+def test_each_mark_of_a_secret_needs_a_new_server(inbox, proxy):
+    def note(request, body):
+        needs.append("needs=richer" in request.path)
+        return forward(inbox, request, body)
+
+    needs, client = [], Handraise(proxy(note))
+    for case in json.loads(Path(__file__).with_name("secret-marks.json").read_text()):
+        record = json.loads(inbox("show", "--json", client.submit(case).id))
+        assert needs[-1] == record["request"]["questions"][0].get("secret", False), case
+    assert needs.count(False) == 3
 
 
 @on("server", "server in the config")

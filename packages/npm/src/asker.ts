@@ -1,6 +1,6 @@
 // Asking, waiting and withdrawing, through an inbox that may be away for a while.
 
-import { type Call, encode, fitForHeader, needsOf } from "./calls.js";
+import { type Call, encode, fitForHeader, mayAskSecret, needsOf } from "./calls.js";
 import { BadCall, errorOf, HandraiseError, Unavailable } from "./errors.js";
 import { Link } from "./link.js";
 import { type Attachment, Result, type ResultJson } from "./results.js";
@@ -20,6 +20,13 @@ export interface Waiting {
   /** After so many milliseconds the result is `pending`, and the request stays. */
   timeout?: number;
   signal?: AbortSignal;
+}
+
+/** How a result is asked for. */
+interface Fetch {
+  dialect: Call["parameters"][string];
+  /** Collecting wipes a secret, so it must wait until the result is in hand if a reply can be lost. */
+  collect?: false;
 }
 
 class Deadline {
@@ -64,7 +71,7 @@ export class Asker {
       }
       const settled = (outcome: Result | BadCall, n: number) =>
         outcome instanceof Result
-          ? this.#settled(outcome, calls[n]?.parameters.dialect, deadline, signal)
+          ? this.#settled(outcome, this.#fetchOf(calls[n] as Call), deadline, signal)
           : outcome;
       return await Promise.all(outcomes.map(settled));
     } catch (error) {
@@ -79,12 +86,13 @@ export class Asker {
     const usual = {
       project: this.#link.project,
       strict: call.repairs !== "always",
-      needs: needsOf(content.body),
+      needs: needsOf(call),
     };
-    const parameters = { ...usual, ...call.parameters };
+    const [fetch, deadline] = [this.#fetchOf(call), new Deadline(patience)];
+    const parameters = { ...usual, ...call.parameters, ...fetch };
     const message = { ...this.#link.message("POST", "", parameters), ...content };
     try {
-      return await this.#result(() => message, new Deadline(patience), signal);
+      return await this.#fetch(() => message, fetch, deadline, signal);
     } catch (error) {
       if (!(error instanceof BadCall && call.repairs === "ifRefused")) throw error;
       return this.submit({ ...call, repairs: "always" }, signal, patience);
@@ -93,8 +101,17 @@ export class Asker {
 
   async wait(id: string, dialect: string | undefined, { timeout, signal }: Waiting): Promise<Result> {
     const deadline = new Deadline(timeout);
-    const first = await this.#result(() => this.#poll(id, dialect, 0), deadline, signal);
-    return this.#settled(first, dialect, deadline, signal);
+    const waitWith = async (fetch: Fetch) => {
+      const first = await this.#fetch(() => this.#poll(id, fetch, 0), fetch, deadline, signal);
+      return this.#settled(first, fetch, deadline, signal);
+    };
+    try {
+      return await waitWith({ dialect, collect: this.#link.canLoseReplies ? false : undefined });
+    } catch (error) {
+      // A server of release 0.1.0 refuses this parameter, and has no secrets to lose.
+      if (!(error instanceof BadCall && error.message.includes("`collect`"))) throw error;
+      return waitWith({ dialect });
+    }
   }
 
   async withdraw(id: string, patience = PATIENCE): Promise<Result> {
@@ -122,20 +139,42 @@ export class Asker {
     }
   }
 
-  async #settled(first: Result, dialect: Dialect, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
+  async #settled(first: Result, fetch: Fetch, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
     let result = first;
     while (result.status === "pending" && deadline.left() > 0) {
       sayWhereToAnswer();
-      const poll = () => this.#poll(first.id, dialect, deadline.left(LONGEST_POLL));
-      const outcome = await this.#result(poll, deadline, signal).catch(keep(Unavailable));
+      const poll = () => this.#poll(first.id, fetch, deadline.left(LONGEST_POLL));
+      const outcome = await this.#fetch(poll, fetch, deadline, signal).catch(keep(Unavailable));
       // An inbox that is still away at the deadline leaves the request as it was last seen.
       if (outcome instanceof Result) result = outcome;
     }
     return result;
   }
 
-  #poll(id: string, dialect: Dialect, wait: number): Message {
-    return this.#link.message("GET", `/${segment(id)}/result`, { wait: wait / 1000, dialect });
+  #fetchOf(call: Call): Fetch {
+    const collect = this.#link.canLoseReplies && mayAskSecret(call) ? false : undefined;
+    return { dialect: call.parameters.dialect, collect };
+  }
+
+  /** Gets a result, and collects it if the message left that for later. */
+  async #fetch(
+    message: () => Message,
+    fetch: Fetch,
+    deadline: Deadline,
+    signal?: AbortSignal,
+  ): Promise<Result> {
+    const result = await this.#result(message, deadline, signal);
+    if (fetch.collect === false && result.status !== "pending") {
+      const collect = this.#link.message("POST", `/${segment(result.id)}/collect`);
+      await this.#exchange(() => collect, new Deadline(deadline.left(PATIENCE)), signal).catch((error) =>
+        console.warn(`handraise: request ${result.id} was not marked as collected: ${error.message}`),
+      );
+    }
+    return result;
+  }
+
+  #poll(id: string, fetch: Fetch, wait: number): Message {
+    return this.#link.message("GET", `/${segment(id)}/result`, { wait: wait / 1000, ...fetch });
   }
 
   async #result(message: () => Message, deadline: Deadline, signal?: AbortSignal): Promise<Result> {
@@ -164,8 +203,6 @@ export class Asker {
     }
   }
 }
-
-type Dialect = Call["parameters"][string];
 
 /** With a key, a call that is sent again after a lost reply is still one request. */
 function withKey(call: Call): Call & { key: string } {

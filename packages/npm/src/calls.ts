@@ -126,9 +126,21 @@ function filesOf(attachments: Filing["attachments"]): OwnFile[] | undefined {
   return attachments?.length ? attachments.map((it) => (typeof it === "string" ? file(it) : it)) : undefined;
 }
 
+// The inbox knows a secret by any of these marks, however it is spelt, and also in JSON inside a string.
+const SECRET_FLAG = /((is)?(secret|sensitive|password)|masked|writeonly):(true|yes|1)/;
+const SECRET_TYPE = /([a-z]*type|kind|format|input):\[?(null,)?(password|secret)/;
+const SECRET = new RegExp(`[{,](${SECRET_FLAG.source}|${SECRET_TYPE.source})[,}\\]]`, "i");
+const FILES_AND_SPELLING = /\\+[nrt]|"data":"[^"]*"|[\s\\"'_/-]/g;
+
+export function mayAskSecret(call: Call): boolean {
+  const isApproval = "kind" in call.body && call.body.kind === "approval";
+  return !isApproval && SECRET.test(encode(call).replace(FILES_AND_SPELLING, ""));
+}
+
 /** A server that is too old for these fields would ignore them, and show a secret in clear. */
-export function needsOf(json: string): string | undefined {
-  return /"(secret|isSecret|required)":true|"(input|attachments)":[[{]/.test(json) ? "richer" : undefined;
+export function needsOf(call: Call): string | undefined {
+  const isRicher = mayAskSecret(call) || /"required":true|"(input|attachments)":[[{]/.test(encode(call));
+  return isRicher ? "richer" : undefined;
 }
 
 function filed(body: object, repairs: Call["repairs"], filing: Filing, parameters: Call["parameters"]): Call {

@@ -19,6 +19,7 @@ export function http(address: string, token: string): Transport {
       if (download !== undefined && response.status === 200) {
         return { bytes: new Uint8Array(await response.arrayBuffer()) };
       }
+      if (path.includes("/collect?") && response.status === 204) return { bytes: new Uint8Array() };
       return read(url, response.status, await response.text());
     } catch (error) {
       if (signal.aborted) return NO_REPLY;

@@ -27,6 +27,7 @@ export class Link {
   readonly project?: string;
   readonly #agent: string;
   readonly #transport: Transport;
+  readonly #isHttp: boolean;
 
   constructor({ inbox, token, home, agent = "node", project, ...unknown }: Settings) {
     refuseUnknown(unknown);
@@ -35,8 +36,16 @@ export class Link {
     const environment = { ...globalThis.process?.env };
     const given = { HANDRAISE_INBOX: inbox, HANDRAISE_TOKEN: token, HANDRAISE_HOME: home };
     for (const [name, value] of Object.entries(given)) if (value !== undefined) environment[name] = value;
-    const [url = "", secret] = [environment.HANDRAISE_INBOX?.trim(), environment.HANDRAISE_TOKEN?.trim()];
-    this.#transport = secret && /^https?:\/\//i.test(url) ? http(url, secret) : sharedPipe(environment);
+    const [url = "", secret = ""] = [
+      environment.HANDRAISE_INBOX?.trim(),
+      environment.HANDRAISE_TOKEN?.trim(),
+    ];
+    this.#isHttp = secret !== "" && /^https?:\/\//i.test(url);
+    this.#transport = this.#isHttp ? http(url, secret) : sharedPipe(environment);
+  }
+
+  get canLoseReplies(): boolean {
+    return this.#isHttp && !Link.fake;
   }
 
   send(message: Message, signal: AbortSignal): Promise<Reply> {

@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
@@ -59,6 +59,19 @@ class Deadline:
         return max(0.0, min(at_most, self._end - time.monotonic()))
 
 
+@dataclass(frozen=True)
+class Fetch:
+    """How a result is asked for."""
+
+    dialect: str | None
+    collects_later: bool
+    """Collecting wipes a secret, so it must wait until the result is in hand if a reply can be lost."""
+
+    @property
+    def query(self) -> Json:
+        return {"dialect": self.dialect, "collect": "false" if self.collects_later else None}
+
+
 class Asker:
     def __init__(self, link: Link, waiter: Waiter) -> None:
         self._link, self._wait_for = link, waiter
@@ -72,7 +85,7 @@ class Asker:
                 if call.key is None:
                     keyless.append(call := _with_key(call))
                 results.append(await self.submit(call, deadline.left(PATIENCE)))
-            return await self._wait_for_all(results, [call.parameters.get("dialect") for call in calls], deadline)
+            return await self._wait_for_all(results, [self._fetch_of(call) for call in calls], deadline)
         except (KeyboardInterrupt, SystemExit, asyncio.CancelledError):
             # A shutdown looks like a cancellation, so a request that a key can take up again stays.
             # The thread goes on even if this task is cancelled a second time.
@@ -83,20 +96,27 @@ class Asker:
     async def submit(self, call: Call, patience: float = PATIENCE) -> Json:
         call = _with_key(call)
         strict = "false" if call.repairs == "always" else "true"
-        message = self._link.message(
-            "POST", "", call.key, call.body, project=self._link.project, strict=strict, **call.parameters
-        )
+        fetch, deadline = self._fetch_of(call), Deadline(patience)
+        query = {"project": self._link.project, "strict": strict, **call.parameters, **fetch.query}
+        message = self._link.message("POST", "", call.key, call.body, **query)
         try:
-            return (await self._exchange(lambda: [message], Deadline(patience)))[0]
+            return await self._collect((await self._exchange(lambda: [message], deadline))[0], fetch, deadline)
         except BadCall:
             if call.repairs != "if_refused":
                 raise
         return await self.submit(replace(call, repairs="always"), patience)
 
     async def wait(self, id: str, dialect: str | None, timeout: Duration | None) -> Json:
-        deadline = Deadline(timeout)
-        results = await self._exchange(lambda: [self._poll(id, dialect, 0)], deadline)
-        return (await self._wait_for_all(results, [dialect], deadline))[0]
+        fetch, deadline = Fetch(dialect, self._link.can_lose_replies), Deadline(timeout)
+        try:
+            (first,) = await self._exchange(lambda: [self._poll(id, fetch, 0)], deadline)
+        except BadCall as error:
+            # A server of release 0.1.0 refuses this parameter, and has no secrets to lose.
+            if "`collect`" not in str(error):
+                raise
+            fetch = Fetch(dialect, collects_later=False)
+            (first,) = await self._exchange(lambda: [self._poll(id, fetch, 0)], deadline)
+        return (await self._wait_for_all([await self._collect(first, fetch, deadline)], [fetch], deadline))[0]
 
     async def withdraw(self, id: str, patience: float = PATIENCE) -> Json:
         message = self._link.message("POST", f"/{_segment(id)}/withdraw")
@@ -123,23 +143,35 @@ class Asker:
             except HandraiseError as error:
                 log.warning("handraise: a cancelled request was not withdrawn: %s", error)
 
-    async def _wait_for_all(self, results: list[Json], dialects: list[str | None], deadline: Deadline) -> list[Json]:
+    async def _wait_for_all(self, results: list[Json], fetches: list[Fetch], deadline: Deadline) -> list[Json]:
         def pending() -> list[int]:
             return [n for n, result in enumerate(results) if result["status"] == "pending"]
 
         def polls() -> list[Message]:
-            return [self._poll(results[n]["id"], dialects[n], deadline.left(LONGEST_POLL)) for n in pending()]
+            return [self._poll(results[n]["id"], fetches[n], deadline.left(LONGEST_POLL)) for n in pending()]
 
         # An inbox that is still away at the deadline leaves the requests as they were last seen.
         with suppress(Unavailable):
             while pending() and deadline.left():
                 _say_where_to_answer()
                 for n, result in zip(pending(), await self._exchange(polls, deadline), strict=True):
-                    results[n] = result
+                    results[n] = await self._collect(result, fetches[n], deadline)
         return results
 
-    def _poll(self, id: str, dialect: str | None, wait: float) -> Message:
-        return self._link.message("GET", f"/{_segment(id)}/result", wait=f"{wait:.3f}", dialect=dialect)
+    def _fetch_of(self, call: Call) -> Fetch:
+        return Fetch(call.parameters.get("dialect"), call.may_ask_secret and self._link.can_lose_replies)
+
+    async def _collect(self, result: Json, fetch: Fetch, deadline: Deadline) -> Json:
+        if fetch.collects_later and result["status"] != "pending":
+            message = self._link.message("POST", f"/{_segment(result['id'])}/collect")
+            try:
+                await self._exchange(lambda: [message], Deadline(deadline.left(PATIENCE)))
+            except HandraiseError as error:
+                log.warning("handraise: request %s was not marked as collected: %s", result["id"], error)
+        return result
+
+    def _poll(self, id: str, fetch: Fetch, wait: float) -> Message:
+        return self._link.message("GET", f"/{_segment(id)}/result", wait=f"{wait:.3f}", **fetch.query)
 
     async def _exchange(self, messages: Callable[[], list[Message]], deadline: Deadline) -> list[Json]:
         """Sends the messages together, and again for as long as the inbox is away. A repeat does no harm."""

@@ -22,7 +22,12 @@ Entry = str | float | date
 log = logging.getLogger("handraise")
 
 # A server that is too old for these fields would ignore them, and show a secret in clear.
-_RICHER = re.compile(r'"(secret|isSecret|required)": true|"(input|attachments)": [\[{]')
+_RICHER = re.compile(r'"required": true|"(input|attachments)": [\[{]')
+# The inbox knows a secret by any of these marks, however it is spelt, and also in JSON inside a string.
+_SECRET_FLAG = r"((is)?(secret|sensitive|password)|masked|writeonly):(true|yes|1)"
+_SECRET_TYPE = r"([a-z]*type|kind|format|input):\[?(null,)?(password|secret)"
+_SECRET = re.compile(rf"[{{,]({_SECRET_FLAG}|{_SECRET_TYPE})[,}}\]]", re.IGNORECASE)
+_FILES_AND_SPELLING = re.compile(r"""\\+[nrt]|"data": "[^"]*"|[\s\\"'_/-]""")
 
 
 class _Labelled(TypedDict):
@@ -94,6 +99,7 @@ class Call:
     key: str | None
     parameters: Mapping[str, Any]
     repairs: Literal["never", "if_refused", "always"]
+    may_ask_secret: bool = False
 
     def keyed(self, *names: object) -> "Call":
         """Unless it has a key, makes one of `names` and its content, so that no other action can get its answer."""
@@ -149,10 +155,13 @@ def question(
         for name in filter(asked.__contains__, ("key", "timeout", "expire_after", "conversation")):
             log.warning("handraise: `%s` has no effect inside the call: give it as a keyword argument", name)
     body = _encode({**asked, **fields} if isinstance(asked, Mapping) else {"question": asked, **fields})
-    needs = "richer" if _RICHER.search(body) else None
+    may_ask_secret = bool(_SECRET.search(_FILES_AND_SPELLING.sub("", body)))
+    needs = "richer" if may_ask_secret or _RICHER.search(body) else None
     parameters = _present(dialect=dialect, needs=needs, expireAfter=seconds(expire_after), conversation=conversation)
     # A program means its labels as they stand, where a model's "1. " is numbering.
-    return Call(body, _header(key), parameters, "always" if isinstance(asked, Mapping) else "if_refused")
+    return Call(
+        body, _header(key), parameters, "always" if isinstance(asked, Mapping) else "if_refused", may_ask_secret
+    )
 
 
 def approval(

@@ -43,6 +43,8 @@ class Http:
             with self._opener.open(request, timeout=LONGEST_REPLY + message.travel_time) as response:
                 if message.download is not None and response.status == 200:
                     return {"bytes": response.read()}
+                if "/collect?" in message.path and response.status == 204:
+                    return {}
                 return self._read(response.status, response.read())
         except (OSError, HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)

@@ -37,6 +37,10 @@ class Link:
         else:
             self._transport = _shared_pipe(os.getcwd(), frozenset(environment.items()))
 
+    @property
+    def can_lose_replies(self) -> bool:
+        return isinstance(Link.fake or self._transport, Http)
+
     def send(self, message: Message) -> "Future[Json]":
         return (Link.fake or self._transport)(message)
 

@@ -35,7 +35,7 @@ class Message:
 
 
 Transport = Callable[[Message], "Future[Json]"]
-"""Gives a result, the `bytes` of a download, or a problem document. Only a problem has a `code`."""
+"""Gives a result, the `bytes` of a download, an empty receipt or a problem document. Only a problem has a `code`."""
 
 
 def problem(code: str, detail: str) -> Json:
