@@ -161,7 +161,9 @@ fn read_call(args: &AskArgs, context: &Context) -> Result<Call> {
             let call = Call::read_strict(call.to_string().as_bytes(), Dialect::Native)
                 .or_else(|_| Call::from_value(call))
                 .map_err(in_flags)?;
-            call.request.questions.iter().try_for_each(check_values)?;
+            for question in &call.request.questions {
+                check_values(question, args.assume.as_ref())?;
+            }
             return load_own_files(call);
         }
     };
@@ -211,16 +213,16 @@ fn call_of_flags(args: &AskArgs) -> Result<Value> {
 }
 
 /// What the script assumes or offers must be an answer that the person could give.
-fn check_values(question: &Question) -> Result<()> {
+fn check_values(question: &Question, assume: Option<&String>) -> Result<()> {
     let Some(input) = &question.input else {
         return Ok(());
     };
-    let is_label = |value: &String| question.options.iter().any(|it| it.label == *value);
-    let assumed = question.assume.as_ref().filter(|value| !is_label(value));
+    // The reader drops an assumption that does not fit, which for a script is an error.
+    let assumed = assume.filter(|_| question.assume.is_none());
     // A text to edit may be only the start of an answer.
     let initial = (input.initial.as_ref()).filter(|_| input.kind != InputKind::Text);
     for (flag, value) in [("--assume", assumed), ("--initial", initial)] {
-        if let Some(Err(error)) = value.map(|value| input.read(value)) {
+        if let Some(Err(error)) = value.map(|value| input.read(value.trim())) {
             return Err(bad_input(format!("{flag} does not fit: {error}")));
         }
     }

@@ -115,7 +115,7 @@ fn read_parts(
     let actions = Vec::from_iter(approval::read_action(fields, repairs)?);
     let asked_for = actions.first().and_then(Found::action);
     let annotations = annotations::take(fields, repairs)?;
-    let mut attachments = attachments::take(fields, repairs)?;
+    let mut attachments = attachments::take(fields, &mut context, repairs)?;
 
     let is_nested =
         |value: &Value| (repairs.are_allowed() || !value.is_string()) && holds_questions(value);
@@ -184,6 +184,7 @@ fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
         attachments,
         ..Request::new([])
     };
+    secret::place_marks(&mut questions, request.kind, repairs)?;
     for read in &mut questions {
         fit_to_request(read, &request, repairs)?;
     }
@@ -300,7 +301,7 @@ fn fit_to_request(
         let problem = "is false and there are no options, so there is no way to answer: add `options`, or allow text";
         return Err(Refusal::new(child(&read.path, "allowText"), problem));
     }
-    Ok(())
+    question::fit_assume(read, repairs)
 }
 
 fn assign_ids(questions: &mut [ReadQuestion], repairs: &mut Repairs) -> Result<(), Refusal> {

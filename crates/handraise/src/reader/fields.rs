@@ -81,6 +81,11 @@ impl<'a> Fields<'a> {
         Some(&field.value)
     }
 
+    /// Looks at the field that [`Fields::take`] would give, and leaves it.
+    pub(super) fn peek_named(&self, names: &Names) -> Option<&Value> {
+        Some(&self.left[self.find(names)?].1.value)
+    }
+
     pub(super) fn take(
         &mut self,
         names: &Names,

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::attachments::{self, ATTACHMENTS};
+use super::attachments::{self, ATTACHMENTS, Entry};
 use super::call::QUESTIONS;
 use super::envelope::ENVELOPES;
 use super::options::OPTIONS;
@@ -34,7 +34,7 @@ impl Call {
             }
             each_entry(&mut self.sent, "", &mut |path, entry| {
                 let read = attachments::read(path, entry, &mut Repairs::allowed());
-                if read.is_ok_and(|file| file == unread) {
+                if matches!(read, Ok(Entry::File(file)) if file == unread) {
                     *entry = json!(whole);
                 }
                 Ok(())
@@ -94,8 +94,9 @@ impl Call {
 pub(super) fn lift(call: &mut Value, repairs: &mut Repairs) -> Result<Vec<Attachment>, Refusal> {
     let mut lifted = Vec::new();
     each_entry(call, "", &mut |path, entry| {
-        if attachments::has_data(entry) {
-            let file = attachments::read(path, entry, repairs)?;
+        if attachments::has_data(entry)
+            && let Entry::File(file) = attachments::read(path, entry, repairs)?
+        {
             *entry = json!(file);
             if !lifted.contains(&file) {
                 lifted.push(file);

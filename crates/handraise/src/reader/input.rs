@@ -11,7 +11,7 @@ use crate::{Input, InputKind};
 
 pub(super) const INPUT: Names = Names(&["input"], &[]);
 const TYPE: Names = Names(&["type"], &["kind"]);
-const FORMAT: Names = Names(&["format"], &[]);
+pub(super) const FORMAT: Names = Names(&["format"], &[]);
 const BOUNDS: [Names; 2] = [
     Names(&["min", "minimum"], &[]),
     Names(&["max", "maximum"], &[]),
@@ -29,7 +29,11 @@ const KINDS: [(&[&str], InputKind); 3] = [
     (&["date"], InputKind::Date),
 ];
 const TEXT_TYPES: &[&str] = &["text", "string", "textarea"];
-const SECRET_TYPES: &[&str] = &["password", "secret"];
+/// Up to here a float holds every whole number.
+const EXACT: f64 = (1_u64 << 53) as f64;
+
+/// The least and the most, each with the path that names it.
+type Bounds = [Option<(String, Value)>; 2];
 
 /// Where the fields of an input stand.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,8 +50,7 @@ pub(super) enum Place {
 #[derive(Default)]
 pub(super) struct Wanted {
     kind: Option<InputKind>,
-    /// The least and the most, each with the path that names it.
-    bounds: [Option<(String, Value)>; 2],
+    bounds: Bounds,
     pub(super) initial: Option<String>,
     pub(super) is_secret: bool,
 }
@@ -61,7 +64,7 @@ impl Wanted {
     /// Takes the word if it is the type of a number, a date or a secret.
     pub(super) fn set_type(&mut self, word: &str) -> bool {
         let kind = KINDS.iter().find(|(words, _)| is_one_of(word, words));
-        let is_secret = is_one_of(word, SECRET_TYPES);
+        let is_secret = is_one_of(word, secret::SECRET_TYPES);
         self.kind = kind.map(|(_, kind)| *kind).or(self.kind);
         self.is_secret |= is_secret;
         kind.is_some() || is_secret
@@ -132,6 +135,11 @@ impl Wanted {
         self.is_secret |= secret::take(fields, repairs)?;
         let format = fields.peek("format").and_then(Value::as_str);
         let has_type = format.is_some_and(|word| self.set_type(word));
+        let is_text = self.kind.is_none_or(|kind| kind == InputKind::Text);
+        let usable = match place {
+            Place::Input => [true; 2],
+            _ => self.usable(fields, if is_text { &LENGTHS } else { &BOUNDS }),
+        };
         let mut take = |names, repairs: &mut Repairs| {
             let field = fields.take_unless_null(names, repairs)?;
             if let Some(field) = field.as_ref().filter(|_| place == Place::Question) {
@@ -142,8 +150,8 @@ impl Wanted {
         if has_type {
             take(&FORMAT, repairs)?;
         }
-        let is_text = self.kind.is_none_or(|kind| kind == InputKind::Text);
-        for (side, slot) in self.bounds.iter_mut().enumerate() {
+        let slots = self.bounds.iter_mut().enumerate();
+        for (side, slot) in slots.filter(|(side, _)| usable[*side]) {
             if slot.is_none() && (!is_text || place == Place::Input) {
                 *slot = take(&BOUNDS[side], repairs)?.map(named_value);
             }
@@ -166,6 +174,22 @@ impl Wanted {
         Ok(())
     }
 
+    /// Which of the bounds under these names can be enforced. Outside `input`, one that cannot is
+    /// not worth a refusal.
+    fn usable(&self, fields: &Fields, names: &[Names; 2]) -> [bool; 2] {
+        let (kind, unheard) = (self.kind.unwrap_or_default(), &mut Repairs::allowed());
+        let mut bounds = self.bounds.clone();
+        for (side, slot) in bounds.iter_mut().enumerate() {
+            if let Some(value) = fields.peek_named(&names[side])
+                && read_bound(kind, side, "", value, unheard).is_ok()
+            {
+                slot.get_or_insert_with(|| (String::new(), value.clone()));
+            }
+        }
+        let leave_room = bounded(kind, &bounds, unheard).is_ok();
+        bounds.map(|bound| leave_room && bound.is_some())
+    }
+
     /// The input of the question at `path`, if anything was said of it.
     pub(super) fn into_input(
         self,
@@ -181,28 +205,34 @@ impl Wanted {
                 return Err(Refusal::new(child(path, "input.type"), problem));
             }
         };
-        let mut read = |bound: &Option<(String, Value)>| {
-            let read = |(path, value): &(String, Value)| read_bound(kind, path, value, repairs);
-            bound.as_ref().map(read).transpose()
-        };
-        let mut input = Input::new(kind);
-        (input.min, input.max) = (read(&self.bounds[0])?, read(&self.bounds[1])?);
+        let mut input = bounded(kind, &self.bounds, repairs)?;
         input.initial = self.initial;
-        let least = (input.min.clone()).or((kind == InputKind::Text).then(|| 1.into()));
-        if let (Some(min), Some(max), Some((path, _))) = (least, &input.max, &self.bounds[1])
-            && is_above(&min, max)
-        {
-            let problem = format!("is {max}, but the least is {min}, so no answer could fit");
-            return Err(Refusal::new(path, problem));
-        }
         Ok(Some(input))
     }
+}
+
+fn bounded(kind: InputKind, bounds: &Bounds, repairs: &mut Repairs) -> Result<Input, Refusal> {
+    let mut read = |side: usize| {
+        let read = |(path, value): &(String, Value)| read_bound(kind, side, path, value, repairs);
+        bounds[side].as_ref().map(read).transpose()
+    };
+    let mut input = Input::new(kind);
+    (input.min, input.max) = (read(0)?, read(1)?);
+    let least = (input.min.clone()).or((kind == InputKind::Text).then(|| 1.into()));
+    if let (Some(min), Some(max), Some((path, _))) = (least, &input.max, &bounds[1])
+        && is_above(&min, max)
+    {
+        let problem = format!("is {max}, but the least is {min}, so no answer could fit");
+        return Err(Refusal::new(path, problem));
+    }
+    Ok(input)
 }
 
 fn is_input(object: &Map<String, Value>) -> bool {
     let others = [&TYPE, &FORMAT, &INITIAL, &secret::SECRET];
     let mut all = others.into_iter().chain(&BOUNDS).chain(&LENGTHS);
     all.any(|names| names.are_in(object))
+        || (object.iter()).any(|(key, value)| secret::Mark::of(key, value).is_some())
 }
 
 fn named_value(field: Field) -> (String, Value) {
@@ -212,6 +242,7 @@ fn named_value(field: Field) -> (String, Value) {
 /// A bound is read as a person's answer would be, so the two can be compared.
 fn read_bound(
     kind: InputKind,
+    side: usize,
     path: &str,
     value: &Value,
     repairs: &mut Repairs,
@@ -223,15 +254,20 @@ fn read_bound(
         InputKind::Date => (kind, "a date such as \"2027-03-01\""),
     };
     let written = scalar(value).unwrap_or_else(|| value.to_string());
-    let read = || Input::new(read_as).read(&written).ok();
+    let read = |kind| Input::new(kind).read(&written).ok();
+    // JSON does not tell 3.0 from 3, and rounding inwards allows the same whole numbers.
+    let rounded = || {
+        let number = (value.as_f64()).or_else(|| read(InputKind::Number)?.parse().ok())?;
+        let whole = [number.ceil(), number.floor()][side];
+        (whole.abs() <= EXACT).then(|| Number::from(whole as i64))
+    };
     let bound = match value {
-        _ if kind == InputKind::Date => read().map(Value::from),
+        _ if kind == InputKind::Date => read(kind).map(Value::from),
         Value::Number(number) if kind == InputKind::Number || !number.is_f64() => {
             Some(value.clone())
         }
-        // JSON does not tell 3.0 from 3.
-        _ => (read().and_then(|text| text.parse::<Number>().ok()))
-            .or_else(|| Some(written.strip_suffix(".0")?.parse::<i64>().ok()?.into()))
+        _ => (read(read_as).and_then(|text| text.parse::<Number>().ok()))
+            .or_else(rounded)
             .map(Value::from),
     };
     let Some(bound) = bound.filter(|bound| kind != InputKind::Text || bound.is_u64()) else {
@@ -240,7 +276,8 @@ fn read_bound(
     };
     // Strict mode lets this pass, since a valid number such as 1.50 comes here as text too.
     // The native tool's schema asks for text, so a number in its one form is no fault.
-    if value.is_string() && scalar(&bound).as_ref() != Some(&written) {
+    let is_same_number = value.is_number() && value.as_f64() == bound.as_f64();
+    if !is_same_number && scalar(&bound).as_ref() != Some(&written) {
         let fault = format!("is written {:?}", excerpt(&written));
         repairs.mention(path, fault, format_args!("it was read as {bound}"));
     }

@@ -138,6 +138,7 @@ fn read_item(
     };
     for (names, stray) in strays {
         let (fault, remedy) = if names.are_in(&object) {
+            repairs.keep_mark(&stray.path, names.0[0], &stray.value);
             ("stands beside the question's own", "it was ignored")
         } else {
             object.insert(names.0[0].to_owned(), stray.value.clone().into_owned());

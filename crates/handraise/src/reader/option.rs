@@ -179,7 +179,11 @@ fn read_fields(
     }
     option.choice.description = fields.prose(&DESCRIPTION, repairs)?;
     option.choice.preview = fields.prose(&PREVIEW, repairs)?;
-    option.choice.attachments = attachments::take(fields, repairs)?;
+    let mut links = Vec::new();
+    option.choice.attachments = attachments::take(fields, &mut links, repairs)?;
+    for link in links {
+        option.add_to_description(link);
+    }
     option.choice.grants = read_grants(fields, repairs)?;
     for _ in REASONS.0 {
         let Some(field) = fields.take(&REASONS, repairs)? else {

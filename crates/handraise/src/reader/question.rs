@@ -130,12 +130,12 @@ pub(super) fn read(
         .take(&ASSUME, repairs)?
         .map(|field| read_assume(&field, &options))
         .transpose()?;
-    let attachments = attachments::take(fields, repairs)?;
+    let mut details = Vec::new();
+    let attachments = attachments::take(fields, &mut details, repairs)?;
     if !attachments.is_empty() {
         let path = child(&path, "attachments");
         repairs.add(&path, "stands in a question", "it was read as the call's")?;
     }
-    let mut details = Vec::new();
     // The loop is bounded: a name has any number of spellings, and each search reads every key.
     for _ in DETAILS.0 {
         let Some(field) = fields.take(&DETAILS, repairs)? else {
@@ -291,6 +291,32 @@ fn read_recommended(
         Some(_) => {}
     }
     Ok(found.or(marked))
+}
+
+/// Own words that are assumed must be an answer that the person could give, and in the same form.
+pub(super) fn fit_assume(read: &mut ReadQuestion, repairs: &mut Repairs) -> Result<(), Refusal> {
+    let question = &mut read.question;
+    let is_label = |text: &str| question.options.iter().any(|option| option.label == text);
+    let is_words = |text: &mut String| !is_label(text) && !text.split(", ").all(is_label);
+    let Some(words) = question.assume.take_if(is_words) else {
+        return Ok(());
+    };
+    let path = child(&read.path, "assume");
+    match question.read(&words) {
+        Ok(value) => {
+            if value != words {
+                let fault = format!("is written {:?}", excerpt(&words));
+                repairs.mention(&path, fault, format_args!("it was read as {value}"));
+            }
+            question.assume = Some(value);
+        }
+        Err(error) => repairs.add(
+            &path,
+            format_args!("does not fit ({error})"),
+            "it was ignored",
+        )?,
+    }
+    Ok(())
 }
 
 /// Labels are put as the answer will spell and order them, so that the two can be compared.

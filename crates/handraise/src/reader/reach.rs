@@ -19,12 +19,12 @@ pub struct Reach {
     excepted: Vec<PathBuf>,
 }
 
-/// Both folders are real paths, with no link in them.
+/// All are real paths, with no link in them.
 #[derive(Clone, Debug)]
 struct Fence {
-    project: PathBuf,
-    is_project: bool,
-    temp: PathBuf,
+    /// Where a relative path starts.
+    start: PathBuf,
+    folders: Vec<PathBuf>,
 }
 
 impl Reach {
@@ -38,24 +38,26 @@ impl Reach {
 
     /// The files in the project's `folder` and in the temporary folder, for a path that a model
     /// gave. Such a path starts from the project, and counts by where its links and `..` lead.
+    /// The root and an empty path count as neither folder, since they hold every file. Nor does a
+    /// `temp` that is not absolute.
     pub fn project(folder: impl AsRef<Path>, temp: impl AsRef<Path>) -> Self {
-        let project = real(folder.as_ref());
+        let start = real(folder.as_ref());
+        let temp = Some(temp.as_ref()).filter(|temp| temp.is_absolute());
+        let mut folders = Vec::from_iter([start.clone()].into_iter().chain(temp.map(real)));
+        folders.retain(|folder| folder.parent().is_some());
         Self {
-            fence: Some(Fence {
-                is_project: project.parent().is_some(),
-                project,
-                temp: real(temp.as_ref()),
-            }),
+            fence: Some(Fence { start, folders }),
             excepted: Vec::new(),
         }
     }
 
-    /// Leaves only the temporary folder if the project holds the user's `home`. A desktop app starts
-    /// its servers there or at the root, and neither is a project.
+    /// Leaves out the project or the temporary folder if it holds the user's `home`. A desktop app
+    /// starts its servers there, and that is no project.
     #[must_use]
     pub fn unless_home(mut self, home: impl AsRef<Path>) -> Self {
+        let home = real(home.as_ref());
         if let Some(fence) = &mut self.fence {
-            fence.is_project &= !real(home.as_ref()).starts_with(&fence.project);
+            fence.folders.retain(|folder| !home.starts_with(folder));
         }
         self
     }
@@ -88,14 +90,15 @@ impl Reach {
     /// Where the path leads, if that is within reach.
     fn find(&self, fence: &Fence, written: &str) -> Option<PathBuf> {
         let is_inside = |path: &Path| {
-            fence.folders().any(|folder| path.starts_with(folder))
+            fence.folders.iter().any(|folder| path.starts_with(folder))
                 && !self.excepted.iter().any(|folder| path.starts_with(folder))
         };
         let is_known = |path: &Path| {
-            is_inside(path) || fence.project.starts_with(path) || fence.temp.starts_with(path)
+            let mut known = fence.folders.iter().chain([&fence.start]);
+            is_inside(path) || known.any(|folder| folder.starts_with(path))
         };
         let mut path = PathBuf::new();
-        for part in fence.project.join(written).components() {
+        for part in fence.start.join(written).components() {
             // A path that went out and came back would show that the folder outside exists.
             if part == Component::ParentDir && !is_known(&path.canonicalize().ok()?) {
                 return None;
@@ -109,18 +112,16 @@ impl Reach {
 impl Fence {
     /// A missing file gets the same words as one that is outside, so that they reveal nothing.
     fn refusal(&self, written: &str) -> Refusal {
-        let places = Vec::from_iter(self.folders().map(|folder| folder.to_string_lossy()));
+        let places = Vec::from_iter(self.folders.iter().map(|folder| folder.to_string_lossy()));
+        let remedy = match places.is_empty() {
+            true => "no folder is, so send `data`, with the file in base64".to_owned(),
+            false => format!("a file must be in {}", places.join(" or ")),
+        };
         let problem = format!(
-            "names {:?}, but there is no such file within reach: a file must be in {}",
-            shorten(written, SHOWN_CHARS),
-            places.join(" or ")
+            "names {:?}, but there is no such file within reach: {remedy}",
+            shorten(written, SHOWN_CHARS)
         );
         Refusal::new("attachments", problem)
-    }
-
-    fn folders(&self) -> impl Iterator<Item = &PathBuf> {
-        let project = self.is_project.then_some(&self.project);
-        project.into_iter().chain([&self.temp])
     }
 }
 

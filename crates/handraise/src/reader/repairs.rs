@@ -5,7 +5,8 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use super::mending::Licence;
-use super::{Refusal, approval, name_of, secret};
+use super::secret::{self, Mark};
+use super::{Refusal, approval, name_of};
 use crate::text::printable;
 
 /// How many repairs are listed. A model pays for every line, and learns from the first few.
@@ -21,6 +22,8 @@ pub(super) struct Repairs {
     unlisted: usize,
     /// The first thing that was let pass, but that must not pass if the call is an approval.
     on_approval: Option<Refusal>,
+    /// The near misses for `secret`, by their paths. What they mean depends on the whole call.
+    marks: Vec<(String, Mark)>,
 }
 
 impl Repairs {
@@ -31,6 +34,7 @@ impl Repairs {
             listed: Vec::new(),
             unlisted: 0,
             on_approval: None,
+            marks: Vec::new(),
         }
     }
 
@@ -106,6 +110,10 @@ impl Repairs {
         value: &Value,
     ) -> Result<(), Refusal> {
         secret::check_dropped(path, key, value)?;
+        // The rest of an object that holds a mark is still ignored.
+        if self.keep_mark(path, key, value) && !value.is_object() {
+            return Ok(());
+        }
         if approval::restricts(key) {
             let problem = "would restrict this approval, but is not understood, so anybody who can answer could grant it: leave it out if that will do";
             self.refuse_on_approval(Refusal::new(path, problem));
@@ -118,6 +126,17 @@ impl Repairs {
         } else {
             self.ignore(path)
         }
+    }
+
+    /// Keeps a field that nobody took if it is a near miss for `secret`, and tells whether it is.
+    pub(super) fn keep_mark(&mut self, path: &str, key: &str, value: &Value) -> bool {
+        let mark = Mark::of(key, value);
+        self.marks.extend(mark.map(|mark| (path.to_owned(), mark)));
+        mark.is_some()
+    }
+
+    pub(super) fn take_marks(&mut self) -> Vec<(String, Mark)> {
+        std::mem::take(&mut self.marks)
     }
 
     /// Whether a call is an approval is known only once all of it is read.

@@ -8,7 +8,7 @@ use super::options::Options;
 use super::repairs::Repairs;
 use crate::text::excerpt;
 
-const TYPE: Names = Names(
+pub(super) const TYPE: Names = Names(
     &["type", "kind"],
     &[
         "questionType",

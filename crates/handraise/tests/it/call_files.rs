@@ -283,6 +283,31 @@ fn a_home_folder_or_the_root_is_no_project() {
     }
 }
 
+#[test]
+fn a_temporary_folder_that_would_open_too_much_does_not_count() {
+    let disk = Disk::new();
+    for temp in [
+        "".into(),
+        ".".into(),
+        "/".into(),
+        disk.at("home"),
+        disk.at(""),
+    ] {
+        let reach = |project| Reach::project(project, &temp).unless_home(disk.at("home"));
+        let project = disk.at("home/project");
+        load("a.png", &reach(project.clone())).unwrap();
+        let refusal = load(disk.at("home/a.png"), &reach(project.clone())).unwrap_err();
+        assert!(
+            refusal
+                .problem()
+                .ends_with(&format!("be in {}", project.display()))
+        );
+
+        let refusal = load(disk.at("home/a.png"), &reach(PathBuf::new())).unwrap_err();
+        assert!(refusal.problem().contains("send `data`"), "{refusal}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_counts_by_where_it_leads_and_only_a_regular_file_is_read() {
