@@ -24,6 +24,7 @@ pub struct Reach {
 struct Fence {
     /// Where a relative path starts.
     start: PathBuf,
+    /// The project and then the temporary folder, each only if it counts.
     folders: Vec<PathBuf>,
 }
 
@@ -51,13 +52,16 @@ impl Reach {
         }
     }
 
-    /// Leaves out the project or the temporary folder if it holds the user's `home`. A desktop app
-    /// starts its servers there, and that is no project.
+    /// Leaves out the project if it holds the user's `home`. A desktop app starts its servers there,
+    /// and that is no project.
     #[must_use]
     pub fn unless_home(mut self, home: impl AsRef<Path>) -> Self {
         let home = real(home.as_ref());
-        if let Some(fence) = &mut self.fence {
-            fence.folders.retain(|folder| !home.starts_with(folder));
+        if let Some(Fence { start, folders }) = &mut self.fence
+            && home.starts_with(&start)
+            && folders.first() == Some(start)
+        {
+            folders.remove(0);
         }
         self
     }

@@ -284,16 +284,17 @@ fn a_home_folder_or_the_root_is_no_project() {
 }
 
 #[test]
+fn a_temporary_folder_counts_though_a_container_has_its_home_there() {
+    let disk = Disk::new();
+    let reach = Reach::project(disk.at("tmp"), disk.at("tmp")).unless_home(disk.at("tmp"));
+    load("a.png", &reach).unwrap();
+}
+
+#[test]
 fn a_temporary_folder_that_would_open_too_much_does_not_count() {
     let disk = Disk::new();
-    for temp in [
-        "".into(),
-        ".".into(),
-        "/".into(),
-        disk.at("home"),
-        disk.at(""),
-    ] {
-        let reach = |project| Reach::project(project, &temp).unless_home(disk.at("home"));
+    for temp in ["", ".", "/"] {
+        let reach = |project| Reach::project(project, temp).unless_home(disk.at("home"));
         let project = disk.at("home/project");
         load("a.png", &reach(project.clone())).unwrap();
         let refusal = load(disk.at("home/a.png"), &reach(project.clone())).unwrap_err();
