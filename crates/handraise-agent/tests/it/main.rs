@@ -7,6 +7,7 @@ mod asking;
 mod check;
 #[cfg(unix)]
 mod files;
+#[cfg(unix)]
 mod git;
 mod hooks;
 mod odd_servers;

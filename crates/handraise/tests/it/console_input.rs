@@ -1,7 +1,5 @@
 //! Secrets, typed input and files in the plain dialogue.
 
-use std::fs;
-
 use handraise::{
     Answer, Attachment, Choice, Dialogue, Input, InputKind, Question, Reply, Request, Step,
 };
@@ -181,7 +179,7 @@ fn files_are_named_opened_attached_and_removed() {
 fn a_path_is_read_as_it_is_typed_or_dragged_in() {
     let home = tempfile::tempdir().unwrap();
     for name in ["my shot.png", "it's.txt"] {
-        fs::write(home.path().join(name), name).unwrap();
+        std::fs::write(home.path().join(name), name).unwrap();
     }
     let read = |line: &str| {
         let line = line.replace("HOME", home.path().to_str().unwrap());

@@ -110,7 +110,7 @@ fn a_secret_is_a_mask_and_a_file_is_its_name() {
         {"question": "Key?", "secret": true},
         {"question": "Which?", "options": [{"label": "A", "attachments": file("a.txt")}, "B"]},
     ]});
-    let shot = Attachment::new("=1+1\n# <b>.txt", None, &b"bytes"[..]).unwrap();
+    let shot = Attachment::new("=1+1\n# <b>.gif", None, &b"GIF89a"[..]).unwrap();
     let given = Answer::new().text("q1", "sk-hidden").with_attachment(shot);
     answer(&Past::ago(&user, DAY), &call, &given);
     let expected = format!(
@@ -123,14 +123,14 @@ fn a_secret_is_a_mask_and_a_file_is_its_name() {
     - File: a.txt (text/plain, 5 bytes)
   - Option: B
   - **Skipped**
-- **Attached**: =1+1 \\# \\<b\\>.txt (text/plain, 5 bytes)
+- **Attached**: =1+1 \\# \\<b\\>.gif (image/gif, 6 bytes)
 "
     );
     let log = user.run(&["log"]).succeeds().stdout;
     assert!(log.ends_with(&expected), "{log}");
     let line = user.run(&["log", "--json"]).succeeds().json();
     assert!(line["answers"][0]["text"].is_null());
-    assert_eq!(line["attachments"][0]["size"], 5);
+    assert_eq!(line["attachments"][0]["size"], 6);
     for command in [
         &["log", "--json"][..],
         &["list", "--all"],
