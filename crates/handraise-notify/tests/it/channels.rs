@@ -276,7 +276,7 @@ fn notices_count_files_and_hold_neither_their_bytes_nor_a_secret() {
     let question = json!({"question": "Key?", "secret": true});
     let id = world.ask(&json!({"questions": [question], "attachments": [asked]}));
     world.send_due(&config);
-    let given = Attachment::new("shot.txt", None, &b"given bytes!"[..]).unwrap();
+    let given = Attachment::new("shot.gif", None, &b"GIF89a given bytes!"[..]).unwrap();
     let answer = Answer::new().text("q1", "sk-hidden");
     let answer = answer.with_attachment(given.clone());
     let person = Person::new("ana", Via::Web);
@@ -284,7 +284,7 @@ fn notices_count_files_and_hold_neither_their_bytes_nor_a_secret() {
     world.send_due(&config);
     let bodies: Vec<_> = receiver.posts().into_iter().map(|post| post.body).collect();
     let holding = |text: &str| bodies.iter().filter(|body| body.contains(text)).count();
-    assert_eq!((holding("With 1 file."), holding("shot.txt")), (2, 1));
+    assert_eq!((holding("With 1 file."), holding("shot.gif")), (2, 1));
     let encoded = [asked["data"].as_str().unwrap(), &given.base64().unwrap()];
     for hidden in encoded.into_iter().chain(["sk-hidden", "bytes!"]) {
         assert_eq!(holding(hidden), 0, "{hidden}");

@@ -122,7 +122,7 @@ fn the_console_handler_hides_it_and_brings_the_echo_back() {
     let window = Window::open(&user, &line);
     window.shows("\n> ").press("4242").press(CTRL_C).exits(130);
 
-    fs::write(user.home().join("a b.txt"), "hi").unwrap();
+    fs::write(user.home().join("a b.gif"), "GIF89a").unwrap();
     let window = Window::open(&user, &line);
     window
         .shows("\n> ")
@@ -130,15 +130,15 @@ fn the_console_handler_hides_it_and_brings_the_echo_back() {
         .shows("that was several lines");
     window.reply("").shows("/help lists the commands");
     window
-        .reply("/attach ~/a b.txt")
-        .shows("Attached: a b.txt")
+        .reply("/attach ~/a b.gif")
+        .shows("Attached: a b.gif")
         .reply("");
     window.until("asked again", |it| {
         it.text().matches("exactly as typed").count() == 2
     });
     window.reply(KEY).exits(0);
     assert!(!window.transcript().contains("4242"));
-    assert_eq!(out(&user), format!("a b.txt|{KEY}"));
+    assert_eq!(out(&user), format!("a b.gif|{KEY}"));
 }
 
 #[test]

@@ -139,6 +139,8 @@ fn check_size(size: u64) -> Result<(), Failure> {
 fn with_file(request: RequestBuilder, field: &'static str, file: &Attachment) -> RequestBuilder {
     let bytes = file.bytes().unwrap_or_default();
     let part = Part::bytes(bytes.to_vec()).file_name(file.file_name());
+    // A part with no type counts as text.
+    let part = (part.mime_str("application/octet-stream")).expect("this is a media type");
     (request.multipart(Form::new().part(field, part))).timeout(time_for(bytes.len()))
 }
 
