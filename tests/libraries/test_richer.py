@@ -182,7 +182,7 @@ def test_a_graph_gets_a_secret_as_a_file_and_its_checkpoints_never_hold_it(inbox
 
 
 def test_a_graph_gets_the_files_of_an_answer_or_a_warning_names_them(inbox, shot, caplog):
-    with FakeInbox([attach(shot, reply="This"), attach(shot, reply=allow()), attach(shot), "B"]):
+    with FakeInbox([attach(shot, reply="This"), attach(shot, reply=allow()), attach(shot, reply="B")]):
         assert invoke(graph_of(lambda: Handraise().read(ask("What broke?").attachments[0])), [], THREAD) == [PICTURE]
         assert not caplog.text
         assert invoke(graph_of(lambda: interrupt("Go?", response_schema=bool)), [], THREAD) == [True]

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from langgraph.types import Interrupt
@@ -117,8 +116,8 @@ def _plain(value: Any, schema: Json, fault: str | None) -> Prompt:
         choice if isinstance(choice, str) else json.dumps(choice): choice for choice in schema.get("enum", ())
     }:
         asked, rest = _split(value, unnamed)
-        call = question(asked, options=choices, allow_text=False, context=_join(fault, as_markdown(rest)))
-        return Prompt([call], partial(_chosen, choices), lambda results: not results[0].value, needs_answer=True)
+        call = question(asked, options=choices, allow_text=False, context=as_markdown(rest))
+        return Prompt([call], lambda results: choices[results[0].value], needs_answer=True)
     if not schema or schema.get("type") == "string":
         call = _question(value, unnamed, fault)
         return Prompt([call], lambda results: results[0].value, lambda _: bool(schema), needs_answer=True)
@@ -148,12 +147,6 @@ def _split(value: Any, unnamed: str) -> tuple[str, Any]:
 
 def _join(*paragraphs: str | None) -> str | None:
     return "\n\n".join(filter(None, paragraphs)) or None
-
-
-def _chosen(choices: Json, results: list[Result]) -> Any:
-    if not results[0].value:
-        raise UnfitAnswer("files alone cannot answer this: choose an option")
-    return choices[results[0].value]
 
 
 def _parse(text: str) -> Any:
