@@ -13,7 +13,7 @@ use handraise_notify::{Channel, Machine, Notifier, Settings};
 
 use crate::config::Config;
 use crate::context::Context;
-use crate::environment::{has_display, start_apart};
+use crate::environment::{has_display, start_apart, variable};
 use crate::server::sign_in::open_page;
 
 /// Most commands end before this, and so pay nothing for [`watch`].
@@ -23,6 +23,8 @@ const CONFIG_LOOKS: Duration = Duration::from_secs(1);
 
 /// This is set in a process that runs the channels itself, and so starts no other for them.
 static ANNOUNCES: AtomicBool = AtomicBool::new(false);
+/// This is set in `handraise serve`.
+static SERVES: AtomicBool = AtomicBool::new(false);
 
 /// Starts a notifier for a request that this process has just asked.
 pub(crate) fn asked(context: &Context) {
@@ -107,6 +109,7 @@ pub(crate) async fn is_needed(context: &Context, inbox: &Inbox) -> Result<bool> 
 
 /// Runs the channels in this process, for as long as it serves.
 pub(crate) async fn run_channels(context: &Context, inbox: Inbox) -> Infallible {
+    SERVES.store(true, Ordering::Relaxed);
     let run = async |notifier: &Notifier| {
         notifier.run().await;
         Ok(())
@@ -176,7 +179,8 @@ fn is_being_written(path: &Path) -> bool {
 }
 
 pub(crate) fn machine(context: &Context) -> Result<Machine> {
-    let mut machine = Machine::new(context.home()?);
+    let mut machine = Machine::new(context.home()?).with_variables(variable);
+    machine.serves = SERVES.load(Ordering::Relaxed);
     machine.user_home = std::env::home_dir();
     machine.display = has_display();
     if let Location::Postgres(_) = context.location()? {

@@ -10,7 +10,7 @@ use handraise::{Reach, Tray, Via};
 use handraise_inbox::{Asker, Deadlines, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
 
-use crate::config::Config;
+use crate::config::{Config, rules};
 use crate::environment::variable;
 use crate::exit::bad_input;
 use crate::output;
@@ -175,6 +175,10 @@ impl Context {
                 "config.toml has `token` but no `inbox`, so that token is not used: store both with `handraise setup --inbox URL`",
             ),
             (
+                !is_direct && config.rule.iter().next().is_some(),
+                "[[rule]] in config.toml is not used, since the inbox is a server: only that server's config makes rules",
+            ),
+            (
                 is_direct && variable("HANDRAISE_TOKEN").is_some(),
                 "HANDRAISE_TOKEN is not used, since the inbox is no server: set HANDRAISE_INBOX to the server's URL, or unset the token",
             ),
@@ -219,7 +223,9 @@ impl Context {
         };
         let on_ask = with_context(self.0.observers.on_ask);
         let config = self.config_path()?;
+        let rules = rules::follow(config.clone(), self.config()?.rule.clone());
         let options = Options::new()
+            .rules_from(rules)
             .deadlines_from(move || current_deadlines(&config))
             .on_ask(move |_: &Record| on_ask())
             .on_subscribed_settle(with_context(self.0.observers.on_settle))

@@ -55,6 +55,9 @@ mod query;
 mod record;
 #[cfg(feature = "remote")]
 mod remote;
+mod rules;
+mod ruling;
+mod scope;
 mod search;
 mod session;
 mod store;
@@ -77,6 +80,9 @@ pub use options::{Location, Options};
 pub use owner::Owner;
 pub use query::{Order, Page, Query, StatusFilter};
 pub use record::{Asker, Person, Presence, Record};
+pub use rules::{Escalate, Rule, Rules};
+pub use ruling::{Escalation, Ruling};
+pub use scope::{Glob, Scope};
 pub use session::{Asked, Join, NewRequest, Session};
 pub use summary::{Summaries, Summary};
 

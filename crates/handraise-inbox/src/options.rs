@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{Deadlines, Record};
+use crate::{Deadlines, Record, Rules};
 
 /// Where an inbox is. It prints without passwords and tokens.
 #[derive(Clone, PartialEq, Eq)]
@@ -30,6 +30,7 @@ pub enum Location {
 pub struct Options {
     pub(crate) clock: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
     deadlines: Option<Arc<dyn Fn() -> Deadlines + Send + Sync>>,
+    rules: Option<Arc<dyn Fn() -> Rules + Send + Sync>>,
     pub(crate) on_ask: Option<Arc<OnAsk>>,
     pub(crate) on_away: Option<Arc<OnAway>>,
     pub(crate) on_subscribed_settle: Option<Arc<dyn Fn() + Send + Sync>>,
@@ -39,7 +40,7 @@ pub(crate) type OnAsk = dyn Fn(&Record) + Send + Sync;
 pub(crate) type OnAway = dyn Fn() + Send + Sync;
 
 impl Options {
-    /// The store's own clock, and no deadlines.
+    /// The store's own clock, and neither deadlines nor rules.
     pub fn new() -> Self {
         Self::default()
     }
@@ -70,6 +71,23 @@ impl Options {
 
     pub(crate) fn current_deadlines(&self) -> Deadlines {
         (self.deadlines.as_ref()).map_or_else(Deadlines::default, |source| source())
+    }
+
+    /// Stamps the first of these rules that matches on each new request. A server keeps to its own.
+    #[must_use]
+    pub fn rules(self, rules: Rules) -> Self {
+        self.rules_from(move || rules.clone())
+    }
+
+    /// Asks `source` for the rules of each new request.
+    #[must_use]
+    pub fn rules_from(mut self, source: impl Fn() -> Rules + Send + Sync + 'static) -> Self {
+        self.rules = Some(Arc::new(source));
+        self
+    }
+
+    pub(crate) fn current_rules(&self) -> Rules {
+        (self.rules.as_ref()).map_or_else(Rules::default, |source| source())
     }
 
     /// Does nothing. The server keeps askers apart, so they need no lock files.
@@ -106,6 +124,7 @@ impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options")
             .field("deadlines", &self.current_deadlines())
+            .field("rules", &self.current_rules())
             .finish_non_exhaustive()
     }
 }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, OnDeadline, Result};
+use crate::{Error, OnDeadline, Result, Ruling};
 
 /// A request's result, with all else that is known of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct Record {
     /// What will really happen then. It is there only while the request is pending with a deadline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_deadline: Option<OnDeadline>,
+    /// The rule that says who may answer it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Ruling>,
     /// Whether its asker is there at this moment.
     pub waiting: bool,
     /// Whether the settled result has reached an asker.
@@ -91,6 +94,7 @@ pub struct Person {
     pub name: String,
     /// The result's `by.via`.
     pub via: Via,
+    pub(crate) is_vouched: bool,
 }
 
 impl Record {
@@ -189,7 +193,21 @@ impl Person {
         Self {
             name: name.into(),
             via,
+            is_vouched: false,
         }
+    }
+
+    /// Says that the caller has proof of this name, such as a chat account, so that it counts under a
+    /// rule. Only a handle of the inbox's owner is believed.
+    #[must_use]
+    pub fn vouched(mut self) -> Self {
+        self.is_vouched = true;
+        self
+    }
+
+    /// The name, if it is [vouched](Self::vouched) for.
+    pub fn voter(&self) -> Option<&str> {
+        self.is_vouched.then_some(&self.name)
     }
 }
 

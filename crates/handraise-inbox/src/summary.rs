@@ -1,11 +1,11 @@
 //! What a list shows of a request.
 
 use handraise::text::shorten;
-use handraise::{By, Kind, QuestionResult, Status};
+use handraise::{By, Kind, QuestionResult, Status, Vote};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Asker, Presence, Record};
+use crate::{Asker, Presence, Record, Ruling};
 
 const EXCERPT_CHARS: usize = 200;
 
@@ -37,6 +37,12 @@ pub struct Summary {
     /// Who settled it.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub by: Option<By>,
+    /// The rule that says who may answer it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Ruling>,
+    /// The votes under that rule, without the labels and the notes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub votes: Vec<Vote>,
     /// Who asked.
     pub asker: Asker,
     /// What its asker is doing.
@@ -92,6 +98,8 @@ impl Summary {
             questions: record.request.questions.len(),
             outcome: shorten(outcome.unwrap_or(&values), EXCERPT_CHARS),
             by: result.by.clone(),
+            rule: record.rule.clone(),
+            votes: result.votes.iter().map(Vote::without_text).collect(),
             asker: record.asker.clone(),
             presence: record.presence,
             collected: record.collected,

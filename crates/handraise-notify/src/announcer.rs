@@ -36,6 +36,8 @@ pub(crate) struct Due {
     pub(crate) at: Timestamp,
     /// Whether it counts against its agent's pace, and so may become part of a digest.
     pub(crate) is_foldable: bool,
+    /// Whether it is the call on an escalation's people, which follows the request's own notice.
+    is_escalation: bool,
     /// How it has fared.
     retry: Option<Retry>,
 }
@@ -112,21 +114,30 @@ impl<'a> Announcer<'a> {
                 let memo = self.inbox.owner()?.memo(id, &self.outlet.key).await?;
                 return Ok(memo.and_then(|memo| self.settling_due(&memo)));
             }
-            (false, false) if !self.announced.contains(id) && self.outlet.concerns(record) => {}
+            (false, false) if !self.announced.contains(id) => {}
             (false, true) => {
                 self.forget(id);
                 return Ok(None);
             }
             _ => return Ok(None),
         }
-        let Some(mut due) = self.read_due(record, is_begun).await? else {
-            self.announced.insert(id.to_owned());
+        let Some(from) = self.outlet.concerns_from(record) else {
             return Ok(None);
         };
+        let Some(mut due) = self.read_due(record, is_begun).await? else {
+            let escalation = self.escalation_due(record).await?;
+            if escalation.is_none() {
+                self.announced.insert(id.to_owned());
+            }
+            return Ok(escalation);
+        };
+        due.at = due.at.max(from);
         if let Some(digest) = self.unnoted.get(id) {
             due.at = digest.at.min(now);
         } else if self.outlet.channel.as_push().is_some()
             && record.request.kind != Kind::Approval
+            // A digest would not reach just the rule's people.
+            && record.rule.is_none()
             && !is_begun
             && !self.wanted.contains(id)
         {
@@ -165,6 +176,29 @@ impl<'a> Announcer<'a> {
         )
     }
 
+    async fn escalation_due(&self, record: &Record) -> Result<Option<Due>, Error> {
+        let outlet = self.outlet;
+        let Some(at) = (outlet.channel.as_escalating()).and(outlet.filter.escalation(record))
+        else {
+            return Ok(None);
+        };
+        let due = match ledger::read(self.inbox, record.id(), &self.escalation_key()).await? {
+            Some(Announcement::Sent) => None,
+            Some(Announcement::Failed { retry, settings }) if settings == outlet.revision() => {
+                Due::again(retry, self.inbox.now())
+            }
+            _ => Some(Due::at(at)),
+        };
+        Ok(due.map(|due| Due {
+            is_escalation: true,
+            ..due
+        }))
+    }
+
+    fn escalation_key(&self) -> String {
+        format!("{}/escalation", self.outlet.key)
+    }
+
     /// Only an earlier failure holds a settling back: delays and quiet periods are for people.
     pub(crate) fn settling_due(&self, memo: &str) -> Option<Due> {
         match serde_json::from_str(memo) {
@@ -190,12 +224,24 @@ impl<'a> Announcer<'a> {
             return Ok(false);
         }
         let notice = outlet.notice(inbox, record).await?;
-        match outlet.channel.send(&notice, outlet).await {
+        let (key, sent) = match outlet.channel.as_escalating().filter(|_| due.is_escalation) {
+            Some(channel) => (
+                self.escalation_key(),
+                channel.escalate(&notice, outlet).await,
+            ),
+            // The inbox marks every request that is settled, since it knows of no filter.
+            None if outlet.concerns_from(record).is_none() => (outlet.key.clone(), Ok(())),
+            None => (
+                outlet.key.clone(),
+                outlet.channel.send(&notice, outlet).await,
+            ),
+        };
+        match sent {
             Ok(()) if outlet.reports_settling() => {
-                inbox.owner()?.set_memo(id, &outlet.key, None).await?;
+                inbox.owner()?.set_memo(id, &key, None).await?;
             }
             Ok(()) => {
-                ledger::write(inbox, id, &outlet.key, &Announcement::Sent).await?;
+                ledger::write(inbox, id, &key, &Announcement::Sent).await?;
                 if due.is_foldable {
                     let agent = &record.asker.agent;
                     self.pace.count(agent, 1, inbox, outlet).await?;
@@ -203,7 +249,7 @@ impl<'a> Announcer<'a> {
             }
             Err(failure) => {
                 let retry = self.report(id, &failure, due);
-                ledger::write(inbox, id, &outlet.key, &self.failed(retry)).await?;
+                ledger::write(inbox, id, &key, &self.failed(retry)).await?;
             }
         }
         Ok(true)
@@ -257,6 +303,7 @@ impl Due {
         Self {
             at,
             is_foldable: false,
+            is_escalation: false,
             retry: None,
         }
     }

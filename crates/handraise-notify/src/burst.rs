@@ -33,7 +33,9 @@ struct Window {
 pub(crate) struct Digest {
     /// As in `codex has 300 requests waiting`.
     pub(crate) title: String,
-    /// The oldest of them, and where to answer.
+    /// A line on the oldest of them, or nothing.
+    pub(crate) excerpt: String,
+    /// The excerpt, and where to answer.
     pub(crate) body: String,
     /// The inbox's page. It signs nobody in.
     pub(crate) link: Option<String>,
@@ -77,17 +79,21 @@ impl Window {
 impl Digest {
     /// `text` says whether what the asker wrote may be shown.
     pub(crate) fn new(oldest: &Record, count: usize, text: bool, page: Option<Url>) -> Self {
-        let mut body = match &page {
+        let place = match &page {
             Some(link) => format!("Answer at {link}"),
             None => "Answer with: handraise inbox".to_owned(),
         };
-        if text {
-            let subject = printable_line(&oldest.subject());
-            body = format!("The first: {}\n{body}", shorten(&subject, 200));
-        }
+        let excerpt = match text {
+            true => format!(
+                "The first: {}\n",
+                shorten(&printable_line(&oldest.subject()), 200)
+            ),
+            false => String::new(),
+        };
         Self {
             title: format!("{} has {count} requests waiting", name(&oldest.asker.agent)),
-            body,
+            body: format!("{excerpt}{place}"),
+            excerpt,
             link: page.map(String::from),
         }
     }

@@ -21,6 +21,7 @@ mod burst;
 mod channel;
 mod chat;
 mod failure;
+mod filter;
 mod http;
 mod ledger;
 mod machine;
@@ -36,4 +37,4 @@ pub use machine::Machine;
 pub use notifier::Notifier;
 // Users never see the trait of that name, which an outlet holds.
 pub use outlet::Outlet as Channel;
-pub use settings::Settings;
+pub use settings::{People, Settings};

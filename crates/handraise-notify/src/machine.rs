@@ -11,7 +11,7 @@ use futures_util::future::BoxFuture;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Machine {
-    /// Where commands run, and what their relative paths start from.
+    /// Where commands run, and what relative paths start from.
     pub folder: PathBuf,
     /// What a leading `~/` in a command stands for.
     pub user_home: Option<PathBuf>,
@@ -20,7 +20,10 @@ pub struct Machine {
     /// Set on an inbox that machines share: this display is then told only of the requests that
     /// were not asked on another machine.
     pub name: Option<String>,
+    /// Whether this process serves the page.
+    pub serves: bool,
     pub(crate) opener: Option<Opener>,
+    variables: fn(&str) -> Option<String>,
 }
 
 type Opening = BoxFuture<'static, Result<(), String>>;
@@ -36,7 +39,9 @@ impl Machine {
             user_home: None,
             display: false,
             name: None,
+            serves: false,
             opener: None,
+            variables: |_| None,
         }
     }
 
@@ -53,7 +58,18 @@ impl Machine {
         self
     }
 
-    /// A word of a command, with the one expansion that people expect without a shell.
+    /// Sets how to look up a variable that holds a token. Without this, none is set.
+    #[must_use]
+    pub fn with_variables(mut self, variables: fn(&str) -> Option<String>) -> Self {
+        self.variables = variables;
+        self
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        (self.variables)(name)
+    }
+
+    /// A word of a command or a path, with the one expansion that people expect without a shell.
     pub(crate) fn expand(&self, word: &str) -> PathBuf {
         match (word.strip_prefix("~/"), &self.user_home) {
             (Some(rest), Some(home)) => home.join(rest),

@@ -22,6 +22,7 @@ pub(crate) struct Notice<'a> {
 
 /// Request ids have no dash, so this marks a sample.
 const SAMPLE: &str = "test-";
+const TALLY_BYTES: usize = 300;
 
 /// A request that is in no inbox, for trying a channel.
 pub(crate) fn sample(event: Event, now: Timestamp) -> Result<Record, Failure> {
@@ -73,11 +74,16 @@ impl Notice<'_> {
         parts.find(|part| !part.is_empty()).map(name)
     }
 
-    /// The request's gist, the questions and their labels in at most `limit` bytes, then how many
-    /// files it has and where to answer.
+    /// The [`excerpt`](Self::excerpt), and where to answer.
     pub(crate) fn summary(&self, limit: usize) -> String {
+        self.excerpt(limit) + &self.where_to_answer()
+    }
+
+    /// Whole lines with the request's gist, the questions and their labels in at most `limit` bytes,
+    /// then how many files it has and how it stands under its rule.
+    pub(crate) fn excerpt(&self, limit: usize) -> String {
         if !self.text {
-            return self.where_to_answer();
+            return String::new();
         }
         // The gist comes first, since a phone shows only the first lines.
         let mut lines = Vec::from_iter(self.record.request.gist());
@@ -97,14 +103,19 @@ impl Notice<'_> {
         if let count @ 1.. = self.record.request.files().count() {
             summary += &format!("\nWith {}.", files(count));
         }
-        format!("{summary}\n{}", self.where_to_answer())
+        if let Some(tally) = self.record.tally(self.inbox.now()) {
+            summary += &format!("\n{}", shorten(&tally, TALLY_BYTES));
+        }
+        summary + "\n"
+    }
+
+    pub(crate) fn is_sample(&self) -> bool {
+        self.record.id().starts_with(SAMPLE)
     }
 
     pub(crate) fn where_to_answer(&self) -> String {
         match &self.link {
-            _ if self.record.id().starts_with(SAMPLE) => {
-                "This is a test, and needs no answer.".to_owned()
-            }
+            _ if self.is_sample() => "This is a test, and needs no answer.".to_owned(),
             Some(link) => format!("Answer at {link}"),
             None => format!("Answer with: handraise answer {}", self.record.id()),
         }

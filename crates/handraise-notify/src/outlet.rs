@@ -3,9 +3,11 @@
 use std::fmt;
 
 use handraise_inbox::{Error, Inbox, Record, Surface, request_link};
+use jiff::Timestamp;
 use url::Url;
 
 use crate::channel::{Channel, Event, Profile};
+use crate::filter::Filter;
 use crate::http::{self, Http};
 use crate::ledger::{self, digest};
 use crate::notice::{self, Notice};
@@ -15,6 +17,7 @@ use crate::{Failure, Machine};
 pub struct Outlet {
     pub(crate) channel: Box<dyn Channel>,
     pub(crate) profile: Profile,
+    pub(crate) filter: Filter,
     /// The name of the memos that say what it has announced.
     pub(crate) key: String,
     pub(crate) machine: Machine,
@@ -24,12 +27,12 @@ pub struct Outlet {
 
 impl Outlet {
     pub(crate) fn all(
-        channels: Vec<Box<dyn Channel>>,
+        channels: Vec<(Box<dyn Channel>, Filter)>,
         machine: &Machine,
         page_url: Option<&Url>,
     ) -> Vec<Self> {
         let mut outlets: Vec<Self> = Vec::new();
-        for channel in channels {
+        for (channel, filter) in channels {
             let profile = channel.profile();
             let place = (profile.destination.as_ref())
                 .map_or_else(|| digest(&machine.name), |to| to.key.clone());
@@ -40,6 +43,7 @@ impl Outlet {
                 key: format!("{prefix}{}", earlier.count()),
                 channel,
                 profile,
+                filter,
                 machine: machine.clone(),
                 http: Http::default(),
                 page_url: page_url.cloned(),
@@ -56,6 +60,15 @@ impl Outlet {
     /// Whether it tells a program of settled requests, and not a person of pending ones.
     pub fn reports_settling(&self) -> bool {
         self.channel.event() == Event::Settled
+    }
+
+    /// Whether it tells this person when a request is escalated to them. Of a channel that
+    /// cannot address people, only one that is filtered for them does.
+    pub fn tells_of_escalation(&self, person: &str) -> bool {
+        let can_address = self.channel.as_escalating().is_some();
+        !self.reports_settling()
+            && self.filter.is_for(person)
+            && (can_address || !self.filter.people.is_empty())
     }
 
     /// Sends a sample notice now, whatever the delay, and stores nothing.
@@ -92,16 +105,18 @@ impl Outlet {
         }
     }
 
-    /// A display is told only of what was not asked on another machine.
-    pub(crate) fn concerns(&self, record: &Record) -> bool {
-        match (
+    /// From when it is to tell of a request, if ever. A display is told only of what was not asked on
+    /// another machine.
+    pub(crate) fn concerns_from(&self, record: &Record) -> Option<Timestamp> {
+        let is_near = match (
             &self.profile.destination,
             &self.machine.name,
             &record.asker.machine,
         ) {
             (None, Some(here), Some(there)) => here == there,
             _ => true,
-        }
+        };
+        self.filter.admits_from(record).filter(|_| is_near)
     }
 
     /// What a process must hold to work this channel.

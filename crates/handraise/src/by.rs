@@ -62,6 +62,8 @@ pub enum Via {
     Host,
     /// A Telegram chat.
     Telegram,
+    /// A Slack channel or direct message.
+    Slack,
     /// Any other, such as one that a later release has added. [`By::via_name`] says which.
     #[serde(skip_deserializing)]
     Other,
@@ -96,6 +98,7 @@ impl Via {
             Self::Api => "api",
             Self::Host => "host",
             Self::Telegram => "telegram",
+            Self::Slack => "slack",
             Self::Other => "other",
         }
     }

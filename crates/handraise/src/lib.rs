@@ -41,6 +41,7 @@ mod schema;
 mod secret;
 mod stop;
 pub mod text;
+mod vote;
 mod wording;
 
 pub use action::{Action, ActionLine, ApprovedAction, EditableValue, LineKind};
@@ -65,6 +66,7 @@ pub use result::{AskResult, Assumption, Outcome, QuestionResult, Status};
 pub use schema::{Provider, ToolDefinition};
 pub use secret::{MASK, Secrets};
 pub use stop::HostStop;
+pub use vote::Vote;
 
 /// Runs the manual's examples.
 #[cfg(doctest)]

@@ -2,12 +2,13 @@
 //! `answered`, so it names the status, the id and the values.
 
 use crate::text::to_json;
-use crate::{AskResult, Assumption, Kind, QuestionResult, Request, Status};
+use crate::{AskResult, Assumption, Kind, QuestionResult, Request, Status, Vote};
 
 pub(crate) fn sentence(request: &Request, result: &AskResult) -> String {
     let files = (result.attached()).map(|files| format!("{files}: look at that before you go on."));
     let secrets = (result.answers.iter()).filter_map(QuestionResult::secret_advice);
-    let sentences = [standing(request, result)].into_iter().chain(files);
+    let sentences = [standing(request, result)].into_iter();
+    let sentences = sentences.chain(votes(result)).chain(files);
     sentences.chain(secrets).collect::<Vec<_>>().join(" ")
 }
 
@@ -22,7 +23,7 @@ fn standing(request: &Request, result: &AskResult) -> String {
         }
     };
     match result.status {
-        Status::Pending => pending(request, id),
+        Status::Pending => pending(request, result),
         Status::Answered if request.kind == Kind::Approval => verdict(result),
         Status::Answered if request.kind == Kind::Turn => format!(
             "Request {id} was answered by a person, who read your last message. Their answer is what they want next: go on with it."
@@ -69,7 +70,17 @@ fn standing(request: &Request, result: &AskResult) -> String {
     }
 }
 
-fn pending(request: &Request, id: &str) -> String {
+/// The notes are given too, since an Allow before the last may have come with a condition.
+fn votes(result: &AskResult) -> Option<String> {
+    let describe = |vote: &Vote| match &vote.note {
+        Some(note) => format!("{vote}, and wrote {}", to_json(note)),
+        None => vote.to_string(),
+    };
+    let votes = Vec::from_iter(result.votes.iter().map(describe));
+    (!votes.is_empty()).then(|| format!("Votes under its rule: {}.", votes.join("; ")))
+}
+
+fn pending(request: &Request, result: &AskResult) -> String {
     let assumed: Vec<_> = (request.questions.iter())
         .filter_map(|question| Some(format!("{}: {}", question.id, question.assume.as_ref()?)))
         .collect();
@@ -88,7 +99,11 @@ fn pending(request: &Request, id: &str) -> String {
         Kind::Approval => " Nothing is approved yet.",
         Kind::Question | Kind::Turn => "",
     };
-    format!("Request {id} is pending: nobody has answered yet.{hold} {advice}")
+    let cause = match result.votes.is_empty() {
+        true => "nobody has answered yet",
+        false => "it needs more votes",
+    };
+    format!("Request {} is pending: {cause}.{hold} {advice}", result.id)
 }
 
 /// What a person made of an approval.

@@ -29,6 +29,16 @@ pub struct Request {
     /// Set where a host stopped for this by itself, and no agent called a tool of ours.
     #[serde(rename = "hostStop", default, skip_serializing_if = "Option::is_none")]
     pub host_stop: Option<HostStop>,
+    /// The rule that the asker demands. An inbox refuses the call unless that is the one that applies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The person who wants this. Under a rule they have no vote on it.
+    #[serde(
+        rename = "requestedBy",
+        default,
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub requested_by: Option<String>,
 }
 
 /// One question of a request.
@@ -135,6 +145,8 @@ impl Request {
             questions: questions.into_iter().collect(),
             wait: true,
             host_stop: None,
+            rule: None,
+            requested_by: None,
         }
     }
 
@@ -163,6 +175,20 @@ impl Request {
     #[must_use]
     pub fn with_attachment(mut self, file: Attachment) -> Self {
         self.attachments.push(file);
+        self
+    }
+
+    /// Demands that an inbox put it under the rule of this name.
+    #[must_use]
+    pub fn with_rule(mut self, rule: impl Into<String>) -> Self {
+        self.rule = Some(rule.into());
+        self
+    }
+
+    /// Names the person who wants this.
+    #[must_use]
+    pub fn with_requested_by(mut self, name: impl Into<String>) -> Self {
+        self.requested_by = Some(name.into());
         self
     }
 

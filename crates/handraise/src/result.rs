@@ -8,7 +8,7 @@ use crate::answer::written;
 use crate::approval::DENY;
 use crate::{
     Answer, ApprovedAction, Attachment, By, Call, CheckedAnswer, Decider, Kind, Mode, Question,
-    QuestionAnswer, Request, Via, next,
+    QuestionAnswer, Request, Via, Vote, next,
 };
 
 /// The result of a call: what was decided, and by whom.
@@ -59,6 +59,9 @@ pub struct AskResult {
     /// Who decided. None while pending.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub by: Option<By>,
+    /// On an approval under a rule, every vote so far, first to last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub votes: Vec<Vote>,
     /// What the reader changed or guessed in the call.
     pub repairs: Vec<String>,
     /// What happened and what to do now, for a model.
@@ -254,6 +257,7 @@ impl AskResult {
             note,
             attachments: answer.map_or_else(Vec::new, |answer| answer.attachments.clone()),
             by,
+            votes: Vec::new(),
             repairs: call.repairs.clone(),
             next: String::new(),
             dialect: None,

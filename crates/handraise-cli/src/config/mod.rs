@@ -2,6 +2,7 @@
 
 pub(crate) mod agent;
 mod mistakes;
+pub(crate) mod rules;
 mod server;
 
 use std::io;
@@ -10,8 +11,9 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use handraise::limits::read_file_within;
-use handraise_inbox::{Deadlines, duration};
+use handraise_inbox::{Deadlines, Rules, duration};
 use handraise_mcp::Dialog;
+use handraise_notify::People;
 use serde::Deserialize;
 
 use crate::exit::bad_input;
@@ -29,6 +31,8 @@ pub(crate) struct Config {
     pub(crate) token: Option<String>,
     pub(crate) notify: handraise_notify::Settings,
     pub(crate) deadline: Deadlines,
+    pub(crate) rule: Rules,
+    pub(crate) people: People,
     pub(crate) hosts: Hosts,
     pub(crate) mcp: Mcp,
     pub(crate) server: server::Settings,
@@ -94,13 +98,18 @@ impl Config {
             }
             read => read.with_context(|| format!("could not read {}", path.display()))?,
         };
+        Self::parse(path, &bytes)
+    }
+
+    fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let place = path.display();
-        let text = decode(path, &bytes)?;
+        let text = decode(path, bytes)?;
         let mut config: Self = toml::from_str(&text)
             .map_err(|error| bad_input(format!("{place}, {}", mistakes::explain(&text, &error))))?;
         let tables: toml::Table = toml::from_str(&text).unwrap_or_default();
         let has = |key: &str| tables.get("deadline").and_then(|it| it.get(key)).is_some();
         config.deadline_lacks_time = has("then") && !has("after");
+        config.notify.set_people(config.people.clone());
         Ok(config)
     }
 }

@@ -135,6 +135,7 @@ impl Asking<'_> {
             settled_at: (!is_pending).then_some(now),
             expires_at: deadline.map(|(wait, _)| after(now, wait)),
             on_deadline: None,
+            rule: None,
             waiting: attendance.is_there,
             collected: false,
             presence: attendance.presence(waits, now),

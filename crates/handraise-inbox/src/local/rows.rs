@@ -256,6 +256,7 @@ impl Head {
             settled_at: self.settled_at,
             expires_at: self.expires_at,
             on_deadline: None,
+            rule: None,
             collected: self.collected,
             remember: self.remember,
             waiting: self.attendance.is_there,

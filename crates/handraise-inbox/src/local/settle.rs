@@ -85,7 +85,7 @@ impl Ending {
         let (id, request) = (record.id(), &record.request);
         let (mut answerer, mut remembers) = (None, false);
         let outcome = match settlement {
-            Settlement::Answer(mut answer, Person { name, via }) => {
+            Settlement::Answer(mut answer, Person { name, via, .. }) => {
                 if let Some(unknown) = files::resolve(db, id, &mut answer.attachments).await? {
                     return Err(files::not_held(id, &unknown));
                 }
@@ -93,7 +93,7 @@ impl Ending {
                 (answerer, remembers) = (Some(name.clone()), answer.as_answer().remember);
                 Outcome::Answered { answer, name, via }
             }
-            Settlement::Decline(reason, Person { name, via }) => {
+            Settlement::Decline(reason, Person { name, via, .. }) => {
                 Outcome::Declined { reason, name, via }
             }
             Settlement::Withdraw => Outcome::Withdrawn {

@@ -5,6 +5,7 @@ mod desktop;
 mod ntfy;
 mod page;
 pub(crate) mod telegram;
+mod unusable;
 mod webhook;
 
 use std::time::Duration;
@@ -12,7 +13,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub(crate) use self::{
-    command::Command, desktop::Desktop, ntfy::Ntfy, page::Page, webhook::Webhook,
+    command::Command, desktop::Desktop, ntfy::Ntfy, page::Page, unusable::Unusable,
+    webhook::Webhook,
 };
 use crate::Failure;
 use crate::burst::Digest;
@@ -48,6 +50,19 @@ pub(crate) trait Channel: Send + Sync {
     fn as_push(&self) -> Option<&dyn Push> {
         None
     }
+
+    /// Some for a channel that can address people. Any other tells of a request once.
+    fn as_escalating(&self) -> Option<&dyn Escalating> {
+        None
+    }
+}
+
+/// A channel that can call on an escalation's people in particular.
+#[async_trait]
+pub(crate) trait Escalating: Sync {
+    /// It is called when the escalation is due and the request's own notice is out, and again after
+    /// a failure or a crash.
+    async fn escalate(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure>;
 }
 
 /// A channel on which one message can stand for a burst of requests.

@@ -13,17 +13,21 @@ use crate::burst::Digest;
 use crate::ledger::digest;
 use crate::notice::Notice;
 use crate::outlet::Outlet;
+use crate::settings::token::Token;
 use crate::settings::values::{Address, Scalar, Secret, hide_from_debug, is_name, yes};
-use crate::{Failure, http};
+use crate::{Failure, Machine, http};
 
 /// ntfy takes a message of 4096 bytes. The rest is for the line that says where to answer.
 const SUMMARY_BYTES: usize = 3000;
+/// ntfy is read on a phone, where a command that answers is of no use.
+const ELSEWHERE: &str =
+    "at your computer. To answer from this phone, set that up there once: handraise setup phone";
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Ntfy {
     url: Topic,
-    token: Option<Secret>,
+    token: Option<Token>,
     priority: Option<Priority>,
     #[serde(default, deserialize_with = "duration::deserialize")]
     after: Duration,
@@ -31,25 +35,47 @@ pub(crate) struct Ntfy {
     text: bool,
 }
 
+/// A topic with its token as read.
+struct Publisher {
+    ntfy: Ntfy,
+    token: Option<Result<Secret, Failure>>,
+}
+
+impl Ntfy {
+    pub(crate) fn channel(&self, machine: &Machine) -> impl Channel + 'static {
+        Publisher {
+            ntfy: self.clone(),
+            token: self.token.as_ref().map(|token| token.read(machine)),
+        }
+    }
+}
+
 #[async_trait]
-impl Channel for Ntfy {
+impl Channel for Publisher {
     fn profile(&self) -> Profile {
+        let Self { ntfy, token } = self;
         let destination = Destination {
-            label: self.url.server.host_str().unwrap_or_default().to_owned(),
-            key: digest(&(self.url.server.as_str(), &self.url.name)),
-            revision: digest(&self.token.as_ref().map(|token| &token.0)),
+            label: ntfy.url.server.host_str().unwrap_or_default().to_owned(),
+            key: digest(&(ntfy.url.server.as_str(), &ntfy.url.name)),
+            revision: digest(&token.iter().flatten().next().map(|token| &token.0)),
         };
         Profile {
             kind: "ntfy",
             destination: Some(destination),
-            after: self.after,
-            text: self.text,
+            after: ntfy.after,
+            text: ntfy.text,
         }
     }
 
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
-        let (title, body) = (notice.title(), notice.summary(SUMMARY_BYTES));
-        (self.publish(&title, &body, notice.link.as_deref(), outlet)).await
+        let (excerpt, link) = (notice.excerpt(SUMMARY_BYTES), notice.link.as_deref());
+        let place = match link {
+            None if !notice.is_sample() => {
+                format!("Request {} waits {ELSEWHERE}", notice.record.id())
+            }
+            _ => notice.where_to_answer(),
+        };
+        (self.publish(&notice.title(), &(excerpt + &place), link, outlet)).await
     }
 
     fn as_push(&self) -> Option<&dyn Push> {
@@ -58,13 +84,17 @@ impl Channel for Ntfy {
 }
 
 #[async_trait]
-impl Push for Ntfy {
+impl Push for Publisher {
     async fn send_digest(&self, digest: &Digest, outlet: &Outlet) -> Result<(), Failure> {
-        (self.publish(&digest.title, &digest.body, digest.link.as_deref(), outlet)).await
+        let body = match digest.link {
+            None => format!("{}They wait {ELSEWHERE}", digest.excerpt),
+            Some(_) => digest.body.clone(),
+        };
+        (self.publish(&digest.title, &body, digest.link.as_deref(), outlet)).await
     }
 }
 
-impl Ntfy {
+impl Publisher {
     async fn publish(
         &self,
         title: &str,
@@ -73,20 +103,20 @@ impl Ntfy {
         outlet: &Outlet,
     ) -> Result<(), Failure> {
         let mut message = json!({
-            "topic": self.url.name,
+            "topic": self.ntfy.url.name,
             "title": title,
             "message": body,
             "tags": ["raised_hand"],
         });
-        if let Some(priority) = self.priority {
+        if let Some(priority) = self.ntfy.priority {
             message["priority"] = priority.0.into();
         }
         if let Some(link) = link {
             message["click"] = link.into();
         }
-        let mut request = outlet.http.post(&self.url.server)?;
-        if let Some(token) = &self.token {
-            request = request.bearer_auth(&token.0);
+        let mut request = outlet.http.post(&self.ntfy.url.server)?;
+        if let Some(token) = self.token.clone() {
+            request = request.bearer_auth(token?.0);
         }
         http::send(request.json(&message)).await
     }

@@ -17,14 +17,15 @@ use super::{Channel, Destination, Event, Profile};
 use crate::ledger::digest;
 use crate::notice::Notice;
 use crate::outlet::Outlet;
+use crate::settings::token::Token;
 use crate::settings::values::{Address, hide_from_debug, unquoted_mismatch, yes};
-use crate::{Failure, http};
+use crate::{Failure, Machine, http};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Webhook {
     url: Address,
-    secret: SigningKey,
+    secret: Token<SigningKey>,
     #[serde(default, deserialize_with = "duration::deserialize")]
     after: Duration,
     #[serde(default = "yes")]
@@ -37,14 +38,20 @@ pub(crate) struct Webhook {
 struct Poster {
     webhook: Webhook,
     event: Event,
+    /// Without its key it stays this channel, so that its events are kept until that can be read.
+    key: Result<SigningKey, Failure>,
 }
 
 impl Webhook {
-    pub(crate) fn channels(&self) -> impl Iterator<Item = impl Channel + 'static> {
+    pub(crate) fn channels(
+        &self,
+        machine: &Machine,
+    ) -> impl Iterator<Item = impl Channel + 'static> {
         let wanted = Event::ALL.into_iter().filter(|it| self.events.contains(it));
         wanted.map(|event| Poster {
             webhook: self.clone(),
             event,
+            key: self.secret.read(machine),
         })
     }
 }
@@ -52,7 +59,7 @@ impl Webhook {
 #[async_trait]
 impl Channel for Poster {
     fn profile(&self) -> Profile {
-        let Self { webhook, event } = self;
+        let (webhook, event) = (&self.webhook, self.event);
         let url = &webhook.url.0;
         let host = url.host_str().unwrap_or_default();
         let (label, key, after) = match event {
@@ -66,7 +73,7 @@ impl Channel for Poster {
         let destination = Destination {
             label,
             key,
-            revision: digest(&webhook.secret.0),
+            revision: digest(&self.key.as_ref().ok().map(|key| &key.0)),
         };
         Profile {
             kind: "webhook",
@@ -99,7 +106,7 @@ impl Channel for Poster {
         let body = event.to_string();
         // The receiver compares this with its own clock, so it is not the inbox's.
         let sent_at = Timestamp::now().as_second();
-        let signature = sign(&webhook.secret.0, &id, sent_at, &body);
+        let signature = sign(&self.key.clone()?.0, &id, sent_at, &body);
         let request = (outlet.http.post(&webhook.url.0)?)
             .header("content-type", "application/json")
             .header("webhook-id", id)

@@ -1,15 +1,22 @@
 //! The `[notify]` table. This is the one list of the channels that there are.
 
+pub(crate) mod filter;
+mod people;
+pub(crate) mod token;
 pub(crate) mod values;
 
 use handraise_inbox::{Error, Inbox};
 use serde::Deserialize;
 
+use self::filter::Filtered;
+pub use self::people::People;
 use self::values::{Address, one_or_many};
 use crate::channel::telegram::{self, Bot};
-use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Webhook};
+use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Unusable, Webhook};
+use crate::chat::Chat;
+use crate::filter::Filter;
 use crate::outlet::Outlet;
-use crate::{Machine, subscription};
+use crate::{Failure, Machine, subscription};
 
 /// Which channels there are. Read it with serde, from the `[notify]` table of `config.toml` or
 /// from the same shape in another format.
@@ -17,39 +24,55 @@ use crate::{Machine, subscription};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     #[serde(deserialize_with = "values::switch_or_table")]
-    desktop: Option<Desktop>,
+    desktop: Option<Filtered<Desktop>>,
     open_page: bool,
     page_url: Option<Address>,
     #[serde(deserialize_with = "one_or_many")]
-    command: Vec<Command>,
+    command: Vec<Filtered<Command>>,
     #[serde(deserialize_with = "one_or_many")]
-    webhook: Vec<Webhook>,
+    webhook: Vec<Filtered<Webhook>>,
     #[serde(deserialize_with = "one_or_many")]
-    ntfy: Vec<Ntfy>,
+    ntfy: Vec<Filtered<Ntfy>>,
     #[serde(deserialize_with = "telegram::distinct_bots")]
-    telegram: Vec<Bot>,
+    telegram: Vec<Filtered<Bot>>,
+    #[serde(skip)]
+    people: People,
 }
 
 impl Settings {
     /// The kinds of channel that there are.
     pub const KINDS: &[&str] = &["desktop", "page", "command", "webhook", "ntfy", "telegram"];
 
-    /// The channels that can work on this machine. Making them reads and sends nothing.
+    /// Says whose the accounts in chats are, which stands in a table of its own.
+    pub fn set_people(&mut self, people: People) {
+        self.people = people;
+    }
+
+    /// The channels that can work on this machine. Making them reads their tokens, and sends nothing.
     pub fn channels(&self, machine: &Machine) -> Vec<Outlet> {
-        fn boxed(channel: impl Channel + 'static) -> Box<dyn Channel> {
-            Box::new(channel)
-        }
-        let mut channels = Vec::new();
+        let mut all = Channels::default();
         if machine.display {
-            let opener = machine.opener.clone().filter(|_| self.open_page);
-            channels.extend(self.desktop.clone().map(boxed));
-            channels.extend(opener.map(Page).map(boxed));
+            if let Some(desktop) = &self.desktop {
+                all.add(desktop.table.clone(), &desktop.filter);
+            }
+            if let Some(opener) = machine.opener.clone().filter(|_| self.open_page) {
+                all.add(Page(opener), &Filter::default());
+            }
         }
-        channels.extend(self.command.iter().cloned().map(boxed));
-        channels.extend(self.webhook.iter().flat_map(Webhook::channels).map(boxed));
-        channels.extend(self.ntfy.iter().cloned().map(boxed));
-        channels.extend(self.telegram.iter().map(telegram::chat).map(boxed));
-        Outlet::all(channels, machine, self.page_url.as_ref().map(|url| &url.0))
+        for Filtered { table, filter } in &self.command {
+            all.add(table.clone(), filter);
+        }
+        for Filtered { table, filter } in &self.webhook {
+            (table.channels(machine)).for_each(|channel| all.add(channel, filter));
+        }
+        for Filtered { table, filter } in &self.ntfy {
+            all.add(table.channel(machine), filter);
+        }
+        for Filtered { table, filter } in &self.telegram {
+            let chat = telegram::chat(table, machine, &self.people);
+            all.add_chat("telegram", chat, filter);
+        }
+        Outlet::all(all.0, machine, self.page_url.as_ref().map(|url| &url.0))
     }
 
     /// Whether any channel is set that reaches a person and needs no display.
@@ -80,13 +103,39 @@ impl Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            desktop: Some(Desktop::default()),
+            desktop: Some(Filtered::default()),
             open_page: true,
             page_url: None,
             command: Vec::new(),
             webhook: Vec::new(),
             ntfy: Vec::new(),
             telegram: Vec::new(),
+            people: People::default(),
         }
+    }
+}
+
+#[derive(Default)]
+struct Channels(Vec<(Box<dyn Channel>, Filter)>);
+
+impl Channels {
+    fn add(&mut self, channel: impl Channel + 'static, filter: &Filter) {
+        self.0.push((Box::new(channel), filter.clone()));
+    }
+
+    /// Two tables may name one bot through different files, which shows only once those are read.
+    fn add_chat(&mut self, kind: &'static str, chat: Result<Chat, Failure>, filter: &Filter) {
+        let is_taken = |new: &Chat| {
+            let mut chats = self.0.iter().filter_map(|(channel, _)| channel.as_chat());
+            chats.any(|chat| chat.room.claim == new.room.claim)
+        };
+        let cause = match chat {
+            Ok(chat) if !is_taken(&chat) => return self.add(chat, filter),
+            Ok(_) => Failure::new(
+                "an earlier table has the same bot, and a bot's answers go to one reader: use a bot for each chat",
+            ),
+            Err(cause) => cause,
+        };
+        self.add(Unusable { kind, cause }, filter);
     }
 }

@@ -24,6 +24,8 @@ const MODE: Names = Names(&["mode"], &[]);
 const KIND: Names = Names(&["kind"], &[]);
 const WAIT: Names = Names(&["wait"], &[]);
 const HOST_STOP: Names = Names(&["hostStop"], &[]);
+const RULE: Names = Names(&["rule"], &[]);
+const REQUESTED_BY: Names = Names(&["requestedBy"], &[]);
 const MODES: [(&str, Mode); 2] = [("structured", Mode::Structured), ("simple", Mode::Simple)];
 const KINDS: [(&str, Kind); 2] = [("question", Kind::Question), ("approval", Kind::Approval)];
 
@@ -48,6 +50,8 @@ struct Parts {
     kind: Option<Kind>,
     wait: bool,
     host_stop: Option<HostStop>,
+    rule: Option<String>,
+    requested_by: Option<String>,
     context: Vec<String>,
     attachments: Vec<Attachment>,
     actions: Vec<Found>,
@@ -98,6 +102,8 @@ fn read_parts(
     if host_stop.is_some() {
         fields.take(&HOST_STOP, repairs)?;
     }
+    let rule = read_name(fields, &RULE, repairs)?;
+    let requested_by = read_name(fields, &REQUESTED_BY, repairs)?;
     let schema = match fields.has(&QUESTIONS) {
         true => None,
         false => form::take(fields, repairs)?,
@@ -149,12 +155,26 @@ fn read_parts(
         kind,
         wait,
         host_stop,
+        rule,
+        requested_by,
         context,
         attachments,
         actions,
         questions,
         is_lone,
     })
+}
+
+/// What is no text is left where it is, for which an approval is refused and a question is not.
+fn read_name(
+    fields: &mut Fields,
+    names: &Names,
+    repairs: &mut Repairs,
+) -> Result<Option<String>, Refusal> {
+    match fields.peek_named(names) {
+        Some(Value::String(_)) => Ok((fields.text(names, repairs)?).map(|it| it.trim().to_owned())),
+        _ => Ok(None),
+    }
 }
 
 fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
@@ -164,6 +184,8 @@ fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
         kind,
         wait,
         host_stop,
+        rule,
+        requested_by,
         mut context,
         attachments,
         actions: mut found,
@@ -180,6 +202,8 @@ fn assemble(parts: Parts, repairs: &mut Repairs) -> Result<Read, Refusal> {
         },
         wait,
         host_stop,
+        rule,
+        requested_by,
         action,
         attachments,
         ..Request::new([])

@@ -16,10 +16,10 @@ use tokio::time::Instant;
 use self::api::{Api, Message, User};
 pub(crate) use self::settings::{Bot, distinct_bots};
 use super::{Destination, Profile};
-use crate::Failure;
 use crate::chat::Chat;
 use crate::chat::transport::{Act, Content, Event, Id, Quoted, Room, Transport, Upload, Written};
 use crate::ledger::digest;
+use crate::{Failure, Machine, People};
 
 /// In seconds. Proxies cut a silent connection at 30 or 60.
 const LONG_POLL: u64 = 25;
@@ -27,16 +27,19 @@ const LONG_POLL: u64 = 25;
 const SHORTEST_POLL: Duration = Duration::from_secs(1);
 
 struct Telegram {
+    /// The bot's own id as a user.
+    id: String,
     bot: Bot,
     api: Api,
 }
 
-pub(crate) fn chat(bot: &Bot) -> Chat {
-    let (id, server) = (bot.token.bot_id(), bot.api_url.as_ref());
+pub(crate) fn chat(bot: &Bot, machine: &Machine, _: &People) -> Result<Chat, Failure> {
+    let token = bot.token.read(machine)?;
+    let (id, server) = (token.bot_id().to_owned(), bot.api_url.as_ref());
     let destination = Destination {
         label: format!("bot {id}"),
-        key: digest(&(id, bot.chat(), bot.text)),
-        revision: digest(&(&bot.token.0, server.map(|url| url.0.as_str()))),
+        key: digest(&(&id, bot.chat(), bot.text)),
+        revision: digest(&(&token.0, server.map(|url| url.0.as_str()))),
     };
     let room = Room {
         // Telegram lets one process poll a bot, whatever its chat.
@@ -53,8 +56,8 @@ pub(crate) fn chat(bot: &Bot) -> Chat {
         is_group: bot.chat().is_some_and(|chat| chat < 0),
         one_tap: bot.one_tap,
     };
-    let (api, bot) = (Api::new(server, &bot.token), bot.clone());
-    Chat::new(room, Telegram { bot, api })
+    let (api, bot) = (Api::new(server, &token), bot.clone());
+    Ok(Chat::new(room, Telegram { id, bot, api }))
 }
 
 #[async_trait]
@@ -155,7 +158,7 @@ impl Telegram {
     }
 
     fn quoted(&self, message: &Message) -> Quoted {
-        let is_bot = |user: &User| user.id.to_string() == self.bot.token.bot_id();
+        let is_bot = |user: &User| user.id.to_string() == self.id;
         let rows = message
             .reply_markup
             .iter()

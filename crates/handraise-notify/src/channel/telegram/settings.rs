@@ -1,16 +1,19 @@
 //! The `[notify.telegram]` table.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use handraise_inbox::duration;
 use serde::{Deserialize, Deserializer, de};
 
+use crate::settings::filter::Filtered;
+use crate::settings::token::Token;
 use crate::settings::values::{Address, Scalar, hide_from_debug, is_name, one_or_many, yes};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bot {
-    pub(super) token: BotToken,
+    pub(super) token: Token<BotToken>,
     #[serde(default, deserialize_with = "user_ids")]
     pub(super) users: Vec<i64>,
     #[serde(default, deserialize_with = "chat_id")]
@@ -31,11 +34,15 @@ impl Bot {
     }
 }
 
-pub(crate) fn distinct_bots<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Bot>, D::Error> {
-    let bots: Vec<Bot> = one_or_many(from)?;
-    for (index, bot) in bots.iter().enumerate() {
-        let id = bot.token.bot_id();
-        if bots[..index].iter().any(|other| other.token.bot_id() == id) {
+pub(crate) fn distinct_bots<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<Filtered<Bot>>, D::Error> {
+    let bots: Vec<Filtered<Bot>> = one_or_many(from)?;
+    let mut ids = BTreeSet::new();
+    for Filtered { table: bot, .. } in &bots {
+        if let Some(id) = bot.token.written().map(BotToken::bot_id)
+            && !ids.insert(id)
+        {
             return Err(de::Error::custom(format!(
                 "the bot {id} is set twice, but Telegram gives a bot's answers to one reader: use a bot for each chat"
             )));
