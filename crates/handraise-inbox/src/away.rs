@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::local::Db;
+use crate::principal::Action;
 use crate::store::{Access, Batch};
 use crate::{Error, Inbox, Result};
 
@@ -61,7 +62,7 @@ impl Inbox {
     }
 
     /// Switches [`Away`], and has every surface look again. It is [`Error::Forbidden`] with an
-    /// agent's rights, and [`Error::Invalid`] on an inbox that machines share.
+    /// agent's rights or those of some projects, and [`Error::Invalid`] on an inbox that machines share.
     pub async fn set_away(&self, is_away: bool) -> Result<()> {
         self.away_switch()?.set(is_away)?;
         let operation = "tell the surfaces of the switch";
@@ -76,7 +77,7 @@ impl Inbox {
     }
 
     fn away_switch(&self) -> Result<&Away> {
-        self.check_can_answer()?;
+        self.principal.permit(Action::SwitchAway)?;
         self.away.as_ref().ok_or_else(|| {
             Error::Invalid(
                 "away belongs to one machine, and this inbox is shared: run `handraise away` or `handraise back` where the agents run".to_owned(),

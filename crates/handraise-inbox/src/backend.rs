@@ -51,8 +51,8 @@ pub(crate) trait Backend: Send + Sync {
     async fn surfaces(&self) -> Result<Vec<Surface>>;
 
     async fn get(&self, id: &str) -> Result<Record>;
-    /// A few of the ids that start with `prefix`, in order.
-    async fn ids(&self, prefix: &str, agent: Option<&str>) -> Result<Vec<String>>;
+    /// A few of the ids that start with `prefix`, in order. `query` is all that may be seen.
+    async fn ids(&self, prefix: &str, query: Query) -> Result<Vec<String>>;
     async fn list(&self, query: Query) -> Result<Page>;
     async fn summaries(&self, query: Query) -> Result<Summaries>;
     async fn count(&self, query: Query) -> Result<u64>;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::{broadcast, watch};
 
-use crate::{Record, lock};
+use crate::{Asker, Record, lock};
 
 /// What to read again.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,8 +31,8 @@ pub struct Changes {
 #[derive(Clone, Debug)]
 struct Event {
     change: Change,
-    /// Whose request it is, where the source has not filtered by that already.
-    agent: Option<String>,
+    /// The request's agent and project, where the source has not filtered by them already.
+    asker: Option<Arc<Asker>>,
 }
 
 /// Hands each change to the surfaces, and wakes only the waiters that it concerns.
@@ -60,7 +60,7 @@ impl Changes {
             let Ok(event) = self.events.recv().await else {
                 return Change::Unknown;
             };
-            if (event.agent).is_none_or(|agent| self.inbox.principal.sees(&agent)) {
+            if (event.asker).is_none_or(|asker| self.inbox.principal.sees(&asker)) {
                 return event.change;
             }
         }
@@ -111,15 +111,16 @@ impl Hub {
         self.publish_with(change, None, None);
     }
 
-    pub(crate) fn publish_with(&self, change: Change, agent: Option<String>, settled: Settled) {
+    pub(crate) fn publish_with(&self, change: Change, asker: Option<Asker>, settled: Settled) {
         let wake = |waiters: &watch::Sender<Settled>| drop(waiters.send_replace(settled.clone()));
         match &change {
             Change::Request(id) => lock(&self.waiters).get(id).into_iter().for_each(wake),
             Change::Unknown => lock(&self.waiters).values().for_each(wake),
             Change::Credentials => {}
         }
+        let asker = asker.map(Arc::new);
         // It fails only when no surface listens.
-        let _ = self.events.send(Event { change, agent });
+        let _ = self.events.send(Event { change, asker });
     }
 }
 

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::local::{Db, after};
-use crate::principal::Action;
+use crate::principal::{Action, Principal};
 use crate::record::check_name;
 use crate::store::{Access, Batch, Row, Sql, sql};
-use crate::{Error, Inbox, Result, random_hex, sha256_hex};
+use crate::{Asker, Error, Glob, Inbox, Result, random_hex, sha256_hex};
 
 /// What a secret stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,12 @@ pub struct Credential {
     pub created_at: Timestamp,
     /// When it stops working. A token never does.
     pub expires_at: Option<Timestamp>,
+    /// The projects that it is limited to. A link or a cookie has those of the token that made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<Glob>,
+    /// Whether it is a link or a cookie that a token has made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    from_token: bool,
 }
 
 /// What a credential may do.
@@ -38,7 +44,7 @@ pub struct Credential {
 pub enum Role {
     /// Ask, and read and withdraw its own requests.
     Agent,
-    /// Read, answer and decline everything, and ask.
+    /// Read, answer and decline all requests in its projects, and ask.
     Person,
 }
 
@@ -59,11 +65,30 @@ pub enum CredentialKind {
 impl Inbox {
     /// Makes a token. This is the one time that it can be read.
     pub async fn create_token(&self, name: &str, role: Role) -> Result<String> {
+        self.create_token_for(name, role, None).await
+    }
+
+    /// As [`create_token`](Self::create_token), for a token that can see and do nothing outside
+    /// the projects that fit `project`.
+    pub async fn create_token_for(
+        &self,
+        name: &str,
+        role: Role,
+        project: Option<Glob>,
+    ) -> Result<String> {
         check_name("the token's name", name)?;
         let name = name.to_owned();
         self.administer("make a token", async move |db: Db| {
             let (secret, hash) = new_secret();
-            let token = Credential::new(&db, name.clone(), role, CredentialKind::Token, None);
+            let token = Credential {
+                name: name.clone(),
+                role,
+                kind: CredentialKind::Token,
+                created_at: db.now(),
+                expires_at: None,
+                project,
+                from_token: false,
+            };
             let is_stored = is_stored_by(&db, insert(&hash, &token), &hash).await?;
             is_stored.then_some(secret).ok_or_else(|| {
                 Error::Invalid(format!(
@@ -76,12 +101,15 @@ impl Inbox {
 
     /// Makes the secret of a link that signs the person `name` in once, within `lifetime`. A
     /// person's token gets one for its own name, and through a server with the server's lifetime.
+    /// That browser is then [vouched for](Credential::is_vouched), and has the token's projects.
     pub async fn create_sign_in(&self, name: &str, lifetime: Duration) -> Result<String> {
         self.principal.permit(Action::SignIn)?;
         if let Some(secret) = self.backend.sign_in_link().await? {
             return Ok(secret);
         }
         let name = self.principal.person_name(name)?.to_owned();
+        let project = self.principal.project().cloned();
+        let from_token = self.voter().is_some();
         let operation = "make a sign-in link";
         let create = async move |db: Db| {
             let mut batch = Batch::new(Access::Write);
@@ -90,13 +118,15 @@ impl Inbox {
                 db.now()
             ));
             let (secret, hash) = new_secret();
-            let link = Credential::new(
-                &db,
+            let link = Credential {
                 name,
-                Role::Person,
-                CredentialKind::Link,
-                Some(lifetime),
-            );
+                role: Role::Person,
+                kind: CredentialKind::Link,
+                created_at: db.now(),
+                expires_at: Some(after(db.now(), lifetime)),
+                project,
+                from_token,
+            };
             batch.push(insert(&hash, &link));
             db.run(batch).await?;
             Ok(secret)
@@ -172,28 +202,22 @@ impl Inbox {
     }
 }
 
-const SELECT_VALID: &str = "SELECT name, role, kind, created_at, expires_at FROM credentials
-    WHERE kind <> 'link' AND (expires_at IS NULL OR expires_at > ?1)";
+const SELECT_VALID: &str = "SELECT name, role, kind, created_at, expires_at, project, from_token
+    FROM credentials WHERE kind <> 'link' AND (expires_at IS NULL OR expires_at > ?1)";
 /// The condition that the hash `?1` was never revoked or signed out.
 const NEVER_ENDED: &str =
     "NOT EXISTS (SELECT 1 FROM memos WHERE request_id = '' AND memos.name = 'ended ' || ?1)";
 
 impl Credential {
-    fn new(
-        db: &Db,
-        name: String,
-        role: Role,
-        kind: CredentialKind,
-        lifetime: Option<Duration>,
-    ) -> Self {
-        let created_at = db.now();
-        Self {
-            name,
-            role,
-            kind,
-            created_at,
-            expires_at: lifetime.map(|lifetime| after(created_at, lifetime)),
-        }
+    /// Whether it proves its name, so that a person's votes count under a rule. A token does, and so
+    /// does a browser that a token signed in. The owner can make a link for any name, which does not.
+    pub fn is_vouched(&self) -> bool {
+        self.kind == CredentialKind::Token || self.from_token
+    }
+
+    /// Whether its holder can see the requests of this asker.
+    pub fn sees(&self, asker: &Asker) -> bool {
+        Principal::of(self).sees(asker)
     }
 }
 
@@ -232,15 +256,17 @@ async fn end(db: &Db, condition: &str, value: &str) -> Result<()> {
 pub(crate) fn insert(hash: &str, credential: &Credential) -> Sql {
     sql!(
         format!(
-            "INSERT INTO credentials (hash, name, role, kind, created_at, expires_at)
-             SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE {NEVER_ENDED} ON CONFLICT DO NOTHING"
+            "INSERT INTO credentials (hash, name, role, kind, created_at, expires_at, project, from_token)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE {NEVER_ENDED} ON CONFLICT DO NOTHING"
         ),
         hash,
         &credential.name,
         credential.role.to_string(),
         credential.kind.to_string(),
         credential.created_at,
-        credential.expires_at
+        credential.expires_at,
+        credential.project.as_ref().map(Glob::as_str),
+        credential.from_token
     )
 }
 
@@ -263,6 +289,8 @@ pub(crate) fn read(row: &mut Row) -> Result<Credential> {
         kind: row.next_name()?,
         created_at: row.next()?,
         expires_at: row.next()?,
+        project: row.next()?,
+        from_token: row.next()?,
     })
 }
 

@@ -33,7 +33,7 @@ impl SaveId {
 impl Inbox {
     /// What this person has typed and not sent.
     pub async fn draft(&self, id: &str, person: &str) -> Result<Option<Answer>> {
-        let person = self.principal.person_name(person)?;
+        let person = self.drafter(id, person).await?;
         self.backend.draft(id, person).await
     }
 
@@ -43,7 +43,7 @@ impl Inbox {
     ///
     /// It replaces whatever is stored, so a surface uses [`merge_draft`](Self::merge_draft).
     pub async fn save_draft(&self, id: &str, person: &str, draft: &Answer) -> Result<()> {
-        let person = self.principal.person_name(person)?;
+        let person = self.drafter(id, person).await?;
         let draft = self.storable(id, draft).await?;
         self.backend.save_draft(id, person, &draft).await
     }
@@ -59,7 +59,7 @@ impl Inbox {
         seen: &Answer,
         draft: &Answer,
     ) -> Result<Option<Answer>> {
-        let person = self.principal.person_name(person)?;
+        let person = self.drafter(id, person).await?;
         let (seen, draft) = (without_bytes(seen), self.storable(id, draft).await?);
         self.backend.merge_draft(id, person, &seen, &draft).await
     }
@@ -76,11 +76,18 @@ impl Inbox {
         draft: &Answer,
         save: SaveId,
     ) -> Result<Option<Answer>> {
-        let person = self.principal.person_name(person)?;
+        let person = self.drafter(id, person).await?;
         save.check()?;
         let local = self.local("store the draft once")?;
         let (seen, draft) = (without_bytes(seen), self.storable(id, draft).await?);
         (local.merge_save(id, person, &seen, &draft, Some(save))).await
+    }
+
+    /// The person whose draft of this request the handle reaches when it names `claimed`.
+    async fn drafter<'a>(&'a self, id: &str, claimed: &'a str) -> Result<&'a str> {
+        let person = self.principal.person_name(claimed)?;
+        self.check_visible(id).await?;
+        Ok(person)
     }
 
     /// Stores the files that come with their bytes, and gives the draft with references to them.

@@ -17,6 +17,7 @@ impl Inbox {
     /// request settles without it.
     pub async fn attach(&self, id: &str, file: Attachment) -> Result<Attachment> {
         self.check_can_answer()?;
+        self.check_visible(id).await?;
         if file.bytes().is_none() {
             return Err(Error::Invalid(format!("{file} has no bytes to store")));
         }
@@ -52,8 +53,9 @@ impl Inbox {
 
     /// Whether the request's secrets, if it has any, are for this handle to fetch and to wipe.
     pub(crate) async fn gets_secrets_of(&self, id: &str) -> Result<bool> {
-        // An agent sees only its own requests, and a server holds its client to its token.
-        if self.principal.name().is_none() || self.principal.only_agent().is_some() {
+        // The store holds an agent to its own requests, and a server holds its client to its token.
+        let is_held = self.principal.name().is_none() || self.principal.only_agent().is_some();
+        if is_held && self.principal.project().is_none() {
             return Ok(true);
         }
         let record = self.get(id).await?;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Backend;
-use crate::{Result, random_hex};
+use crate::{Inbox, Result, random_hex};
 
 /// A place where a person can see requests now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,34 @@ pub(crate) enum Holding {
     Session(String),
     Surface(Surface),
     Claim(String),
+}
+
+/// Who is around.
+impl Inbox {
+    /// Says that a person can see requests at `surface`, for as long as the guard lives. A live
+    /// inbox counts only if the handle sees every project.
+    pub async fn show(&self, surface: Surface) -> Result<Guard> {
+        self.check_can_answer()?;
+        if let Surface::Form(id) = &surface {
+            self.check_visible(id).await?;
+        }
+        let counts = self.principal.stands_for(&surface);
+        let guard = Guard::new(Arc::clone(&self.backend), Holding::Surface(surface));
+        if counts {
+            guard.hold().await?;
+        }
+        Ok(guard)
+    }
+
+    /// The surfaces of all running processes. An agent's handle sees none.
+    pub async fn surfaces(&self) -> Result<Vec<Surface>> {
+        let mut surfaces = match self.can_answer() {
+            true => self.backend.surfaces().await?,
+            false => Vec::new(),
+        };
+        surfaces.retain(|surface| self.principal.sees_surface(surface));
+        Ok(surfaces)
+    }
 }
 
 impl Guard {

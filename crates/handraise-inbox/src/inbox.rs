@@ -9,14 +9,14 @@ use jiff::Timestamp;
 
 use crate::allowance::Meter;
 use crate::backend::{Backend, Settlement};
-use crate::guard::{Holder, Holding};
+use crate::guard::Holder;
 use crate::local::{Db, Local};
 use crate::options::{OnAsk, OnAway};
 use crate::principal::{self, Action, Principal};
 use crate::record::{check_length, check_name};
 use crate::{
-    Asked, Asker, Away, Changes, Credential, Error, Facets, Guard, Location, NewRequest, Options,
-    Page, Person, Query, Record, Result, Session, Summaries, Surface, random_hex, session,
+    Asked, Asker, Away, Changes, Credential, Error, Facets, Location, NewRequest, Options, Page,
+    Person, Query, Record, Result, Session, Summaries, random_hex, session,
 };
 
 /// A handle on an inbox, wherever it is. Clones are cheap and share their connections.
@@ -68,8 +68,8 @@ impl Inbox {
     /// requests, and never answers. Such a handle cannot be widened or given another name.
     #[must_use]
     pub fn as_agent(&self, name: impl AsRef<str>) -> Self {
-        let name = name.as_ref().into();
-        self.narrowed_to(Principal::Agent { name })
+        let (name, project) = (name.as_ref().into(), None);
+        self.narrowed_to(Principal::Agent { name, project })
     }
 
     /// A handle with the rights of a credential that [`authenticate`](Self::authenticate) gave, for
@@ -111,6 +111,12 @@ impl Inbox {
     /// As [`can_answer`](Self::can_answer), with the error that an answer would get.
     pub fn check_can_answer(&self) -> Result<()> {
         self.principal.permit(Action::ActForPerson)
+    }
+
+    /// The name under which this handle's votes count, for [`Record::check_voter`]. It is that of a
+    /// person's token, also through a server. The owner of an inbox can give any name, and so has none.
+    pub fn voter(&self) -> Option<&str> {
+        self.principal.voter()
     }
 
     /// Whether it is reached through a server. Claims, memos, credentials, pruning, export and
@@ -168,6 +174,7 @@ impl Inbox {
             name.clone_into(&mut new.asker.agent);
         }
         new.asker.check()?;
+        self.principal.permit(Action::Ask(&new.asker))?;
         (new.call.check_files()).map_err(|refusal| Error::Invalid(refusal.to_string()))?;
         if let Some(key) = new.key.as_ref().or(new.retry_key.as_ref()) {
             check_name("the key", key)?;
@@ -225,7 +232,7 @@ impl Inbox {
     /// The request with exactly this id.
     pub async fn get(&self, id: &str) -> Result<Record> {
         let record = self.backend.get(id).await?;
-        match self.principal.sees(&record.asker.agent) {
+        match self.principal.sees(&record.asker) {
             true => Ok(record),
             false => Err(Error::not_found(id)),
         }
@@ -234,13 +241,11 @@ impl Inbox {
     /// The one id that starts with `prefix`, or [`Error::AmbiguousId`].
     pub async fn resolve(&self, prefix: &str) -> Result<String> {
         let start = prefix.trim().to_ascii_lowercase();
-        if start.is_empty() || !start.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            return Err(Error::not_found(prefix));
-        }
-        let mut ids = self
-            .backend
-            .ids(&start, self.principal.only_agent())
-            .await?;
+        let is_id = !start.is_empty() && start.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let mut ids = match self.principal.narrow(&Query::all()) {
+            Some(visible) if is_id => self.backend.ids(&start, visible).await?,
+            _ => Vec::new(),
+        };
         if ids.len() > 1 {
             return Err(Error::AmbiguousId { prefix: start, ids });
         }
@@ -304,7 +309,9 @@ impl Inbox {
         };
         let mut facets = self.backend.facets(Query { limit: 1, ..query }).await?;
         // The agents were counted without the very condition that narrowed the query.
-        facets.agent.retain(|it| self.principal.sees(&it.value));
+        facets
+            .agent
+            .retain(|it| self.principal.sees_agent(&it.value));
         Ok(facets)
     }
 
@@ -312,7 +319,7 @@ impl Inbox {
     /// where that request was removed or cannot be seen.
     pub async fn original(&self, reuse: &Record) -> Result<Option<Record>> {
         let original = self.backend.original(reuse).await?;
-        Ok(original.filter(|it| self.principal.sees(&it.asker.agent)))
+        Ok(original.filter(|it| self.principal.sees(&it.asker)))
     }
 
     /// Every change from now on, by any process. Subscribe first and read second, to miss none.
@@ -330,6 +337,7 @@ impl Inbox {
     /// references from [`attach`](Self::attach). The record has none of its secrets.
     pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
+        self.check_visible(id).await?;
         if !self.run_by.is_empty() {
             principal::permit_answer_from_inside(&self.run_by, &self.get(id).await?)?;
         }
@@ -340,6 +348,7 @@ impl Inbox {
     /// Settles a request with a person's choice not to answer. Otherwise as [`Inbox::answer`].
     pub async fn decline(&self, id: &str, reason: Option<&str>, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
+        self.check_visible(id).await?;
         check_length(
             "the reason",
             reason.unwrap_or_default(),
@@ -354,38 +363,23 @@ impl Inbox {
     /// [`superseded_by`](Record::superseded_by). A pending request is [`Error::Invalid`].
     pub async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
+        self.check_visible(id).await?;
         self.backend.supersede(id, answer, &person).await
     }
 
     /// The requests whose answers are reused, oldest first.
     pub async fn remembered(&self) -> Result<Vec<Record>> {
         self.check_can_answer()?;
-        self.backend.remembered().await
+        let mut records = self.backend.remembered().await?;
+        records.retain(|record| self.principal.sees(&record.asker));
+        Ok(records)
     }
 
     /// Stops reusing this request's answer, and any other to the same call. The request stays in the history.
     pub async fn forget(&self, id: &str) -> Result<()> {
         self.check_can_answer()?;
+        self.check_visible(id).await?;
         self.backend.forget(id).await
-    }
-}
-
-/// Who is around.
-impl Inbox {
-    /// Says that a person can see requests at `surface`, for as long as the guard lives.
-    pub async fn show(&self, surface: Surface) -> Result<Guard> {
-        self.check_can_answer()?;
-        let guard = Guard::new(Arc::clone(&self.backend), Holding::Surface(surface));
-        guard.hold().await?;
-        Ok(guard)
-    }
-
-    /// The surfaces of all running processes. An agent's handle sees none.
-    pub async fn surfaces(&self) -> Result<Vec<Surface>> {
-        match self.can_answer() {
-            true => self.backend.surfaces().await,
-            false => Ok(Vec::new()),
-        }
     }
 }
 
@@ -414,7 +408,7 @@ impl Inbox {
     }
 
     pub(crate) async fn check_visible(&self, id: &str) -> Result<()> {
-        if self.principal.only_agent().is_some() {
+        if !self.principal.sees_everything() {
             self.get(id).await?;
         }
         Ok(())
@@ -437,8 +431,8 @@ async fn open_backend(
         }
         #[cfg(feature = "remote")]
         Location::Server { url, token } => {
-            let (remote, role) = crate::remote::Remote::connect(url, token).await?;
-            Ok((Arc::new(remote), Principal::Client(role)))
+            let (remote, principal) = crate::remote::Remote::connect(url, token).await?;
+            Ok((Arc::new(remote), principal))
         }
         #[allow(unreachable_patterns, reason = "it is reached without some feature")]
         _ => Err(Error::Invalid(format!(

@@ -3,7 +3,7 @@
 use handraise::Status;
 use serde::{Deserialize, Serialize};
 
-use crate::{Presence, Record};
+use crate::{Glob, Presence, Record};
 
 /// Which requests to list. All of its conditions must hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Query {
     pub limit: usize,
     /// The `next_cursor` of the page before.
     pub cursor: Option<String>,
+    /// The projects that the handle is limited to.
+    pub(crate) within: Option<Glob>,
 }
 
 /// A condition on a request's status.
@@ -94,6 +96,7 @@ impl Query {
             order: Order::Oldest,
             limit: 100,
             cursor: None,
+            within: None,
         }
     }
 

@@ -105,8 +105,9 @@ async fn respond(
     let cancellation = cancellation.unwrap_or_default();
     let mut request = Request::from_parts(parts, Body::from(message));
     let receipt = Arc::new(Mutex::new(None));
+    let inbox = inbox.as_holder_of(&caller).as_agent(&caller.name);
     request.extensions_mut().insert(Exchange {
-        workplace: Workplace::new(inbox.as_agent(&caller.name), move || asker.clone(), ""),
+        workplace: Workplace::new(inbox, move || asker.clone(), ""),
         body,
         receipt: receipt.clone(),
     });

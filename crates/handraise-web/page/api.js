@@ -12,6 +12,8 @@ const KEEPALIVE_CHARS = 15_000;
 export const session = Object.assign(new EventTarget(), {
   /** @type {string | null} The name that the page shows. Null while signed out. */
   person: null,
+  /** Whether a token has proved that name, without which it has no vote under a rule. */
+  isVouched: false,
 });
 
 export class Problem extends Error {

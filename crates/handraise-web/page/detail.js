@@ -1,4 +1,4 @@
-// The pane that shows one request: a form while it is pending, and a receipt after.
+// The pane that shows one request: a form while this person can answer it, and otherwise a receipt.
 
 import { actionCard } from "./action.js";
 import { isEmpty, isPartOf } from "./answer.js";
@@ -13,6 +13,7 @@ import { say, unsay } from "./messages.js";
 import { amend, link, place } from "./place.js";
 import { decision, tone, unsent, verdict } from "./receipt.js";
 import { isSending } from "./sending.js";
+import { ballot, hasVoted, whyNoForm } from "./voting.js";
 import { setClock } from "./words.js";
 
 /** @import { Answer, RequestRecord, Result, View } from "./types.d.ts" */
@@ -29,6 +30,7 @@ export class Detail {
   #words = h("div", { class: "stack tight", role: "status" });
   #onward = h("div");
   #unsent = h("div");
+  #ballot = h("div", { class: "ballot card stack tight", role: "status", hidden: true });
   #action = h("div", { class: "stack", hidden: true });
   #body = h("div", { class: "stack" });
   /** @type {View | null} */
@@ -48,6 +50,10 @@ export class Detail {
     fill(this.#verdict, this.#words, this.#onward);
     fill(this.element, this.#back, h("p", { class: "loading hint" }, "Loading…"));
     this.refresh();
+  }
+
+  get record() {
+    return this.#view?.record;
   }
 
   focus() {
@@ -126,11 +132,10 @@ export class Detail {
       edited && actionCard("Approved with changes", edited),
       proposed && actionCard(edited ? "As it was proposed" : "Action", proposed),
     ]);
-    if (!isPending) this.#showReceipt(view, draft);
-    else if (!this.form) {
-      this.form = new Form(view, draft, (result) => this.#sent(view, draft, result));
-      fill(this.#body, this.form.element);
-    }
+    this.#ballot.hidden = !view.tally;
+    redraw(this.#ballot, view.tally, () => ballot(view));
+    if (!isPending || view.refusal || hasVoted(record)) this.#showReceipt(view, draft);
+    else if (!this.form) this.#showForm(view, draft);
     if (this.#wantsFocus) this.focus();
   }
 
@@ -148,6 +153,7 @@ export class Detail {
       h("div", { class: "stack tight" }, this.#title, this.#facts, source),
       this.#unsent,
       this.#verdict,
+      this.#ballot,
       this.#action,
       html.context && h("div", { class: "card" }, markdown(html.context, record.request.context ?? "")),
       filesOf(record.id, record.request),
@@ -156,6 +162,19 @@ export class Detail {
     this.element.classList.toggle("approval", record.request.kind === "approval");
     draft.onchange = () => (draft.state === "merged" ? this.form?.showDraft() : this.form?.update());
     draft.save();
+  }
+
+  /**
+   * @param {View} view
+   * @param {Draft} draft
+   */
+  #showForm(view, draft) {
+    const form = new Form(view, draft, (result) => this.#sent(view, draft, result));
+    this.form = form;
+    // An escalation brings a form to a person who had a receipt.
+    this.#verdict.hidden = true;
+    redraw(this.#unsent, "form", () => []);
+    redraw(this.#body, "form", () => [form.element]);
   }
 
   /**
@@ -185,12 +204,13 @@ export class Detail {
     };
     this.#verdict.hidden = false;
     this.#verdict.className = `verdict card ${tone(record)}`;
-    redraw(this.#words, [record.settledAt, record.collected, record.supersededBy], () => verdict(record));
+    const standing = [record.status, record.settledAt, record.collected, record.supersededBy, view.refusal];
+    redraw(this.#words, standing, () => (record.status === "pending" ? whyNoForm(view) : verdict(record)));
     redraw(this.#unsent, [draft.answer, draft.reason], () => [
       (!isEmpty(draft.answer) || draft.reason !== null) &&
         unsent(record.request.questions, draft.answer, draft.reason, discard),
     ]);
-    redraw(this.#body, [record.remember, record.supersededBy, view.original], () =>
+    redraw(this.#body, [record.status, record.remember, record.supersededBy, view.original], () =>
       decision(view, this.refresh),
     );
     if (takesFocus) {
@@ -206,9 +226,11 @@ export class Detail {
    * @param {Result} result
    */
   #sent(view, draft, result) {
-    if (result.status === "answered") draft.discard();
+    // An answer that leaves it pending was a vote.
+    if (result.status === "answered" || result.status === "pending") draft.discard();
     draft.reason = null;
-    this.#show({ ...view, record: { ...view.record, ...result } }, draft);
+    // The tally is out of date, and the next read brings the new one.
+    this.#show({ ...view, record: { ...view.record, ...result }, tally: null }, draft);
   }
 }
 

@@ -1,6 +1,6 @@
 // Search and the filter menus. They show the address and change it, and hold no state of their own.
 
-import { asProblem, call, coalesced } from "./api.js";
+import { asProblem, call, coalesced, session } from "./api.js";
 import { button, fill, h, icon, newId, redraw, visible } from "./dom.js";
 import { askToDeclineGone } from "./gone.js";
 import { amend, listQuery, place } from "./place.js";
@@ -21,6 +21,14 @@ export class Filters {
   #menus = MENUS.map((name) => ({ name, select: h("select", { id: newId() }) }));
   #order = h("select", { id: newId() }, new Option("Oldest first", ""), new Option("Newest first", "newest"));
   #orderLabel = h("label", { for: this.#order.id }, "order");
+  #mine = h("input", { type: "checkbox" });
+  #mineLabel = h(
+    "label",
+    { class: "check" },
+    this.#mine,
+    h("span", {}, "For me"),
+    h("span", { class: "hint" }, "Only requests whose rule waits for you."),
+  );
   #panel = h("div", { id: newId(), class: "filter-panel", hidden: true });
   #toggle = button("", () => this.#unfold(Boolean(this.#panel.hidden)));
   #decliner = button(
@@ -33,6 +41,7 @@ export class Filters {
 
   /** @param {HTMLElement} element */
   constructor(element) {
+    this.#panel.append(this.#mineLabel);
     for (const { name, select } of this.#menus)
       this.#panel.append(h("label", { for: select.id }, name), select);
     this.#panel.append(this.#orderLabel, this.#order);
@@ -72,7 +81,8 @@ export class Filters {
 
   #apply() {
     const chosen = Object.fromEntries(this.#menus.map(({ name, select }) => [name, select.value]));
-    amend({ filter: { search: this.search.value, ...chosen, order: this.#order.value }, pages: 1 });
+    const mine = this.#mine.checked ? "true" : "";
+    amend({ filter: { search: this.search.value, ...chosen, mine, order: this.#order.value }, pages: 1 });
   }
 
   async #loadCounts() {
@@ -103,8 +113,10 @@ export class Filters {
     }
     this.#order.value = filter.order ?? "";
     for (const part of [this.#order, this.#orderLabel]) part.hidden = tab !== "inbox";
+    this.#mine.checked = Boolean(filter.mine);
+    this.#mineLabel.hidden = tab !== "inbox" || !(session.isVouched || filter.mine);
     this.#decliner.hidden = this.#goneCount() === 0;
-    const set = MENUS.filter((name) => filter[name]).length;
+    const set = MENUS.filter((name) => filter[name]).length + Number(this.#mine.checked);
     redraw(this.#toggle, set, () => [icon("filter"), set > 0 ? `Filter (${set})` : "Filter"]);
   }
 

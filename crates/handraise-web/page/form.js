@@ -180,7 +180,7 @@ export class Form {
 
   get #canRemember() {
     const { kind, questions } = this.#record.request;
-    return kind === "question" && !questions.some(({ secret }) => secret);
+    return kind === "question" && !this.#record.rule && !questions.some(({ secret }) => secret);
   }
 
   get #hasFiles() {

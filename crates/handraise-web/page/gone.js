@@ -21,7 +21,8 @@ export function askToDeclineGone(count) {
       if (stop.aborted) return say("gone", "warn", `${tally()} You stopped the rest.`);
       declined += Number(await decline(id));
     }
-    const rest = declined < count && " The rest were settled meanwhile, or their askers came back.";
+    const rest =
+      declined < count && " The rest were settled meanwhile, are for others, or their askers came back.";
     say("gone", "good", tally(), rest);
   };
   const effect = h(
@@ -35,14 +36,14 @@ export function askToDeclineGone(count) {
 
 /**
  * @param {string} id
- * @returns {Promise<boolean>} False if it was settled already.
+ * @returns {Promise<boolean>} False if it was settled already, or its rule leaves it to others.
  */
 async function decline(id) {
   try {
     await call("POST", requestPath(id, "decline"), { reason: "The asker was gone." });
     return true;
   } catch (error) {
-    if (asProblem(error).code === "settled") return false;
+    if (["settled", "forbidden"].includes(asProblem(error).code)) return false;
     throw error;
   }
 }

@@ -18,6 +18,7 @@ export function facts(record) {
   const isPending = status === "pending";
   /** @type {[string, string | null | undefined][]} */
   const places = [
+    ["Requested by", record.request.requestedBy],
     ["Project", asker.project === asker.folder ? null : asker.project],
     ["Folder", asker.folder],
     ["Branch", asker.branch],

@@ -15,7 +15,8 @@ import { address, amend, link, place, takeSecret, wide } from "./place.js";
 import { sends } from "./sending.js";
 import { onSecret, showSignIn, signIn } from "./sign-in.js";
 import { handleTransfers } from "./transfer.js";
-import { tick } from "./words.js";
+import { escalatesBetween } from "./voting.js";
+import { serverTime, tick } from "./words.js";
 
 /** @import { Attempt } from "./sign-in.js" */
 
@@ -26,6 +27,7 @@ const LOOK_AT_DRAFT_EVERY = 2000;
 /** @type {Detail | null} */
 let detail = null;
 let retry = 0;
+let ticked = serverTime();
 
 const list = new List(followList);
 const live = new Live(look, showOnline);
@@ -38,10 +40,10 @@ async function start(attempt, former = session.person) {
   clearTimeout(retry);
   const failure = attempt && (await signIn(attempt));
   try {
-    /** @type {{ name: string }} */
-    const { name } = await call("GET", "v1/me");
+    /** @type {{ name: string, vouched: boolean }} */
+    const { name, vouched } = await call("GET", "v1/me");
     if (session.person !== name) leave();
-    session.person = name;
+    [session.person, session.isVouched] = [name, vouched];
     if (failure) say("name", "warn", `${failure} You are still signed in as ${name}.`);
     else if (former && former !== name) {
       say("name", "warn", `This browser is now signed in as ${name}, and no longer as ${former}.`);
@@ -101,6 +103,12 @@ function look() {
   refreshAway();
 }
 
+function lookIfEscalated() {
+  const [from, to] = [ticked, serverTime()];
+  ticked = to;
+  if ([...list.requests, detail?.record].some((it) => it && escalatesBetween(it, from, to))) look();
+}
+
 /** @param {boolean} byPerson Focus moves, and a dialog closes, only when the person went somewhere. */
 function follow(byPerson) {
   const { tab, request, filter } = place();
@@ -110,7 +118,7 @@ function follow(byPerson) {
     anchor.href = link({
       tab: own,
       request: null,
-      filter: own === tab ? filter : { ...filter, state: "", order: "" },
+      filter: own === tab ? filter : { ...filter, state: "", mine: "", order: "" },
     });
   }
   if (byPerson) closeDialog();
@@ -190,6 +198,7 @@ byId("settings-button").append(icon("settings"));
 byId("settings-button").addEventListener("click", showSettings);
 history.scrollRestoration = "manual";
 setInterval(tick, 1000);
+setInterval(lookIfEscalated, 1000);
 setInterval(() => document.hidden || detail?.lookAtDraft(), LOOK_AT_DRAFT_EVERY);
 handleKeys(list, () => detail);
 handleTransfers(() => detail?.form);

@@ -1,5 +1,7 @@
 // Where on the page the person is. The address holds all of it, so reload, Back and links keep it.
 
+import { session } from "./api.js";
+
 /** @import { Place } from "./types.d.ts" */
 
 /** Whether there is room for the list and a request side by side. The same width as in frame.css. */
@@ -27,6 +29,7 @@ export function place() {
     project,
     machine,
     agent,
+    mine,
     order,
   } = Object.fromEntries(parts());
   const tab = name === "history" ? "history" : "inbox";
@@ -36,6 +39,7 @@ export function place() {
     project,
     machine,
     agent,
+    mine: tab === "inbox" && mine ? "true" : "",
     order: tab === "inbox" && order === "newest" ? order : "",
   });
   return { tab, request: request || null, filter, pages: Math.max(1, Math.floor(Number(pages)) || 1) };
@@ -56,10 +60,10 @@ export function amend(changes) {
 /** The list at this address, as parameters of the API. */
 export function listQuery() {
   const { tab, filter } = place();
-  const { state, order, search, ...names } = filter;
+  const { state, order, search, mine, ...names } = filter;
   const list =
     tab === "inbox"
-      ? { status: "pending", presence: state, order: order ?? "oldest" }
+      ? { status: "pending", presence: state, order: order ?? "oldest", person: mine && session.person }
       : { status: state ?? "settled", order: "lastSettled" };
   return withoutBlanks({ ...list, ...names, search: search?.trim() });
 }

@@ -16,8 +16,8 @@ import { badge, ticking, verdictWord, who } from "./words.js";
  * Whether an approval was granted, or ended without a grant.
  * @param {RequestRecord} record
  */
-export function tone({ approved }) {
-  return typeof approved === "boolean" ? (approved ? "granted" : "withheld") : "";
+export function tone({ approved, status }) {
+  return typeof approved === "boolean" && status !== "pending" ? (approved ? "granted" : "withheld") : "";
 }
 
 /**
@@ -25,8 +25,9 @@ export function tone({ approved }) {
  * @param {RequestRecord} record
  */
 export function verdict(record) {
-  const { status, approved, by, collected, settledAt, supersededBy } = record;
-  const name = by ? who(by) : "";
+  const { status, approved, by, collected, settledAt, supersededBy, votes = [] } = record;
+  const voters = new Intl.ListFormat("en-GB").format(votes.map(({ name }) => name));
+  const name = approved && votes.length > 1 ? voters : by ? who(by) : "";
   const sentence = {
     pending: "",
     answered: `${verdictWord(approved)} by ${name}`,
@@ -168,7 +169,7 @@ function answered(record, question, entry, previews) {
  * @param {string} name
  * @param {string} text
  */
-function said(name, text) {
+export function said(name, text) {
   return h(
     "p",
     { class: "said" },

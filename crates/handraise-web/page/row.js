@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { timeLeft } from "./heading.js";
 import { withCode } from "./markdown.js";
-import { badge, counted, shortPlace, standing, ticking } from "./words.js";
+import { badge, capitalised, counted, shortPlace, standing, ticking } from "./words.js";
 
 /** @import { Summary } from "./types.d.ts" */
 
@@ -37,6 +37,7 @@ export function rowContent(request) {
       (isByPerson || by?.kind === "memory") && h("span", {}, `${isByPerson ? "by" : "from"} ${by.name}`),
       isPending && request.questions > 1 && h("span", {}, counted(request.questions, "question")),
     ),
+    request.tally && h("span", { class: "tally", dir: "auto" }, capitalised(request.tally)),
   ];
 }
 

@@ -1,7 +1,9 @@
 // Trades a link's secret, or a person token, for the cookie.
 
-import { asProblem, call } from "./api.js";
-import { byId, fill } from "./dom.js";
+import { asProblem, call, session } from "./api.js";
+import { showDialog } from "./dialog.js";
+import { byId, fill, h } from "./dom.js";
+import { field } from "./fields.js";
 import { withCode } from "./markdown.js";
 
 /** @typedef {{ secret: string, isLink: boolean }} Attempt */
@@ -21,6 +23,18 @@ export async function signIn({ secret, isLink }) {
       ? "That link does not work. A link works once, for ten minutes."
       : `That token does not work, because ${message}.`;
   }
+}
+
+/** Offers a browser that is signed in already to sign in anew, and then stays on its request. */
+export function askForToken() {
+  const token = field("Your person token", undefined, h("input", { type: "password", autocomplete: "off" }));
+  const how = "The inbox's owner makes one with `handraise token create --role person --name NAME`.";
+  const run = async () => {
+    await call("POST", "sign-in", { secret: token.input.value });
+    session.dispatchEvent(new Event("ended"));
+  };
+  const content = [h("p", {}, ...withCode(how)), token.element];
+  showDialog("Sign in with a token", content, { label: "Sign in", tone: "primary", run });
 }
 
 /** @param {string | null} problem */

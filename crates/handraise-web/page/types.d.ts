@@ -105,11 +105,18 @@ export interface By {
   at?: string;
 }
 
+export interface Vote {
+  name: string;
+  selected?: string[];
+  note?: string | null;
+}
+
 export interface Result extends Answer {
   id: string;
   status: Status;
   by: By | null;
   action?: { edited: boolean } | null;
+  votes?: Vote[];
 }
 
 export interface Asker {
@@ -132,10 +139,17 @@ export interface Standing {
   askedAt: string;
   settledAt: string | null;
   expiresAt: string | null;
+  rule?: { escalation?: { at: string } } | null;
 }
 
 export interface RequestRecord extends Result, Standing {
-  request: { kind: Kind; context?: string; questions: Question[]; attachments?: Attachment[] };
+  request: {
+    kind: Kind;
+    context?: string;
+    questions: Question[];
+    attachments?: Attachment[];
+    requestedBy?: string;
+  };
   call: unknown;
   supersededBy?: Result | null;
   onDeadline?: "expire" | "recommended";
@@ -149,6 +163,7 @@ export interface Summary extends Standing {
   remember: boolean;
   superseded: boolean;
   quietUntil: string | null;
+  tally?: string;
 }
 
 export interface SummaryPage {
@@ -160,6 +175,10 @@ export interface SummaryPage {
 
 export interface View {
   record: RequestRecord;
+  /** Under a rule, who has voted and who is still needed. */
+  tally: string | null;
+  /** Why its rule does not let this person answer now. */
+  refusal: string | null;
   html: { context: string | null; previews: (string | null)[][] };
   action: { proposed: ActionLine[]; edited: ActionLine[] | null; editable: EditableValue[] } | null;
   /** For each question, its catch-all option. */
@@ -199,7 +218,9 @@ export interface Place {
   pages?: number;
 }
 
-export type Filter = Partial<Record<"search" | "state" | "project" | "machine" | "agent" | "order", string>>;
+export type Filter = Partial<
+  Record<"search" | "state" | "project" | "machine" | "agent" | "mine" | "order", string>
+>;
 
 export interface DialogAction {
   label: string;

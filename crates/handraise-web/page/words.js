@@ -32,6 +32,7 @@ const WAYS = {
   api: "through the API",
   host: "in the agent's own dialog",
   telegram: "on Telegram",
+  slack: "in Slack",
 };
 
 /** The server's clock less this device's. Deadlines pass by the server's. */
@@ -40,6 +41,10 @@ let skew = 0;
 /** @param {string} now */
 export function setClock(now) {
   skew = Date.parse(now) - Date.now();
+}
+
+export function serverTime() {
+  return Date.now() + skew;
 }
 
 /**
@@ -131,7 +136,7 @@ export function tick() {
  * @param {string} time
  */
 function phrase(kind, time) {
-  const ahead = (Date.parse(time) - Date.now() - skew) / 1000;
+  const ahead = (Date.parse(time) - serverTime()) / 1000;
   if (kind === "left") return `${span(Math.max(0, ahead))} left`;
   return ahead > -60 ? "just now" : `${span(-ahead)} ago`;
 }

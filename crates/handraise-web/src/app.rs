@@ -59,9 +59,9 @@ impl App {
     /// Adds routes, such as `/mcp`, behind the same checks as the API.
     ///
     /// The extensions of each request hold the caller's [`Credential`](handraise_inbox::Credential)
-    /// and an [`Inbox`]: an agent's own view, or for a person the whole of it, which
-    /// [`Inbox::as_holder_of`] narrows. A response ends when that credential is revoked, and no part
-    /// of it that was made later is sent.
+    /// and an [`Inbox`]: for a person with every project the whole of it, which
+    /// [`Inbox::as_holder_of`] narrows, and for anyone else their own view. A response ends when that
+    /// credential is revoked, and no part of it that was made later is sent.
     #[must_use]
     pub fn with_routes(mut self, routes: Router) -> Self {
         let check = from_fn_with_state(Arc::clone(&self.state), access::check_before_sending);

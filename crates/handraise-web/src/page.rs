@@ -24,7 +24,8 @@ const FILES: &[(&str, &str, &str)] = files! {
         "files.js", "filters.js", "form.js", "gone.js", "heading.js", "keys.js", "list.js",
         "live.js", "main.js", "markdown.js", "messages.js", "notices.js", "options.js", "place.js",
         "question.js", "receipt.js", "row.js", "secret.js", "sending.js", "sign-in.js",
-        "storage.js", "transfer.js", "typed.js", "uploads.js", "viewer.js", "words.js", "worker.js";
+        "storage.js", "transfer.js", "typed.js", "uploads.js", "viewer.js", "voting.js", "words.js",
+        "worker.js";
     "image/svg+xml": "icon.svg";
     "application/manifest+json": "manifest.json";
 };

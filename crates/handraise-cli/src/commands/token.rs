@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use handraise::text::printable_line;
-use handraise_inbox::{Credential, CredentialKind, Role};
+use handraise_inbox::{Credential, CredentialKind, Glob, Role};
 
 use crate::context::Context;
 use crate::exit::Exit;
@@ -19,6 +19,9 @@ pub(crate) enum TokenCommand {
         /// The agent's name in requests, or the person's in answers
         #[arg(long)]
         name: String,
+        /// Limit it to these projects, as in 'github.com/acme/*'. * is any text, and ? one character
+        #[arg(long, value_name = "GLOB")]
+        project: Option<Glob>,
     },
     /// List tokens and signed-in browsers
     List {
@@ -44,12 +47,16 @@ pub(crate) enum RoleName {
 pub(super) async fn run(command: TokenCommand, context: &Context) -> Result<Exit> {
     let inbox = context.inbox().await?;
     match command {
-        TokenCommand::Create { role, name } => {
+        TokenCommand::Create {
+            role,
+            name,
+            project,
+        } => {
             let role = match role {
                 RoleName::Agent => Role::Agent,
                 RoleName::Person => Role::Person,
             };
-            output::print(&inbox.create_token(&name, role).await?)?;
+            output::print(&inbox.create_token_for(&name, role, project).await?)?;
         }
         TokenCommand::List { json: true } => output::print_json(&inbox.credentials().await?)?,
         TokenCommand::List { json: false } => match &inbox.credentials().await?[..] {
@@ -68,14 +75,18 @@ fn table(credentials: &[Credential]) -> String {
     let name = |credential: &Credential| printable_line(&credential.name);
     let widths = credentials.iter().map(|each| name(each).chars().count());
     let width = widths.fold("NAME".len(), usize::max);
-    let mut table = format!("{:width$}  ROLE    KIND     CREATED", "NAME");
+    let mut table = format!(
+        "{:width$}  ROLE    KIND     CREATED               PROJECT",
+        "NAME"
+    );
     for credential in credentials {
         let kind = match credential.kind {
             CredentialKind::Token => "token",
             _ => "browser",
         };
         let (name, role, created) = (name(credential), credential.role, credential.created_at);
-        table += &format!("\n{name:width$}  {role:6}  {kind:7}  {created:.0}");
+        let project = printable_line(credential.project.as_ref().map_or("*", Glob::as_str));
+        table += &format!("\n{name:width$}  {role:6}  {kind:7}  {created:.0}  {project}");
     }
     table
 }

@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 use super::db::only;
 use super::{Local, deadlines, presence, rows};
 use crate::store::{Access, Batch, Listener, Row, Sql, sql};
-use crate::{Change, Error, Result};
+use crate::{Asker, Change, Error, Result};
 
 /// Events can be lost: a writer may die before it announces, and some file systems send none.
 const BACKSTOP: Duration = Duration::from_secs(2);
@@ -150,21 +150,22 @@ async fn publish(local: &Local, changed: Vec<Row>) {
         let Ok(id) = row.next::<String>() else {
             continue;
         };
-        let agent = row.next::<String>().unwrap_or_default();
+        let mut asker = Asker::new(row.next::<String>().unwrap_or_default());
+        asker.project = row.next().unwrap_or_default();
         let is_settled = !row.next().is_ok_and(|status: String| status == "pending");
         let is_awaited = is_settled && local.hub.has_waiter(&id);
         let slot = is_awaited.then(|| awaited.push(rows::by_id(&id)));
-        changes.push((id, agent, slot));
+        changes.push((id, asker, slot));
     }
     let mut records = match awaited.is_empty() {
         true => None,
         false => local.db.run(awaited).await.ok(),
     };
-    for (id, agent, slot) in changes {
+    for (id, asker, slot) in changes {
         let row = slot.and_then(|slot| records.as_mut()?.rows(slot).pop());
         let record = row.and_then(|row| Some(rows::read(row, local.db.now()).ok()?.record));
         let settled = record.filter(|record| record.status().is_settled());
-        (local.hub).publish_with(Change::Request(id), Some(agent), settled.map(Arc::new));
+        (local.hub).publish_with(Change::Request(id), Some(asker), settled.map(Arc::new));
     }
 }
 
@@ -187,7 +188,9 @@ impl Position {
     /// The statements for the requests that have changed since.
     fn changes(&self) -> impl Iterator<Item = Sql> {
         let select = |condition: String| {
-            format!("SELECT id, agent, status FROM requests WHERE {condition} LIMIT {MOST_CHANGES}")
+            format!(
+                "SELECT id, agent, project, status FROM requests WHERE {condition} LIMIT {MOST_CHANGES}"
+            )
         };
         let late = (!self.unfinished.is_empty()).then(|| {
             let list = Vec::from_iter(self.unfinished.iter().map(i64::to_string)).join(", ");

@@ -130,6 +130,7 @@ pub(super) async fn count(db: &Db, query: &Query) -> Result<u64> {
     let is_tallied = query.status == StatusFilter::Is(Status::Pending)
         && query.order != Order::LastSettled
         && query.presence.is_none()
+        && query.within.is_none()
         && [
             &query.project,
             &query.machine,
@@ -162,10 +163,11 @@ pub(super) fn pending(statement: &mut Sql, agent: Option<&str>) -> String {
     format!("(SELECT coalesce(sum(pending), 0) FROM tallies {whose})")
 }
 
-pub(super) async fn ids(db: &Db, prefix: &str, agent: Option<String>) -> Result<Vec<String>> {
-    let starting = "SELECT id FROM requests WHERE id >= ?1 AND id < ?1 || '~'
-        AND agent = coalesce(?2, agent) ORDER BY id LIMIT 5";
-    let mut rows = db.rows(sql!(starting, prefix, agent)).await?;
+pub(super) async fn ids(db: &Db, prefix: &str, query: &Query) -> Result<Vec<String>> {
+    let mut statement = sql!("SELECT id FROM requests", prefix);
+    restrict(&mut statement, query, db.now())?;
+    statement.append("AND id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 5");
+    let mut rows = db.rows(statement).await?;
     rows.iter_mut().map(Row::next).collect()
 }
 
@@ -192,6 +194,9 @@ pub(super) fn restrict(statement: &mut Sql, query: &Query, now: Timestamp) -> Re
         if let Some(wanted) = wanted {
             conditions.push(format!("{column} = {}", statement.bind(wanted)));
         }
+    }
+    if let Some(glob) = &query.within {
+        conditions.push(format!("fits(project, {})", statement.bind(glob.as_str())));
     }
     let search = query.search.as_deref().unwrap_or_default();
     check_length("the search", search, 1000)?;

@@ -178,9 +178,9 @@ impl Backend for Local {
         self.operate("read the request", read).await
     }
 
-    async fn ids(&self, prefix: &str, agent: Option<&str>) -> Result<Vec<String>> {
-        let (prefix, agent) = (prefix.to_owned(), agent.map(str::to_owned));
-        let find = async move |db| list::ids(&db, &prefix, agent).await;
+    async fn ids(&self, prefix: &str, query: Query) -> Result<Vec<String>> {
+        let prefix = prefix.to_owned();
+        let find = async move |db| list::ids(&db, &prefix, &query).await;
         self.operate("find the request", find).await
     }
 

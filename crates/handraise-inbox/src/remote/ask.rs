@@ -80,8 +80,11 @@ pub(super) async fn ask(
 /// would then be lost. Each value implies those that came before it.
 fn needs(call: &Call) -> Option<(&'static str, &'static str)> {
     let request = &call.request;
-    let has_rules = |it: &Question| it.secret || it.required || it.input.is_some();
-    if request.files().next().is_some() || request.questions.iter().any(has_rules) {
+    if request.rule.is_some() || request.requested_by.is_some() {
+        return Some(("rules", "rules, and would let anyone answer this call"));
+    }
+    let is_richer = |it: &Question| it.secret || it.required || it.input.is_some();
+    if request.files().next().is_some() || request.questions.iter().any(is_richer) {
         let loss =
             "this call, and would drop its files, show its secrets or leave its input unchecked";
         return Some(("richer", loss));

@@ -25,6 +25,7 @@ use crate::backoff::Backoff;
 use crate::changes::Hub;
 use crate::guard::{Holder, Holding};
 use crate::local::Local;
+use crate::principal::Principal;
 use crate::{
     Asked, Error, Facets, Join, NewRequest, Page, Person, Query, Record, Result, Role,
     StatusFilter, Summaries, Surface, ticket,
@@ -47,7 +48,11 @@ pub(crate) struct Remote {
 
 #[derive(Deserialize)]
 struct Me {
+    name: String,
     role: Role,
+    /// A server that is too old for rules does not say.
+    #[serde(default)]
+    vouched: bool,
 }
 
 #[derive(Deserialize)]
@@ -68,11 +73,11 @@ macro_rules! member {
 }
 
 impl Remote {
-    /// Connects, and gives the role that the server says the token has.
-    pub(crate) async fn connect(url: &str, token: &str) -> Result<(Self, Role)> {
+    /// Connects, and gives who the server says that the token is.
+    pub(crate) async fn connect(url: &str, token: &str) -> Result<(Self, Principal)> {
         let client = Client::new(url, token)?;
         let me = client.route(Method::GET, &["me"]).timeout(FIRST_REPLY);
-        let (Me { role }, _, headers) = exchange(me, Backoff::lasting(FIRST_PATIENCE)).await?;
+        let (me, _, headers): (Me, _, _) = exchange(me, Backoff::lasting(FIRST_PATIENCE)).await?;
         let remote = Self {
             client,
             hub: Arc::new(Hub::new()),
@@ -80,7 +85,8 @@ impl Remote {
             held: Held::default(),
             is_first_release: !headers.contains_key("handraise-tickets"),
         };
-        Ok((remote, role))
+        let (role, voter) = (me.role, me.vouched.then(|| me.name.into()));
+        Ok((remote, Principal::Client { role, voter }))
     }
 
     /// The route `requests/ID/ACTION`, for [`send_about`].
@@ -264,7 +270,7 @@ impl Backend for Remote {
         send_about(id, self.client.route(Method::GET, &["requests", id])).await
     }
 
-    async fn ids(&self, prefix: &str, _: Option<&str>) -> Result<Vec<String>> {
+    async fn ids(&self, prefix: &str, _: Query) -> Result<Vec<String>> {
         member!(ids: Vec<String>, send(self.client.route(Method::GET, &["ids"]).query(&[("prefix", prefix)])).await)
     }
 

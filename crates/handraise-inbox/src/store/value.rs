@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result};
+use crate::{Error, Glob, Result};
 
 /// Times are microseconds since 1970, and truth is 0 or 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,6 +90,12 @@ impl FromValue for bool {
 impl FromValue for Timestamp {
     fn from_value(value: Value) -> Option<Self> {
         Self::from_microsecond(i64::from_value(value)?).ok()
+    }
+}
+
+impl FromValue for Glob {
+    fn from_value(value: Value) -> Option<Self> {
+        String::from_value(value)?.parse().ok()
     }
 }
 

@@ -18,6 +18,7 @@ mod memory;
 mod pooler;
 mod postgres;
 mod presence;
+mod projects;
 mod properties;
 mod races;
 mod remote;

@@ -128,10 +128,16 @@ impl World {
             let token = self.owner.create_token(name, role).await.unwrap();
             tokens.insert(name.to_owned(), token);
         }
-        let (url, token) = (format!("http://{address}"), tokens[name].clone());
-        Inbox::connect(Location::Server { url, token }, Options::new())
-            .await
-            .unwrap()
+        client(address, &tokens[name]).await
+    }
+
+    /// With the rights of this token or cookie, and through the server if there is one.
+    pub(crate) async fn holder(&self, secret: &str) -> Inbox {
+        if let Some(server) = self.server {
+            return client(server, secret).await;
+        }
+        let credential = self.owner.authenticate(secret).await.unwrap().unwrap();
+        self.owner.as_holder_of(&credential)
     }
 
     /// A way past the inbox, straight into its SQLite file.
@@ -163,6 +169,13 @@ impl World {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     }
+}
+
+async fn client(server: SocketAddr, token: &str) -> Inbox {
+    let (url, token) = (format!("http://{server}"), token.to_owned());
+    Inbox::connect(Location::Server { url, token }, Options::new())
+        .await
+        .unwrap()
 }
 
 /// The limit is for a fault, not for a slow machine.

@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt as _;
-use handraise_inbox::{Asker, Inbox, Role};
+use handraise_inbox::{Asker, Inbox};
 use percent_encoding::percent_decode;
 
 use super::lease::Lease;
@@ -28,7 +28,6 @@ const HEARTBEAT: &[u8] = b":\n\n";
 #[derive(Clone)]
 pub(crate) struct Caller {
     pub(crate) name: String,
-    pub(crate) role: Role,
     /// It holds the caller to its rights, so no route tests a role itself.
     pub(crate) inbox: Inbox,
     proof: Proof,
@@ -47,7 +46,6 @@ impl Caller {
     pub(crate) fn parent(inbox: Inbox, asker: Asker, disk: Arc<Disk>) -> Self {
         Self {
             name: asker.agent.clone(),
-            role: Role::Agent,
             inbox,
             proof: Proof::Parent(Arc::new(asker), disk),
         }
@@ -112,7 +110,7 @@ pub(crate) async fn authenticate(
         seat.give_to(&credential.name, !inbox.can_answer())?;
     }
     // An application's own routes decide for themselves what a person may do there.
-    let for_added_routes = if inbox.can_answer() {
+    let for_added_routes = if inbox.can_answer() && credential.project.is_none() {
         &state.inbox
     } else {
         &inbox
@@ -120,7 +118,6 @@ pub(crate) async fn authenticate(
     parts.extensions.insert(for_added_routes.clone());
     parts.extensions.insert(Caller {
         name: credential.name.clone(),
-        role: credential.role,
         inbox,
         proof: Proof::Credential(Arc::clone(&lease)),
     });

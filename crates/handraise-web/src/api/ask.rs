@@ -61,7 +61,7 @@ pub(super) struct AskParams {
     collect: Option<bool>,
     /// What the call relies on. A server that is too old for it refuses this parameter, where it
     /// would otherwise ignore those fields of the call. `richer` is for secrets, typed input and
-    /// files, and implies `approvals`.
+    /// files, and `rules` for `rule` and `requestedBy`. Each value implies those before it.
     #[param(inline)]
     needs: Option<Feature>,
 }
@@ -71,6 +71,7 @@ pub(super) struct AskParams {
 enum Feature {
     Approvals,
     Richer,
+    Rules,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -103,6 +104,7 @@ pub(super) struct ResultParams {
         (status = 201, description = "A new request.", body = AskResult),
         (status = 200, description = "The call joined an earlier request.", body = AskResult),
         (status = 400, description = "The call was refused. `detail` tells a model how to mend it."),
+        (status = 403, description = "The token is limited to other projects."),
         (status = 422, description = "The key was used for another call."),
         (status = 429, description = "This token has too many pending requests, or has asked too much in the last hour."),
     ),

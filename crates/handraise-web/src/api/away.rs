@@ -12,7 +12,8 @@ use crate::problem::Problem;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct AwayState {
-    /// Null where the inbox is in PostgreSQL, and so belongs to no one machine.
+    /// Null where the inbox is in PostgreSQL, and so belongs to no one machine, and for a token
+    /// that is limited to some projects.
     #[schema(required)]
     away: Option<bool>,
 }

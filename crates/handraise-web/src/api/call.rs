@@ -9,7 +9,7 @@ use utoipa::openapi::{Ref, RefOr, Schema};
 
 /// A call in handraise's own shape.
 #[derive(ToSchema)]
-#[schema(examples(json!({"questions": [{"id": "db", "question": "Which database?", "options": [{"label": "Postgres"}, {"label": "SQLite"}]}]})))]
+#[schema(rename_all = "camelCase", examples(json!({"questions": [{"id": "db", "question": "Which database?", "options": [{"label": "Postgres"}, {"label": "SQLite"}]}]})))]
 struct Call {
     /// Markdown, shown with the questions.
     context: Option<String>,
@@ -24,6 +24,10 @@ struct Call {
     attachments: Option<Vec<CallFile>>,
     /// False returns `pending` at once.
     wait: Option<bool>,
+    /// The call is refused unless the rule of this name is the one that applies to it.
+    rule: Option<String>,
+    /// The person who wants it. Under a rule they may not vote.
+    requested_by: Option<String>,
 }
 
 #[derive(ToSchema)]

@@ -28,7 +28,7 @@ pub(super) struct EventParams {
 ///
 /// A `request` event, with the data `{"id"}`, names a request that changed. A `reset`
 /// event says that changes may have been missed. The stream starts with a comment: read what you
-/// need after it. An agent token hears only of its own requests.
+/// need after it. A token hears only of the requests that it can read.
 #[utoipa::path(
     get, path = "/v1/events", tag = "Reading", params(EventParams),
     responses((status = 200, description = "The stream.", content_type = "text/event-stream")),

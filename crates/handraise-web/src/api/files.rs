@@ -52,7 +52,7 @@ struct FileBytes(Vec<u8>);
         (status = 200, description = "The file.", content((FileBytes = "application/octet-stream"), (FileBytes = "image/*")), headers(
             ("Handraise-Attachment" = String, description = "Its `id`, `name`, `mediaType` and `size`, as percent-encoded JSON."),
         )),
-        (status = 404, description = "There is no such request or file, or it is another agent's."),
+        (status = 404, description = "There is no such request or file, or the token cannot see it."),
     ),
 )]
 pub(super) async fn attachment(

@@ -79,7 +79,10 @@ pub(super) struct Ids {
 /// inbox. The stream holds only comments.
 #[utoipa::path(
     get, path = "/v1/presence", tag = "Presence", params(Arrival),
-    responses((status = 200, description = "The stream.", content_type = "text/event-stream")),
+    responses(
+        (status = 200, description = "The stream.", content_type = "text/event-stream"),
+        (status = 404, description = "The token is limited to some projects, and they have no such `form`."),
+    ),
 )]
 pub(super) async fn arrive(
     State(state): State<AppState>,

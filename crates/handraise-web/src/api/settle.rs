@@ -29,12 +29,14 @@ struct Decline {
 /// Answer
 ///
 /// The first answer wins. The same person's resend of the same answer succeeds and changes nothing.
+/// Under a rule, an Allow is one vote, and the request stays `pending` until it has its quorum.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/answer", tag = "Answering", params(Id, WayIn),
     request_body = Answer,
     responses(
-        (status = 200, description = "The answer is stored.", body = AskResult),
+        (status = 200, description = "The answer is stored, or else the vote that it is.", body = AskResult),
         (status = 400, description = "The answer does not fit the request, which stays pending."),
+        (status = 403, description = "The token is an agent's, or the request's rule does not let this person answer."),
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]
@@ -56,6 +58,7 @@ pub(super) async fn answer(
     request_body = Option<Decline>,
     responses(
         (status = 200, description = "The request is declined.", body = AskResult),
+        (status = 403, description = "The token is an agent's, or the request's rule does not let this person answer."),
         (status = 409, description = "The request was settled already. `record` says how."),
     ),
 )]

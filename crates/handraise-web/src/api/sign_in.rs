@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{ConnectInfo, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use handraise_inbox::{Error, Role};
+use axum::{Extension, Json};
+use handraise_inbox::{Credential, Error, Glob, Role};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -28,6 +28,12 @@ pub(super) struct Me {
     /// The asker's `agent`, or the person's `by.name`.
     name: String,
     role: Role,
+    /// Whether a token proves the name, as it must for a vote. It is false in a browser that was
+    /// signed in by a link from the inbox's own machine.
+    vouched: bool,
+    /// The projects that the token is limited to, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<Glob>,
 }
 
 #[derive(Deserialize, Serialize, ToSchema)]
@@ -44,15 +50,20 @@ pub(super) struct SignIn {
         ("Handraise-Tickets" = bool, description = "Says that a `retryKey` can be a ticket."),
     ))),
 )]
-pub(super) async fn me(caller: Caller) -> impl IntoResponse {
-    let Caller { name, role, .. } = caller;
-    ([("handraise-tickets", "true")], Json(Me { name, role }))
+pub(super) async fn me(Extension(credential): Extension<Credential>) -> impl IntoResponse {
+    let me = Me {
+        vouched: credential.is_vouched(),
+        name: credential.name,
+        role: credential.role,
+        project: credential.project,
+    };
+    ([("handraise-tickets", "true")], Json(me))
 }
 
 /// Make a sign-in link
 ///
 /// The server's address followed by `/#sign-in=SECRET` signs one browser in under this token's
-/// name, within ten minutes.
+/// name and with its projects, within ten minutes.
 #[utoipa::path(
     post, path = "/v1/sign-in-links", tag = "Access",
     responses((status = 201, description = "The link's secret.", body = SignIn)),

@@ -16,7 +16,7 @@ use crate::problem;
 #[openapi(
     info(
         title = "handraise",
-        description = "How an AI agent asks a person. An `agent` token can ask, and can read and withdraw its own requests. A `person` token can also read, answer and decline all of them. An empty parameter counts as absent. MCP is served at `/mcp`.",
+        description = "How an AI agent asks a person. An `agent` token can ask, and can read and withdraw its own requests. A `person` token can also read, answer and decline all of them. A token may be limited to some projects. An empty parameter counts as absent. MCP is served at `/mcp`.",
     ),
     servers((url = ".")),
     security(("token" = [])),
@@ -88,12 +88,12 @@ fn add_problems(path: &str, operation: &mut Operation) {
         (
             "403",
             true,
-            "The `Host` or `Origin` is foreign, or the token has the wrong role.",
+            "The `Host` or `Origin` is foreign, or the token may not do this.",
         ),
         (
             "404",
             path.contains("{id}"),
-            "There is no such request, or it is another agent's.",
+            "There is no such request, or the token cannot see it.",
         ),
         ("408", has_body, "The body came too slowly."),
         ("413", has_body, "The body is past a limit."),

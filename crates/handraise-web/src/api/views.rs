@@ -17,7 +17,7 @@ use crate::problem::{Code, Problem};
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SummaryPage {
-    requests: Vec<Summary>,
+    requests: Vec<Row>,
     /// Null on the last page.
     #[schema(required)]
     next_cursor: Option<String>,
@@ -31,8 +31,24 @@ pub(super) struct SummaryPage {
 }
 
 #[derive(Serialize, ToSchema)]
+#[schema(as = SummaryRow)]
+struct Row {
+    #[serde(flatten)]
+    summary: Summary,
+    /// How a pending request stands under its rule, as in "1 of 2 votes, for bob or cy".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tally: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
 pub(super) struct View {
     record: Record,
+    /// Who has voted and who is still needed, in words. Null for a request under no rule.
+    #[schema(required)]
+    tally: Option<String>,
+    /// Why the rule of a pending request does not let the caller answer now, or null.
+    #[schema(required)]
+    refusal: Option<String>,
     html: Html,
     /// Null unless the request has an action.
     #[schema(required)]
@@ -107,12 +123,17 @@ pub(super) async fn summaries(
     let (query, all) = (filter.into(), Query::pending());
     let (page, pending) =
         tokio::try_join!(caller.inbox.summaries(&query), caller.inbox.count(&all))?;
+    let now = caller.inbox.now();
+    let row = |summary: Summary| Row {
+        tally: summary.tally(now),
+        summary,
+    };
     Ok(Json(SummaryPage {
-        requests: page.requests,
+        requests: page.requests.into_iter().map(row).collect(),
         next_cursor: page.next_cursor,
         damaged: page.damaged,
         pending,
-        now: caller.inbox.now(),
+        now,
     }))
 }
 
@@ -141,7 +162,11 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
     let render = move || (Html::of(&record.request), ShownAction::of(&record), record);
     let (html, action, record) = (tokio::task::spawn_blocking(render).await)
         .map_err(|error| Problem::new(Code::Unavailable, format!("cannot render it: {error}")))?;
+    let now = caller.inbox.now();
+    let refusal = record.check_voter(caller.inbox.voter(), now).err();
     Ok(Json(View {
+        tally: record.tally(now),
+        refusal: (refusal.filter(|_| !record.status().is_settled())).map(|it| it.to_string()),
         record,
         html,
         action,
@@ -155,7 +180,7 @@ pub(super) async fn view(caller: Caller, Id { id }: Id) -> Result<Json<View>, Pr
             files: limits::FILES,
         },
         original,
-        now: caller.inbox.now(),
+        now,
     }))
 }
 

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::{Client, Reply, Site, choice};
 use handraise_inbox::Role;
 
-async fn link(person: &Client) -> String {
+pub(crate) async fn link(person: &Client) -> String {
     let reply = person.post("/v1/sign-in-links", json!({})).await.is(201);
     reply.json["secret"].as_str().unwrap().to_owned()
 }
@@ -15,7 +15,7 @@ async fn sign_in(client: &Client, secret: &str) -> Reply {
 }
 
 /// A browser that is signed in, and its cookie's secret.
-async fn browser(site: &Site, secret: &str) -> (Client, String) {
+pub(crate) async fn browser(site: &Site, secret: &str) -> (Client, String) {
     let reply = sign_in(&site.stranger(), secret).await.is(204);
     let (cookie, _) = reply.header("set-cookie").split_once(';').unwrap();
     let (_, secret) = cookie.split_once('=').unwrap();
@@ -76,7 +76,7 @@ async fn a_cookie_runs_out_and_cannot_renew_itself() {
     let (browser, secret) = browser(&site, &token).await;
     assert_eq!(
         browser.get("/v1/me").await.json,
-        json!({"name": "ada", "role": "person"})
+        json!({"name": "ada", "role": "person", "vouched": true})
     );
     sign_in(&site.stranger(), &secret).await.is(401);
     for client in [

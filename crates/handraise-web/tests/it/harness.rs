@@ -126,15 +126,17 @@ impl Site {
     }
 
     pub(crate) async fn agent(&self, name: &str) -> Client {
-        self.holder(name, Role::Agent).await
+        self.holder(name, Role::Agent, None).await
     }
 
     pub(crate) async fn person(&self, name: &str) -> Client {
-        self.holder(name, Role::Person).await
+        self.holder(name, Role::Person, None).await
     }
 
-    async fn holder(&self, name: &str, role: Role) -> Client {
-        let token = self.inbox.create_token(name, role).await.unwrap();
+    pub(crate) async fn holder(&self, name: &str, role: Role, project: Option<&str>) -> Client {
+        let project = project.map(|glob| glob.parse().unwrap());
+        let token = self.inbox.create_token_for(name, role, project);
+        let token = token.await.unwrap();
         self.stranger()
             .with("authorization", &format!("Bearer {token}"))
     }

@@ -1,8 +1,11 @@
-//! What an agent token cannot do. The routes come from the spec, so a new one is covered at once.
+//! What an agent's token, or one for some projects, cannot do. The routes come from the spec, so a new
+//! one is covered at once.
 
+use handraise_inbox::{Role, Surface};
 use reqwest::Method;
 use serde_json::json;
 
+use crate::browsers::{browser, link};
 use crate::harness::{Client, Reply, Site, choice, database};
 use crate::spec::Operation;
 
@@ -104,20 +107,48 @@ async fn an_agent_cannot_answer_its_own_request() {
 async fn another_agents_request_is_like_one_that_does_not_exist() {
     let site = Site::new().await;
     let (owner, other) = (site.agent("owner").await, site.agent("other").await);
+    no_route_reaches(&site, &owner, &other).await;
+}
+
+#[tokio::test]
+async fn another_projects_request_is_like_one_that_does_not_exist() {
+    for (role, is_browser) in [
+        (Role::Agent, false),
+        (Role::Person, false),
+        (Role::Person, true),
+    ] {
+        let site = Site::new().await;
+        let mut limited = site.holder("other", role, Some("acme/*")).await;
+        if is_browser {
+            (limited, _) = browser(&site, &link(&limited).await).await;
+        }
+        no_route_reaches(&site, &site.agent("owner").await, &limited).await;
+    }
+}
+
+/// Has `owner` ask, and checks that `other` can neither learn of that nor change it.
+async fn no_route_reaches(site: &Site, owner: &Client, other: &Client) {
     let ada = site.person("ada").await;
-    let (pending, answered) = (owner.ask().await, owner.ask().await);
+    let ask = async || {
+        owner
+            .post("/v1/requests?project=rival", database())
+            .await
+            .id()
+    };
+    let (pending, answered) = (ask().await, ask().await);
+    let _form = ada.stream(&format!("/v1/presence?form={pending}")).await;
     let answer = json!({"answers": [{"id": "db", "text": "a private word"}], "remember": true});
     ada.act(&answered, "answer", answer).await.is(200);
     for id in [&pending, &answered] {
         let before = site.record(id).await;
         for operation in site.spec.operations() {
-            let reply = try_route(&other, &operation, id).await;
+            let reply = try_route(other, &operation, id).await;
             if operation.path.contains("{id}") {
-                let absent = try_route(&other, &operation, "zzzzzzzz").await;
+                let absent = try_route(other, &operation, "zzzzzzzz").await;
                 assert!([403, 404].contains(&reply.status), "{reply:?}");
                 assert_eq!(reply.text.replace(id, "zzzzzzzz"), absent.text);
             } else {
-                for secret in [id, "a private word", "\"owner\""] {
+                for secret in [id, "a private word", "\"owner\"", "rival"] {
                     assert!(
                         !reply.text.contains(secret),
                         "{}: {reply:?}",
@@ -131,14 +162,16 @@ async fn another_agents_request_is_like_one_that_does_not_exist() {
 }
 
 #[tokio::test]
-async fn lists_counts_and_metrics_leave_other_agents_out() {
+async fn lists_counts_and_metrics_leave_other_agents_and_projects_out() {
     let site = Site::new().await;
     let (owner, other) = (site.agent("owner").await, site.agent("other").await);
+    let inside = site.holder("ada", Role::Person, Some("?")).await;
+    let outside = site.holder("bob", Role::Person, Some("P")).await;
     owner
         .post("/v1/requests?project=p&conversation=c", database())
         .await
         .is(201);
-    for (client, count) in [(&owner, 1), (&other, 0)] {
+    for (client, count) in [(&owner, 1), (&other, 0), (&inside, 1), (&outside, 0)] {
         for query in [
             "",
             "agent=owner",
@@ -243,4 +276,31 @@ async fn an_agent_can_neither_end_anothers_session_nor_pass_for_a_surface() {
         .stream(&format!("/v1/presence?form={id}"))
         .await;
     assert_eq!(other.get("/v1/surfaces").await.json["surfaces"], json!([]));
+}
+
+#[tokio::test]
+async fn a_person_for_some_projects_acts_there_and_on_nothing_that_holds_for_all() {
+    let site = Site::new().await;
+    let (ci, ada) = (
+        site.agent("ci").await,
+        site.holder("ada", Role::Person, Some("acme/*")).await,
+    );
+    assert_eq!(ada.get("/v1/me").await.json["project"], "acme/*");
+    let own = ci.post("/v1/requests?project=acme/shop", database()).await;
+    ada.act(&own.id(), "answer", choice("SQLite")).await.is(200);
+    let refusal = ada.post("/v1/requests", database()).await;
+    assert_eq!(
+        refusal.refuses(403, "forbidden").json["detail"],
+        "this token is only for the projects acme/*, but the call names no project"
+    );
+
+    assert_eq!(ada.get("/v1/away").await.json, json!({"away": null}));
+    let switch = ada.send(Method::PUT, "/v1/away", r#"{"away":true}"#);
+    switch.await.refuses(403, "forbidden");
+    assert_eq!(site.inbox.is_away(), Some(false));
+
+    let foreign = format!("/v1/presence?form={}", ci.ask().await);
+    ada.get(&foreign).await.refuses(404, "not_found");
+    let _watching = ada.stream("/v1/events").await;
+    assert!(!(site.inbox.surfaces().await.unwrap()).contains(&Surface::Inbox));
 }

@@ -16,7 +16,7 @@ fn rpc(server: &Served, token: &str, method: &str, params: Value) -> RequestBuil
         .header("mcp-protocol-version", "2025-11-25")
 }
 
-fn call(server: &Served, token: &str, tool: &str, arguments: Value) -> RequestBuilder {
+pub(super) fn call(server: &Served, token: &str, tool: &str, arguments: Value) -> RequestBuilder {
     let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}});
     rpc(server, token, "tools/call", params)
 }

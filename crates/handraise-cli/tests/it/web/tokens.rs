@@ -1,5 +1,8 @@
 use std::fs;
 
+use serde_json::json;
+
+use super::mcp::call;
 use super::{send, serve, sign_in, status_of, until_waiting};
 use crate::harness::User;
 
@@ -38,6 +41,30 @@ fn a_token_is_printed_once_and_stored_only_as_a_hash() {
     user.run(&["token", "revoke", "nobody"])
         .exits(2)
         .says("no token named");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_token_for_some_projects_is_listed_so_and_cannot_ask_elsewhere_over_mcp() {
+    let user = User::new();
+    let create = [
+        "token",
+        "create",
+        "--role=person",
+        "--name=ada",
+        "--project",
+    ];
+    let create = |glob| user.run(&[&create[..], &[glob]].concat());
+    create("acme/{a,b}").exits(2).says("has only * and ?");
+    let token = create("acme/*").succeeds().stdout;
+    let list = user.run(&["token", "list"]).succeeds().stdout;
+    assert!(list.trim_end().ends_with("Z  acme/*"), "{list}");
+
+    let server = serve(&user, &[]);
+    let ask = json!({"question": "Ship?", "wait": false});
+    let reply = send(call(&server, token.trim(), "ask", ask)).await;
+    let reply = reply.text().await.unwrap();
+    assert!(reply.contains("only for the projects acme/*"), "{reply}");
+    assert_eq!(user.run(&["list", "--json"]).json(), json!([]));
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -60,8 +60,8 @@ pub(super) async fn export(db: &Db, output: impl Write + Send + 'static) -> Resu
         Ok(Line::Memo { id, name, value })
     };
     export.table("notes of notices", memos, memo).await?;
-    let lasting = "SELECT hash, name, role, kind, created_at, expires_at FROM credentials
-        WHERE kind <> 'link' ORDER BY 1";
+    // An inbox that could not be upgraded lacks the last two columns, so two values stand in.
+    let lasting = "SELECT *, NULL, 0 FROM credentials WHERE kind <> 'link' ORDER BY 1";
     let credential = |row: &mut Row| {
         let (hash, credential) = (row.next()?, credentials::read(row)?);
         Ok(Line::Credential { hash, credential })

@@ -29,6 +29,13 @@ END $$;
 CREATE VIEW counters AS SELECT outdated() AS revision, outdated() AS credentials, outdated() AS prunes;
 CREATE RULE outdated AS ON UPDATE TO counters DO INSTEAD SELECT outdated();
 
+-- Whether a project fits a glob, as `Glob::matches` says. A NUL or a U+0001 is stored as two
+-- characters, which must count as one.
+CREATE FUNCTION fits(project TEXT, glob TEXT) RETURNS BOOLEAN LANGUAGE sql IMMUTABLE AS $$
+    SELECT regexp_replace(project, chr(1) || '.', chr(1), 'g')
+        LIKE translate(replace(replace(replace(glob, '!', '!!'), '%', '!%'), '_', '!_'), '*?', '%_') ESCAPE '!'
+$$;
+
 -- The keys of sealed secrets. An inbox in a folder keeps them in files.
 CREATE TABLE secret_keys (
     request_id TEXT NOT NULL,

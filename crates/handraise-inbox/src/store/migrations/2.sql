@@ -21,6 +21,10 @@ CREATE TABLE briefs (
     brief      TEXT NOT NULL
 );
 
+-- The glob of the projects that a credential is limited to, and whether a token made this link or cookie.
+ALTER TABLE credentials ADD COLUMN project TEXT;
+ALTER TABLE credentials ADD COLUMN from_token BIGINT NOT NULL DEFAULT 0;
+
 -- A claim lapses when its process is frozen, and so stops renewing it.
 ALTER TABLE holders ADD COLUMN renewed_at BIGINT;
 

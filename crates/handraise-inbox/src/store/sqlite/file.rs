@@ -13,7 +13,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use super::{Home, processes};
 use crate::private::create_private_file;
 use crate::store::migrations::{self, Step};
-use crate::{Error, Result, lock};
+use crate::{Error, Glob, Result, lock};
 
 const FILE: &str = "inbox.db";
 const LOG: &str = "inbox.db-wal";
@@ -136,6 +136,11 @@ fn open(home: &Home, file: &Path, flags: OpenFlags) -> rusqlite::Result<Connecti
     database.create_scalar_function("alive", 1, FunctionFlags::SQLITE_UTF8, move |arguments| {
         let process = arguments.get(0)?;
         Ok(process == own || processes::is_alive(&folder, process))
+    })?;
+    database.create_scalar_function("fits", 2, FunctionFlags::SQLITE_UTF8, |arguments| {
+        let glob = arguments.get::<String>(1)?.parse::<Glob>();
+        let project = arguments.get_raw(0).as_str();
+        Ok(matches!((glob, project), (Ok(glob), Ok(project)) if glob.matches(project)))
     })?;
     Ok(database)
 }
