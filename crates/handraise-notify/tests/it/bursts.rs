@@ -69,7 +69,10 @@ fn a_burst_is_known_though_each_request_has_a_notifier_of_its_own() {
     world.send_due(&config);
     assert_eq!(titles(&receiver)[10..], ["codex has 12 requests waiting"]);
     let digest = receiver.posts()[10].json();
-    assert_eq!(digest["message"], "Answer with: handraise inbox");
+    assert_eq!(
+        digest["message"],
+        "They wait at your computer. To answer from this phone, set that up there once: handraise setup phone"
+    );
 
     // What is left over after a burst waits for the minute to end, and is not dropped.
     flood(&world, 1);

@@ -123,7 +123,7 @@ fn ntfy_gets_no_more_than_it_takes() {
     for post in receiver.await_posts(3) {
         let message = post.json()["message"].as_str().unwrap().to_owned();
         assert!(message.len() <= 4096 && post.body.len() <= 8192);
-        assert!(message.contains("…\nAnswer with: handraise answer "));
+        assert!(message.contains("…\nRequest ") && message.ends_with("handraise setup phone"));
     }
 }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use handraise::{Answer, Call, Via};
-use handraise_inbox::{Asker, Inbox, Join, Location, NewRequest, Options, Person, Record};
-use handraise_notify::{Machine, Notifier, Settings};
+use handraise_inbox::{Asker, Inbox, Join, Location, NewRequest, Options, Person, Record, Rules};
+use handraise_notify::{Machine, Notifier, People, Settings};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -24,13 +24,18 @@ pub(crate) struct World {
 /// A notifier at work. Dropping it is a crash.
 pub(crate) struct Running(tokio::task::JoinHandle<()>);
 
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+struct Config {
+    notify: Settings,
+    people: People,
+    rule: Rules,
+}
+
 pub(crate) fn read_settings(config: &str) -> Result<Settings, toml::de::Error> {
-    #[derive(serde::Deserialize)]
-    struct Config {
-        #[serde(default)]
-        notify: Settings,
-    }
-    toml::from_str(config).map(|config: Config| config.notify)
+    let mut config: Config = toml::from_str(config)?;
+    config.notify.set_people(config.people);
+    Ok(config.notify)
 }
 
 pub(crate) fn which_database() -> Value {
@@ -52,12 +57,18 @@ pub(crate) fn new_request(call: &Value) -> NewRequest {
 
 impl World {
     pub(crate) fn new() -> Self {
+        Self::with_rules("")
+    }
+
+    /// A world whose requests are put under these `[[rule]]` tables.
+    pub(crate) fn with_rules(config: &str) -> Self {
+        let rules = toml::from_str::<Config>(config).unwrap().rule;
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).enable_all().build().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let now = Arc::new(Mutex::new("2030-01-01T09:00:00Z".parse().unwrap()));
         Self {
-            inbox: runtime.block_on(connect(folder.path(), &now)),
+            inbox: runtime.block_on(connect(folder.path(), &now, rules)),
             machine: Machine::new(folder.path()),
             now,
             runtime,
@@ -112,7 +123,8 @@ impl World {
     /// A notifier on a connection of its own, as another process would have.
     pub(crate) fn notifier(&self, config: &str) -> Notifier {
         let channels = read_settings(config).unwrap().channels(&self.machine);
-        Notifier::new(self.on(connect(self.folder.path(), &self.now)), channels)
+        let inbox = connect(self.folder.path(), &self.now, Rules::default());
+        Notifier::new(self.on(inbox), channels)
     }
 
     pub(crate) fn send_due(&self, config: &str) {
@@ -144,9 +156,11 @@ impl World {
     }
 }
 
-async fn connect(folder: &std::path::Path, now: &Arc<Mutex<Timestamp>>) -> Inbox {
+async fn connect(folder: &std::path::Path, now: &Arc<Mutex<Timestamp>>, rules: Rules) -> Inbox {
     let now = now.clone();
-    let options = Options::new().clock(move || *now.lock().unwrap());
+    let options = Options::new()
+        .rules(rules)
+        .clock(move || *now.lock().unwrap());
     Inbox::connect(Location::Folder(folder.join("inbox")), options)
         .await
         .unwrap()
