@@ -93,6 +93,10 @@ pub(super) fn announces_diff(info: &str) -> bool {
 
 /// Whether all that follows a fence is the name of a language, and not a file's name or a command.
 pub(super) fn is_language(info: &str) -> bool {
-    let mut names = LANGUAGES.split(' ').chain(DIFFS);
-    info.is_empty() || names.any(|name| name.eq_ignore_ascii_case(info))
+    info.is_empty() || language(info).is_some()
+}
+
+pub(super) fn language(name: &str) -> Option<&'static str> {
+    let mut known = LANGUAGES.split(' ').chain(DIFFS);
+    known.find(|known| known.eq_ignore_ascii_case(name))
 }

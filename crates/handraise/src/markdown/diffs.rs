@@ -5,11 +5,18 @@ use std::ops::Range;
 use super::code::{closes, opening_fence};
 
 pub(super) fn unfenced(source: &str) -> Vec<Range<usize>> {
+    let found = fences_and_diffs(source).into_iter();
+    (found.filter_map(|(lines, fence)| fence.is_none().then_some(lines))).collect()
+}
+
+/// The lines of each fenced block with its fence, and those of each diff that has none.
+pub(super) fn fences_and_diffs(source: &str) -> Vec<(Range<usize>, Option<&str>)> {
     let lines: Vec<_> = source.split_inclusive('\n').collect();
-    let (mut diffs, mut rest, mut at) = (Vec::new(), &lines[..], 0);
+    let (mut found, mut rest, mut at) = (Vec::new(), &lines[..], 0);
     while !rest.is_empty() {
-        let (taken, is_diff) = match fence_in(rest[0]) {
-            Some(fence) => (fenced_lines(rest, fence), false),
+        let fence = fence_in(rest[0]);
+        let (taken, is_code) = match fence {
+            Some(fence) => (fenced_lines(rest, fence), true),
             None if has_header(rest) => (lines_under_header(rest), true),
             None => {
                 let signed = signed_lines(rest);
@@ -17,12 +24,12 @@ pub(super) fn unfenced(source: &str) -> Vec<Range<usize>> {
             }
         };
         let end = at + rest[..taken].iter().map(|line| line.len()).sum::<usize>();
-        if is_diff {
-            diffs.push(at..end);
+        if is_code {
+            found.push((at..end, fence));
         }
         (rest, at) = (&rest[taken..], end);
     }
-    diffs
+    found
 }
 
 /// The fence that a line opens, perhaps in a quote or as an item of a list.

@@ -20,11 +20,13 @@ mod diffs;
 mod inlines;
 mod mask;
 mod prose;
+mod stretches;
 
 use pulldown_cmark::Options;
 
 pub use self::budget::Budget;
 pub use self::code::code_spans;
+pub use self::stretches::{Stretch, preview_stretches, stretches};
 use crate::text::printable;
 
 const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
@@ -113,15 +115,16 @@ pub fn read(source: &str, budget: &mut Budget) -> Option<Vec<Block>> {
 
 /// As [`read`], but a drawing that has no fence around it keeps its columns.
 pub fn read_preview(source: &str, budget: &mut Budget) -> Option<Vec<Block>> {
+    match is_drawing(source) {
+        true => Some(vec![Block::Verbatim(printable(source).into_owned())]),
+        false => read(source, budget),
+    }
+}
+
+fn is_drawing(preview: &str) -> bool {
     let is_drawn = |line: &str| {
         line.trim_start().starts_with("+--")
             || line.contains(|c| matches!(c, '\u{2500}'..='\u{259f}'))
     };
-    let is_drawing = !source.contains("```")
-        && source.lines().any(is_drawn)
-        && diffs::unfenced(source).is_empty();
-    match is_drawing {
-        true => Some(vec![Block::Verbatim(printable(source).into_owned())]),
-        false => read(source, budget),
-    }
+    !preview.contains("```") && preview.lines().any(is_drawn) && diffs::unfenced(preview).is_empty()
 }
