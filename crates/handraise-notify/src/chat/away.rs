@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handraise_inbox::{Away, Inbox, duration};
 
-use super::form::command_in;
+use super::command::command_in;
 use super::transport::{Act, Event};
 
 /// A service keeps a message that nobody hears for a day, and the person may long have moved on.

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use handraise::{Answer, AnswerError, Draft, Field, Kind, Progress, Question, Reply, Request};
+use handraise::{Answer, AnswerError, Draft, Field, Kind, Progress, Reply, Request, Vote};
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
+use super::command::{Command, looks_like_a_command};
 use super::transport::Id;
 use crate::notice::files;
 
@@ -42,16 +43,10 @@ pub(super) struct Form {
 
 /// Where a reply's text goes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Place {
+pub(super) enum Place {
     OwnWords,
     Note,
     NoteOnTheWhole,
-}
-
-enum Command {
-    Decline(Option<String>),
-    Help,
-    Note(Place, Option<String>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +61,7 @@ pub(super) enum Effect {
     Kept(Cow<'static, str>),
     /// Say why that did nothing.
     Refused(String),
+    Help,
     Answer,
     Decline(Option<String>),
 }
@@ -73,6 +69,14 @@ pub(super) enum Effect {
 impl Forms {
     pub(super) fn shown(&self) -> Option<&Form> {
         self.by_user.get(&self.shown.to_string())
+    }
+
+    pub(super) fn empty_those_of(&mut self, voters: &[Vote]) {
+        for form in self.by_user.values_mut() {
+            if voters.iter().any(|vote| vote.name == form.name) {
+                *form = Form::default();
+            }
+        }
     }
 
     /// False for an event that comes again after a crash. A Send that was refused then must not
@@ -217,7 +221,7 @@ impl Form {
             Some(decline @ Effect::Decline(_)) => return decline,
             Some(Effect::Refused(why)) => format!("As for the caption: {why}"),
             Some(Effect::Kept(said)) => said.into_owned(),
-            Some(Effect::Answer) => KEPT.to_owned(),
+            Some(Effect::Answer | Effect::Help) => KEPT.to_owned(),
             None if draft.attachments().is_empty() => String::new(),
             None => "Press Send when you are done.".to_owned(),
         };
@@ -243,11 +247,44 @@ impl Form {
         let Some(question) = draft.request().questions.get(index) else {
             return unknown_button();
         };
-        self.confirming = None;
+        let confirming = self.confirming.take();
         let unfinished = self.unfinished.take().filter(|(of, _)| *of == index);
         let (place, said) = match (Command::read(question, text), unfinished) {
+            (Some(Command::Send), _) if confirming == Some(Confirming::Skips) => {
+                return Effect::Answer;
+            }
+            (Some(Command::Send), _) => {
+                let effect = self.send(draft);
+                return match self.confirming {
+                    Some(_) => kept("Some questions have no answer. Send again to skip them."),
+                    None => effect,
+                };
+            }
+            (Some(Command::Accept), _) if draft.offered(index).is_none() => {
+                return Effect::Refused("No text is on offer here.".to_owned());
+            }
+            (Some(Command::Accept), _) => {
+                self.press(draft, index, Action::Accept, false);
+                return kept(KEPT);
+            }
+            (Some(Command::Remember(true)), _) if !draft.can_remember() => {
+                return cannot_be_remembered();
+            }
+            (Some(Command::Remember(on)), _) => {
+                draft.remember(on);
+                return kept(match on {
+                    true => "Your answer will be remembered.",
+                    false => "Your answer will not be remembered.",
+                });
+            }
+            (Some(Command::Detach), _) => {
+                for file in draft.attachments().to_vec() {
+                    draft.detach(&file.id);
+                }
+                return kept("Your answer has no files now.");
+            }
             (Some(Command::Decline(reason)), _) => return Effect::Decline(reason),
-            (Some(Command::Help), _) => return kept(super::HELP),
+            (Some(Command::Help), _) => return Effect::Help,
             (Some(Command::Note(place, note)), _) => {
                 let said = match note {
                     Some(_) => "Noted. It goes with your answer.",
@@ -334,40 +371,6 @@ impl Place {
     }
 }
 
-impl Command {
-    /// Only these words are commands, so a path such as `/usr/bin` is text.
-    fn read(question: &Question, text: &str) -> Option<Self> {
-        if question.position(text.trim()).is_some() {
-            return None;
-        }
-        let (word, rest) = command_in(text);
-        match &*word {
-            "/decline" => Some(Self::Decline(rest)),
-            "/help" | "/start" => Some(Self::Help),
-            "/note" => Some(Self::Note(Place::Note, rest)),
-            "/note-all" | "/note_all" => Some(Self::Note(Place::NoteOnTheWhole, rest)),
-            _ => None,
-        }
-    }
-}
-
-/// The first word of a text as the name of a command, and what follows it.
-pub(super) fn command_in(text: &str) -> (String, Option<String>) {
-    let text = text.trim();
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let rest = Some(rest.trim().to_owned()).filter(|rest| !rest.is_empty());
-    // In a group, the apps put the bot's name after a command.
-    let name = word.split_once('@').map_or(word, |(name, _)| name);
-    (name.to_ascii_lowercase(), rest)
-}
-
-/// A word such as `/cancel` or `/declin` may well be meant as no answer at all.
-fn looks_like_a_command(text: &str) -> bool {
-    let word = text.split_whitespace().next().unwrap_or_default();
-    word.strip_prefix('/')
-        .is_some_and(|name| !name.contains('/'))
-}
-
 /// Whether one tap can be the whole answer. For an approval it never is.
 pub(super) fn can_send_at_a_tap(request: &Request) -> bool {
     request.kind == Kind::Question && matches!(&request.questions[..], [only] if !only.multi_select)
@@ -375,6 +378,10 @@ pub(super) fn can_send_at_a_tap(request: &Request) -> bool {
 
 fn kept(said: impl Into<Cow<'static, str>>) -> Effect {
     Effect::Kept(said.into())
+}
+
+pub(super) fn cannot_be_remembered() -> Effect {
+    Effect::Refused("An answer to this cannot be remembered.".to_owned())
 }
 
 fn unknown_button() -> Effect {

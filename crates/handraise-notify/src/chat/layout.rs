@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::fmt::Write as _;
 
+use handraise::markdown::{Stretch, preview_stretches, stretches};
 use handraise::text::{printable, printable_line};
 use handraise::{ActionLine, Attachment, Draft, Kind, LineKind, Question, Status};
 use handraise_inbox::{Record, duration};
@@ -11,7 +12,8 @@ use jiff::Timestamp;
 
 use super::action::Action;
 use super::form::{Confirming, Form, can_send_at_a_tap};
-use super::transport::{Button, Code, Content, Room};
+use super::rules::{STANDING_BYTES, standing};
+use super::transport::{Button, Content, Room, Wording};
 use crate::ledger::digest;
 use crate::notice::{Notice, files, shorten};
 
@@ -64,17 +66,20 @@ impl View<'_> {
                 file: None,
             }];
         }
+        let room = BODY_UNITS - record.rule.as_ref().map_or(0, |_| STANDING_BYTES);
         let mut parts = Vec::new();
         for (index, question) in record.request.questions.iter().enumerate() {
             parts.extend(self.files(index, question));
-            let mut contents: Vec<_> = split(&self.body(index, question)).collect();
+            let mut contents = self.body(index, question).split(room);
             if let Some(last) = contents.last_mut() {
-                let footer = if record.status().is_settled() {
-                    settled_footer(record, index)
+                let mut footer =
+                    Vec::from_iter(standing(self.notice).filter(|_| self.is_last(index)));
+                if record.status().is_settled() {
+                    footer.extend(settled_footer(record, index));
                 } else {
                     last.buttons = self.buttons(index, question);
-                    self.footer(index, question)
-                };
+                    footer.extend(self.footer(index, question));
+                }
                 let _ = write!(last.text, "\n\n{}", footer.join("\n"));
             }
             parts.extend(contents.into_iter().map(|content| Part {
@@ -121,46 +126,61 @@ impl View<'_> {
     }
 
     fn body(&self, index: usize, question: &Question) -> Content {
-        let Record { request, asker, .. } = self.notice.record;
-        let (mut body, mut code) = (String::new(), None);
-        if index == 0 {
-            let place = [&asker.branch, &asker.machine].into_iter().flatten();
-            let place: Vec<_> = place.map(|name| printable_line(name) + " · ").collect();
-            let (title, id) = (self.notice.title(), self.notice.record.id());
-            let _ = write!(body, "✋ {title}\n{}{id}\n\n", place.concat());
-            if let Some(context) = request.context_beside_action() {
-                let _ = write!(body, "{}\n\n", printable(context).trim_end());
-            }
-            // It stands last, so that as much of it as can is in the message with the buttons.
-            if let Some(action) = &request.action {
-                let start = body.len();
-                body.push_str(&action.to_plain_text());
-                code = Some(Code {
-                    bytes: start..body.len(),
-                    language: language(action),
-                });
-                body.push_str("\n\n");
-            }
+        let mut body = match index {
+            0 => self.opening(),
+            _ => Content::default(),
+        };
+        // Code is taken out, to stand in blocks of its own with nothing added to its lines.
+        let mut list = question.clone();
+        let initial = (list.input.as_mut()).and_then(|input| input.initial.take());
+        let has_code = |preview: &mut String| {
+            let is_code = |stretch: &Stretch| matches!(stretch, Stretch::Code(..));
+            preview_stretches(&printable(preview)).iter().any(is_code)
+        };
+        let options = list.options.iter_mut().enumerate();
+        let previews = options.filter_map(|(at, it)| Some((at, it.preview.take_if(has_code)?)));
+        let previews: Vec<_> = previews.collect();
+        body.text += &self.position(index);
+        body.text += &list.to_plain_text();
+        for (option, preview) in previews {
+            let _ = write!(
+                body.text,
+                "\nPreview of {}\n",
+                option_name(question, option)
+            );
+            body.push_stretches(&preview_stretches(&printable(&preview)), "| ");
         }
-        body += &self.position(index);
-        // The initial text is taken out, to stand in a block of its own with nothing added to its lines.
-        let mut question = question.clone();
-        let initial = (question.input.as_mut()).and_then(|input| input.initial.take());
-        body += question.to_plain_text().trim_end();
         if let Some(initial) = initial {
-            body.push_str("\n\nTo copy and edit:\n");
-            let start = body.len();
-            body.push_str(&printable(&initial));
+            body.text.push_str("\nTo copy and edit:\n");
             // A chat app copies a block of code at a tap.
-            code.get_or_insert(Code {
-                bytes: start..body.len(),
-                language: "text",
-            });
+            body.push_code(&printable(&initial), Some("text"));
+        } else {
+            body.text.pop();
         }
-        Content {
-            code,
-            ..Content::plain(body)
+        body
+    }
+
+    /// What stands before the first question.
+    fn opening(&self) -> Content {
+        let Record { request, asker, .. } = self.notice.record;
+        let place = [&asker.branch, &asker.machine].into_iter().flatten();
+        let place: Vec<_> = place.map(|name| printable_line(name) + " · ").collect();
+        let (title, id) = (self.notice.title(), self.notice.record.id());
+        let mut opening = Content::plain(format!("✋ {title}\n{}{id}\n", place.concat()));
+        if let Some(person) = &request.requested_by {
+            let _ = writeln!(opening.text, "Requested by {}", printable_line(person));
         }
+        opening.text.push('\n');
+        if let Some(context) = request.context_beside_action() {
+            opening.push_stretches(&stretches(printable(context).trim_end()), "");
+            opening.text.push('\n');
+        }
+        // It stands last, so that as much of it as can is in the message with the buttons.
+        if let Some(action) = &request.action {
+            opening.push_code(&action.to_plain_text(), Some(language(action)));
+            opening.text.push_str("\n\n");
+        }
+        opening
     }
 
     fn is_last(&self, index: usize) -> bool {
@@ -192,14 +212,19 @@ impl View<'_> {
         if self.room.is_group && !lines.is_empty() {
             lines.insert(0, echo("Not sent yet, by", &self.form.name));
         }
+        let Wording {
+            reply_where,
+            footer,
+            ..
+        } = self.room.wording;
         let hint = match (
             question.options.is_empty(),
             question.allow_text,
             question.multi_select,
         ) {
-            (true, ..) => "Reply to this message with your answer.",
+            (true, ..) => &format!("Reply {reply_where} with your answer."),
             _ if self.draft.lacks_words(index) => {
-                "Your choice needs your own words: reply to this message."
+                &format!("Your choice needs your own words: reply {reply_where}.")
             }
             (_, true, _) if question.denying().is_some() => {
                 "Choose and Send, or reply yes, no or why not."
@@ -215,7 +240,7 @@ impl View<'_> {
                 "🔒 This request asks for a secret, so write nothing here. {}",
                 self.notice.where_to_answer()
             ),
-            false => format!("{hint} For notes: /help"),
+            false => format!("{hint} {footer}"),
         });
         if self.is_last(index) && !self.draft.editable().is_empty() {
             lines.push("To change its values, answer on the page or in a terminal.".to_owned());
@@ -296,7 +321,7 @@ impl View<'_> {
             }
             None => {
                 let mut row = vec![("Send".to_owned(), Action::Send)];
-                if self.draft.can_remember() {
+                if self.draft.can_remember() && self.notice.record.rule.is_none() {
                     let on = self.draft.remembers();
                     let text = if on { "☑ Remember" } else { "☐ Remember" };
                     row.push((text.to_owned(), Action::Remember(!on)));
@@ -367,41 +392,4 @@ fn language(action: &handraise::Action) -> &'static str {
 
 fn echo(name: &str, text: &str) -> String {
     format!("{name}: {}", shorten(&printable_line(text), ECHO_BYTES))
-}
-
-/// Breaks a text at a line's end or a space where it can. A service may trim a message and refuse an
-/// empty one, so later pieces start with a mark, which also keeps their indentation.
-fn split(whole: &Content) -> impl Iterator<Item = Content> {
-    let (mut text, mut mark) = (&*whole.text, "");
-    std::iter::from_fn(move || {
-        if text.is_empty() {
-            return None;
-        }
-        let mut units = 0;
-        let too_far = text.char_indices().find(|(_, c)| {
-            units += c.len_utf16();
-            units > BODY_UNITS
-        });
-        let end = too_far.map_or(text.len(), |(limit, _)| {
-            let after = |gap: char| {
-                text[..limit]
-                    .rfind(gap)
-                    .filter(|at| *at > limit / 2)
-                    .map(|at| at + 1)
-            };
-            after('\n').or_else(|| after(' ')).unwrap_or(limit)
-        });
-        let start = whole.text.len() - text.len();
-        let place = |at: usize| mark.len() + at.clamp(start, start + end) - start;
-        let code = whole.code.as_ref().map(|code| Code {
-            bytes: place(code.bytes.start)..place(code.bytes.end),
-            language: code.language,
-        });
-        let piece = Content {
-            code: code.filter(|code| !code.bytes.is_empty()),
-            ..Content::plain(format!("{mark}{}", &text[..end]))
-        };
-        (text, mark) = (&text[end..], "…\n");
-        Some(piece)
-    })
 }

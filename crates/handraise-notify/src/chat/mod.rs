@@ -6,17 +6,20 @@
 
 mod action;
 mod away;
+mod command;
 mod files;
 mod form;
 mod layout;
 mod poller;
+mod rules;
 mod secrets;
+mod text;
 pub(crate) mod transport;
 
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use handraise_inbox::{Error, Inbox};
+use handraise_inbox::{Error, Inbox, Record};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -26,27 +29,10 @@ pub(crate) use self::poller::Poller;
 use self::transport::{Content, Id, Room, Transport};
 use crate::Failure;
 use crate::burst::Digest;
-use crate::channel::{Channel, Profile, Push};
+use crate::channel::{Channel, Escalating, Profile, Push};
 use crate::ledger::{self, Retry, digest};
 use crate::notice::Notice;
 use crate::outlet::Outlet;
-
-const HELP: &str = "\
-To answer, use a question's buttons, or reply to its message (swipe it, or hold it and choose Reply).
-
-In a reply:
-a number or a label chooses
-other words are your own answer
-a photo or a file goes with the answer
-- clears the answer
-/note TEXT adds a note on that question
-/note-all TEXT adds a note on the whole
-/decline REASON answers nothing
-
-At any time:
-/more shows the next few requests from a digest
-/away makes agents that stop wait for you here
-/back leaves them to their own dialogs";
 
 pub(crate) struct Chat {
     pub(crate) room: Room,
@@ -120,6 +106,22 @@ impl Channel for Chat {
     fn as_push(&self) -> Option<&dyn Push> {
         Some(self)
     }
+
+    fn as_escalating(&self) -> Option<&dyn Escalating> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Escalating for Chat {
+    async fn escalate(&self, notice: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
+        let posted = self.posted(notice.inbox, notice.record.id()).await?;
+        let question = (posted.as_ref()).and_then(|posted| Some(&posted.messages.last()?.id));
+        match rules::escalation(notice, &self.room, question.is_some() && self.listens()) {
+            Some(content) => self.transport.post(&content, question).await.map(drop),
+            None => Ok(()),
+        }
+    }
 }
 
 #[async_trait]
@@ -127,7 +129,7 @@ impl Push for Chat {
     async fn send_digest(&self, digest: &Digest, _: &Outlet) -> Result<(), Failure> {
         let mut text = format!("✋ {}\n\n{}", digest.title, digest.body);
         if self.listens() {
-            text.push_str("\nOr send /more to answer them here, a few at a time.");
+            text = format!("{text}\n{}", self.room.wording.more);
         }
         let content = Content::plain(text);
         self.transport.post(&content, None).await.map(drop)
@@ -177,10 +179,12 @@ impl Chat {
         let differs =
             (posted.messages.iter().zip(&wanted)).any(|(message, wanted)| message.shows != *wanted);
         let is_settled = notice.record.status().is_settled();
-        Ok(match posted.retry(&wanted) {
+        let due = match posted.retry(&wanted) {
             Some(retry) => retry.due(inbox.now()).or(now.filter(|_| is_settled)),
             None => now.filter(|_| differs || is_settled),
-        })
+        };
+        let escalation = now.and_then(|now| rules::next_change(notice.record, now));
+        Ok(due.into_iter().chain(escalation).min())
     }
 
     /// Brings a request's messages up to date. True while they remain open.
@@ -229,14 +233,16 @@ impl Chat {
         ledger::read(inbox, id, &self.posted_memo).await
     }
 
-    async fn forms(&self, inbox: &Inbox, id: &str) -> Result<Forms, Error> {
-        Ok(ledger::read(inbox, id, &self.forms_memo)
-            .await?
-            .unwrap_or_default())
+    /// A vote on any surface empties its voter's form, so that the next voter never sees it.
+    async fn forms(&self, inbox: &Inbox, record: &Record) -> Result<Forms, Error> {
+        let stored = ledger::read(inbox, record.id(), &self.forms_memo).await?;
+        let mut forms: Forms = stored.unwrap_or_default();
+        forms.empty_those_of(&record.result.votes);
+        Ok(forms)
     }
 
     async fn parts(&self, notice: &Notice<'_>, posted: &Posted) -> Result<Vec<Part>, Error> {
-        let forms = self.forms(notice.inbox, notice.record.id()).await?;
+        let forms = self.forms(notice.inbox, notice.record).await?;
         let blank = Form::default();
         let form = forms.shown().unwrap_or(&blank);
         let view = View {

@@ -6,20 +6,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use handraise::{Draft, Kind};
-use handraise_inbox::{Error, Inbox, Person, Record};
+use handraise_inbox::{Error, Inbox, Record};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use self::Feedback::{Intercepted, Refused, Said};
 use super::action::Target;
-use super::form::{Effect, Form, command_in};
+use super::command::command_in;
+use super::form::{Effect, Form, cannot_be_remembered};
 use super::transport::{Act, Content, Event, Quoted, Written};
-use super::{Chat, HELP, Posted, away, files, layout, secrets};
+use super::{Chat, Posted, away, files, layout, rules, secrets};
 use crate::notice::shorten;
 use crate::{Failure, ledger};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const UNKNOWN: &str = "That is not an open question, so nothing was sent.";
+const STRANGER: &str = "You are not one of those who can answer.";
 const EDITED: &str = "Editing a reply changes nothing. To correct it, reply to the question again.";
+const HIDDEN: &str = "Nothing was sent: you wrote in the name of a group or a channel, which hides \
+    who you are. Reply as yourself, or use the buttons.";
 const SILENCE: Feedback = Said(Cow::Borrowed(""));
 
 pub(crate) struct Poller<'a> {
@@ -125,10 +129,10 @@ impl<'a> Poller<'a> {
     /// Only a failing store is an error.
     async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
         let (text, about) = match &event.act {
-            Act::Press(_) if !event.may_answer => {
-                return Ok(Refused(
-                    "You are not one of those who can answer.".to_owned(),
-                ));
+            Act::Hide => return Ok(Refused(HIDDEN.to_owned())),
+            Act::Press(action) if !event.may_answer => {
+                let why = self.objection_to_stranger(event, action).await;
+                return Ok(Refused(why.unwrap_or_else(|| STRANGER.to_owned())));
             }
             _ if !event.may_answer => return Ok(SILENCE),
             Act::Press(action) => return self.press(serial, event, action).await,
@@ -166,6 +170,16 @@ impl<'a> Poller<'a> {
         })
     }
 
+    /// Under a rule, a stranger may be one of its people whom the config does not map yet.
+    async fn objection_to_stranger(&self, event: &Event, action: &str) -> Option<String> {
+        let record = self
+            .inbox
+            .get(&Target::decode(action)?.request)
+            .await
+            .ok()?;
+        rules::objection(&record, event, &self.chat.room, self.inbox.now())
+    }
+
     async fn press(&self, serial: i64, event: &Event, action: &str) -> Result<Feedback, Error> {
         let Some(target) = Target::decode(action) else {
             return Ok(Refused(UNKNOWN.to_owned()));
@@ -186,13 +200,15 @@ impl<'a> Poller<'a> {
         id: &str,
         question: usize,
     ) -> Result<Feedback, Error> {
-        let text = message.text.as_deref();
-        let change = |form: &mut Form, draft: &mut Draft, _, left_out| match text {
-            _ if !message.files.is_empty() => {
-                form.reply_with_files(draft, question, text, left_out)
+        let change = |form: &mut Form, draft: &mut Draft, _, left_out| {
+            let asked = draft.request().questions.get(question);
+            match asked.and_then(|asked| message.text_for(asked)) {
+                text if !message.files.is_empty() => {
+                    form.reply_with_files(draft, question, text, left_out)
+                }
+                Some(text) => form.reply(draft, question, text),
+                None => Effect::Refused("Only text, photos and files are taken.".to_owned()),
             }
-            Some(text) => form.reply(draft, question, text),
-            None => Effect::Refused("Only text, photos and files are taken.".to_owned()),
         };
         self.act(serial, id, event, change).await
     }
@@ -201,12 +217,15 @@ impl<'a> Poller<'a> {
     /// never answer anything.
     fn aside(&self, message: &Written) -> Feedback {
         let text = message.text.as_deref().unwrap_or_default();
+        let help = self.chat.room.wording.help;
         if text.starts_with("/help") || text.starts_with("/start") {
-            Said(HELP.into())
+            Said(help.into())
+        } else if command_in(text).0 == "/send" {
+            Refused("Nothing was sent. Write that as a reply to the question's message.".to_owned())
         } else if self.chat.room.is_group || (text.is_empty() && message.files.is_empty()) {
             SILENCE
         } else {
-            Refused(format!("Nothing was sent. {HELP}"))
+            Refused(format!("Nothing was sent. {help}"))
         }
     }
 
@@ -251,38 +270,42 @@ impl<'a> Poller<'a> {
         event: &Event,
         change: impl FnOnce(&mut Form, &mut Draft, bool, Vec<String>) -> Effect,
     ) -> Result<Feedback, Error> {
-        let (inbox, person) = (self.inbox, Person::new(&event.name, self.chat.room.via));
+        let (inbox, person) = (self.inbox, &event.person);
         let record = match inbox.get(id).await {
             Ok(record) if record.status().is_settled() => return Ok(too_late(&record)),
             Err(Error::NotFound { .. }) => return Ok(Refused(UNKNOWN.to_owned())),
             record => record?,
         };
-        let mut forms = self.chat.forms(inbox, id).await?;
+        let mut forms = self.chat.forms(inbox, &record).await?;
         if !forms.admit(serial) {
             return Ok(SILENCE);
+        }
+        if let Some(why) = rules::objection(&record, event, &self.chat.room, inbox.now()) {
+            return Ok(Refused(why));
         }
         let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
         let mut draft = form.draft(&record.request);
         let uploads = event.act.files();
         let left_out = files::attach(&*self.chat.transport, inbox, id, uploads, &mut draft).await?;
         let effect = change(form, &mut draft, was_anothers, left_out);
-        let effect = form.mind_files(effect);
+        let mut effect = form.mind_files(effect);
+        if record.rule.is_some() && draft.remembers() {
+            draft.remember(false);
+            effect = cannot_be_remembered();
+        }
         let seen = std::mem::replace(&mut form.answer, draft.to_stored());
-        let settles = matches!(effect, Effect::Answer | Effect::Decline(_));
+        let mut settles = matches!(effect, Effect::Decline(_));
         let is_turn = record.request.kind == Kind::Turn;
         let stored = match effect {
-            Effect::Answer => (inbox.answer(id, &draft.to_answer(), &person).await).map(|sent| {
-                let is_denied = sent.result.is_denied();
-                Said(
-                    if is_denied {
-                        "⛔ Denied."
-                    } else {
-                        "✅ Sent."
-                    }
-                    .into(),
-                )
+            Effect::Answer => (inbox.answer(id, &draft.to_answer(), person).await).map(|sent| {
+                settles = sent.status().is_settled();
+                Said(match sent.tally(inbox.now()) {
+                    Some(tally) if !settles => format!("🗳 Your vote is in. {tally}").into(),
+                    _ if sent.result.is_denied() => "⛔ Denied.".into(),
+                    _ => "✅ Sent.".into(),
+                })
             }),
-            Effect::Decline(reason) => (inbox.decline(id, reason.as_deref(), &person).await)
+            Effect::Decline(reason) => (inbox.decline(id, reason.as_deref(), person).await)
                 .map(|_| Said(if is_turn { "It rests." } else { "Declined." }.into())),
             // A draft in the inbox is what holds a deadline off.
             Effect::Kept(text) => (inbox
@@ -290,11 +313,17 @@ impl<'a> Poller<'a> {
                 .await)
                 .map(|_| Said(text)),
             Effect::Refused(why) => Ok(Refused(why)),
+            Effect::Help => Ok(Said(self.chat.room.wording.help.into())),
         };
         let feedback = match stored {
             Ok(feedback) if settles => return Ok(feedback),
             Err(Error::Settled(winner)) => return Ok(too_late(&winner)),
-            Err(error @ (Error::Answer(_) | Error::Invalid(_) | Error::NotFound { .. })) => {
+            Err(
+                error @ (Error::Answer(_)
+                | Error::Invalid(_)
+                | Error::Forbidden(_)
+                | Error::NotFound { .. }),
+            ) => {
                 return Ok(Refused(error.to_string()));
             }
             stored => stored?,

@@ -3,7 +3,7 @@
 use handraise_inbox::{Error, Inbox};
 
 use super::Chat;
-use super::form::command_in;
+use super::command::command_in;
 use super::transport::{Act, Event};
 
 /// Deletes a message that may hold a secret, and gives what to tell the person. `about` is the
@@ -41,7 +41,7 @@ pub(super) async fn intercept(
 
 fn is_harmless(act: &Act) -> bool {
     match act {
-        Act::Press(_) => true,
+        Act::Press(_) | Act::Hide => true,
         Act::Write(message) => {
             let (word, _) = command_in(message.text.as_deref().unwrap_or_default());
             let is_command = matches!(&*word, "/decline" | "/help" | "/start");

@@ -4,14 +4,18 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use handraise::{Attachment, Via};
+use handraise_inbox::Person;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::Failure;
 use crate::channel::Profile;
+use crate::{Failure, People};
 
 /// A service's name for a message, a press or a user. It is only stored, compared and handed back.
 pub(crate) type Id = serde_json::Value;
+
+/// The most blocks of code in a message. Services limit the parts that one may have.
+pub(crate) const CODE_BLOCKS: usize = 20;
 
 /// Carries messages and events, and knows nothing of requests. Text must reach people as it is,
 /// never as markup.
@@ -53,20 +57,37 @@ pub(crate) struct Room {
     /// The start of the names of this room's memos.
     pub(crate) memos: String,
     pub(crate) via: Via,
+    /// Those who can vote here, and whom an escalation can mention.
+    pub(crate) people: People,
     /// Whether anybody is allowed to answer.
     pub(crate) has_people: bool,
     pub(crate) is_group: bool,
     /// Whether a tap is the whole answer to a single choice.
     pub(crate) one_tap: bool,
+    pub(crate) wording: Wording,
+}
+
+/// What people are told that depends on the service.
+pub(crate) struct Wording {
+    /// All the ways to answer.
+    pub(crate) help: &'static str,
+    /// Where a reply goes, to follow "Reply".
+    pub(crate) reply_where: &'static str,
+    /// The last words under an open question, which point to the help.
+    pub(crate) footer: &'static str,
+    /// The last line of a digest, which says how to see its requests.
+    pub(crate) more: &'static str,
 }
 
 /// What a message shows.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Content {
     pub(crate) text: String,
     pub(crate) buttons: Vec<Vec<Button>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) code: Option<Code>,
+    /// In the order of the text, and at most [`CODE_BLOCKS`].
+    pub(crate) code: Vec<Code>,
+    /// In the order of the text. A message with mentions has no code.
+    pub(crate) mentions: Vec<Mention>,
 }
 
 /// A part of a message's text to show in a fixed width, where nothing in it becomes a link.
@@ -74,7 +95,15 @@ pub(crate) struct Content {
 pub(crate) struct Code {
     pub(crate) bytes: Range<usize>,
     /// What a service that colours code should take it for.
-    pub(crate) language: &'static str,
+    pub(crate) language: Option<&'static str>,
+}
+
+/// A name in a message's text that calls that person's attention. An asker's text never has one.
+#[derive(Serialize)]
+pub(crate) struct Mention {
+    pub(crate) bytes: Range<usize>,
+    /// The id that `[people]` gives them on this service.
+    pub(crate) user: String,
 }
 
 #[derive(Serialize)]
@@ -89,8 +118,9 @@ pub(crate) struct Event {
     /// The press or the message, to respond to.
     pub(crate) id: Id,
     pub(crate) user: Id,
-    /// The person's name in a result. Nobody else must be able to take it.
-    pub(crate) name: String,
+    /// Who a result says it was. Nobody else must be able to take the name. For a user in
+    /// `[people]` it is their name there, and vouched for.
+    pub(crate) person: Person,
     /// Whether this person is allowed to answer, and did this in the room.
     pub(crate) may_answer: bool,
     pub(crate) act: Act,
@@ -105,12 +135,16 @@ pub(crate) enum Act {
     Write(Written),
     /// Changed their reply to this message.
     Edit(Quoted),
+    /// Replied in the name of a group or a channel, which hides who it was.
+    Hide,
 }
 
 /// All that a person sent at once, even where the service carries it as several messages.
 pub(crate) struct Written {
-    /// The message's text, or the caption of its files.
+    /// The message's text, or the caption of its files, with the signs that were typed for markup.
     pub(crate) text: Option<String>,
+    /// The same without the signs for bold, italics and code, if the service tells them apart.
+    pub(crate) unstyled: Option<String>,
     pub(crate) files: Vec<Upload>,
     /// The message that it is a reply to.
     pub(crate) about: Option<Quoted>,
@@ -135,6 +169,14 @@ pub(crate) struct Quoted {
     pub(crate) button: Option<String>,
 }
 
+/// Who a user is: the person whom `[people]` maps, or else only the name that the service shows.
+pub(crate) fn person(people: &People, via: Via, user: &str, shown: String) -> Person {
+    match people.name_of(via, user) {
+        Some(name) => Person::new(name, via).vouched(),
+        None => Person::new(shown, via),
+    }
+}
+
 impl Act {
     pub(crate) fn files(&self) -> &[Upload] {
         match self {
@@ -148,8 +190,7 @@ impl Content {
     pub(crate) fn plain(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
-            buttons: Vec::new(),
-            code: None,
+            ..Self::default()
         }
     }
 }

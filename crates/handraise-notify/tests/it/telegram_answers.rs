@@ -67,7 +67,9 @@ fn a_tap_chooses_and_send_sends() {
     );
     assert_eq!(
         message.text,
-        body.clone() + "Choose one, or reply in your own words. For notes: /help"
+        body.clone()
+            + "Choose one, or reply in your own words. \
+                        If a button only spins, reply instead. For notes: /help"
     );
     assert_eq!(
         message.labels(),
@@ -452,8 +454,7 @@ fn an_action_is_shown_whole_as_code_across_messages() {
     let scene = Scene::new(&call);
     scene.telegram.with_button("Allow");
     let messages = scene.telegram.chat().messages.clone();
-    let (pieces, languages): (Vec<_>, Vec<_>) =
-        messages.into_iter().map(|it| it.code.unwrap()).unzip();
+    let (pieces, languages): (Vec<_>, Vec<_>) = messages.into_iter().flat_map(|it| it.code).unzip();
     let action = scene.world.get(&scene.id).request.action.unwrap();
     assert_eq!(
         (pieces.concat(), languages),

@@ -53,7 +53,7 @@ fn initial_text_can_be_copied_and_is_sent_only_once_it_is_taken() {
     let question = json!({"question": "Commit message?", "input": {"initial": initial}});
     let scene = Scene::new(&json!({"questions": [question]}));
     let code = scene.telegram.showing("Commit message?").code;
-    assert_eq!(code.unwrap().0, initial);
+    assert_eq!(code[0].0, initial);
     assert!(scene.tap("Send").starts_with("Nothing to send yet"));
     scene.tap("Use the text as it is");
     assert_eq!(scene.status(), Status::Pending);

@@ -42,13 +42,17 @@ pub(super) fn joined(
             && let Some(Act::Write(part)) = events[last].1.take().map(|event| event.act)
             && let Some(Act::Write(whole)) = events[start].1.as_mut().map(|event| &mut event.act)
         {
-            let captions = whole.text.take().into_iter().chain(part.text);
-            whole.text = captions.reduce(|above, below| format!("{above}\n{below}"));
+            whole.text = lines(whole.text.take(), part.text);
+            whole.unstyled = lines(whole.unstyled.take(), part.unstyled);
             whole.about = whole.about.take().or(part.about);
             whole.files.extend(part.files);
         }
     }
     events
+}
+
+fn lines(above: Option<String>, below: Option<String>) -> Option<String> {
+    (above.into_iter().chain(below)).reduce(|above, below| format!("{above}\n{below}"))
 }
 
 fn album_of(update: &Update) -> Option<(i64, String)> {

@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
 
+use super::entities::{self, Entity};
 use super::files::File;
 use super::settings::BotToken;
 use crate::chat::transport::{self, Content, Id};
@@ -30,6 +31,13 @@ pub(super) struct Api {
     http: Http,
     /// When the next message may go out.
     next_message: Mutex<Option<Instant>>,
+}
+
+/// Where new messages go.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub(super) chat: i64,
+    pub(super) topic: Option<i64>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -56,12 +64,17 @@ pub(super) struct Message {
     pub(super) from: Option<User>,
     #[serde(alias = "caption")]
     pub(super) text: Option<String>,
+    #[serde(default, alias = "caption_entities")]
+    pub(super) entities: Vec<Entity>,
     /// The sizes in which Telegram keeps one photo.
     #[serde(default)]
     pub(super) photo: Vec<File>,
     pub(super) document: Option<File>,
     pub(super) media_group_id: Option<String>,
-    pub(super) reply_to_message: Option<Box<Message>>,
+    reply_to_message: Option<Box<Message>>,
+    message_thread_id: Option<i64>,
+    #[serde(default)]
+    is_topic_message: bool,
     pub(super) reply_markup: Option<Keyboard>,
     #[serde(flatten)]
     pub(super) rest: HashMap<String, IgnoredAny>,
@@ -123,16 +136,16 @@ impl Api {
     /// Returns the message's id.
     pub(super) async fn send(
         &self,
-        chat: i64,
+        to: Place,
         content: &Content,
         reply_to: Option<&Id>,
     ) -> Result<i64, Failure> {
-        let mut body = body_of(content, chat);
+        let mut body = to.address(body_of(content));
         if let Some(id) = reply_to {
             body["reply_parameters"] =
                 json!({"message_id": id, "allow_sending_without_reply": true});
         }
-        (self.post_message(chat, "sendMessage", |request| request.json(&body))).await
+        (self.post_message(to.chat, "sendMessage", |request| request.json(&body))).await
     }
 
     /// Calls a method that adds a message to the chat, and returns the message's id.
@@ -158,8 +171,8 @@ impl Api {
             "message to edit not found",
             "message can't be edited",
         ];
-        let mut body = body_of(content, chat);
-        body["message_id"] = id.clone();
+        let mut body = body_of(content);
+        (body["chat_id"], body["message_id"]) = (chat.into(), id.clone());
         self.change("editMessageText", &body, &NOTHING_TO_DO).await
     }
 
@@ -283,6 +296,8 @@ fn hint(status: u16, description: &str, parameters: &Parameters) -> String {
         400 if description.contains("chat not found") => {
             ": check `users` and `chat`, and press Start in the bot's chat"
         }
+        400 if description.contains("thread not found") => ": check `topic`",
+        400 if description.contains("TOPIC_CLOSED") => ": reopen the topic, or set another `topic`",
         409 => ": another program reads this bot's updates, so give this inbox a bot of its own",
         _ => "",
     };
@@ -290,30 +305,48 @@ fn hint(status: u16, description: &str, parameters: &Parameters) -> String {
 }
 
 /// It has no `parse_mode`, so text stays text.
-fn body_of(content: &Content, chat: i64) -> Value {
+fn body_of(content: &Content) -> Value {
     let button = |it: &transport::Button| json!({"text": it.label, "callback_data": it.action});
     let rows = content
         .buttons
         .iter()
         .map(|row| Value::from_iter(row.iter().map(button)));
-    let mut body = json!({
-        "chat_id": chat,
+    json!({
         "text": content.text,
+        "entities": entities::of(content),
         // To make a preview, Telegram would fetch a URL that a model wrote.
         "link_preview_options": {"is_disabled": true},
         "reply_markup": {"inline_keyboard": Value::from_iter(rows)},
-    });
-    if let Some(code) = &content.code {
-        // Telegram counts UTF-16 units.
-        let units = |text: &str| text.encode_utf16().count();
-        body["entities"] = json!([{
-            "type": "pre",
-            "language": code.language,
-            "offset": units(&content.text[..code.bytes.start]),
-            "length": units(&content.text[code.bytes.clone()]),
-        }]);
+    })
+}
+
+impl Place {
+    pub(super) fn address(self, mut body: Value) -> Value {
+        body["chat_id"] = self.chat.into();
+        if let Some(topic) = self.topic {
+            body["message_thread_id"] = topic.into();
+        }
+        body
     }
-    body
+}
+
+impl Message {
+    /// None for what is written in the name of a group or a channel, as by an anonymous
+    /// administrator. Its `from` is a stand-in that all such people share.
+    pub(super) fn author(&self) -> Option<&User> {
+        (self.from.as_ref()).filter(|_| !self.rest.contains_key("sender_chat"))
+    }
+
+    /// In a forum, a message that is no reply comes as one to the message that began its topic.
+    pub(super) fn replied_to(&self) -> Option<&Self> {
+        let original = self.reply_to_message.as_deref();
+        original.filter(|original| !original.rest.contains_key("forum_topic_created"))
+    }
+
+    /// Outside of topics, a thread is only a chain of replies.
+    pub(super) fn topic(&self) -> Option<i64> {
+        self.message_thread_id.filter(|_| self.is_topic_message)
+    }
 }
 
 impl User {

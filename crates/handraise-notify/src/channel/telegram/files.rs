@@ -9,7 +9,7 @@ use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{Api, Message};
+use super::api::{Api, Message, Place};
 use crate::chat::transport::Upload;
 use crate::{Failure, http};
 
@@ -66,21 +66,20 @@ impl Api {
     /// Returns the message's id.
     pub(super) async fn send_file(
         &self,
-        chat: i64,
+        to: Place,
         file: &Attachment,
         caption: &str,
     ) -> Result<i64, Failure> {
         let upload = async |method, field| {
-            let query = json!({
-                "chat_id": chat,
+            let query = to.address(json!({
                 "caption": caption,
                 // The question that follows is what should ring.
                 "disable_notification": true,
                 // Telegram would show a WebP document as a sticker, which has no caption.
                 "disable_content_type_detection": true,
-            });
+            }));
             let fill = |request: RequestBuilder| with_file(request.query(&query), field, file);
-            self.post_message(chat, method, fill).await
+            self.post_message(to.chat, method, fill).await
         };
         // As a photo, a GIF would lose its motion.
         if file.is_picture() && file.media_type != "image/gif" {

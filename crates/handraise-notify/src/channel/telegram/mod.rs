@@ -2,6 +2,7 @@
 
 mod albums;
 mod api;
+mod entities;
 mod files;
 mod settings;
 
@@ -13,11 +14,13 @@ use handraise::{Attachment, Via};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use self::api::{Api, Message, User};
+use self::api::{Api, Message, Place, User};
 pub(crate) use self::settings::{Bot, distinct_bots};
 use super::{Destination, Profile};
 use crate::chat::Chat;
-use crate::chat::transport::{Act, Content, Event, Id, Quoted, Room, Transport, Upload, Written};
+use crate::chat::transport::{
+    Act, Content, Event, Id, Quoted, Room, Transport, Upload, Wording, Written, person,
+};
 use crate::ledger::digest;
 use crate::{Failure, Machine, People};
 
@@ -26,20 +29,52 @@ const LONG_POLL: u64 = 25;
 /// Keeps the pace down with a server that responds at once, however long it was asked to wait.
 const SHORTEST_POLL: Duration = Duration::from_secs(1);
 
+const WORDING: Wording = Wording {
+    help: HELP,
+    reply_where: "to this message",
+    footer: "If a button only spins, reply instead. For notes: /help",
+    more: "Or send /more to answer them here, a few at a time.",
+};
+
+const HELP: &str = "\
+To answer, use a question's buttons, or reply to its message (swipe it, or hold it and choose Reply).
+
+In a reply:
+a number or a label chooses
+other words are your own answer
+a photo or a file goes with the answer
+- clears the answer
+/note TEXT adds a note on that question
+/note-all TEXT adds a note on the whole
+/accept takes the offered text as it is
+/detach removes your files
+/remember keeps the answer for next time, and /remember no does not
+/send sends the answer
+/decline REASON answers nothing
+
+At any time:
+/more shows the next few requests from a digest
+/away makes agents that stop wait for you here
+/back leaves them to their own dialogs
+
+While the agent's machine is asleep or offline, Telegram keeps a reply for a day, but drops a tap \
+after two and a half minutes.";
+
 struct Telegram {
     /// The bot's own id as a user.
     id: String,
     bot: Bot,
+    people: People,
     api: Api,
 }
 
-pub(crate) fn chat(bot: &Bot, machine: &Machine, _: &People) -> Result<Chat, Failure> {
+pub(crate) fn chat(bot: &Bot, machine: &Machine, people: &People) -> Result<Chat, Failure> {
     let token = bot.token.read(machine)?;
     let (id, server) = (token.bot_id().to_owned(), bot.api_url.as_ref());
     let destination = Destination {
         label: format!("bot {id}"),
         key: digest(&(&id, bot.chat(), bot.text)),
-        revision: digest(&(&token.0, server.map(|url| url.0.as_str()))),
+        revision: digest(&(&token.0, server.map(|url| url.0.as_str()), bot.topic)),
     };
     let room = Room {
         // Telegram lets one process poll a bot, whatever its chat.
@@ -52,22 +87,37 @@ pub(crate) fn chat(bot: &Bot, machine: &Machine, _: &People) -> Result<Chat, Fai
             text: bot.text,
         },
         via: Via::Telegram,
-        has_people: !bot.users.is_empty(),
+        people: people.clone(),
+        has_people: has_people(bot, people),
         is_group: bot.chat().is_some_and(|chat| chat < 0),
         one_tap: bot.one_tap,
+        wording: WORDING,
     };
-    let (api, bot) = (Api::new(server, &token), bot.clone());
-    Ok(Chat::new(room, Telegram { id, bot, api }))
+    let telegram = Telegram {
+        id,
+        bot: bot.clone(),
+        people: people.clone(),
+        api: Api::new(server, &token),
+    };
+    Ok(Chat::new(room, telegram))
+}
+
+fn has_people(bot: &Bot, people: &People) -> bool {
+    !bot.users.is_empty() || (bot.chat.is_some() && people.ids(Via::Telegram).next().is_some())
 }
 
 #[async_trait]
 impl Transport for Telegram {
     async fn post(&self, content: &Content, reply_to: Option<&Id>) -> Result<Id, Failure> {
-        Ok(self.api.send(self.chat()?, content, reply_to).await?.into())
+        Ok(self
+            .api
+            .send(self.place()?, content, reply_to)
+            .await?
+            .into())
     }
 
     async fn post_file(&self, file: &Attachment, caption: &str) -> Result<Id, Failure> {
-        Ok((self.api.send_file(self.chat()?, file, caption).await?).into())
+        Ok((self.api.send_file(self.place()?, file, caption).await?).into())
     }
 
     async fn fetch(&self, upload: &Upload) -> Result<Vec<u8>, Failure> {
@@ -106,7 +156,7 @@ impl Transport for Telegram {
                 "this bot has a webhook, so its answers would go there: give this inbox a bot of its own",
             ));
         }
-        if self.bot.users.is_empty() && (self.bot.text || self.bot.chat.is_none()) {
+        if !has_people(&self.bot, &self.people) && (self.bot.text || self.bot.chat.is_none()) {
             let advice = self.who_wrote().await?;
             return Err(Failure::new(format!("`users` is empty: {advice}")));
         }
@@ -120,40 +170,48 @@ impl Telegram {
         self.bot.chat().ok_or_else(unknown)
     }
 
+    fn place(&self) -> Result<Place, Failure> {
+        let (chat, topic) = (self.chat()?, self.bot.topic);
+        Ok(Place { chat, topic })
+    }
+
     fn event(&self, update: api::Update) -> Option<Event> {
-        let event = |id: Id, user: &User, within: Option<&Message>, act| Event {
-            id,
-            user: user.id.into(),
-            name: user.name(),
-            may_answer: self.bot.users.contains(&user.id)
-                && within.is_some_and(|message| self.bot.chat() == Some(message.chat.id)),
-            act,
-            written_at: None,
+        let is_here = |message: &Message| self.bot.chat() == Some(message.chat.id);
+        let event = |id: Id, user: &User, is_here: bool, act| {
+            let person = person(
+                &self.people,
+                Via::Telegram,
+                &user.id.to_string(),
+                user.name(),
+            );
+            Event {
+                id,
+                user: user.id.into(),
+                may_answer: is_here
+                    && (self.bot.users.contains(&user.id) || person.voter().is_some()),
+                person,
+                act,
+                written_at: None,
+            }
         };
         if let Some(press) = update.callback_query {
             let act = Act::Press(press.data.unwrap_or_default());
-            return Some(event(
-                press.id.into(),
-                &press.from,
-                press.message.as_ref(),
-                act,
-            ));
+            let is_here = press.message.as_ref().is_some_and(is_here);
+            return Some(event(press.id.into(), &press.from, is_here, act));
         }
         let is_edit = update.message.is_none();
-        let message = update.message.or(update.edited_message)?;
-        let about = (message.reply_to_message.as_deref()).map(|original| self.quoted(original));
-        let act = match is_edit {
-            true => Act::Edit(about?),
-            false => Act::Write(Written {
-                text: message.text.clone(),
-                files: message.upload().into_iter().collect(),
-                about,
-            }),
+        let message = update.message.or(update.edited_message).filter(is_here)?;
+        let about = message.replied_to().map(|original| self.quoted(original));
+        let act = match message.author() {
+            None => about
+                .filter(|it| it.is_ours && !is_edit)
+                .map(|_| Act::Hide)?,
+            Some(_) if is_edit => Act::Edit(about?),
+            Some(_) => Act::Write(written(&message, about)),
         };
-        let user = message.from.as_ref()?;
         Some(Event {
             written_at: Timestamp::from_second(message.date).ok(),
-            ..event(message.message_id.into(), user, Some(&message), act)
+            ..event(message.message_id.into(), message.from.as_ref()?, true, act)
         })
     }
 
@@ -174,19 +232,32 @@ impl Telegram {
     async fn who_wrote(&self) -> Result<String, Failure> {
         let describe = |update: api::Update| {
             let message = update.message?;
-            let user = message.from?;
+            let user = message.author()?;
             let mut line = format!("{} is `users = [{}]`", user.name(), user.id);
             if message.chat.id != user.id {
                 line = format!("{line} in `chat = {}`", message.chat.id);
+            }
+            if let Some(topic) = message.topic() {
+                line = format!("{line}, `topic = {topic}`");
             }
             Some(line)
         };
         let updates = self.api.updates(None, 0).await?.into_iter();
         let writers = Vec::from_iter(updates.filter_map(describe).collect::<BTreeSet<_>>());
         Ok(if writers.is_empty() {
-            "send the bot /start and run this again, to see your id".to_owned()
+            "send the bot /start, under your own name, and run this again to see your id".to_owned()
         } else {
             format!("of those who wrote to the bot, {}", writers.join("; "))
         })
+    }
+}
+
+fn written(message: &Message, about: Option<Quoted>) -> Written {
+    let (text, all) = (message.text.as_deref(), &message.entities);
+    Written {
+        text: text.map(|text| entities::restore(text, all)),
+        unstyled: text.map(|text| entities::restore(text, all.iter().filter(|it| !it.is_style()))),
+        files: message.upload().into_iter().collect(),
+        about,
     }
 }

@@ -10,6 +10,11 @@ use crate::settings::filter::Filtered;
 use crate::settings::token::Token;
 use crate::settings::values::{Address, Scalar, hide_from_debug, is_name, one_or_many, yes};
 
+/// Telegram refuses this topic's id, and posts there when it is given none.
+const GENERAL_TOPIC: i64 = 1;
+/// The id that all anonymous administrators share. It names nobody, so it is left out of `users`.
+const ANONYMOUS_ADMINS: i64 = 1_087_968_824;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bot {
@@ -18,6 +23,8 @@ pub(crate) struct Bot {
     pub(super) users: Vec<i64>,
     #[serde(default, deserialize_with = "chat_id")]
     pub(super) chat: Option<i64>,
+    #[serde(default, deserialize_with = "topic_id")]
+    pub(super) topic: Option<i64>,
     #[serde(default)]
     pub(super) one_tap: bool,
     pub(super) api_url: Option<Address>,
@@ -91,6 +98,16 @@ fn chat_id<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> 
     })
 }
 
+fn topic_id<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+    from.deserialize_any(Scalar {
+        expected: "a topic's id, such as 42 (the last number in the topic's link)",
+        read: |text| {
+            let id = text.parse().ok().filter(|id| *id > 0)?;
+            Some(Some(id).filter(|id| *id != GENERAL_TOPIC))
+        },
+    })
+}
+
 fn user_ids<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<i64>, D::Error> {
     struct UserId(i64);
 
@@ -104,5 +121,6 @@ fn user_ids<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<i64>, D::Error> {
     }
 
     let ids = Vec::<UserId>::deserialize(from)?;
-    Ok(ids.into_iter().map(|UserId(id)| id).collect())
+    let ids = ids.into_iter().map(|UserId(id)| id);
+    Ok(ids.filter(|id| *id != ANONYMOUS_ADMINS).collect())
 }

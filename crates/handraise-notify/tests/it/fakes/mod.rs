@@ -11,7 +11,7 @@ mod telegram;
 use std::time::{Duration, Instant};
 
 pub(crate) use receiver::Receiver;
-pub(crate) use telegram::{ANA, BEN, Message, STRANGER, Telegram, png};
+pub(crate) use telegram::{ANA, ANONYMOUS, BEN, Message, STRANGER, Telegram, png};
 
 /// Waits, for far longer than it should take, until `probe` finds something.
 #[track_caller]

@@ -79,7 +79,8 @@ impl Chat {
         if kind == "photo" {
             check_photo(&file.bytes)?;
         }
-        self.add(&json!({"text": caption}), Some(file))
+        let body = json!({"text": caption, "message_thread_id": query["message_thread_id"]});
+        self.add(&body, Some(file))
     }
 
     pub(super) fn get_file(&self, body: &Value) -> Served {

@@ -1,6 +1,7 @@
 //! A Bot API that enforces Telegram's limits, and a chat in which a test plays the people.
 //! A call that breaks a limit is refused as Telegram refuses it, and also fails the test.
 
+mod content;
 mod files;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -13,12 +14,15 @@ use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use serde_json::{Value, json};
 
+use self::content::{code, mentions};
 pub(crate) use self::files::{Sent, png};
 use super::{Server, eventually};
 
 pub(crate) const ANA: i64 = 1001;
 pub(crate) const BEN: i64 = 1002;
 pub(crate) const STRANGER: i64 = 6666;
+/// Stands for every administrator who writes in the name of the group.
+pub(crate) const ANONYMOUS: i64 = 1_087_968_824;
 const BOT: i64 = 4242;
 const TOKEN: &str = "4242:fake-Token_for-tests";
 
@@ -51,6 +55,12 @@ pub(crate) struct Chat {
     pub(crate) uploads: BTreeMap<String, Vec<u8>>,
     /// The ids of people's messages that the bot has deleted.
     pub(crate) deleted: Vec<i64>,
+    /// The topics of a forum, besides General. People write in the first, unless they reply.
+    pub(crate) topics: Vec<i64>,
+    /// The topic of each message that is in one.
+    pub(crate) topic_of: BTreeMap<i64, i64>,
+    /// How many more seconds each update is kept.
+    lifetimes: BTreeMap<i64, i64>,
     toasts: BTreeMap<String, String>,
     last_message: i64,
     last_poll: u64,
@@ -63,8 +73,9 @@ pub(crate) struct Message {
     pub(crate) id: i64,
     pub(crate) text: String,
     pub(crate) reply_to: Option<i64>,
-    /// The part of the text that is shown as code, and its language.
-    pub(crate) code: Option<(String, String)>,
+    /// The parts of the text that are shown as code, with their languages.
+    pub(crate) code: Vec<(String, String)>,
+    pub(crate) mentions: Vec<(String, i64)>,
     /// The file of which the text is the caption.
     pub(crate) file: Option<Sent>,
     markup: Value,
@@ -114,6 +125,15 @@ impl Telegram {
         let mut chat = self.chat();
         chat.send(body).unwrap();
         chat.messages.last().unwrap().clone()
+    }
+
+    /// Lets time pass in which nobody polls.
+    pub(crate) fn pass(&self, seconds: i64) {
+        let chat = &mut *self.chat();
+        chat.lifetimes
+            .values_mut()
+            .for_each(|left| *left -= seconds);
+        (chat.updates).retain(|update| chat.lifetimes[&update["update_id"].as_i64().unwrap()] > 0);
     }
 
     pub(crate) fn url(&self) -> &str {
@@ -169,6 +189,20 @@ impl Telegram {
         chat.last_message += 1;
         (message["message_id"], message["from"]) = (chat.last_message.into(), person(user));
         (message["date"], message["chat"]) = (chat.date.into(), json!({"id": chat.id}));
+        if user == ANONYMOUS {
+            message["sender_chat"] = message["chat"].clone();
+        }
+        let topic = reply_to.map_or(chat.topics.first(), |it| chat.topic_of.get(&it.id));
+        if let Some(&topic) = topic {
+            (message["message_thread_id"], message["is_topic_message"]) =
+                (topic.into(), true.into());
+            message["reply_to_message"] = json!({
+                "message_id": topic, "chat": message["chat"], "from": {"id": BOT},
+                "forum_topic_created": {"name": "Agents"},
+            });
+            let id = chat.last_message;
+            chat.topic_of.insert(id, topic);
+        }
         if let Some(original) = reply_to {
             message["reply_to_message"] = chat.wire(original);
         }
@@ -246,6 +280,12 @@ impl Chat {
     fn push(&mut self, kind: &str, content: Value) {
         self.updates
             .push_back(json!({"update_id": self.next_update, kind: content}));
+        let lifetime = if kind == "callback_query" {
+            150
+        } else {
+            86_400
+        };
+        self.lifetimes.insert(self.next_update, lifetime);
         self.next_update += 1;
     }
 
@@ -273,53 +313,26 @@ impl Chat {
         Err((status, or_else))
     }
 
-    fn check_content(&mut self, body: &Value) -> Result<(), (u16, &'static str)> {
-        if body["chat_id"] != self.id {
-            return Err((400, "Bad Request: chat not found"));
-        }
-        let (words, markup) = (text(body, "text").trim(), &body["reply_markup"]);
-        let mut rows = markup["inline_keyboard"].as_array().into_iter().flatten();
-        let is_small = buttons(markup).count() <= 100
-            && rows.all(|row| row.as_array().unwrap().len() <= 8)
-            && markup.to_string().len() <= 10_000;
-        let has_data =
-            buttons(markup).all(|button| (1..=64).contains(&text(button, "callback_data").len()));
-        let is_inert =
-            body.get("parse_mode").is_none() && body["link_preview_options"]["is_disabled"] == true;
-        self.require(!words.is_empty(), 400, "Bad Request: message text is empty")?;
-        self.require(
-            words.encode_utf16().count() <= 4096,
-            400,
-            "Bad Request: message is too long",
-        )?;
-        let has_sound_entities = body.get("entities").is_some() == code(body).is_some();
-        self.require(has_sound_entities, 400, "Bad Request: can't parse entities")?;
-        self.require(is_small, 400, "Bad Request: reply markup is too long")?;
-        self.require(has_data, 400, "Bad Request: BUTTON_DATA_INVALID")?;
-        self.require(
-            is_inert,
-            400,
-            "not Telegram's rule but ours: no markup and no preview",
-        )
-    }
-
     fn send(&mut self, body: &Value) -> Served {
         self.check_content(body)?;
         self.add(body, None)
     }
 
     fn add(&mut self, body: &Value, file: Option<Sent>) -> Served {
+        let topic = self.topic_for(body)?;
         let gap = Duration::from_secs(if self.id < 0 { 3 } else { 1 });
         if self.last_send.is_some_and(|at| at.elapsed() < gap) {
             return Err((429, "Too Many Requests: retry after 1"));
         }
         self.last_send = Some(Instant::now());
         self.last_message += 1;
+        (self.topic_of).extend(topic.map(|topic| (self.last_message, topic)));
         let message = Message {
             id: self.last_message,
             text: text(body, "text").trim().to_owned(),
             reply_to: body["reply_parameters"]["message_id"].as_i64(),
             code: code(body),
+            mentions: mentions(body),
             file,
             markup: body["reply_markup"].clone(),
         };
@@ -472,6 +485,7 @@ fn person(id: i64) -> Value {
     match id {
         ANA => json!({"id": id, "is_bot": false, "first_name": "Ana", "username": "ana"}),
         BEN => json!({"id": id, "is_bot": false, "first_name": "Ben"}),
+        ANONYMOUS => json!({"id": id, "is_bot": true, "username": "GroupAnonymousBot"}),
         _ => json!({"id": id, "is_bot": false, "first_name": "Ana"}),
     }
 }
@@ -483,17 +497,4 @@ fn buttons(markup: &Value) -> impl Iterator<Item = &Value> {
 
 fn text<'a>(object: &'a Value, field: &str) -> &'a str {
     object[field].as_str().unwrap_or_default()
-}
-
-/// None unless there is a `pre` entity that covers whole characters of the text, in UTF-16 units.
-fn code(body: &Value) -> Option<(String, String)> {
-    let entity = body["entities"].get(0).filter(|it| it["type"] == "pre")?;
-    let [offset, length] = ["offset", "length"].map(|name| entity[name].as_u64());
-    let (start, length) = (
-        offset? as usize,
-        length.filter(|length| *length > 0)? as usize,
-    );
-    let units: Vec<_> = text(body, "text").encode_utf16().collect();
-    let shown = String::from_utf16(units.get(start..start + length)?).ok()?;
-    Some((shown, text(entity, "language").to_owned()))
 }
