@@ -9,7 +9,9 @@ use jiff::Timestamp;
 use crate::changes::Hub;
 use crate::guard::Holder;
 use crate::local::Local;
-use crate::{Asked, Facets, NewRequest, Page, Person, Query, Record, Result, Summaries, Surface};
+use crate::{
+    Asked, Facets, NewRequest, Page, Person, Query, Record, Result, Summaries, Surface, Trace,
+};
 
 /// A way to settle a request.
 #[derive(Clone, Debug)]
@@ -17,6 +19,16 @@ pub(crate) enum Settlement {
     Answer(Answer, Person),
     Decline(Option<String>, Person),
     Withdraw,
+}
+
+impl Settlement {
+    /// Who acts, unless that is the asker.
+    pub(crate) fn person(&self) -> Option<&Person> {
+        match self {
+            Self::Answer(_, person) | Self::Decline(_, person) => Some(person),
+            Self::Withdraw => None,
+        }
+    }
 }
 
 /// Whose remembered answers an ask may reuse.
@@ -59,6 +71,7 @@ pub(crate) trait Backend: Send + Sync {
     async fn facets(&self, query: Query) -> Result<Facets>;
     /// The request whose answer `reuse` was given from memory.
     async fn original(&self, reuse: &Record) -> Result<Option<Record>>;
+    async fn traces(&self) -> Result<Vec<Trace>>;
 
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record>;
     async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record>;

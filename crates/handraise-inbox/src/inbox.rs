@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use handraise::{Answer, AskResult, Outcome, limits};
+use handraise::{Answer, limits};
 use jiff::Timestamp;
 
 use crate::allowance::Meter;
@@ -191,9 +191,7 @@ impl Inbox {
         let record = &mut asked.record;
         if !record.status().is_settled() && record.request.wait != waits {
             // What to do next depends on this call, and not on the one that it joined.
-            let mut call = record.to_call();
-            call.request.wait = waits;
-            record.result = AskResult::new(record.id(), &call, Outcome::Pending);
+            record.result = record.pending_result(waits);
         }
         if let (Some(on_ask), false) = (&self.on_ask, asked.record.status().is_settled()) {
             on_ask(&asked.record);
@@ -335,6 +333,9 @@ impl Inbox {
     /// The first answer wins, and a later one fails with [`Error::Settled`]. The same person's
     /// resend of the same answer succeeds and changes nothing. Its files have their bytes, or are
     /// references from [`attach`](Self::attach). The record has none of its secrets.
+    ///
+    /// Under a rule, only its [voters](Record::check_voter) may answer, and no answer is remembered.
+    /// An Allow below the quorum is stored as a vote, and gives a record that is still pending.
     pub async fn answer(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
         self.check_visible(id).await?;
@@ -360,7 +361,8 @@ impl Inbox {
 
     /// Notes that the agent got `answer` some other way, such as its host's own dialog, and not the
     /// result that is settled here. That result stands and counts as collected, and the record gains
-    /// [`superseded_by`](Record::superseded_by). A pending request is [`Error::Invalid`].
+    /// [`superseded_by`](Record::superseded_by). A pending request is [`Error::Invalid`], and one
+    /// under a rule is [`Error::Forbidden`].
     pub async fn supersede(&self, id: &str, answer: &Answer, person: &Person) -> Result<Record> {
         let person = self.principal.person(person)?;
         self.check_visible(id).await?;

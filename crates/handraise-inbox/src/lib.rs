@@ -63,6 +63,7 @@ mod session;
 mod store;
 mod summary;
 mod ticket;
+mod trace;
 
 pub use allowance::Allowance;
 pub use away::Away;
@@ -85,6 +86,7 @@ pub use ruling::{Escalation, Ruling};
 pub use scope::{Glob, Scope};
 pub use session::{Asked, Join, NewRequest, Session};
 pub use summary::{Summaries, Summary};
+pub use trace::Trace;
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

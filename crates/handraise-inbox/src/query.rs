@@ -21,6 +21,8 @@ pub struct Query {
     pub conversation: Option<String>,
     /// Only pending ones whose asker is doing this. `Waiting` and `Recent` each stand for both.
     pub presence: Option<Presence>,
+    /// Only pending ones under a rule that await this person now: they may answer, and have not voted.
+    pub person: Option<String>,
     /// Words, and phrases in quotes, that must all stand in the questions, the options, the
     /// context, the answer or the names, in any case.
     pub search: Option<String>,
@@ -91,6 +93,7 @@ impl Query {
             machine: None,
             conversation: None,
             presence: None,
+            person: None,
             search: None,
             uncollected: false,
             order: Order::Oldest,
@@ -119,7 +122,7 @@ impl Query {
 
     pub(crate) fn is_for_pending(&self) -> bool {
         match self.status {
-            StatusFilter::Any => self.presence.is_some(),
+            StatusFilter::Any => self.presence.is_some() || self.person.is_some(),
             status => status == StatusFilter::Is(Status::Pending),
         }
     }

@@ -1,6 +1,6 @@
 //! A request as the inbox holds it, and the parties to it.
 
-use handraise::{AskResult, Call, Dialect, Request, Status, Via};
+use handraise::{AskResult, Call, Dialect, Kind, Outcome, Request, Status, Via};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -134,6 +134,29 @@ impl Record {
             self.result.repairs.clone(),
             self.call.clone(),
         )
+    }
+
+    /// Its result while it is pending, worded for an asker that waits or for one that goes ahead.
+    pub fn pending_result(&self, waits: bool) -> AskResult {
+        let mut call = self.to_call();
+        call.request.wait = waits;
+        self.result_for(&call, Outcome::Pending)
+    }
+
+    /// The result that this outcome would give it. Its votes stay, however it ends.
+    pub(crate) fn result_of(&self, outcome: Outcome) -> AskResult {
+        self.result_for(&self.to_call(), outcome)
+    }
+
+    fn result_for(&self, call: &Call, outcome: Outcome) -> AskResult {
+        let mut result = AskResult::new(self.id(), call, outcome);
+        result.set_votes(&call.request, self.result.votes.clone());
+        result
+    }
+
+    /// Its rule, if it is an approval. Only those have votes, and leave a trace.
+    pub(crate) fn approval_rule(&self) -> Option<&Ruling> {
+        (self.rule.as_ref()).filter(|_| self.request.kind == Kind::Approval)
     }
 
     /// The result, with its `dialect` field filled in if another harness's is named.

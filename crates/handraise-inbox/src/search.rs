@@ -33,6 +33,9 @@ pub(crate) fn words(record: &Record, result: &AskResult) -> String {
             .flatten(),
     );
     texts.extend(result.by.iter().map(|by| &by.name));
+    for vote in &result.votes {
+        texts.extend(vote.note.iter().chain([&vote.name]));
+    }
     for question in &request.questions {
         texts.extend(question.header.iter().chain([&question.question]));
     }

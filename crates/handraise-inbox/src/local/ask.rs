@@ -5,11 +5,11 @@ use handraise::{AskResult, Attachment, Outcome, new_id};
 use super::earlier::{self, Key};
 use super::presence::{Attendance, Turn};
 use super::rows::{self, Stored};
-use super::{Db, after, files, list, subscriptions};
+use super::{Db, after, files, list, stamp, subscriptions};
 use crate::backend::Memory;
 use crate::store::{Access, Batch, Slot, Sql, json, sql};
 use crate::ticket::is_ticket;
-use crate::{Asked, Error, NewRequest, OnDeadline, Record, Result};
+use crate::{Asked, Error, NewRequest, OnDeadline, Record, Result, Rules};
 
 struct Asking<'a> {
     db: &'a Db,
@@ -19,6 +19,7 @@ struct Asking<'a> {
     key: Option<Key<'a>>,
     session: Option<Turn<'a>>,
     memory: Memory,
+    rules: Rules,
 }
 
 pub(super) async fn ask(
@@ -36,12 +37,14 @@ pub(super) async fn ask(
         key,
         session,
         memory,
+        rules: db.options.current_rules(),
     };
     // Most calls are new, so the first try reads nothing, and has the store make sure of that.
-    // Files cost too much to send on the chance.
+    // Files cost too much to send on the chance. A call that the rules refuse may still find its key.
     let nothing_earlier = |insert: &mut Sql| earlier::none(insert, new, db.now());
     if new.too_fast.is_none()
         && asking.files.is_empty()
+        && (asking.rules.stamp(&new.asker, &new.call.request, db.now())).is_ok()
         && let Some(asked) = asking.create(None, nothing_earlier).await?
     {
         return Ok(asked);
@@ -57,7 +60,8 @@ pub(super) async fn ask(
 impl Asking<'_> {
     async fn look_and_try(&mut self) -> Result<Option<Asked>> {
         let name = self.session.as_ref().map(Turn::name);
-        let found = earlier::find(self.db, self.new, self.key.as_ref(), name, self.memory).await?;
+        let (key, rules) = (self.key.as_ref(), &self.rules);
+        let found = earlier::find(self.db, self.new, key, name, self.memory, rules).await?;
         if let Some(earlier) = found.request {
             return self.join(earlier).await;
         }
@@ -77,7 +81,7 @@ impl Asking<'_> {
         remembered: Option<AskResult>,
         condition: impl FnOnce(&mut Sql) -> String,
     ) -> Result<Option<Asked>> {
-        let mut stored = self.new_row(remembered);
+        let mut stored = self.new_row(remembered)?;
         let (record, new) = (&stored.record, self.new);
         let is_pending = !record.status().is_settled();
         let mut batch = Batch::new(Access::Write);
@@ -114,11 +118,13 @@ impl Asking<'_> {
         Ok(Some(Asked { record, joined }))
     }
 
-    fn new_row(&self, remembered: Option<AskResult>) -> Stored {
+    fn new_row(&self, remembered: Option<AskResult>) -> Result<Stored> {
         let (new, now, is_pending) = (self.new, self.db.now(), remembered.is_none());
         let deadlines = self.db.options.current_deadlines();
         let deadline = (deadlines.earliest(&new.asker, new.expire_after)).filter(|_| is_pending);
-        let pending = || AskResult::new(new_id(), &new.call, Outcome::Pending);
+        let rule = self.rules.stamp(&new.asker, &new.call.request, now)?;
+        let call = stamp::fit(&new.call, rule.as_ref());
+        let pending = || AskResult::new(new_id(), &call, Outcome::Pending);
         let waits = new.call.request.wait;
         let attendance = Attendance {
             was_awaited: waits,
@@ -128,14 +134,14 @@ impl Asking<'_> {
         };
         let record = Record {
             result: remembered.unwrap_or_else(pending),
-            request: new.call.request.clone(),
-            call: new.call.sent.clone(),
+            request: call.request.clone(),
+            call: call.sent.clone(),
             asker: new.asker.clone(),
             asked_at: now,
             settled_at: (!is_pending).then_some(now),
             expires_at: deadline.map(|(wait, _)| after(now, wait)),
             on_deadline: None,
-            rule: None,
+            rule,
             waiting: attendance.is_there,
             collected: false,
             presence: attendance.presence(waits, now),
@@ -146,7 +152,7 @@ impl Asking<'_> {
         let key_hash = self.key.as_ref().map(|key| key.stored(is_pending));
         let mut stored = Stored::new(record, defaults, key_hash);
         stored.shares_memory = self.memory == Memory::OfProject;
-        stored
+        Ok(stored)
     }
 
     async fn join(&mut self, earlier: earlier::Request) -> Result<Option<Asked>> {
@@ -188,7 +194,7 @@ impl Asking<'_> {
         // Its asker no longer waits, so the answer must reach it as an update, on any server.
         if goes_ahead && std::mem::take(&mut record.request.wait) {
             if is_pending {
-                record.result = AskResult::new(record.id(), &record.to_call(), Outcome::Pending);
+                record.result = record.pending_result(false);
             }
             is_changed = true;
         }

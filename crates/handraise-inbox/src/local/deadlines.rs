@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, AskResult, Kind, Outcome, Request};
+use handraise::{Answer, Kind, Outcome, Request};
 use jiff::Timestamp;
 
 use super::rows::{self, Entry};
@@ -50,11 +50,7 @@ pub(super) async fn apply(db: &Db) -> Result<bool> {
             continue;
         };
         let defaulted = recommended(&record.request).filter(|_| stored.defaults);
-        let result = AskResult::new(
-            &id,
-            &record.to_call(),
-            defaulted.unwrap_or(Outcome::Expired),
-        );
+        let result = record.result_of(defaulted.unwrap_or(Outcome::Expired));
         marks.push(settle::store(&mut batch, &mut stored, result, at).marks);
     }
     let replies = db.run(batch).await?;

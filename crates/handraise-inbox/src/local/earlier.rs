@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use super::db::only;
 use super::presence::LIVING_ASKERS;
 use super::rows::{self, Stored};
-use super::{Db, after, before, content, list, memory};
+use super::{Db, after, before, content, list, memory, stamp};
 use crate::backend::Memory;
 use crate::store::{Access, Batch, Row, Sql, json, sql};
 use crate::ticket::{self, is_ticket};
-use crate::{Error, Join, NewRequest, Result, sha256_hex};
+use crate::{Error, Join, NewRequest, Result, Rules, Ruling, sha256_hex};
 
 /// How long an answer that reached nobody is there for a retry of its call.
 const RETRY_WINDOW: Duration = Duration::from_secs(600);
@@ -89,10 +89,11 @@ pub(super) async fn find(
     key: Option<&Key<'_>>,
     session: Option<&str>,
     memory: Memory,
+    rules: &Rules,
 ) -> Result<Found> {
     let mut batch = Batch::new(Access::Read);
     let keyed = key.map(|key| {
-        let mut keyed = sql!("SELECT id, revision, content_hash FROM requests WHERE");
+        let mut keyed = sql!("SELECT id, revision, rule, content_hash FROM requests WHERE");
         let is_held = key.is_held(&mut keyed);
         keyed.append(&is_held);
         (key, batch.push(keyed))
@@ -102,27 +103,37 @@ pub(super) async fn find(
     let pending = batch.push(list::count_pending(Some(&new.asker.agent)));
     let mut replies = db.read(batch).await?;
 
-    let mut request = None;
+    let mut found = Found {
+        request: None,
+        remembered: None,
+        pending: only(replies.rows(pending))?.next()?,
+    };
     if let Some((key, slot)) = keyed
         && let Some(mut row) = replies.rows(slot).pop()
     {
         let (id, revision): (String, _) = (row.next()?, row.next()?);
-        let content = content::hash(&new.call.request);
+        let rule: Option<Ruling> = row.next_json()?;
+        let content = content::hash(&stamp::fit(&new.call, rule.as_ref()).request);
         if row.next::<String>()? != content && !now_reads_as(db, &id, &content).await? {
             let key = key.given.to_owned();
             return Err(Error::KeyReused { key, id });
         }
-        request = Some(Request { id, revision });
-    } else if let Some(slot) = alike {
-        let has_ticket = key.is_some_and(|key| key.is_ticket);
-        request = joinable(replies.rows(slot), new.join, has_ticket)?;
+        // A retry key belongs to this very call, which has met the rules of its first try.
+        if new.key.is_some() {
+            stamp::check_key(new, &id, rule.as_ref(), rules, db.now())?;
+        }
+        found.request = Some(Request { id, revision });
+        return Ok(found);
     }
-    let answers = answers.map(|slot| replies.rows(slot)).unwrap_or_default();
-    Ok(Found {
-        request,
-        remembered: memory::recall(answers, new, memory, db.now()),
-        pending: only(replies.rows(pending))?.next()?,
-    })
+    let rule = rules.stamp(&new.asker, &new.call.request, db.now())?;
+    if let Some(slot) = alike {
+        let has_ticket = key.is_some_and(|key| key.is_ticket);
+        found.request = joinable(replies.rows(slot), new.join, has_ticket, rule.as_ref())?;
+    }
+    if let Some(slot) = answers.filter(|_| rule.is_none()) {
+        found.remembered = memory::recall(replies.rows(slot), new, memory, db.now());
+    }
+    Ok(found)
 }
 
 /// Whether the call of the request `id` has this content as it is read today. The release that
@@ -166,7 +177,7 @@ fn is_alike(statement: &mut Sql, new: &NewRequest, now: Timestamp) -> String {
 fn alike(new: &NewRequest, session: Option<&str>, now: Timestamp) -> Sql {
     let mut statement = sql!(
         format!(
-            "SELECT id, revision, key_hash, ({LIVING_ASKERS}), ({LIVING_ASKERS} AND name = ?1),
+            "SELECT id, revision, rule, key_hash, ({LIVING_ASKERS}), ({LIVING_ASKERS} AND name = ?1),
                 (SELECT count(*) FROM askers WHERE request_id = requests.id) FROM requests"
         ),
         session
@@ -179,13 +190,21 @@ fn alike(new: &NewRequest, session: Option<&str>, now: Timestamp) -> Sql {
 }
 
 /// Prefers the session's own request, since that is the call being retried.
-fn joinable(alike: Vec<Row>, join: Join, has_ticket: bool) -> Result<Option<Request>> {
+fn joinable(
+    alike: Vec<Row>,
+    join: Join,
+    has_ticket: bool,
+    rule: Option<&Ruling>,
+) -> Result<Option<Request>> {
     let mut unattended = None;
     for mut row in alike {
         let request = Request {
             id: row.next()?,
             revision: row.next()?,
         };
+        if !stamp::is_strict_enough(row.next_json::<Option<Ruling>>()?.as_ref(), rule) {
+            continue;
+        }
         let key: Option<String> = row.next()?;
         let holds_ticket = key.as_deref().is_some_and(is_ticket);
         // An asker with an ordinary key would come back for the answer, and not notice the loss.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::db::only;
 use super::rows::{self, Entry, Stored};
-use super::{Db, presence};
+use super::{Db, presence, votes};
 use crate::record::check_length;
 use crate::store::{Access, Row, Sql, sql};
 use crate::{Error, Order, Page, Query, Result, StatusFilter, Summaries, Summary, search};
@@ -130,6 +130,7 @@ pub(super) async fn count(db: &Db, query: &Query) -> Result<u64> {
     let is_tallied = query.status == StatusFilter::Is(Status::Pending)
         && query.order != Order::LastSettled
         && query.presence.is_none()
+        && query.person.is_none()
         && query.within.is_none()
         && [
             &query.project,
@@ -185,6 +186,7 @@ pub(super) fn restrict(statement: &mut Sql, query: &Query, now: Timestamp) -> Re
         conditions.push("collected = 0".to_owned());
     }
     conditions.extend(query.presence.map(|it| presence::is(statement, it, now)));
+    conditions.extend((query.person.as_ref()).map(|it| votes::awaits(statement, it, now)));
     for (column, wanted) in [
         ("agent", &query.agent),
         ("project", &query.project),

@@ -23,8 +23,11 @@ mod removal;
 mod rows;
 mod secrets;
 mod settle;
+mod stamp;
 pub(crate) mod subscriptions;
+mod traces;
 mod transfer;
+mod votes;
 
 use std::sync::Arc;
 
@@ -45,7 +48,7 @@ use crate::guard::Holder;
 use crate::store::{Store, joined};
 use crate::{
     Asked, Facets, NewRequest, Options, Page, Person, Query, Record, Result, SaveId, Summaries,
-    Surface,
+    Surface, Trace,
 };
 
 pub(crate) struct Local {
@@ -211,6 +214,11 @@ impl Backend for Local {
         let project = reuse.asker.project.clone();
         let read = async move |db| memory::answered_in(&db, &project, second).await;
         Ok(reuse.original_among(self.operate("find the reused answer", read).await?))
+    }
+
+    async fn traces(&self) -> Result<Vec<Trace>> {
+        let read = async |db| traces::list(&db).await;
+        self.operate("list the traces", read).await
     }
 
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {

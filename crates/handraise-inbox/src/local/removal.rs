@@ -1,12 +1,13 @@
-//! Removing requests for good, with their drafts, memos, files and secrets.
+//! Removing requests for good, with their drafts, memos, files and secrets. An approval under a rule
+//! leaves a trace.
 
 use std::time::Duration;
 
-use super::rows::{self, BYTES};
+use super::rows::{self, BYTES, Entry, WRITTEN};
 use super::secrets::Spent;
-use super::{Db, before, files, keys};
-use crate::store::{Access, Batch, Sql, Value, sql};
-use crate::{Error, Inbox, Result};
+use super::{Db, before, files, keys, traces};
+use crate::store::{Access, Batch, Row, Sql, Value, sql};
+use crate::{Error, Inbox, Result, Trace};
 
 /// Which requests [`Inbox::remove`] takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +33,7 @@ impl Removal {
 }
 
 /// Removing is the owner's business. In a folder, the text is then wiped from the files too.
+/// An approval under a rule leaves a [`Trace`].
 impl Inbox {
     /// Removes the requests that were settled longer ago than `older_than`, and counts them.
     /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
@@ -97,12 +99,17 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
             values: [&condition.values[..], &ids].concat(),
         };
         // The condition is tried again, since an answer may have come to be remembered meanwhile.
+        let chosen = format!("WHERE {} AND id IN ({list})", condition.text);
+        let whole = rows::select().text;
+        let ruled = with_ids(format!("{whole} {chosen} AND rule IS NOT NULL ORDER BY id"));
         let mut batch = Batch::new(Access::Write);
+        for row in db.rows(ruled).await? {
+            release(db, &mut batch, row);
+        }
         batch.push(with_ids(format!(
-            "DELETE FROM requests WHERE {} AND id IN ({list})",
-            condition.text
+            "DELETE FROM requests {chosen} AND (rule IS NULL OR revision = revision())"
         )));
-        for table in ["drafts", "memos", "askers", "briefs", "files"] {
+        for table in ["drafts", "memos", "askers", "briefs", "files", "voters"] {
             batch.push(with_ids(format!(
                 "DELETE FROM {table} WHERE request_id IN ({list})
                  AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)"
@@ -131,4 +138,22 @@ async fn remove(db: &Db, condition: Sql) -> Result<u64> {
         );
     }
     Ok(total)
+}
+
+/// Writes a request under a rule, which lets this batch remove it, and adds its trace. One that has
+/// changed since it was read stays for the next round, so no trace misses a vote.
+fn release(db: &Db, batch: &mut Batch, row: Row) {
+    let (entry, now) = (Entry::of(row), db.now());
+    let id = entry.id.clone();
+    let stored = entry.into_stored(now).ok();
+    let write = "UPDATE requests SET revision = revision()
+        WHERE id = ?1 AND revision = coalesce(?2, revision)";
+    batch.push(sql!(write, &id, stored.as_ref().map(|it| it.revision)));
+    let Some(stored) = stored else {
+        tracing::warn!("request {id} is under a rule, but is damaged and leaves no trace");
+        return;
+    };
+    if let Some(trace) = Trace::of(&stored.record, now) {
+        batch.push(traces::insert(&trace, WRITTEN));
+    }
 }

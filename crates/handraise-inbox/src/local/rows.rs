@@ -1,10 +1,11 @@
 //! A request's row, and the record or the summary that is read from it.
 
+use handraise::AskResult;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::presence::{Attendance, LIVING_ASKERS};
-use super::{Db, content, deadlines};
+use super::{Db, content, deadlines, votes};
 use crate::store::{Access, Batch, Replies, Row, Slot, Sql, json, sql};
 use crate::{Asker, Error, Presence, Record, Result, Summary, likeness, search};
 
@@ -70,12 +71,12 @@ struct Brief {
 
 /// A statement for whole rows, to which the caller adds its clauses.
 pub(super) fn select() -> Sql {
-    columns("NULL, result, request, sent, superseded")
+    columns("NULL, result, request, sent, superseded, rule")
 }
 
 /// The same for a list, which gets the texts of small rows alone.
 pub(super) fn select_light() -> Sql {
-    let texts = ["result", "request", "sent", "superseded"]
+    let texts = ["result", "request", "sent", "superseded", "rule"]
         .map(|text| format!("CASE WHEN {BYTES} <= {SMALL_BYTES} THEN {text} END"));
     columns(&format!(
         "CASE WHEN {BYTES} > {SMALL_BYTES} THEN (SELECT brief FROM briefs
@@ -251,12 +252,12 @@ impl Head {
             request: row.next_json()?,
             call: row.next_json()?,
             superseded_by: row.next_json()?,
+            rule: row.next_json()?,
             asker: self.asker,
             asked_at: self.asked_at,
             settled_at: self.settled_at,
             expires_at: self.expires_at,
             on_deadline: None,
-            rule: None,
             collected: self.collected,
             remember: self.remember,
             waiting: self.attendance.is_there,
@@ -266,6 +267,10 @@ impl Head {
             return Err(Error::Store("its id or its status is damaged".to_owned()));
         }
         record.reconsider();
+        if !votes::keeps_to_rule(&record) {
+            let cause = "it was not decided as its rule demands";
+            return Err(Error::Store(cause.to_owned()));
+        }
         record.presence = self.attendance.presence(record.request.wait, now);
         let mut stored = Stored::new(record, self.defaults, self.key_hash);
         stored.revision = self.revision;
@@ -286,6 +291,8 @@ impl Head {
 
 impl Stored {
     pub(super) fn new(mut record: Record, defaults: bool, key_hash: Option<String>) -> Self {
+        // Under a rule only its people decide, so a deadline can only end the request.
+        let defaults = defaults && record.rule.is_none();
         record.on_deadline = deadlines::foresee(&record, defaults);
         Self {
             record,
@@ -319,9 +326,9 @@ impl Stored {
                 "INSERT INTO requests (id, status, asked_at, settled_at, expires_at, defaults, collected,
                     awaited, stopped, content_hash, key_hash, memory_hash, agent, project, conversation,
                     machine, folder, branch, words, superseded, result, request, sent, waits,
-                    shares_memory, revision, arrival)
+                    shares_memory, rule, revision, arrival)
                  SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18,
-                    ?19, ?20, ?21, ?22, ?23, ?8, ?24, revision(), {arrival}"
+                    ?19, ?20, ?21, ?22, ?23, ?8, ?24, ?25, revision(), {arrival}"
             ),
             record.id(),
             record.status().as_str(),
@@ -347,12 +354,42 @@ impl Stored {
             request,
             sent,
             self.shares_memory,
+            record.rule.as_ref().map(json),
         );
         let condition = condition(&mut insert);
         insert.append(&format!("WHERE {condition} ON CONFLICT DO NOTHING"));
         let slot = batch.push(insert);
         self.keep_brief(batch, bytes);
+        votes::list_awaited(batch, record);
         slot
+    }
+
+    /// Gives a pending request this result, if its row is still as it was read. `settled_at` is none
+    /// for a result that has gained a vote and is still pending.
+    pub(super) fn put_result(
+        &mut self,
+        batch: &mut Batch,
+        result: AskResult,
+        settled_at: Option<Timestamp>,
+    ) -> Slot {
+        let (text, record) = (json(&result), &mut self.record);
+        let added = text.len();
+        let written = batch.push(sql!(
+            "UPDATE requests SET status = ?3, result = ?4, words = ?5, settled_at = ?6, revision = revision()
+             WHERE id = ?1 AND revision = ?2 AND status = 'pending'",
+            record.id(),
+            self.revision,
+            result.status.as_str(),
+            text,
+            search::words(record, &result),
+            settled_at,
+        ));
+        (record.result, record.settled_at) = (result, settled_at);
+        record.on_deadline = deadlines::foresee(record, self.defaults);
+        record.reconsider();
+        votes::list_awaited(batch, record);
+        self.keep_brief(batch, added);
+        written
     }
 
     /// Goes with a write of the record's texts, by which they have grown by up to `added` bytes.

@@ -1,14 +1,14 @@
-//! The end of a request: it settles once, and its result is then collected.
+//! The end of a request: it settles once, perhaps after some votes, and its result is then collected.
 
 use handraise::{Answer, AskResult, Attachment, Outcome, Secrets, Status};
 use jiff::Timestamp;
 
 use super::rows::{self, Stored, WRITTEN};
 use super::secrets::{self, Spent};
-use super::{Db, files, memory, subscriptions};
+use super::{Db, files, memory, subscriptions, votes};
 use crate::backend::Settlement;
 use crate::store::{Access, Batch, Slot, json, sql};
-use crate::{Error, Person, Record, Result, search};
+use crate::{Error, Person, Record, Result};
 
 /// The replies that say whether a request was settled, and whether a subscription is to hear of it.
 pub(super) struct Settling {
@@ -32,15 +32,30 @@ pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<
         // The read applies every deadline up to this time, so what wins is dated before its own.
         let now = db.now();
         let mut stored = rows::get(db, id).await?;
-        let ending = match Ending::of(db, &stored.record, settlement.clone()).await {
+        let (record, is_pending) = (&stored.record, !stored.record.status().is_settled());
+        let ending = Ending::of(db, record, settlement.clone()).await;
+        if let Some(person) = settlement.person() {
+            if (ending.as_ref()).is_ok_and(|it| votes::is_repeated(record, person, &it.result)) {
+                return Ok(stored.record);
+            } else if is_pending {
+                record.check_voter(person.voter(), now)?;
+            }
+        }
+        let ending = match ending {
             Err(Error::Answer(_) | Error::Invalid(_)) if has_moved_on(db, &mut stored).await? => {
                 return Err(Error::Settled(Box::new(stored.record)));
             }
             ending => ending?,
         };
         let mut batch = Batch::new(Access::Write);
-        let (written, marks) = if !stored.record.status().is_settled() {
-            let Settling { written, marks } = store(&mut batch, &mut stored, ending.result, now);
+        let (written, marks) = if is_pending {
+            let result = votes::cast(&stored.record, ending.result, now)?;
+            let (written, marks) = if result.status.is_settled() {
+                let Settling { written, marks } = store(&mut batch, &mut stored, result, now);
+                (written, Some(marks))
+            } else {
+                (stored.put_result(&mut batch, result, None), None)
+            };
             files::store(&mut batch, id, &ending.files);
             if let Some(secrets) = &ending.secrets {
                 secrets::store(db, &mut batch, id, secrets).await?;
@@ -48,7 +63,7 @@ pub(super) async fn settle(db: &Db, id: &str, settlement: Settlement) -> Result<
             let draft =
                 format!("DELETE FROM drafts WHERE request_id = ?1 AND person = ?2 AND {WRITTEN}");
             batch.push(sql!(draft, id, ending.answerer));
-            (written, Some(marks))
+            (written, marks)
         } else if !ending.is_resend(db, &stored.record.result).await? {
             return Err(Error::Settled(Box::new(stored.record)));
         } else if ending.remembers && !stored.record.remember {
@@ -90,7 +105,8 @@ impl Ending {
                     return Err(files::not_held(id, &unknown));
                 }
                 let answer = request.check(&answer)?;
-                (answerer, remembers) = (Some(name.clone()), answer.as_answer().remember);
+                answerer = Some(name.clone());
+                remembers = answer.as_answer().remember && record.rule.is_none();
                 Outcome::Answered { answer, name, via }
             }
             Settlement::Decline(reason, Person { name, via, .. }) => {
@@ -100,7 +116,7 @@ impl Ending {
                 agent: record.asker.agent.clone(),
             },
         };
-        let mut result = AskResult::new(id, &record.to_call(), outcome);
+        let mut result = record.result_of(outcome);
         let secrets = Some(result.take_secrets(request)).filter(|it| !it.is_empty());
         Ok(Self {
             files: files::take(&mut result.attachments),
@@ -136,25 +152,11 @@ pub(super) fn store(
     result: AskResult,
     at: Timestamp,
 ) -> Settling {
-    let (text, record) = (json(&result), &mut stored.record);
-    let added = text.len();
-    let written = batch.push(sql!(
-        "UPDATE requests SET status = ?3, result = ?4, words = ?5, settled_at = ?6, revision = revision()
-         WHERE id = ?1 AND revision = ?2 AND status = 'pending'",
-        record.id(),
-        stored.revision,
-        result.status.as_str(),
-        text,
-        search::words(record, &result),
-        at,
-    ));
-    (record.result, record.settled_at) = (result, Some(at));
-    record.on_deadline = None;
-    record.reconsider();
+    let written = stored.put_result(batch, result, Some(at));
+    let record = &stored.record;
     files::drop_unused(batch, record);
     batch.announce_settled(record.id());
     let marks = subscriptions::mark(batch, record.id());
-    stored.keep_brief(batch, added);
     Settling { written, marks }
 }
 
@@ -182,6 +184,12 @@ pub(super) async fn supersede(db: &Db, id: &str, answer: Answer, person: Person)
     if record.status() == Status::Pending {
         return Err(Error::Invalid(format!(
             "request {id} is still pending: answer it instead"
+        )));
+    }
+    if let Some(rule) = &record.rule {
+        return Err(Error::Forbidden(format!(
+            "request {id} is under the rule {:?}, so no answer from elsewhere can stand beside its result",
+            rule.name
         )));
     }
     // The agent has had this answer, so its secrets are not kept at all.

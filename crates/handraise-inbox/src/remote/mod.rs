@@ -28,7 +28,7 @@ use crate::local::Local;
 use crate::principal::Principal;
 use crate::{
     Asked, Error, Facets, Join, NewRequest, Page, Person, Query, Record, Result, Role,
-    StatusFilter, Summaries, Surface, ticket,
+    StatusFilter, Summaries, Surface, Trace, ticket,
 };
 
 /// Long enough for a server that restarts, and short enough for a mistyped address.
@@ -150,6 +150,7 @@ impl Remote {
             ("project", &query.project),
             ("machine", &query.machine),
             ("conversation", &query.conversation),
+            ("person", &query.person),
             ("search", &query.search),
             ("cursor", &query.cursor),
         ])
@@ -307,6 +308,10 @@ impl Backend for Remote {
             Some(Original { id }) => self.get(&id).await.map(Some),
             None => Ok(None),
         }
+    }
+
+    async fn traces(&self) -> Result<Vec<Trace>> {
+        member!(traces: Vec<Trace>, send(self.client.route(Method::GET, &["traces"])).await)
     }
 
     async fn settle(&self, id: &str, settlement: Settlement) -> Result<Record> {

@@ -8,6 +8,8 @@ pub(super) struct Step {
     pub(super) sqlite: &'static str,
     #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     pub(super) postgres: &'static str,
+    /// Stands in for what an export reads of this step, in an SQLite file that cannot be upgraded.
+    pub(super) stand_in: &'static str,
 }
 
 const STEPS: &[Step] = &[
@@ -15,11 +17,13 @@ const STEPS: &[Step] = &[
         shared: include_str!("migrations/1.sql"),
         sqlite: "",
         postgres: "",
+        stand_in: "",
     },
     Step {
         shared: include_str!("migrations/2.sql"),
         sqlite: include_str!("migrations/2.sqlite.sql"),
         postgres: include_str!("migrations/2.postgres.sql"),
+        stand_in: include_str!("migrations/2.stand-in.sql"),
     },
 ];
 

@@ -8,6 +8,7 @@ use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 
+use crate::voting::{DEPLOY, names, two_of_three, voter};
 use crate::world::{Kind, STORE, World, ask, choice, new, person, soon};
 
 /// Stands between an inbox and its database, and reads the messages that go there.
@@ -186,5 +187,26 @@ async fn on_postgres_a_write_whose_reply_is_lost_happens_once() {
     link.set_trap("INSERT INTO credentials", Fault::LoseReply);
     let token = soon(inbox.create_token("ci", Role::Agent)).await.unwrap();
     assert!(world.owner.authenticate(&token).await.unwrap().is_some());
+    assert!(link.trap.lock().unwrap().is_none());
+}
+
+#[tokio::test]
+#[ignore = "run by scripts/test-full postgres"]
+async fn on_postgres_a_vote_and_a_trace_whose_replies_are_lost_are_stored_once() {
+    let mut world = World::new(Kind::Postgres).await;
+    world.set_rules(two_of_three()).await;
+    let id = ask(&world.agent("bot").await, DEPLOY).await;
+    let (inbox, link) = Link::open(&world).await;
+    for (name, status) in [("ada", Status::Pending), ("bob", Status::Answered)] {
+        link.set_trap("UPDATE requests SET status", Fault::LoseReply);
+        let voted = soon(inbox.answer(&id, &choice("Allow"), &voter(name))).await;
+        assert_eq!(voted.unwrap().status(), status);
+        assert!(link.trap.lock().unwrap().is_none());
+    }
+    link.set_trap("INSERT INTO traces", Fault::LoseReply);
+    soon(inbox.delete(&id)).await.unwrap();
+    let traces = world.owner.traces().await.unwrap();
+    assert_eq!(traces.len(), 1);
+    assert_eq!(names(&traces[0].votes), ["ada", "bob"]);
     assert!(link.trap.lock().unwrap().is_none());
 }

@@ -7,8 +7,10 @@ use std::time::Duration;
 use handraise::{Answer, Status};
 use handraise_inbox::{Change, Error, Inbox, Options, Query};
 use jiff::Timestamp;
+use serde_json::json;
 use tokio::task::JoinSet;
 
+use crate::voting::{DEPLOY, names, voter};
 use crate::world::{STORE, World, ask, choice, new, person};
 
 on_every_store!(
@@ -17,6 +19,8 @@ on_every_store!(
     a_deadline_and_an_answer_do_not_both_win,
     an_answer_that_wins_is_dated_before_its_deadline,
     one_answer_is_remembered,
+    no_vote_is_lost_or_counted_twice,
+    a_trace_has_every_vote_that_was_acknowledged,
     a_follower_misses_no_change,
     one_rival_gets_a_claim_until_it_is_frozen,
 );
@@ -133,6 +137,72 @@ async fn one_answer_is_remembered(world: World) {
     };
     race(async || world.person("ada").await, remember).await;
     assert_eq!(world.owner.remembered().await.unwrap().len(), 1);
+}
+
+async fn no_vote_is_lost_or_counted_twice(mut world: World) {
+    const PEOPLE: [&str; 4] = ["ada", "bob", "cy", "dana"];
+    let rule = json!({"name": "all", "people": PEOPLE, "quorum": 3});
+    world.set_rules(json!([rule])).await;
+    let (bot, mut ids) = (world.agent("bot").await, Vec::new());
+    for _ in 0..10 {
+        ids.push(ask(&bot, DEPLOY).await);
+    }
+    // Each person votes from two processes at once.
+    let name_of = |number: usize| PEOPLE[number % PEOPLE.len()];
+    let opened = AtomicU64::new(0);
+    let open = async || {
+        let number = opened.fetch_add(1, Ordering::SeqCst);
+        world.person(name_of(number as usize)).await
+    };
+    let allow_all = |inbox: Inbox, number: usize| {
+        let (ids, name) = (ids.clone(), name_of(number));
+        async move {
+            let mut counted = Vec::new();
+            for id in ids {
+                match inbox.answer(&id, &choice("Allow"), &voter(name)).await {
+                    Ok(_) => counted.push((id, name)),
+                    Err(error) => assert!(matches!(error, Error::Settled(_)), "{error}"),
+                }
+            }
+            counted
+        }
+    };
+    let counted = race(open, allow_all).await.concat();
+    for id in ids {
+        let result = bot.get(&id).await.unwrap().result;
+        let told = counted.iter().filter(|it| it.0 == id).map(|it| it.1);
+        let mut told = Vec::from_iter(told);
+        let mut stored = names(&result.votes).repeat(2);
+        told.sort_unstable();
+        stored.sort_unstable();
+        assert!(
+            result.is_approved() && result.votes.len() == 3,
+            "{result:?}"
+        );
+        assert_eq!(told, stored);
+    }
+    assert_eq!(bot.count(&Query::pending()).await.unwrap(), 0);
+}
+
+async fn a_trace_has_every_vote_that_was_acknowledged(mut world: World) {
+    let rule = json!({"name": "both", "people": ["ada", "bob"], "quorum": 2});
+    world.set_rules(json!([rule])).await;
+    let (bot, ada) = (world.agent("bot").await, world.person("ada").await);
+    let (allow, person, other) = (choice("Allow"), voter("ada"), world.owner.clone());
+    for round in 0..20 {
+        let id = ask(&bot, DEPLOY).await;
+        let (voted, ..) = tokio::join!(
+            ada.answer(&id, &allow, &person),
+            world.owner.delete(&id),
+            other.delete(&id)
+        );
+        let traces = world.owner.traces().await.unwrap();
+        assert_eq!((traces.len(), &traces[round].id), (round + 1, &id));
+        match voted {
+            Ok(record) => assert_eq!(names(&traces[round].votes), names(&record.result.votes)),
+            Err(error) => assert!(matches!(error, Error::NotFound { .. }), "{error}"),
+        }
+    }
 }
 
 async fn a_follower_misses_no_change(world: World) {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use handraise_inbox::{Change, Error, Location};
 
+use crate::voting::{DEPLOY, two_of_three};
 use crate::world::{Kind, STORE, World, ask, new, soon};
 
 fn file(world: &World, name: &str) -> PathBuf {
@@ -62,4 +63,20 @@ async fn a_damaged_result_fails_its_own_waiter_alone() {
         "{failed:?}"
     );
     assert_eq!(waited.unwrap().result, answered.result);
+}
+
+#[tokio::test]
+async fn an_allow_that_a_release_without_rules_has_stored_grants_nothing() {
+    let mut world = World::new(Kind::Sqlite).await;
+    let unruled = ask(&world.owner, DEPLOY).await;
+    world.choose(&unruled, "Allow").await;
+    world.set_rules(two_of_three()).await;
+    let id = ask(&world.agent("bot").await, DEPLOY).await;
+    let settle = "UPDATE requests SET status = 'answered', settled_at = asked_at,
+        result = (SELECT replace(result, ?2, ?1) FROM requests WHERE id = ?2) WHERE id = ?1";
+    world.database().execute(settle, [&id, &unruled]).unwrap();
+    let refusal = world.owner.get(&id).await.unwrap_err().to_string();
+    assert!(refusal.contains("as its rule demands"), "{refusal}");
+    world.owner.delete(&id).await.unwrap();
+    assert_eq!(world.owner.traces().await.unwrap(), []);
 }

@@ -91,6 +91,12 @@ impl World {
         self.serve().await;
     }
 
+    /// For inboxes that are opened from now on. They are the `[[rule]]` tables, as JSON.
+    pub(crate) async fn set_rules(&mut self, rules: serde_json::Value) {
+        self.options = (self.options.clone()).rules(serde_json::from_value(rules).unwrap());
+        self.serve().await;
+    }
+
     async fn serve(&mut self) {
         if self.kind == Kind::Remote {
             let server = Server::bind("127.0.0.1:0".parse().unwrap()).unwrap();

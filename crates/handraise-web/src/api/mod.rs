@@ -45,6 +45,7 @@ pub(crate) fn guarded_routes() -> Routes {
         .routes(routes!(read::count))
         .routes(routes!(read::facets))
         .routes(routes!(read::record))
+        .routes(routes!(read::traces))
         .routes(routes!(files::attach))
         .routes(routes!(settle::answer))
         .routes(routes!(settle::decline))

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use axum::Json;
 use handraise::Status;
-use handraise_inbox::{Facets, Order, Page, Presence, Query, Record, StatusFilter};
+use handraise_inbox::{Facets, Order, Page, Presence, Query, Record, StatusFilter, Trace};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
@@ -32,6 +32,8 @@ pub(super) struct Filter {
     conversation: Option<String>,
     /// Only pending requests whose asker is doing this. `waiting` includes `recent`.
     presence: Option<Presence>,
+    /// Only pending requests under a rule that await this person now.
+    person: Option<String>,
     /// Words, and phrases in quotes, to look for in questions, options, contexts and answers.
     search: Option<String>,
     /// Only requests whose result has not reached an asker.
@@ -69,6 +71,11 @@ impl ToSchema for StatusWord {
 #[derive(Serialize, ToSchema)]
 pub(super) struct Count {
     count: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Traces {
+    traces: Vec<Trace>,
 }
 
 /// List requests
@@ -121,6 +128,19 @@ pub(super) async fn record(caller: Caller, Id { id }: Id) -> Result<Json<Record>
     Ok(Json(caller.inbox.get(&id).await?))
 }
 
+/// List the traces of removed approvals
+///
+/// Pruning and deleting leave one of each approval under a rule. A token gets those of the requests
+/// that it could see.
+#[utoipa::path(
+    get, path = "/v1/traces", tag = "Reading",
+    responses((status = 200, description = "All of them, first removed first.", body = Traces)),
+)]
+pub(super) async fn traces(caller: Caller) -> Result<Json<Traces>, Problem> {
+    let traces = caller.inbox.traces().await?;
+    Ok(Json(Traces { traces }))
+}
+
 impl From<Filter> for Query {
     fn from(filter: Filter) -> Self {
         let mut query = Self::all();
@@ -128,7 +148,7 @@ impl From<Filter> for Query {
         (query.agent, query.project, query.machine) =
             (filter.agent, filter.project, filter.machine);
         (query.conversation, query.search) = (filter.conversation, filter.search);
-        query.presence = filter.presence;
+        (query.presence, query.person) = (filter.presence, filter.person);
         query.uncollected = filter.uncollected.unwrap_or_default();
         query.order = filter.order.unwrap_or(query.order);
         query.limit = filter.limit.unwrap_or(query.limit);

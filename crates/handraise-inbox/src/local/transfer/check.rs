@@ -6,18 +6,14 @@ use handraise::{AskResult, Attachment, Decider, Request, Status};
 
 use super::invalid;
 use crate::local::files::{MOST_BYTES, MOST_FILES};
-use crate::{Record, Result};
+use crate::local::votes;
+use crate::record::check_name;
+use crate::{Record, Result, Ruling, Trace};
 
 /// Refuses a record that no inbox would have made, or whose files are not among `files`.
 pub(super) fn check(record: &Record, files: &[Attachment]) -> Result<()> {
     let (id, result) = (record.id(), &record.result);
-    if id.len() != 8
-        || !id
-            .bytes()
-            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
-    {
-        return invalid("a request's id is eight small letters and digits");
-    }
+    check_id(id)?;
     record.asker.check()?;
     if !is_answerable(&record.request) {
         return invalid(format!("the questions of request {id} are damaged"));
@@ -45,6 +41,10 @@ pub(super) fn check(record: &Record, files: &[Attachment]) -> Result<()> {
             result.status
         ));
     }
+    if !votes::keeps_to_rule(record) {
+        return invalid(format!("request {id} was not decided as its rule demands"));
+    }
+    (record.rule.iter().flat_map(Ruling::names)).try_for_each(|it| check_name("a voter", it))?;
     let mut results = [result].into_iter().chain(&record.superseded_by);
     if results.any(|result| holds_secret(&record.request, result)) {
         return invalid(format!("request {id} holds a secret, which no export does"));
@@ -59,6 +59,24 @@ pub(super) fn check(record: &Record, files: &[Attachment]) -> Result<()> {
     match record.request.check_result(result) {
         Err(error) if has_answer => invalid(format!("request {id}: {error}")),
         _ => Ok(()),
+    }
+}
+
+/// Refuses a trace that claims more than its votes bear out.
+pub(super) fn check_trace(trace: &Trace) -> Result<()> {
+    let id = &trace.id;
+    check_id(id)?;
+    match votes::bear_out(&trace.rule, &trace.votes, trace.approved == Some(true)) {
+        true => Ok(()),
+        false => invalid(format!("the trace of request {id} does not fit its votes")),
+    }
+}
+
+fn check_id(id: &str) -> Result<()> {
+    let is_fit = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9');
+    match id.len() == 8 && id.bytes().all(is_fit) {
+        true => Ok(()),
+        false => invalid("a request's id is eight small letters and digits"),
     }
 }
 

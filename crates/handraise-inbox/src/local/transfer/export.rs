@@ -5,10 +5,10 @@ use std::io::Write;
 
 use handraise::Attachment;
 
-use super::check::check;
+use super::check::{check, check_trace};
 use super::{Header, Line};
 use crate::local::rows::{self, Entry, Stored};
-use crate::local::{Db, files, list};
+use crate::local::{Db, files, list, traces};
 use crate::store::{Access, Batch, Row, blocking, json, sql};
 use crate::{Error, Presence, Query, Result, credentials};
 
@@ -60,13 +60,18 @@ pub(super) async fn export(db: &Db, output: impl Write + Send + 'static) -> Resu
         Ok(Line::Memo { id, name, value })
     };
     export.table("notes of notices", memos, memo).await?;
-    // An inbox that could not be upgraded lacks the last two columns, so two values stand in.
-    let lasting = "SELECT *, NULL, 0 FROM credentials WHERE kind <> 'link' ORDER BY 1";
+    let lasting = "SELECT * FROM credentials WHERE kind <> 'link' ORDER BY 1";
     let credential = |row: &mut Row| {
         let (hash, credential) = (row.next()?, credentials::read(row)?);
         Ok(Line::Credential { hash, credential })
     };
     export.table("tokens", lasting, credential).await?;
+    let trace = |row: &mut Row| {
+        let trace = row.next_json()?;
+        check_trace(&trace)?;
+        Ok(Line::Trace(Box::new(trace)))
+    };
+    export.table("traces", traces::ALL, trace).await?;
     let entries = export.entries;
     export.add(&Line::End { entries });
     export.flush().await?;
@@ -80,8 +85,7 @@ impl<W: Write + Send + 'static> Export<W> {
             .rows(sql!("SELECT DISTINCT request_id FROM files"))
             .await
         {
-            // An inbox that could not be upgraded has no such table. If it is damaged, each request
-            // that lacks a file is named.
+            // If the table is damaged, each request that lacks a file is named.
             Err(Error::Store(_)) => Vec::new(),
             rows => rows?,
         };

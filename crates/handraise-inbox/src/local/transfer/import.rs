@@ -14,9 +14,9 @@ use super::reader::{Reader, at_line};
 use super::{Header, Line};
 use crate::local::rows::{self, Stored, WRITTEN};
 use crate::local::secrets::Spent;
-use crate::local::{Db, files, memory, settle, subscriptions};
+use crate::local::{Db, files, memory, settle, subscriptions, traces};
 use crate::store::{Access, Batch, Slot, Sql, blocking, json, sql};
-use crate::{Credential, Error, Record, Result, credentials};
+use crate::{Credential, Error, Record, Result, Trace, credentials};
 
 const BATCH_ENTRIES: usize = 200;
 const BATCH_BYTES: usize = 2 << 20;
@@ -31,7 +31,7 @@ pub struct Imported {
     pub kept: u64,
     /// Of those, the ones that were pending here, and are now settled as the export has them.
     pub settled: u64,
-    /// Of those, the ones that were settled another way here, and stay so.
+    /// Of those, the ones that were settled or voted on another way here, and stay so.
     pub differing: u64,
     /// Tokens and sign-ins that are new.
     pub credentials: u64,
@@ -55,11 +55,13 @@ struct Beside {
     value: String,
 }
 
-/// What stands after the requests in an export, by the id of its request.
+/// What stands after the requests in an export.
 #[derive(Default)]
 struct Rest {
+    /// These are listed by the id of their request.
     beside: HashMap<String, Vec<Beside>>,
     credentials: Vec<Numbered<(String, Credential)>>,
+    traces: Vec<Trace>,
 }
 
 /// One pass through an export.
@@ -76,6 +78,7 @@ struct Plan {
     batch: Batch,
     added: Vec<Slot>,
     settled: Vec<settle::Settling>,
+    voted: Vec<Slot>,
     differing: u64,
     /// The ids that the export remembers side by side, so that none may replace another.
     remembered: Vec<String>,
@@ -109,6 +112,13 @@ async fn write(db: &Db, copy: File, mut rest: Rest) -> Result<Imported> {
         let requests;
         (second, requests) = blocking(|| second.next_requests()).await?;
         add_requests(db, &requests, &rest, &mut imported).await?;
+    }
+    for some in rest.traces.chunks(BATCH_ENTRIES) {
+        let mut batch = Batch::new(Access::Write);
+        for trace in some {
+            batch.push(traces::insert(trace, "true"));
+        }
+        db.run(batch).await?;
     }
     // The inbox's own memos come first, since they say which credentials were revoked.
     let mut batch = Batch::new(Access::Write);
@@ -153,6 +163,7 @@ async fn add_requests(
             };
             added += plan.added.into_iter().map(&mut count).sum::<u64>();
             imported.settled += plan.settled.iter().map(|it| count(it.written)).sum::<u64>();
+            is_done &= plan.voted.into_iter().all(|slot| replies.any(slot));
             subscriptions::report(db, &replies, plan.settled.iter().map(|it| it.marks));
         }
         // Otherwise another process came between the plan and its writes.
@@ -201,6 +212,7 @@ fn is_same(own: &Record, other: &Record) -> bool {
     let mut request = own.request.clone();
     request.wait = other.request.wait;
     (own.id(), &own.asker, &request) == (other.id(), &other.asker, &other.request)
+        && own.rule == other.rule
 }
 
 impl Plan {
@@ -209,6 +221,7 @@ impl Plan {
             batch: Batch::new(Access::Write),
             added: Vec::new(),
             settled: Vec::new(),
+            voted: Vec::new(),
             differing: 0,
             remembered: Vec::new(),
             warnings: Vec::new(),
@@ -238,11 +251,17 @@ impl Plan {
     /// Brings a request that is here already as far as the export has it.
     async fn update(&mut self, db: &Db, mut own: Stored, request: &Incoming) -> Result<()> {
         let record = &request.stored.record;
-        let Some(at) = record.settled_at else {
+        let (votes, own_votes) = (&record.result.votes, &own.record.result.votes);
+        if record.settled_at.is_none() && own_votes.starts_with(votes) {
             return Ok(());
-        };
-        if own.record.status() == Status::Pending {
+        }
+        // A result that lacks a vote which was cast here would take that vote back.
+        if own.record.status() == Status::Pending && votes.starts_with(own_votes) {
             let result = record.result.clone();
+            let Some(at) = record.settled_at else {
+                (self.voted).push(own.put_result(&mut self.batch, result, None));
+                return Ok(());
+            };
             (self.settled).push(settle::store(&mut self.batch, &mut own, result, at));
             files::store(&mut self.batch, record.id(), &request.files);
             if record.remember {
@@ -332,6 +351,7 @@ impl<R: BufRead> Pass<R> {
                 Line::Credential { hash, credential } => {
                     self.rest.credentials.push((number, (hash, credential)));
                 }
+                Line::Trace(trace) => self.rest.traces.push(*trace),
                 Line::File { .. } | Line::End { .. } => {}
             }
         }

@@ -14,10 +14,11 @@ pub use self::export::Rescued;
 use self::export::export;
 pub use self::import::Imported;
 use self::import::import;
-use crate::{Credential, Error, Inbox, Record, Result};
+use crate::{Credential, Error, Inbox, Record, Result, Trace};
 
 const FORMAT: &str = "handraise-export";
-/// Version 2 added files, and questions that an earlier release would ask without their rules.
+/// Version 2 added files and traces, and requests that an earlier release would ask without their
+/// limits or their rule.
 const VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +62,7 @@ enum Line {
         hash: String,
         credential: Credential,
     },
+    Trace(Box<Trace>),
     End {
         entries: u64,
     },

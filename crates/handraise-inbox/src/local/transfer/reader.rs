@@ -4,7 +4,7 @@ use std::io::{BufRead, Read as _};
 
 use handraise::Attachment;
 
-use super::check::{check, check_room};
+use super::check::{check, check_room, check_trace};
 use super::{FORMAT, Header, Line, VERSION, invalid};
 use crate::{Error, Result};
 
@@ -106,6 +106,7 @@ impl<R: BufRead> Reader<R> {
                     .map(Attachment::without_bytes)
                     .collect();
             }
+            Line::Trace(trace) => check_trace(trace)?,
             _ => {}
         }
         self.entries += 1;

@@ -52,3 +52,24 @@ CREATE TABLE secrets (
     key_name   TEXT NOT NULL,
     sealed     TEXT NOT NULL
 );
+
+-- The rule that it is under, as it was stamped when it was asked. Its votes are in its result.
+ALTER TABLE requests ADD COLUMN rule TEXT;
+
+-- Whom a pending request under a rule awaits, and from when. Only queries read this, and it decides nothing.
+CREATE TABLE voters (
+    request_id TEXT   NOT NULL,
+    name       TEXT   NOT NULL,
+    since      BIGINT NOT NULL,
+    PRIMARY KEY (request_id, name)
+);
+CREATE INDEX voters_by_name ON voters (name);
+CREATE INDEX voters_by_time ON voters (since);
+
+-- What is left of removed approvals under a rule. A restored request can be removed a second time.
+CREATE TABLE traces (
+    request_id TEXT   NOT NULL,
+    removed_at BIGINT NOT NULL,
+    trace      TEXT   NOT NULL,
+    PRIMARY KEY (removed_at, request_id)
+);

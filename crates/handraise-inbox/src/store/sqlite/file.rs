@@ -124,6 +124,10 @@ pub(super) fn read_only(home: &Home) -> Option<Connection> {
         // In the exclusive mode, the index of the log is kept in memory.
         database.pragma_update(None, "locking_mode", locking).ok()?;
         let missing = missing_steps(&database, &home.folder).ok()?;
+        database.pragma_update(None, "temp_store", "MEMORY").ok()?;
+        for step in missing {
+            database.execute_batch(step.stand_in).ok()?;
+        }
         (missing.len() < migrations::CURRENT as usize).then_some(database)
     })
 }
