@@ -6,6 +6,7 @@
 )]
 
 mod receiver;
+pub(crate) mod slack;
 mod telegram;
 
 use std::time::{Duration, Instant};
