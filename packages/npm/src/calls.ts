@@ -24,6 +24,10 @@ interface Filing {
   expireAfter?: number;
   /** Names the run that asks, in the inbox and in webhooks. */
   conversation?: string;
+  /** Refuses the call unless the inbox puts it under the rule of this name. */
+  rule?: string;
+  /** The person who wants this. Under a rule they have no vote on it. */
+  requestedBy?: string;
 }
 
 export interface Question extends Filing {
@@ -144,16 +148,23 @@ export function needsOf(call: Call): string | undefined {
 }
 
 function filed(body: object, repairs: Call["repairs"], filing: Filing, parameters: Call["parameters"]): Call {
-  const { key, expireAfter, conversation, ...unknown } = filing;
+  const { key, expireAfter, conversation, rule, requestedBy, ...unknown } = filing;
   refuseUnknown(unknown);
   if (key != null && !String(key).trim()) {
     throw new BadCall("the key is blank: give one that names this question, or leave it out");
   }
+  const demands = Object.entries({ rule, requestedBy }).filter(([, name]) => name != null);
+  // The inbox reads a blank as absent, but here it is most likely a variable that was not set.
+  for (const [field, name] of demands) {
+    if (!String(name).trim()) throw new BadCall(`\`${field}\` is blank: give a name, or leave it out`);
+  }
+  const whole: Record<string, unknown> = { ...body, ...Object.fromEntries(demands) };
+  const needs = whole.rule || whole.requestedBy ? { needs: "rules" } : {};
   const seconds = expireAfter && expireAfter / 1000;
   return {
-    body,
+    body: whole,
     key: key?.toString(),
-    parameters: { ...parameters, expireAfter: seconds, conversation },
+    parameters: { ...parameters, ...needs, expireAfter: seconds, conversation },
     repairs,
   };
 }

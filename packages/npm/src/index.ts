@@ -14,5 +14,5 @@ export {
 } from "./errors.js";
 export { file, type OwnFile } from "./files.js";
 export type { Settings } from "./link.js";
-export type { Answer, Attachment, By, Decision, Result, ResultJson, Status } from "./results.js";
+export type { Answer, Attachment, By, Decision, Result, ResultJson, Status, Vote } from "./results.js";
 export type { Store } from "./runs.js";

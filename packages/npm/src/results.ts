@@ -11,6 +11,16 @@ export interface By {
   via?: string | null;
 }
 
+/** One person's say on an approval under a rule. */
+export interface Vote {
+  name: string;
+  via: string;
+  approved: boolean;
+  /** When it was cast, in RFC 3339. */
+  at: string;
+  note?: string;
+}
+
 /** The part of a result that is about one question. */
 export interface Answer {
   id: string;
@@ -49,6 +59,7 @@ export interface ResultJson {
   note: string | null;
   attachments?: Omit<Attachment, "request">[];
   by: By | null;
+  votes?: Vote[];
   repairs: string[];
   next: string;
   dialect?: string;
@@ -67,6 +78,8 @@ export class Result {
   readonly note: string | null;
   readonly attachments: Attachment[];
   readonly by: By | null;
+  /** On an approval under a rule, every vote so far. */
+  readonly votes: Vote[];
   /** What happened and what to do now, for a model. */
   readonly next: string;
   /** The result as the text of the dialect that was named. */
@@ -87,6 +100,7 @@ export class Result {
     this.note = json.note;
     this.attachments = (json.attachments ?? []).map((file) => ({ ...file, request: json.id }));
     this.by = json.by;
+    this.votes = json.votes ?? [];
     this.next = json.next;
     this.dialect = json.dialect ?? null;
     this.approved = json.approved === true;

@@ -20,7 +20,7 @@ from ._errors import (
     Unavailable,
 )
 from ._files import File
-from ._results import Answer, Attachment, By, Decision, Result, Status
+from ._results import Answer, Attachment, By, Decision, Result, Status, Vote
 from ._runs import Store
 
 __all__ = [
@@ -45,4 +45,5 @@ __all__ = [
     "Store",
     "Unauthorized",
     "Unavailable",
+    "Vote",
 ]

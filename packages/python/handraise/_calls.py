@@ -55,6 +55,10 @@ class Filing(TypedDict, total=False):
     """Ends the request as `expired` if nobody has answered by then."""
     conversation: str | None
     """Names the run that asks, in the inbox and in webhooks."""
+    rule: str | None
+    """Refuses the call unless the inbox puts it under the rule of this name."""
+    requested_by: str | None
+    """The person who wants this. Under a rule they have no vote on it."""
 
 
 class Question(Filing, total=False):
@@ -133,6 +137,8 @@ def question(
     key: str | None = None,
     expire_after: Duration | None = None,
     conversation: str | None = None,
+    rule: str | None = None,
+    requested_by: str | None = None,
 ) -> Call:
     if isinstance(options, str):
         raise BadCall(f"`options` is one text: give a list of labels, as in options=[{options!r}, …]")
@@ -149,14 +155,16 @@ def question(
         context=context,
         attachments=_files(attachments),
         wait=None if assume is None else False,
+        **_demands(rule, requested_by),
     )
     if isinstance(asked, Mapping):
         # A model may have written the call, so these are neither obeyed nor refused there.
         for name in filter(asked.__contains__, ("key", "timeout", "expire_after", "conversation")):
             log.warning("handraise: `%s` has no effect inside the call: give it as a keyword argument", name)
-    body = _encode({**asked, **fields} if isinstance(asked, Mapping) else {"question": asked, **fields})
+    call = {**asked, **fields} if isinstance(asked, Mapping) else {"question": asked, **fields}
+    body = _encode(call)
     may_ask_secret = bool(_SECRET.search(_FILES_AND_SPELLING.sub("", body)))
-    needs = "richer" if may_ask_secret or _RICHER.search(body) else None
+    needs = _needs_rules(call) or ("richer" if may_ask_secret or _RICHER.search(body) else None)
     parameters = _present(dialect=dialect, needs=needs, expireAfter=seconds(expire_after), conversation=conversation)
     # A program means its labels as they stand, where a model's "1. " is numbering.
     return Call(
@@ -175,6 +183,8 @@ def approval(
     key: str | None = None,
     expire_after: Duration | None = None,
     conversation: str | None = None,
+    rule: str | None = None,
+    requested_by: str | None = None,
 ) -> Call:
     if tool is None and (input is not None or editable):
         raise BadCall("`input` and `editable` need a `tool`: name what would be run")
@@ -182,7 +192,8 @@ def approval(
         raise BadCall("say what is to be approved: give a question, a `tool` or both")
     action = None if tool is None else {"tool": tool, "input": {} if input is None else input, "editable": editable}
     body = _present(kind="approval", question=asked, context=context, action=action, attachments=_files(attachments))
-    needs = "richer" if attachments else "approvals"
+    body |= _demands(rule, requested_by)
+    needs = _needs_rules(body) or ("richer" if attachments else "approvals")
     parameters = _present(needs=needs, expireAfter=seconds(expire_after), conversation=conversation)
     # A repair would be a guess at what to run.
     return Call(_encode(body), _header(key), parameters, "never")
@@ -202,6 +213,18 @@ def digest(value: object) -> str:
     # Keys can be sorted only once all of them are text.
     plain = json.loads(json.dumps(value, default=repr, skipkeys=True))
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _demands(rule: str | None, requested_by: str | None) -> dict[str, str]:
+    """The inbox reads a blank as absent, but here it is most likely a variable that was not set."""
+    for name, value in (("rule", rule), ("requested_by", requested_by)):
+        if value is not None and not str(value).strip():
+            raise BadCall(f"`{name}` is blank: give a name, or leave it out")
+    return _present(rule=rule, requestedBy=requested_by)
+
+
+def _needs_rules(call: Mapping[str, Any]) -> str | None:
+    return "rules" if call.get("rule") or call.get("requestedBy") else None
 
 
 def _input(type: InputType | None, min: Entry | None, max: Entry | None, initial: Entry | None) -> object:

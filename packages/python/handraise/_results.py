@@ -20,6 +20,18 @@ class By:
 
 
 @dataclass(frozen=True)
+class Vote:
+    """One person's say on an approval under a rule."""
+
+    name: str
+    via: str
+    approved: bool
+    at: str
+    """When it was cast, in RFC 3339."""
+    note: str | None
+
+
+@dataclass(frozen=True)
 class Attachment:
     """A picture or another file that the person attached. A client's `read` gives its bytes."""
 
@@ -82,6 +94,8 @@ class Result:
     """A note on the whole, or the reason for declining."""
     attachments: list[Attachment]
     by: By | None
+    votes: list[Vote]
+    """On an approval under a rule, every vote so far."""
     approved: bool
     """True only if this is an approval, and a person granted it."""
     reason: str | None
@@ -153,6 +167,7 @@ def _fields(json: Json) -> Json:
             for file in json.get("attachments", ())
         ],
         "by": json["by"] and pick(By, json["by"]),
+        "votes": [pick(Vote, vote) for vote in json.get("votes", ())],
         "approved": json.get("approved") is True,
         "input": action.get("input"),
         "edited": action.get("edited", False),

@@ -23,6 +23,7 @@ mod projects;
 mod reference;
 #[cfg(unix)]
 mod relay;
+mod rule_config;
 mod secrets;
 mod structure;
 mod teams;

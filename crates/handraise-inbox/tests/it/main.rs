@@ -24,6 +24,7 @@ mod races;
 mod remote;
 mod removal;
 mod rules;
+mod rulings;
 mod secrets;
 mod sqlite;
 mod stops;

@@ -70,7 +70,7 @@ fn a_failure_names_its_cause_and_not_the_url() {
 fn a_notice_opens_with_the_gist_of_an_action_unless_text_is_off() {
     for (settings, opening) in [
         ("", "Bash: git push --force\n"),
-        ("text = false", "Answer with"),
+        ("text = false", "Request "),
     ] {
         let (world, receiver) = (World::new(), Receiver::start());
         world.ask(&json!({"action": {"tool": "Bash", "input": {"command": "git push --force"}}}));
