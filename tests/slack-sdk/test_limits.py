@@ -66,6 +66,10 @@ LIMITS = {
         kit.StaticMultiSelectElement.options_max_length,
         lambda n: field(menu(type="multi_static_select", options=options(n))),
     ),
+    "option groups": (
+        kit.StaticSelectElement.option_groups_max_length,
+        lambda n: field({"type": "static_select", "option_groups": [{"label": plain(), "options": options(1)}] * n}),
+    ),
     "option text": (kit.Option.label_max_length, lambda n: field(menu(options=[{"text": plain(n), "value": "1"}]))),
     "option value": (
         kit.Option.value_max_length,

@@ -58,13 +58,15 @@ const SPAN: Rule = Object(&["broadcast", "link", "text", "user", "usergroup"]);
 const OPTION: Rule = Object(&["option"]);
 const MENU_OPTION: Rule = Object(&["menu_option"]);
 /// These kinds of object have no `type`, since their place tells what they are.
-const UNTYPED: Names = &["confirm", "menu_option", "option", "style"];
+const UNTYPED: Names = &["confirm", "group", "menu_option", "option", "style"];
 
 const ACTION_ID: Field = ("action_id", Text(255));
 const BLOCK_ID: Field = ("block_id", Text(255));
 const BORDER: Field = ("border", Number(0, 1));
 const COLOUR: Field = ("style", Word(&["danger", "primary"]));
 const FOCUS: Field = ("focus_on_load", Flag);
+const GROUPS: Field = ("option_groups", List(100, &Object(&["group"])));
+const MENU: Field = ("options", List(100, &MENU_OPTION));
 const PLACEHOLDER: Field = ("placeholder", PlainText(150));
 const SPANS: Field = ("elements", List(ANY, &SPAN));
 const STYLE: Field = ("style", Object(&["style"]));
@@ -99,11 +101,9 @@ fn shape(kind: &str) -> (&'static [Field], &'static [Field]) {
             ACTION_ID, FOCUS, ("initial_options", List(10, &OPTION)),
         ]),
         "radio_buttons" => (&[("options", List(10, &OPTION))], &[ACTION_ID, FOCUS, ("initial_option", OPTION)]),
-        "static_select" => (&[("options", List(100, &MENU_OPTION))], &[
-            ACTION_ID, FOCUS, PLACEHOLDER, ("initial_option", MENU_OPTION),
-        ]),
-        "multi_static_select" => (&[("options", List(100, &MENU_OPTION))], &[
-            ACTION_ID, FOCUS, PLACEHOLDER, ("initial_options", List(100, &MENU_OPTION)),
+        "static_select" => (&[], &[ACTION_ID, FOCUS, PLACEHOLDER, MENU, GROUPS, ("initial_option", MENU_OPTION)]),
+        "multi_static_select" => (&[], &[
+            ACTION_ID, FOCUS, PLACEHOLDER, MENU, GROUPS, ("initial_options", List(100, &MENU_OPTION)),
             ("max_selected_items", Number(1, u64::MAX)),
         ]),
         "plain_text_input" => (&[], &[
@@ -114,6 +114,7 @@ fn shape(kind: &str) -> (&'static [Field], &'static [Field]) {
 
         "option" => (&[("text", AnyText(75)), ("value", Text(150))], &[("description", AnyText(75))]),
         "menu_option" => (&[("text", PlainText(75)), ("value", Text(150))], &[("description", PlainText(75))]),
+        "group" => (&[("label", PlainText(75)), MENU], &[]),
         "confirm" => (
             &[("title", PlainText(100)), ("text", AnyText(300)), ("confirm", PlainText(30)), ("deny", PlainText(30))],
             &[COLOUR],
@@ -181,6 +182,12 @@ pub(super) fn objects(value: &Value) -> Vec<&Value> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The options that a control offers, in groups or not.
+pub(super) fn options(control: &Value) -> impl Iterator<Item = &Value> {
+    let holders = items(&control["option_groups"]).iter().chain([control]);
+    holders.flat_map(|holder| items(&holder["options"]))
 }
 
 /// The options that a control starts with.
@@ -263,10 +270,14 @@ fn check_relations(object: &Value, kind: &str, at: &str) -> Result<(), String> {
     unique("blocks", "block_id")?;
     unique("elements", "action_id")?;
     unique("options", "value")?;
-    let are_offered = initial_options(object).all(|it| items(&object["options"]).contains(it));
+    let are_offered = initial_options(object).all(|it| options(object).any(|own| own == it));
     ensure(are_offered, "an initial option must match an option", at)?;
     match kind {
         "section" => ensure(has("text") || has("fields"), "needs text or fields", at),
+        "static_select" | "multi_static_select" => {
+            let has_one = has("options") != has("option_groups");
+            ensure(has_one, "needs either options or option_groups", at)
+        }
         "modal" => {
             let all = objects(object);
             let focused = all.iter().filter(|it| it["focus_on_load"] == true);

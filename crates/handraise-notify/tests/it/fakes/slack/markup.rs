@@ -23,7 +23,7 @@ pub(super) fn read(value: &Value) -> String {
             join(items(&value["elements"]).iter().collect(), "")
         }
         _ if value.is_object() => {
-            let shown = "label text description fields elements element options placeholder hint";
+            let shown = "label text description fields elements element options option_groups placeholder hint";
             join(shown.split(' ').map(|field| &value[field]).collect(), "\n")
         }
         _ => join(items(value).iter().collect(), "\n"),

@@ -126,8 +126,8 @@ impl Modal {
         };
         assert!(choices.len() as u64 <= most, "too many choices for {input}");
         let option = |choice: &&str| {
-            let mut options = items(&input["options"]).iter();
-            let found = options.find(|it| markup::read(&it["text"]).contains(choice));
+            let found =
+                blocks::options(input).find(|it| markup::read(&it["text"]).contains(choice));
             found
                 .unwrap_or_else(|| panic!("no option {choice:?} in {input}"))
                 .clone()
