@@ -25,6 +25,15 @@ impl Listen {
         port: None,
     };
 
+    pub(crate) fn has_port(self) -> bool {
+        self.port.is_some()
+    }
+
+    /// The same address with the usual port, unless it names one.
+    pub(crate) fn fixed(self) -> SocketAddr {
+        SocketAddr::new(self.ip, self.port.unwrap_or(USUAL_PORT))
+    }
+
     /// With no port given, it takes `usual`, or any free port when that is taken.
     pub(crate) fn bind(self, usual: u16) -> Result<Server> {
         let address = SocketAddr::new(self.ip, self.port.unwrap_or(usual));
@@ -89,6 +98,12 @@ pub(crate) fn outside(bound: SocketAddr) -> SocketAddr {
         .iter()
         .map(|interface| (interface.name.as_str(), interface.ip()));
     likeliest(interfaces).map_or_else(|| local(bound), |ip| SocketAddr::new(ip, bound.port()))
+}
+
+/// Whether one of this machine's interfaces has this address.
+pub(crate) fn is_own(ip: IpAddr) -> bool {
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    interfaces.iter().any(|interface| interface.ip() == ip)
 }
 
 /// The local network before any other, and the bridges of containers last.

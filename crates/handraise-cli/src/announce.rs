@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use handraise_inbox::{Inbox, Location};
@@ -130,19 +130,19 @@ pub(crate) async fn follow_config(
     ANNOUNCES.store(true, Ordering::Relaxed);
     let (path, machine) = (context.config_path()?, machine(context)?);
     // The file is read before it is parsed, so that no change falls between the two.
-    let mut text = Config::read(&path).ok();
+    let mut seen = version(&path);
     let mut settings = Config::load(&path)?.notify;
     loop {
         subscribe(&settings, inbox, &machine).await;
         let notifier = Notifier::new(inbox.clone(), settings.channels(&machine));
         let mut running = std::pin::pin!(run(&notifier));
         settings = tokio::select! {
-            ended = &mut running => match new_settings(&path, &mut text) {
+            ended = &mut running => match new_settings(&path, &mut seen) {
                 // An asker with the new settings may have left its notice to this process.
                 Some(settings) => settings,
                 None => return ended,
             },
-            settings = next_settings(&path, &mut text) => {
+            settings = next_settings(&path, &mut seen) => {
                 notifier.stop();
                 running.await?;
                 settings
@@ -151,31 +151,37 @@ pub(crate) async fn follow_config(
     }
 }
 
-async fn next_settings(path: &Path, text: &mut Option<Vec<u8>>) -> Settings {
+async fn next_settings(path: &Path, seen: &mut Option<Version>) -> Settings {
     loop {
         tokio::time::sleep(CONFIG_LOOKS).await;
-        if let Some(settings) = new_settings(path, text) {
+        if let Some(settings) = new_settings(path, seen) {
             return settings;
         }
     }
 }
 
-fn new_settings(path: &Path, text: &mut Option<Vec<u8>>) -> Option<Settings> {
-    let now = Config::read(path).ok();
+fn new_settings(path: &Path, seen: &mut Option<Version>) -> Option<Settings> {
+    let now = version(path);
     // An editor that saves in place leaves the file empty for a moment.
-    if now == *text || now.as_ref().is_some_and(Vec::is_empty) && is_being_written(path) {
+    let is_being_written = |(text, written): &Version| {
+        text.is_empty() && written.elapsed().is_ok_and(|age| age < CONFIG_LOOKS)
+    };
+    if now == *seen || now.as_ref().is_some_and(is_being_written) {
         return None;
     }
-    *text = now;
+    *seen = now;
     Config::load(path)
         .map(|config| config.notify)
         .inspect_err(|error| tracing::warn!("keeping the earlier channels: {error:#}"))
         .ok()
 }
 
-fn is_being_written(path: &Path) -> bool {
-    let age = || fs::metadata(path).ok()?.modified().ok()?.elapsed().ok();
-    age().is_some_and(|age| age < CONFIG_LOOKS)
+/// The config's text, and when it was written. So touching it has tokens' files read again.
+type Version = (Vec<u8>, SystemTime);
+
+fn version(path: &Path) -> Option<Version> {
+    let text = Config::read(path).ok()?;
+    Some((text, fs::metadata(path).ok()?.modified().ok()?))
 }
 
 pub(crate) fn machine(context: &Context) -> Result<Machine> {
@@ -207,5 +213,5 @@ fn delegated_channels(context: &Context) -> Result<Vec<Channel>> {
 }
 
 fn start(context: &Context) -> Result<()> {
-    start_apart(&["notify", "run"], &context.home()?, "notify.log")
+    start_apart(&["notify", "run"], &context.home()?, "notify.log").map(drop)
 }

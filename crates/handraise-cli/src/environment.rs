@@ -49,14 +49,14 @@ pub(crate) fn own_command(
 }
 
 /// Starts another copy in a process group of its own, since a host may kill the whole of this one.
-pub(crate) fn start_apart(arguments: &[&str], home: &Path, log: &str) -> Result<()> {
+pub(crate) fn start_apart(arguments: &[&str], home: &Path, log: &str) -> Result<Child> {
     let mut command = own_command(arguments, home, open_log(home, log))?;
     // It may outlive the project's folder, and must not keep that busy.
     let near_home = home.ancestors().find(|folder| folder.is_dir());
     command.current_dir(near_home.unwrap_or(home));
     #[cfg(unix)]
     command.process_group(0);
-    let started = spawn_to_outlive(&mut command).map(drop);
+    let started = spawn_to_outlive(&mut command);
     started.with_context(|| format!("could not start `handraise {}`", arguments.join(" ")))
 }
 

@@ -43,6 +43,11 @@ impl Machine {
         Ok(machine)
     }
 
+    /// The absolute path by which this copy of handraise is best started later on.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
     /// The folder that `variable` names, else `usual` in the user's home folder.
     pub(crate) fn folder(&self, variable: &str, usual: &str) -> Result<PathBuf> {
         self.path_in(variable).map_or_else(|| self.home(usual), Ok)
@@ -71,7 +76,8 @@ impl Machine {
         value.filter(|value| !value.is_empty())
     }
 
-    pub(crate) fn on_path(&self, program: &str) -> Vec<PathBuf> {
+    /// Each file of this name in the folders of `PATH`.
+    pub fn on_path(&self, program: &str) -> Vec<PathBuf> {
         split_paths(&(self.variable)("PATH").unwrap_or_default())
             .map(|folder| folder.join(format!("{program}{EXE_SUFFIX}")))
             .filter(|file| file.is_absolute() && file.is_file())

@@ -32,6 +32,7 @@ mod settings;
 mod subscription;
 mod worker;
 
+pub use channel::telegram::{TelegramBot, TelegramUser};
 pub use failure::Failure;
 pub use machine::Machine;
 pub use notifier::Notifier;

@@ -71,6 +71,16 @@ impl Outlet {
             && (can_address || !self.filter.people.is_empty())
     }
 
+    /// Tries its token and its destination as far as that sends no notice, and says what is then
+    /// known. None if there is nothing to try, as for the desktop.
+    ///
+    /// # Errors
+    ///
+    /// With what would keep a notice from going out, or its answer from coming back.
+    pub async fn check(&self) -> Result<Option<&'static str>, Failure> {
+        self.channel.check(self).await
+    }
+
     /// Sends a sample notice now, whatever the delay, and stores nothing.
     ///
     /// # Errors

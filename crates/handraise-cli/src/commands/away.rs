@@ -20,10 +20,7 @@ pub(super) async fn run(_: &AwayArgs, context: &Context) -> Result<Exit> {
     let server = on_demand::running(&inbox).await.unwrap_or_default();
     let has_page = server.is_some_and(|url| !on_demand::is_loopback(&url));
     if !has_page && !context.config()?.notify.has_channels() {
-        output::tell(&format!(
-            "Nothing reaches you beyond this machine yet: add [notify.ntfy] or [notify.telegram] to {}, or run `handraise serve` where your phone can open it.",
-            context.config_path()?.display()
-        ));
+        output::tell("Nothing reaches you beyond this machine yet: run `handraise setup phone`.");
     }
     Ok(Exit::Success)
 }

@@ -82,7 +82,7 @@ impl HookProcess for ThisProcess<'_> {
     }
 
     fn start_apart(&self, arguments: &[&str]) -> Result<(), Error> {
-        let start = |home: PathBuf| start_apart(arguments, &home, LOG);
+        let start = |home: PathBuf| start_apart(arguments, &home, LOG).map(drop);
         self.0.home().and_then(start).map_err(for_the_engine)
     }
 

@@ -130,7 +130,7 @@ impl Cli {
             Command::Away(args) => away::run(&args, context).await,
             Command::Back(args) => back::run(&args, context).await,
             Command::Demo(args) => demo::run(args, context).await,
-            Command::Setup(args) => setup::run(args, context),
+            Command::Setup(args) => setup::run(args, context).await,
             Command::Doctor(args) => doctor::run(args, context).await,
             Command::Mcp(args) => mcp::run(args, context).await,
             Command::Hook(args) => Ok(hook::run(args, context).await),

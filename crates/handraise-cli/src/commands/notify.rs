@@ -19,7 +19,7 @@ pub(crate) enum NotifyCommand {
         #[arg(value_parser = Settings::KINDS.to_vec())]
         kind: Option<String>,
     },
-    /// Send the notices that are owed and take Telegram's answers, until nothing is left to do
+    /// Send the notices that are owed and take the chats' answers, until nothing is left to do
     ///
     /// An asker starts this in the background, as `away` does, and `serve` does the same work. Run
     /// it yourself to catch up after a reboot.
@@ -57,7 +57,7 @@ async fn test(context: &Context, inbox: &Inbox, kind: Option<&str>) -> Result<Ex
                 format!("there is no such channel: add a [notify.{kind}] table to {config}")
             }
             None => format!(
-                "nothing here can announce a request: add a [notify.ntfy], [notify.telegram], [notify.webhook] or [notify.command] table to {config}"
+                "nothing here can announce a request: run `handraise setup phone`, or add a [notify.ntfy], [notify.telegram], [notify.webhook] or [notify.command] table to {config}"
             ),
         }));
     }

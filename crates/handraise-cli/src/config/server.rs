@@ -1,5 +1,6 @@
 //! The `[server]` table of `config.toml`.
 
+use std::net::SocketAddr;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -37,6 +38,12 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// The URL of a server with these settings that is reached directly at `address`.
+    pub(crate) fn url_at(&self, address: SocketAddr) -> Option<PublicUrl> {
+        let scheme = self.tls_cert.as_ref().map_or("http", |_| "https");
+        format!("{scheme}://{address}").parse().ok()
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         fn set<T>(limit: &mut T, given: Option<impl Into<T>>) {
             if let Some(given) = given {

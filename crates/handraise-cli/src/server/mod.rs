@@ -1,5 +1,6 @@
 //! Running the web server, and leading a person to its page.
 
+pub(crate) mod address;
 pub(crate) mod browser;
 pub(crate) mod on_demand;
 mod open_files;

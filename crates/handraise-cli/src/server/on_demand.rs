@@ -20,8 +20,8 @@ use crate::signals::stop_signal;
 /// The usual port stays free for `serve`. This one is fixed too, because a browser keeps its
 /// permissions and drafts by port.
 const PORT: u16 = USUAL_PORT + 1;
-const START_TIME: Duration = Duration::from_secs(60);
-const LOG: &str = "server.log";
+pub(crate) const START_TIME: Duration = Duration::from_secs(60);
+pub(crate) const LOG: &str = "server.log";
 
 /// The address of a server for this inbox, which is started if none runs.
 pub(crate) async fn ensure_server(context: &Context) -> Result<String> {

@@ -50,7 +50,7 @@ pub(crate) fn print_link(base: &str, link: &str) -> Result<()> {
     Ok(())
 }
 
-fn show_qr_code(link: &str) {
+pub(crate) fn show_qr_code(link: &str) {
     // It fails only for a link that is too long for one.
     let Ok(code) = QrCode::with_error_correction_level(link, EcLevel::L) else {
         return;

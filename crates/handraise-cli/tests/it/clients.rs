@@ -144,14 +144,8 @@ impl Served {
         Self::start(&mut owner.command(&["serve", "--no-link", "--listen", address]))
     }
 
-    /// On a port below those that the system hands out, so that it is still free after a restart.
     pub(crate) fn restartable(owner: &User) -> Self {
-        static TAKEN: AtomicU32 = AtomicU32::new(0);
-        let first = std::process::id() * 64 + TAKEN.fetch_add(8, Ordering::SeqCst);
-        let free = (first..)
-            .map(|number| format!("127.0.0.1:{}", 10_000 + number % 20_000))
-            .find(|address| TcpListener::bind(address).is_ok());
-        Self::at(owner, &free.unwrap())
+        Self::at(owner, &free_address())
     }
 
     /// Kills it, and gives its address.
@@ -199,6 +193,14 @@ impl Served {
     pub(crate) fn call(&self, token: &str, request: &str, body: &Value) -> (u16, Value) {
         response(self.send(token, request, body))
     }
+}
+
+/// Its port is below those that the system hands out, so that it stays free until a test takes it.
+pub(crate) fn free_address() -> String {
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    let first = std::process::id() * 64 + TAKEN.fetch_add(8, Ordering::SeqCst);
+    let mut addresses = (first..).map(|number| format!("127.0.0.1:{}", 10_000 + number % 20_000));
+    (addresses.find(|address| TcpListener::bind(address).is_ok())).unwrap()
 }
 
 /// The status and the body, which is null if it is empty.

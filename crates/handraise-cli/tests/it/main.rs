@@ -11,12 +11,15 @@ mod asking_richer;
 mod attention;
 mod bad_input;
 mod crowds;
+mod doctor;
 #[cfg(unix)]
 mod endless;
 mod faults;
 mod formats;
 mod gates;
 mod hosts;
+#[cfg(unix)]
+mod phone;
 mod pipe;
 mod postgres_tls;
 mod projects;

@@ -98,6 +98,7 @@ fn written(value: &Value) -> toml_edit::Value {
     match value {
         Value::Bool(flag) => (*flag).into(),
         Value::Array(items) => items.iter().map(written).collect(),
+        Value::Object(fields) => (fields.iter().map(|(key, it)| (key, written(it)))).collect(),
         Value::String(text) => text.into(),
         other => other
             .as_i64()

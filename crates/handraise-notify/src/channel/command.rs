@@ -95,6 +95,17 @@ impl Channel for Command {
         }
     }
 
+    async fn check(&self, outlet: &Outlet) -> Result<Option<&'static str>, Failure> {
+        match self.run.can_start(&outlet.machine) {
+            true => Ok(Some(
+                "the program is there. `handraise notify test` runs it",
+            )),
+            false => Err(Failure::new(
+                "there is no such program, or it may not be run: start `run` with its full path, and give each argument its own quotes",
+            )),
+        }
+    }
+
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
         let mut running = Running::new(self.run.spawn(&outlet.machine)?);
         let child = &mut running.child;
@@ -195,6 +206,22 @@ impl Words {
                 };
                 Failure::new(format!("it could not be started: {error}{hint}"))
             })
+    }
+
+    fn can_start(&self, machine: &Machine) -> bool {
+        let is_program = |file: PathBuf| {
+            #[cfg(unix)]
+            return file.is_file()
+                && rustix::fs::access(&file, rustix::fs::Access::EXEC_OK).is_ok();
+            #[cfg(not(unix))]
+            return file.is_file() || file.with_added_extension("exe").is_file();
+        };
+        let program = self.path(machine);
+        if program.is_absolute() {
+            return is_program(program);
+        }
+        let folders = machine.variable("PATH").unwrap_or_default();
+        std::env::split_paths(&folders).any(|it| is_program(machine.folder.join(it).join(&program)))
     }
 
     /// A bare name is looked for in `PATH`. Any other relative path starts where the command runs.

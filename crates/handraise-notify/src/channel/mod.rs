@@ -41,6 +41,12 @@ pub(crate) trait Channel: Send + Sync {
         self.send(sample, outlet).await
     }
 
+    /// Finds what faults it can without sending anything to a person, and says what it has learned.
+    /// None for a channel of which nothing can be learned in that way.
+    async fn check(&self, _: &Outlet) -> Result<Option<&'static str>, Failure> {
+        Ok(None)
+    }
+
     /// Some for a channel whose messages are answered, and follow their request to its end.
     fn as_chat(&self) -> Option<&Chat> {
         None

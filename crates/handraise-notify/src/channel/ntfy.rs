@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use handraise_inbox::duration;
+use reqwest::{Method, RequestBuilder};
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use url::Url;
@@ -78,6 +79,18 @@ impl Channel for Publisher {
         (self.publish(&notice.title(), &(excerpt + &place), link, outlet)).await
     }
 
+    /// ntfy refuses a wrong token on every route, so this one tries both the server and the token.
+    async fn check(&self, outlet: &Outlet) -> Result<Option<&'static str>, Failure> {
+        let health = self.ntfy.url.server.join("v1/health");
+        let health = health.map_err(|error| Failure::of(&error))?;
+        let request = self.authorized(outlet.http.request(Method::GET, &health)?)?;
+        let checked = http::send(request).await;
+        checked.map_err(|failure| Failure::new(format!("{failure}. Check `url` and `token`")))?;
+        Ok(Some(
+            "its server responds. `handraise notify test` tries the topic",
+        ))
+    }
+
     fn as_push(&self) -> Option<&dyn Push> {
         Some(self)
     }
@@ -114,11 +127,15 @@ impl Publisher {
         if let Some(link) = link {
             message["click"] = link.into();
         }
-        let mut request = outlet.http.post(&self.ntfy.url.server)?;
-        if let Some(token) = self.token.clone() {
-            request = request.bearer_auth(token?.0);
-        }
+        let request = self.authorized(outlet.http.post(&self.ntfy.url.server)?)?;
         http::send(request.json(&message)).await
+    }
+
+    fn authorized(&self, request: RequestBuilder) -> Result<RequestBuilder, Failure> {
+        Ok(match self.token.clone() {
+            Some(token) => request.bearer_auth(token?.0),
+            None => request,
+        })
     }
 }
 

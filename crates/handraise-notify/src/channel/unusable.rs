@@ -35,4 +35,8 @@ impl Channel for Unusable {
     async fn send(&self, _: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
         Err(self.cause.clone())
     }
+
+    async fn check(&self, _: &Outlet) -> Result<Option<&'static str>, Failure> {
+        Err(self.cause.clone())
+    }
 }

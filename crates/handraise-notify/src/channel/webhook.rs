@@ -8,6 +8,7 @@ use base64::Engine as _;
 use handraise_inbox::duration;
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use jiff::Timestamp;
+use reqwest::Method;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
@@ -85,6 +86,18 @@ impl Channel for Poster {
 
     fn event(&self) -> Event {
         self.event
+    }
+
+    /// It knocks at the server's root, since any request to the hook itself might set that off.
+    async fn check(&self, outlet: &Outlet) -> Result<Option<&'static str>, Failure> {
+        self.key.as_ref().map_err(Failure::clone)?;
+        let root = self.webhook.url.0.join("/");
+        let root = root.map_err(|error| Failure::of(&error))?;
+        let knocked = outlet.http.request(Method::HEAD, &root)?.send().await;
+        knocked.map_err(|error| Failure::new(format!("{}. Check `url`", http::failure(error))))?;
+        Ok(Some(
+            "its server responds. `handraise notify test` tries the hook",
+        ))
     }
 
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {

@@ -99,6 +99,11 @@ impl Channel for Chat {
         self.transport.post(&content, None).await.map(drop)
     }
 
+    async fn check(&self, _: &Outlet) -> Result<Option<&'static str>, Failure> {
+        self.transport.check().await?;
+        Ok(Some("its token works"))
+    }
+
     fn as_chat(&self) -> Option<&Chat> {
         Some(self)
     }

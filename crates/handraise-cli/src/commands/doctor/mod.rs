@@ -1,18 +1,28 @@
 //! `handraise doctor`
 
+mod channels;
 mod inbox;
+mod page;
+mod report;
+mod rules;
+
+use std::time::Duration;
 
 use anyhow::Result;
 use handraise_hosts::{Finding, Host, Installation, Machine, Trouble};
 use handraise_inbox::Away;
 
+use self::report::Report;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::{hosts, output};
+use crate::{announce, hosts};
 
-/// Check the config, the inbox and each host, and say how to mend what is wrong
+/// How long a channel or a service manager may take to reply.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+/// Check the config, the inbox, channels, the page's address, rules and hosts, and say what to mend
 ///
-/// It tries a write to the inbox and reads all of it. It changes no setting, and exits with 1 if it finds a problem.
+/// It tries a write to the inbox and reads all of it. It sends no notice, changes no setting, and exits with 1 if it finds a problem.
 #[derive(Debug, clap::Args)]
 pub(crate) struct DoctorArgs {}
 
@@ -23,60 +33,62 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
         Ok(_) => inbox::check(context, &machine).await,
         Err(_) => Finding::Skipped("not checked until the config is mended"),
     };
-    let notices = match inbox {
-        Finding::Fine(_) => inbox::check_notices(context).await,
-        _ => None,
-    };
-    let mut findings = vec![("config", config(context)?), ("inbox", inbox)];
-    findings.extend(notices.map(|finding| ("notices", finding)));
+    let is_usable = matches!(inbox, Finding::Fine(_));
+    let mut report = Report::default();
+    report.add("config", config(context)?);
+    report.add("inbox", inbox);
+    if is_usable {
+        if let Some(finding) = inbox::check_notices(context).await {
+            report.add("notices", finding);
+        }
+        check_ways_to_people(context, &mut report).await?;
+    }
     let (installed, absent): (Vec<&Host>, Vec<&Host>) = Host::ALL
         .iter()
         .partition(|host| host.is_installed(&machine));
-    let check = |host: &'static Host| (host.name, check_host(host, &machine));
     match machine.check_program_lasts() {
         // The hosts' settings would be compared with a path that `setup` refuses to write.
-        Err(error) if !installed.is_empty() => findings.push(("hosts", problem(error.to_string()))),
-        _ => findings.extend(installed.into_iter().map(check)),
+        Err(error) if !installed.is_empty() => report.problem("hosts", error.to_string()),
+        _ => (installed.into_iter()).for_each(|it| report.add(it.name, check_host(it, &machine))),
     }
 
     let home = context.home()?;
     for host in Host::ALL {
-        let trouble = Trouble::of(host, &home).problem();
-        findings.extend(trouble.map(|text| (host.name, problem(text))));
-    }
-
-    if Away::of(&home).is_on() {
-        let effect = "on, so headless runs wait for you too, until `handraise back`";
-        findings.push(("away", Finding::Fine(effect.to_owned())));
-    }
-
-    let width = (findings.iter()).fold(12, |width, (subject, _)| subject.len().max(width));
-    let mut exit = Exit::Success;
-    for (subject, finding) in findings {
-        let (verdict, lines) = match finding {
-            Finding::Fine(detail) => ("ok", vec![detail]),
-            Finding::Skipped(why) => ("-", vec![why.to_owned()]),
-            Finding::Problems(problems) => {
-                exit = Exit::Failure;
-                ("FIX", problems)
-            }
-        };
-        for line in lines {
-            output::print(&format!("{verdict:<5} {subject:<width$} {line}"))?;
+        if let Some(trouble) = Trouble::of(host, &home).problem() {
+            report.problem(host.name, trouble);
         }
     }
+    if Away::of(&home).is_on() {
+        let effect = "on, so headless runs wait for you too, until `handraise back`";
+        report.fine("away", effect);
+    }
     for sentence in context.unused_settings() {
-        output::print(&format!("warn  {:<width$} {sentence}", "config"))?;
+        report.warning("config", sentence);
     }
     if !absent.is_empty() {
         let names: Vec<_> = absent.iter().map(|host| host.name).collect();
-        output::print(&format!(
-            "-     {:<width$} not installed: {}",
-            "hosts",
-            names.join(", ")
-        ))?;
+        report.skipped("hosts", format!("not installed: {}", names.join(", ")));
     }
-    Ok(exit)
+    report.print()
+}
+
+/// A server has its own channels, address and rules, which only a `doctor` there can check.
+async fn check_ways_to_people(context: &Context, report: &mut Report) -> Result<()> {
+    let (config, inbox) = (context.config()?, context.inbox().await?);
+    if inbox.is_remote() {
+        return Ok(());
+    }
+    let channels = config.notify.channels(&announce::machine(context)?);
+    let (checked, address, service) = tokio::join!(
+        channels::check(context, &channels),
+        page::check_address(context, &inbox),
+        page::check_service(context),
+    );
+    report.append(checked?);
+    report.append(address?);
+    report.append(service);
+    report.append(rules::check(config, &inbox, &channels).await?);
+    Ok(())
 }
 
 fn problem(text: String) -> Finding {

@@ -76,6 +76,7 @@ fn the_examples_in_the_docs_are_valid() {
     let pages = [
         include_str!("../../../../../docs/attention.md"),
         include_str!("../../../../../docs/channels.md"),
+        include_str!("../../../../../docs/phone.md"),
     ];
     for page in pages {
         let examples: Vec<_> = page.split("```toml\n").skip(1).collect();

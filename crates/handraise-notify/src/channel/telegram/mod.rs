@@ -4,6 +4,7 @@ mod albums;
 mod api;
 mod entities;
 mod files;
+mod pairing;
 mod settings;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use self::api::{Api, Message, Place, User};
+pub use self::pairing::{TelegramBot, TelegramUser};
 pub(crate) use self::settings::{Bot, distinct_bots};
 use super::{Destination, Profile};
 use crate::chat::Chat;
@@ -77,8 +79,7 @@ pub(crate) fn chat(bot: &Bot, machine: &Machine, people: &People) -> Result<Chat
         revision: digest(&(&token.0, server.map(|url| url.0.as_str()), bot.topic)),
     };
     let room = Room {
-        // Telegram lets one process poll a bot, whatever its chat.
-        claim: format!("notify/telegram/{id}"),
+        claim: claim_of(&id),
         memos: format!("notify/telegram/{}", destination.key),
         profile: Profile {
             kind: "telegram",
@@ -104,6 +105,11 @@ pub(crate) fn chat(bot: &Bot, machine: &Machine, people: &People) -> Result<Chat
 
 fn has_people(bot: &Bot, people: &People) -> bool {
     !bot.users.is_empty() || (bot.chat.is_some() && people.ids(Via::Telegram).next().is_some())
+}
+
+/// Telegram lets one process poll a bot, whatever its chat.
+fn claim_of(bot: &str) -> String {
+    format!("notify/telegram/{bot}")
 }
 
 #[async_trait]
@@ -151,7 +157,8 @@ impl Transport for Telegram {
     }
 
     async fn check(&self) -> Result<(), Failure> {
-        if self.bot.text && self.api.has_webhook().await? {
+        // This call comes first, since it also tries the token.
+        if self.api.has_webhook().await? && self.bot.text {
             return Err(Failure::new(
                 "this bot has a webhook, so its answers would go there: give this inbox a bot of its own",
             ));

@@ -424,6 +424,7 @@ async fn serve(
         "deleteMessage" => chat().delete(&body),
         "editMessageText" => chat().edit(&body),
         "answerCallbackQuery" => chat().toast(&body),
+        "getMe" => Ok(json!({"id": BOT, "is_bot": true, "username": "fake_bot"})),
         "getWebhookInfo" => Ok(json!({"url": chat().webhook})),
         _ => Err((404, "Not Found")),
     };

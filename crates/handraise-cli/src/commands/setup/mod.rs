@@ -1,5 +1,7 @@
 //! `handraise setup`
 
+mod phone;
+
 use anyhow::{Context as _, Result};
 use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile, Trouble};
 use serde_json::json;
@@ -10,13 +12,16 @@ use crate::exit::{self, Exit, bad_input};
 use crate::postgres::{self, with_password};
 use crate::{hosts, output};
 
-/// Register handraise with your coding agents
+/// Register handraise with your coding agents, or set up your phone
 ///
 /// It adds the MCP server, allows its three tools, raises the host's limit on a call where it can,
 /// and installs the hooks by which a host's own stops reach the inbox. All other settings and all
 /// comments stay as they are.
 #[derive(Debug, clap::Args)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub(crate) struct SetupArgs {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// The hosts to set up [default: those that are installed]
     #[arg(value_name = "HOST", value_parser = hosts::parser(|_| true))]
     hosts: Vec<&'static Host>,
@@ -32,7 +37,15 @@ pub(crate) struct SetupArgs {
     remove: bool,
 }
 
-pub(super) fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
+#[derive(Debug, clap::Subcommand)]
+enum Other {
+    Phone(Box<phone::PhoneArgs>),
+}
+
+pub(super) async fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
+    if let Some(Other::Phone(args)) = &args.other {
+        return phone::run(args, context).await;
+    }
     let machine = hosts::this_machine()?;
     let mut hosts = Host::ALL.to_vec();
     hosts.retain(|host| match &args.hosts[..] {

@@ -1,0 +1,59 @@
+//! Whether the people of each rule have a way to vote, and hear of an escalation.
+
+use anyhow::Result;
+use handraise::Via;
+use handraise_inbox::{CredentialKind, Inbox, Role};
+use handraise_notify::Channel;
+
+use super::report::Report;
+use crate::config::Config;
+
+pub(super) async fn check(config: &Config, inbox: &Inbox, channels: &[Channel]) -> Result<Report> {
+    let mut report = Report::default();
+    if config.rule.iter().next().is_none() {
+        return Ok(report);
+    }
+    let mut tokens = inbox.credentials().await?;
+    tokens.retain(|it| it.kind == CredentialKind::Token && it.role == Role::Person);
+    let in_chat = |name: &str, via: Via| {
+        config.people.id_of(via, name).is_some()
+            && channels
+                .iter()
+                .any(|channel| channel.kind() == via.to_string())
+    };
+    let can_vote = |name: &&String| {
+        tokens.iter().any(|token| token.name == **name)
+            || in_chat(name, Via::Slack)
+            || in_chat(name, Via::Telegram)
+    };
+    let is_told = |name: &&String| channels.iter().any(|it| it.tells_of_escalation(name));
+
+    for rule in config.rule.iter() {
+        let (title, quorum) = (&rule.name, rule.quorum);
+        let further = rule.escalate.iter().flat_map(|it| &it.people);
+        let (able, unable): (Vec<_>, Vec<_>) = rule
+            .people
+            .iter()
+            .chain(further.clone())
+            .partition(can_vote);
+        let count = format!(
+            "{title}: {} of its people can vote, and it needs {quorum}",
+            able.len()
+        );
+        match able.len() < quorum {
+            true => report.problem("rule", format!("{count}, so nothing can pass it")),
+            false => report.fine("rule", count),
+        }
+        for name in unable {
+            report.problem("rule", format!(
+                "{title}: {name} has no way to vote. Run `handraise token create --role person --name {name}`, or give [people.{name}] the id for a chat that is set up"
+            ));
+        }
+        for name in further.filter(|name| !is_told(name)) {
+            report.problem("rule", format!(
+                "{title}: nothing tells {name} of an escalation. Set up Slack or Telegram, or add a channel with `people = [{name:?}]`"
+            ));
+        }
+    }
+    Ok(report)
+}

@@ -1,0 +1,129 @@
+//! What `doctor` says of channels, the page's address and rules.
+
+use crate::attention::fakes::{Receiver, Telegram};
+use crate::clients::{Served, free_address};
+use crate::harness::{BINARY, User};
+
+/// Checks the exit code, and that the report has a line with each verdict and those words.
+#[track_caller]
+fn check(user: &User, code: i32, expected: &[(&str, &str)]) -> String {
+    let report = user.run(&["doctor"]).exits(code).stdout;
+    for (verdict, words) in expected {
+        let fits = |line: &str| line.starts_with(verdict) && line.contains(words);
+        assert!(report.lines().any(fits), "{verdict} {words} in\n{report}");
+    }
+    report
+}
+
+#[test]
+fn a_config_with_none_of_these_gets_no_line_on_them() {
+    let user = User::new();
+    let _server = Served::by(&user);
+    let report = check(&user, 0, &[]);
+    for subject in ["channel", "address", "service", "rule"] {
+        assert!(!report.contains(&format!(" {subject} ")), "{report}");
+    }
+}
+
+#[test]
+fn channels_that_work_are_checked_without_a_notice() {
+    let (mut user, telegram) = (User::new(), Telegram::start());
+    let (webhook, ntfy) = (Receiver::start(), Receiver::start());
+    user.variables.push(("NTFY".into(), "tk_hidden".into()));
+    user.configure(format!(
+        "{}{}[notify.ntfy]\nurl = \"{}/topic\"\ntoken = {{ env = \"NTFY\" }}\n[notify.command]\nrun = [{BINARY:?}]",
+        telegram.table(),
+        webhook.webhook(),
+        ntfy.url()
+    ));
+    let expected = [
+        ("ok", "telegram (bot 4242)"),
+        ("ok", "webhook (127.0.0.1)"),
+        ("ok", "ntfy (127.0.0.1)"),
+        ("ok", "the program is there"),
+        ("warn", "NTFY is set here, but hosts and services"),
+    ];
+    assert!(!check(&user, 0, &expected).contains("tk_hidden"));
+    assert!(telegram.chat().messages.is_empty() && webhook.posts().is_empty());
+    let [knock] = &ntfy.posts()[..] else { panic!() };
+    let knock = (&*knock.path, knock.header("authorization"), &*knock.body);
+    assert_eq!(knock, ("/v1/health", "Bearer tk_hidden", ""));
+}
+
+#[test]
+fn each_broken_channel_says_what_to_mend() {
+    let (user, telegram, ntfy) = (User::new(), Telegram::start(), Receiver::start());
+    ntfy.fail(401, &[]);
+    let (bots, topics, nowhere) = (telegram.url(), ntfy.url(), free_address());
+    user.configure(format!(
+        r#"[notify]
+        telegram = [
+            {{ token = "1:revoked", users = [1], text = false, api_url = "{bots}" }},
+            {{ token = {{ file = "lost.token" }}, users = [1], api_url = "{bots}" }},
+        ]
+        ntfy = {{ url = "{topics}/topic", token = "tk_old" }}
+        webhook = [
+            {{ url = "http://{nowhere}/hook", secret = "open sesame" }},
+            {{ url = "{topics}/hook", secret = {{ env = "UNSET" }} }},
+        ]
+        command = [{{ run = ["no-such-program"] }}, {{ run = ["./config.toml"] }}]"#
+    ));
+    let mut expected = vec![
+        ("FIX", "check `token`"),
+        ("FIX", "lost.token cannot be read"),
+        ("FIX", "401 Unauthorized"),
+        ("FIX", "webhook (127.0.0.1): error sending request"),
+        ("FIX", "UNSET is not set"),
+        ("FIX", "(no-such-program): there is no such program"),
+    ];
+    expected.extend(cfg!(unix).then_some(("FIX", "(./config.toml): there is no such")));
+    check(&user, 1, &expected);
+}
+
+#[test]
+fn an_address_needs_a_server_and_may_be_behind_a_password() {
+    let (user, proxy) = (User::new(), Receiver::start());
+    proxy.fail(401, &[]);
+    user.configure(format!("[server]\npublic_url = \"{}\"", proxy.url()));
+    check(&user, 1, &[("FIX", "no server runs with the address")]);
+    assert!(proxy.posts().is_empty());
+
+    let server = Served::by(&user);
+    let expected = [("warn", "asks for a password"), ("warn", "loopback")];
+    check(&user, 0, &expected);
+    // What the other end has learned opens nothing.
+    let token = proxy.posts()[0].header("authorization")[7..].to_owned();
+    server
+        .client(&token)
+        .run(&["list"])
+        .exits(1)
+        .says("revoked");
+}
+
+#[test]
+fn the_people_of_a_rule_need_a_way_to_vote_and_to_hear() {
+    let (user, telegram, pager) = (User::new(), Telegram::start(), Receiver::start());
+    let rule = r#"
+        [[rule]]
+        name = "production"
+        people = ["ada", "bob"]
+        quorum = 2
+        escalate = { after = "15m", people = ["dana"] }
+        [people.bob]
+        telegram = 1001
+    "#;
+    user.configure(rule);
+    user.token("person", "ada");
+    let expected = [
+        ("FIX", "1 of its people can vote, and it needs 2"),
+        ("FIX", "bob has no way to vote"),
+        ("FIX", "--role person --name dana"),
+        ("FIX", "nothing tells dana"),
+    ];
+    assert!(!check(&user, 1, &expected).contains("ada has"));
+
+    user.token("person", "dana");
+    let (chat, pager) = (telegram.table(), pager.webhook());
+    user.configure(format!("{rule}{chat}{pager}people = [\"dana\"]"));
+    check(&user, 0, &[("ok", "production: 3 of its people can vote")]);
+}
