@@ -11,10 +11,12 @@ export { eventually, read } from "./desk.js";
 export const PHONE = { width: 360, height: 740 };
 export const DESKTOP = { width: 1280, height: 800 };
 
-const browser = await chromium.launch({
+export const LAUNCH = {
   executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: ["--disable-quic"],
-});
+  // No name resolves, so the browser cannot reach its push service, or anything else.
+  args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+};
+const browser = await chromium.launch(LAUNCH);
 after(() => browser.close());
 
 /** A test with a desk of its own. It fails if the page throws, breaks its policy or loads from elsewhere. */

@@ -2,86 +2,26 @@
 
 import base64
 import email.policy
-import glob
 import http.client
 import http.server
 import json
 import os
 import re
-import shutil
-import socket
 import ssl
 import subprocess
-import tempfile
-import time
 import urllib.parse
 
 import pytest
+from conftest import LIMIT, eventually, free_port
 from jeepney import HeaderFields, MessageType, new_method_return
 from jeepney.bus_messages import message_bus
 from jeepney.io.blocking import open_dbus_connection
 from standardwebhooks import Webhook, WebhookVerificationError
 
-LIMIT = 120
-
-
-class User:
-    def __init__(self, home):
-        self.home = home
-        self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
-        self.started = []
-
-    def configure(self, toml):
-        (self.home / ".handraise").mkdir(exist_ok=True)
-        (self.home / ".handraise/config.toml").write_text(toml)
-
-    def run(self, *command, code=0, **env):
-        done = subprocess.run(
-            command, env=self.env | env, cwd=self.home, capture_output=True, text=True, timeout=LIMIT
-        )
-        assert done.returncode == code, done
-        return done.stdout.strip()
-
-    def start(self, *command, **options):
-        self.started.append(subprocess.Popen(command, env=self.env, cwd=self.home, **options))
-        return self.started[-1]
-
-    def handraise(self, *arguments, code=0):
-        return self.run(os.environ["HANDRAISE_BIN"], *arguments, code=code)
-
-
-@pytest.fixture
-def user(tmp_path):
-    user = User(tmp_path)
-    yield user
-    for process in user.started:
-        process.kill()
-        process.wait()
-
-
-def eventually(probe):
-    end = time.monotonic() + LIMIT
-    while time.monotonic() < end:
-        try:
-            if found := probe():
-                return found
-        except ConnectionError:
-            pass
-        time.sleep(0.05)
-    pytest.fail("gave up waiting")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
 
 def test_a_private_ntfy_server_over_tls(user):
     ntfy, port = os.environ["NTFY_BIN"], free_port()
-    user.run(
-        *"openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=ntfy".split(),
-        *"-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE".split(),
-    )
+    user.certificate()
     (user.home / "ntfy.yml").write_text(
         f"listen-http: '-'\nlisten-https: '127.0.0.1:{port}'\nkey-file: key.pem\ncert-file: cert.pem\n"
         "auth-file: auth.db\nauth-default-access: deny-all\n"
@@ -209,26 +149,6 @@ def test_a_notification_crosses_a_private_session_bus(user, capabilities, shown)
     application, _, _, title, body, *_ = call.body
     assert application == "handraise" and title.startswith("cli has a question")
     assert body == f"{shown}\nAnswer with: handraise answer {asked}"
-
-
-@pytest.fixture
-def postgres():
-    programs = os.path.dirname(max(glob.glob("/usr/lib/postgresql/*/bin/initdb")))
-    # PostgreSQL refuses to run as root.
-    owner = "nobody" if os.getuid() == 0 else None
-    with tempfile.TemporaryDirectory() as data:
-        if owner:
-            shutil.chown(data, owner)
-
-        def run(program, *arguments):
-            command = [f"{programs}/{program}", "-D", data, *arguments]
-            subprocess.run(command, user=owner, cwd=data, check=True, stdout=subprocess.DEVNULL)
-
-        port = free_port()
-        run("initdb", "--no-sync", "--auth=trust", "--username=owner", "--encoding=UTF8")
-        run("pg_ctl", "start", "-o", f"-h 127.0.0.1 -p {port} -k {data}")
-        yield f"postgres://owner@127.0.0.1:{port}/postgres"
-        run("pg_ctl", "stop", "-m", "immediate")
 
 
 def test_two_servers_on_postgresql_announce_once_and_outlive_each_other(postgres, user):

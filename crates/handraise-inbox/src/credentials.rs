@@ -202,7 +202,9 @@ impl Inbox {
     }
 }
 
-const SELECT_VALID: &str = "SELECT name, role, kind, created_at, expires_at, project, from_token
+/// What [`read`] takes, and then the hash.
+pub(crate) const SELECT_VALID: &str =
+    "SELECT name, role, kind, created_at, expires_at, project, from_token, hash
     FROM credentials WHERE kind <> 'link' AND (expires_at IS NULL OR expires_at > ?1)";
 /// The condition that the hash `?1` was never revoked or signed out.
 const NEVER_ENDED: &str =

@@ -255,6 +255,18 @@ impl<'a> Announcer<'a> {
         Ok(true)
     }
 
+    /// Takes back the notice that a request had of its own, if it is settled.
+    pub(crate) async fn retract(&self, record: &Record) {
+        let (outlet, id) = (self.outlet, record.id());
+        if record.status().is_settled()
+            && self.announced.contains(id)
+            && !self.folded.contains_key(id)
+            && let Err(failure) = outlet.channel.retract(record, outlet).await
+        {
+            tracing::warn!("{outlet} did not take back its notice of {id}: {failure}");
+        }
+    }
+
     /// Sends one digest for `ids`. Each of them stays owed until it is [announced](Self::announce).
     pub(crate) async fn send_digest(
         &mut self,

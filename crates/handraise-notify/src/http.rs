@@ -52,7 +52,11 @@ fn build(url: &Url) -> reqwest::Result<Client> {
 
 /// Sends a request that must succeed.
 pub(crate) async fn send(request: RequestBuilder) -> Result<(), Failure> {
-    let mut response = request.send().await.map_err(failure)?;
+    check(request.send().await.map_err(failure)?).await
+}
+
+/// Turns any response but a success into a failure.
+pub(crate) async fn check(mut response: Response) -> Result<(), Failure> {
     let status = response.status();
     if status.is_success() {
         return Ok(());

@@ -121,13 +121,24 @@ impl Notifier {
 
     /// False if another process has the channel, or this one was stopped.
     async fn take_turn(&self, channel: &Outlet, until: Until) -> Result<bool, Error> {
+        let push = channel.channel.as_web_push();
+        // Web Push is on by default, and should cost an inbox with no devices no writes.
+        if push.is_some() && self.inbox.devices().await?.is_empty() {
+            return Ok(false);
+        }
         let Some(claim) = self.inbox.owner()?.claim(channel.claim()).await? else {
             return Ok(false);
+        };
+        let work = async {
+            match push {
+                Some(push) => push.work(&self.inbox, channel, &claim, until).await,
+                None => Worker::new(&self.inbox, channel).run(&claim, until).await,
+            }
         };
         let outcome = tokio::select! {
             biased;
             () = self.until_stopped() => Ok(false),
-            outcome = Worker::new(&self.inbox, channel).run(&claim, until) => outcome.map(|()| true),
+            outcome = work => outcome.map(|()| true),
         };
         claim.release().await;
         outcome

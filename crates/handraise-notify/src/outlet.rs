@@ -52,7 +52,7 @@ impl Outlet {
         outlets
     }
 
-    /// `desktop`, `page`, `command`, `webhook`, `ntfy` or `telegram`.
+    /// `desktop`, `page`, `command`, `webhook`, `ntfy`, `push` or `telegram`.
     pub fn kind(&self) -> &'static str {
         self.profile.kind
     }
@@ -65,7 +65,8 @@ impl Outlet {
     /// Whether it tells this person when a request is escalated to them. Of a channel that
     /// cannot address people, only one that is filtered for them does.
     pub fn tells_of_escalation(&self, person: &str) -> bool {
-        let can_address = self.channel.as_escalating().is_some();
+        let can_address =
+            self.channel.as_escalating().is_some() || self.channel.as_web_push().is_some();
         !self.reports_settling()
             && self.filter.is_for(person)
             && (can_address || !self.filter.people.is_empty())
@@ -126,7 +127,8 @@ impl Outlet {
             (None, Some(here), Some(there)) => here == there,
             _ => true,
         };
-        self.filter.admits_from(record).filter(|_| is_near)
+        let from = self.filter.admits_from(record).filter(|_| is_near)?;
+        Some(from.max(self.channel.concerns_from(record)?))
     }
 
     /// What a process must hold to work this channel.

@@ -228,6 +228,7 @@ impl<'a> Worker<'a> {
         } else {
             self.awaited.remove(id);
         }
+        self.announcer.retract(record).await;
         let due = self.announcer.owed(record, is_open).await?;
         let mut at = due.map(|due| due.at);
         if let Some(chat) = self.outlet.channel.as_chat().filter(|_| is_open) {

@@ -10,7 +10,7 @@ import { handleKeys } from "./keys.js";
 import { List } from "./list.js";
 import { Live } from "./live.js";
 import { say, unsayAll } from "./messages.js";
-import { notificationSetting, refreshNotices, showCount } from "./notices.js";
+import { closeNotifications, notificationSetting, refreshNotices, renewPush, showCount } from "./notices.js";
 import { address, amend, link, place, takeSecret, wide } from "./place.js";
 import { sends } from "./sending.js";
 import { onSecret, showSignIn, signIn } from "./sign-in.js";
@@ -60,6 +60,7 @@ async function start(attempt, former = session.person) {
   showApp(true);
   follow(false);
   live.start();
+  renewPush();
 }
 
 /** Starts with the sign-in link in the address, and says whether there was one. */
@@ -160,6 +161,7 @@ function showSettings() {
       throw error;
     });
     leave();
+    closeNotifications();
     // The next person starts with the whole list.
     history.replaceState(null, "", link({ ...place(), filter: {} }));
     showSignIn(null);

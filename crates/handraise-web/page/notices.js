@@ -1,10 +1,12 @@
 // Tells the person of new requests: the count in the title, screen readers and notifications.
 
-import { asProblem, coalesced, summaries } from "./api.js";
+import { asProblem, coalesced, session, summaries } from "./api.js";
 import { showArrivals } from "./arrivals.js";
-import { announce, byId, fill, h, trusted, visible } from "./dom.js";
+import { announce, byId, fill, h, visible } from "./dom.js";
 import { link } from "./place.js";
+import { serviceWorker, setPush } from "./push.js";
 import { device } from "./storage.js";
+import { exactly } from "./words.js";
 
 /** @import { Summary } from "./types.d.ts" */
 
@@ -15,8 +17,12 @@ const isSupported = "Notification" in globalThis && "serviceWorker" in navigator
 /** @type {number | null} When the newest request that has been told of came due. */
 let newest = null;
 let timer = 0;
+/** @type {string | Error | null} Until when the server pushes to this browser, or why it does not. */
+let pushes = null;
 
 export const refreshNotices = coalesced(async () => {
+  // These are read first, so that none which is pushed meanwhile is taken for a settled one.
+  const shown = isOn() ? await notifications() : [];
   const page = await summaries({ status: "pending", order: "newest" }, MOST).catch(asProblem);
   if (page instanceof Error) return;
   showCount(page.pending);
@@ -31,9 +37,12 @@ export const refreshNotices = coalesced(async () => {
   showArrivals(arrivals, ripe);
   for (const request of arrivals.reverse()) {
     announce(`${heading(request)}: ${request.title}`);
-    if (isOn() && !document.hasFocus()) notify(request);
+    if (isOn() && typeof pushes !== "string" && !document.hasFocus()) notify(request);
   }
-  if (isOn() && page.nextCursor === null) closeSettled(page.requests);
+  if (page.nextCursor !== null) return;
+  for (const notification of shown) {
+    if (!page.requests.some(({ id }) => id === notification.tag)) notification.close();
+  }
 }, 200);
 
 /** @param {number} count */
@@ -43,28 +52,43 @@ export function showCount(count) {
   byId("count").hidden = count === 0;
 }
 
+/** Has the server push to this browser, if its person has turned notifications on. */
+export async function renewPush() {
+  if (isSupported && session.person && device.get("notifications")) await followSwitch();
+}
+
+/** Takes this browser's notifications away, for a person who signs out. */
+export async function closeNotifications() {
+  for (const notification of await notifications()) notification.close();
+}
+
 /** The control that turns notifications on and off. */
 export function notificationSetting() {
   const input = h("input", { type: "checkbox", checked: isOn(), disabled: !isSupported });
-  const hint = h("span", { class: "hint", role: "status" });
-  const explain = () => {
-    if (!isSecureContext) fill(hint, "This browser offers none here. They need HTTPS or localhost.");
-    else if (!isSupported)
-      fill(
-        hint,
-        "This browser offers none. An iPhone or iPad may, once you add the page to its Home Screen.",
-      );
-    else if (Notification.permission === "denied") fill(hint, "The browser blocks them for this site.");
-    else fill(hint, "When a question arrives while this page is open in the background.");
-  };
+  const hint = h("span", { class: "hint", role: "status" }, explanation());
   input.addEventListener("change", async () => {
     if (input.checked) await Notification.requestPermission();
     device.set("notifications", input.checked);
     input.checked = isOn();
-    explain();
+    await followSwitch();
+    fill(hint, explanation());
   });
-  explain();
   return h("label", { class: "check" }, input, h("span", {}, "Show notifications"), hint);
+}
+
+async function followSwitch() {
+  pushes = await setPush(isOn()).catch((error) => error);
+}
+
+function explanation() {
+  if (!isSecureContext) return "Notifications need HTTPS or localhost, and this address is neither.";
+  if (!isSupported)
+    return "This browser offers none here. On an iPhone or iPad, add the page to its Home Screen from the Share menu, and open it there.";
+  if (Notification.permission === "denied") return "The browser blocks them for this site.";
+  if (!isOn() || pushes === null) return "When a request arrives.";
+  if (typeof pushes !== "string")
+    return `Only while this page is open: ${pushes.message.replace(/\.$/, "")}.`;
+  return `Also while this page is closed, until this sign-in ends on ${exactly(pushes)}.`;
 }
 
 /** @param {Summary} request */
@@ -82,20 +106,19 @@ function isOn() {
  */
 async function notify(request) {
   const { id, title } = request;
-  await navigator.serviceWorker.register(trusted.createScriptURL("worker.js"));
-  const worker = await navigator.serviceWorker.ready;
+  const worker = await serviceWorker();
   const data = link({ tab: "inbox", request: id });
   // The tag makes one notification of what several tabs raise.
   await worker.showNotification(visible(heading(request)), { body: visible(title), tag: id, data });
 }
 
-/** @param {Summary[]} pending Every pending request, since the others' notifications are closed. */
-async function closeSettled(pending) {
-  const worker = await navigator.serviceWorker.getRegistration();
-  for (const shown of (await worker?.getNotifications()) ?? []) {
-    if (!pending.some(({ id }) => id === shown.tag)) shown.close();
-  }
+async function notifications() {
+  const worker = isSupported ? await navigator.serviceWorker.getRegistration() : undefined;
+  return (await worker?.getNotifications()) ?? [];
 }
+
+// An installed page may stay loaded for weeks, in which a subscription can be lost.
+document.addEventListener("visibilitychange", () => document.hidden || renewPush());
 
 navigator.serviceWorker?.addEventListener("message", ({ data }) => {
   location.hash = data;

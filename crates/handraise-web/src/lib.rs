@@ -30,6 +30,7 @@ mod options;
 mod page;
 pub mod pipe;
 mod problem;
+mod push;
 mod server;
 mod stall;
 mod tls;
@@ -38,6 +39,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use app::App;
 pub use options::{InvalidUrl, Limits, Options, PublicUrl};
+pub use push::PushSender;
 pub use server::{Activity, Server};
 pub use tls::{Tls, TlsError};
 

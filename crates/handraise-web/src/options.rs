@@ -2,10 +2,13 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use url::Url;
+
+use crate::PushSender;
 
 /// How an [`App`](crate::App) is reached, and how much it takes.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +16,7 @@ pub struct Options {
     pub(crate) public_url: Option<PublicUrl>,
     pub(crate) other_urls: Vec<PublicUrl>,
     pub(crate) limits: Limits,
+    pub(crate) push: Option<Arc<dyn PushSender>>,
 }
 
 /// The amounts past which a server refuses.
@@ -74,6 +78,13 @@ impl Options {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
+        self
+    }
+
+    /// Lets browsers subscribe to the Web Push that `sender` sends.
+    #[must_use]
+    pub fn push(mut self, sender: impl PushSender + 'static) -> Self {
+        self.push = Some(Arc::new(sender));
         self
     }
 

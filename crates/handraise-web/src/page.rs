@@ -10,11 +10,11 @@ use crate::app::AppState;
 
 macro_rules! files {
     ($($media_type:literal: $($name:literal),+;)+) => {
-        &[$($((concat!("/", $name), $media_type, include_str!(concat!("../page/", $name))),)+)+]
+        &[$($((concat!("/", $name), $media_type, include_bytes!(concat!("../page/", $name))),)+)+]
     };
 }
 
-const FILES: &[(&str, &str, &str)] = files! {
+const FILES: &[(&str, &str, &[u8])] = files! {
     "text/css; charset=utf-8":
         "approval.css", "base.css", "controls.css", "files.css", "frame.css", "list.css",
         "markdown.css", "request.css";
@@ -23,17 +23,18 @@ const FILES: &[(&str, &str, &str)] = files! {
         "decision.js", "decline.js", "detail.js", "dialog.js", "dom.js", "draft.js", "fields.js",
         "files.js", "filters.js", "form.js", "gone.js", "heading.js", "keys.js", "list.js",
         "live.js", "main.js", "markdown.js", "messages.js", "notices.js", "options.js", "place.js",
-        "question.js", "receipt.js", "row.js", "secret.js", "sending.js", "sign-in.js",
+        "push.js", "question.js", "receipt.js", "row.js", "secret.js", "sending.js", "sign-in.js",
         "storage.js", "transfer.js", "typed.js", "uploads.js", "viewer.js", "voting.js", "words.js",
         "worker.js";
+    "image/png": "icon-192.png", "icon-512.png";
     "image/svg+xml": "icon.svg";
     "application/manifest+json": "manifest.json";
 };
 
 pub(crate) fn routes() -> Router<AppState> {
     let mut router = Router::new().route("/", get(index));
-    for &(path, media_type, text) in FILES {
-        let file = async move || ([(header::CONTENT_TYPE, media_type)], text);
+    for &(path, media_type, bytes) in FILES {
+        let file = async move || ([(header::CONTENT_TYPE, media_type)], bytes);
         router = router.route(path, get(file));
     }
     router

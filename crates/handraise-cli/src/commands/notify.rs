@@ -44,7 +44,9 @@ pub(super) async fn run(command: NotifyCommand, context: &Context) -> Result<Exi
 }
 
 async fn test(context: &Context, inbox: &Inbox, kind: Option<&str>) -> Result<Exit> {
-    let machine = announce::machine(context)?;
+    let mut machine = announce::machine(context)?;
+    // Any process can try Web Push, which counts among the channels once a browser has subscribed.
+    machine.serves = kind == Some("push") || !inbox.devices().await?.is_empty();
     let mut channels = context.config()?.notify.channels(&machine);
     channels.retain(|channel| kind.is_none_or(|kind| kind == channel.kind()));
     if channels.is_empty() {
@@ -53,6 +55,7 @@ async fn test(context: &Context, inbox: &Inbox, kind: Option<&str>) -> Result<Ex
         return Err(bad_input(match kind {
             Some("desktop" | "page") if !machine.display => "there is no display here".to_owned(),
             Some(kind @ ("desktop" | "page")) => format!("the {kind} is turned off in {config}"),
+            Some("push") => format!("Web Push is turned off in {config}"),
             Some(kind) => {
                 format!("there is no such channel: add a [notify.{kind}] table to {config}")
             }

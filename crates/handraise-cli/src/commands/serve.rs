@@ -10,6 +10,7 @@ use handraise_web::{Options, PublicUrl, Tls};
 use crate::addresses::{self, Listen, USUAL_PORT};
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
+use crate::server::push::ConfiguredPush;
 use crate::server::{on_demand, serve_until, sign_in};
 use crate::signals::stop_signal;
 use crate::{announce, output, share};
@@ -69,7 +70,8 @@ pub(super) async fn run(args: ServeArgs, context: &Context) -> Result<Exit> {
         .other_urls
         .iter()
         .cloned()
-        .fold(Options::new(), Options::other_url);
+        .fold(Options::new(), Options::other_url)
+        .push(ConfiguredPush::new(context)?);
     if let Some(public_url) = &public_url {
         options = options.public_url(public_url.clone());
     }

@@ -4,6 +4,7 @@ pub(crate) mod address;
 pub(crate) mod browser;
 pub(crate) mod on_demand;
 mod open_files;
+pub(crate) mod push;
 pub(crate) mod sign_in;
 
 use futures_util::FutureExt as _;

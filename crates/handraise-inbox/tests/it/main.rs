@@ -7,6 +7,7 @@ mod access;
 mod answering;
 mod approvals;
 mod deadlines;
+mod devices;
 mod drafts;
 mod files;
 mod finding;

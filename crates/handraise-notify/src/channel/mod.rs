@@ -4,6 +4,7 @@ mod command;
 mod desktop;
 mod ntfy;
 mod page;
+pub(crate) mod push;
 pub(crate) mod telegram;
 mod unusable;
 mod webhook;
@@ -11,9 +12,11 @@ mod webhook;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use handraise_inbox::Record;
+use jiff::Timestamp;
 
 pub(crate) use self::{
-    command::Command, desktop::Desktop, ntfy::Ntfy, page::Page, unusable::Unusable,
+    command::Command, desktop::Desktop, ntfy::Ntfy, page::Page, push::WebPush, unusable::Unusable,
     webhook::Webhook,
 };
 use crate::Failure;
@@ -33,8 +36,18 @@ pub(crate) trait Channel: Send + Sync {
         Event::Pending
     }
 
+    /// From when a request is for whom it reaches, if ever. The table's filter applies as well.
+    fn concerns_from(&self, _: &Record) -> Option<Timestamp> {
+        Some(Timestamp::MIN)
+    }
+
     /// Announces its event for a request. After a failure or a crash it is called again.
     async fn send(&self, notice: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure>;
+
+    /// Takes the notice of a request back, now that it is settled. It is tried once at most.
+    async fn retract(&self, _: &Record, _: &Outlet) -> Result<(), Failure> {
+        Ok(())
+    }
 
     /// Shows that the channel works, with a sample that is in no inbox. It stores nothing.
     async fn test(&self, sample: &Notice<'_>, outlet: &Outlet) -> Result<(), Failure> {
@@ -54,6 +67,11 @@ pub(crate) trait Channel: Send + Sync {
 
     /// Some for a channel that interrupts a person. Any other gets every request, however many.
     fn as_push(&self) -> Option<&dyn Push> {
+        None
+    }
+
+    /// Some for Web Push, which stands for a channel to each device.
+    fn as_web_push(&self) -> Option<&WebPush> {
         None
     }
 

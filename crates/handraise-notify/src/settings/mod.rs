@@ -5,14 +5,14 @@ mod people;
 pub(crate) mod token;
 pub(crate) mod values;
 
-use handraise_inbox::{Error, Inbox};
+use handraise_inbox::{Error, Inbox, PushSubscription};
 use serde::Deserialize;
 
 use self::filter::Filtered;
 pub use self::people::People;
 use self::values::{Address, one_or_many};
 use crate::channel::telegram::{self, Bot};
-use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Unusable, Webhook};
+use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Unusable, WebPush, Webhook, push};
 use crate::chat::Chat;
 use crate::filter::Filter;
 use crate::outlet::Outlet;
@@ -35,13 +35,17 @@ pub struct Settings {
     ntfy: Vec<Filtered<Ntfy>>,
     #[serde(deserialize_with = "telegram::distinct_bots")]
     telegram: Vec<Filtered<Bot>>,
+    #[serde(deserialize_with = "values::switch_or_table")]
+    push: Option<Filtered<WebPush>>,
     #[serde(skip)]
     people: People,
 }
 
 impl Settings {
     /// The kinds of channel that there are.
-    pub const KINDS: &[&str] = &["desktop", "page", "command", "webhook", "ntfy", "telegram"];
+    pub const KINDS: &[&str] = &[
+        "desktop", "page", "command", "webhook", "ntfy", "push", "telegram",
+    ];
 
     /// Says whose the accounts in chats are, which stands in a table of its own.
     pub fn set_people(&mut self, people: People) {
@@ -72,12 +76,41 @@ impl Settings {
             let chat = telegram::chat(table, machine, &self.people);
             all.add_chat("telegram", chat, filter);
         }
+        if let Some(push) = self.push.as_ref().filter(|_| machine.serves) {
+            all.add(push.table.clone(), &push.filter);
+        }
         Outlet::all(all.0, machine, self.page_url.as_ref().map(|url| &url.0))
     }
 
     /// Whether any channel is set that reaches a person and needs no display.
     pub fn has_channels(&self) -> bool {
         (self.channels(&Machine::new("")).iter()).any(|channel| !channel.reports_settling())
+    }
+
+    /// The public key with which browsers subscribe to Web Push, in base64url, unless that is off.
+    ///
+    /// # Errors
+    ///
+    /// If the inbox fails. The key is made there on first use.
+    pub async fn push_key(&self, inbox: &Inbox) -> Result<Option<String>, Error> {
+        match self.push {
+            Some(_) => push::public_key(inbox).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Checks a browser's subscription before it is stored.
+    ///
+    /// # Errors
+    ///
+    /// If Web Push is off, the endpoint is at no allowed service, or the keys are unusable.
+    pub fn check_push(&self, subscription: &PushSubscription) -> Result<(), Failure> {
+        match &self.push {
+            Some(push) => push.table.check(subscription),
+            None => Err(Failure::new(
+                "Web Push is turned off in the server's config",
+            )),
+        }
     }
 
     /// Has the inbox keep a `request.settled` event from now on for each webhook that takes it,
@@ -99,7 +132,7 @@ impl Settings {
     }
 }
 
-/// The desktop and the page, and nothing else.
+/// The desktop, the page and Web Push, and nothing else.
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -110,6 +143,7 @@ impl Default for Settings {
             webhook: Vec::new(),
             ntfy: Vec::new(),
             telegram: Vec::new(),
+            push: Some(Filtered::default()),
             people: People::default(),
         }
     }

@@ -6,6 +6,7 @@ mod delivery;
 mod fakes;
 mod filters;
 mod page;
+mod push;
 mod scene;
 mod settings;
 mod settled;

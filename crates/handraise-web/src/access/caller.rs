@@ -67,6 +67,14 @@ impl Caller {
         }
     }
 
+    /// Its token or its cookie.
+    pub(crate) fn secret(&self) -> Result<&str, Problem> {
+        match &self.proof {
+            Proof::Credential(lease) => Ok(&lease.secret),
+            Proof::Parent(..) => Err(no_token()),
+        }
+    }
+
     /// Call this after a wait, since news of a revocation and of an answer can come in either order.
     pub(crate) async fn check_again(&self, state: &AppState) -> Result<(), Problem> {
         let Proof::Credential(lease) = &self.proof else {

@@ -11,6 +11,7 @@ mod files;
 mod handover;
 mod operations;
 mod presence;
+mod push;
 mod read;
 mod remembered;
 mod settle;
@@ -69,6 +70,11 @@ pub(crate) fn guarded_routes() -> Routes {
         .routes(routes!(views::view))
         .routes(routes!(sign_in::me))
         .routes(routes!(sign_in::create_sign_in))
+        .routes(routes!(
+            push::push_state,
+            push::subscribe,
+            push::unsubscribe
+        ))
         .routes(routes!(operations::metrics))
 }
 

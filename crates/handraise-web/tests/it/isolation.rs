@@ -87,8 +87,10 @@ async fn an_agent_cannot_answer_its_own_request() {
     assert_eq!(
         forbidden,
         [
+            "DELETE /v1/push",
             "DELETE /v1/remembered/{id}",
             "GET /v1/away",
+            "GET /v1/push",
             "GET /v1/remembered",
             "GET /v1/requests/{id}/draft",
             "PATCH /v1/requests/{id}/draft",
@@ -98,6 +100,7 @@ async fn an_agent_cannot_answer_its_own_request() {
             "POST /v1/requests/{id}/supersede",
             "POST /v1/sign-in-links",
             "PUT /v1/away",
+            "PUT /v1/push",
             "PUT /v1/requests/{id}/draft",
         ]
     );

@@ -80,7 +80,7 @@ async fn every_file_of_the_page_is_served_under_a_strict_policy() {
             .await;
         assert_eq!(
             reply.text,
-            fs::read_to_string(file.path()).unwrap(),
+            String::from_utf8_lossy(&fs::read(file.path()).unwrap()),
             "{name}"
         );
         let policy = reply.header("content-security-policy");

@@ -35,6 +35,20 @@ UPDATE requests SET waits = 0 WHERE status = 'pending' AND request LIKE '%"wait"
 -- Whether its asker is given other agents' remembered answers, which may then replace its own.
 ALTER TABLE requests ADD COLUMN shares_memory BIGINT NOT NULL DEFAULT 0;
 
+-- The browsers that take Web Push. A row counts only while its cookie is valid.
+CREATE TABLE devices (
+    cookie       TEXT   NOT NULL PRIMARY KEY, -- its hash in `credentials`
+    added_at     BIGINT NOT NULL,
+    endpoint     TEXT   NOT NULL,
+    subscription TEXT   NOT NULL
+);
+
+-- At most one row, with the private key that signs pushes.
+CREATE TABLE push_key (
+    id  BIGINT NOT NULL PRIMARY KEY,
+    key TEXT   NOT NULL
+);
+
 -- The files of a request: those of its call and its answer, and while it is pending any uploads.
 CREATE TABLE files (
     request_id TEXT   NOT NULL,

@@ -1,8 +1,9 @@
-//! Stands in for a webhook's receiver or an ntfy server.
+//! Stands in for a webhook's receiver, an ntfy server or a push service.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse as _, Response};
@@ -98,13 +99,13 @@ async fn receive(
     method: Method,
     uri: Uri,
     headers: HeaderMap,
-    body: String,
+    body: Bytes,
 ) -> Response {
     // `doctor` knocks in this way, which is no post.
     if method == Method::HEAD {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
-    let path = uri.path().to_owned();
+    let (path, body) = (uri.path().to_owned(), String::from_utf8_lossy(&body).into());
     let failure = {
         let mut state = state.lock().unwrap();
         state.posts.push(Post {
