@@ -21,7 +21,8 @@ pub struct Vote {
     /// When it was cast, in RFC 3339.
     #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub at: String,
-    /// The labels that the person chose.
+    /// The labels that the person chose. Among several questions each follows its question's id, as
+    /// in `q2: Yes`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selected: Vec<String>,
     /// What the person wrote with it.
@@ -33,13 +34,18 @@ impl Vote {
     /// The vote of the person whose answer or decline gives `result`. None if no person decided it.
     pub fn cast_in(result: &AskResult, at: String) -> Option<Self> {
         let by = result.by.as_ref().filter(|by| by.kind == Decider::Person)?;
-        let chosen = result.answers.iter().flat_map(|entry| &entry.selected);
+        let chosen = result.answers.iter().flat_map(|entry| {
+            (entry.selected.iter()).map(|label| match result.answers.len() {
+                1 => label.clone(),
+                _ => format!("{}: {label}", entry.id),
+            })
+        });
         Some(Self {
             name: by.name.clone(),
             via: by.via_name()?.to_owned(),
             approved: result.is_approved(),
             at,
-            selected: chosen.cloned().collect(),
+            selected: chosen.collect(),
             note: result.reason().map(str::to_owned),
         })
     }

@@ -40,8 +40,8 @@ pub(super) async fn run(args: ImportArgs, context: &Context) -> Result<Exit> {
         ),
         (
             imported.differing,
-            "request is settled another way here, and stays so",
-            "requests are settled another way here, and stay so",
+            "request is settled or voted on another way here, and stays so",
+            "requests are settled or voted on another way here, and stay so",
         ),
         (
             imported.credentials,

@@ -6,7 +6,6 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
@@ -28,7 +27,6 @@ struct Position {
     unfinished: Vec<i64>,
     credentials: i64,
     resets: i64,
-    time: Timestamp,
 }
 
 struct Reader {
@@ -44,7 +42,7 @@ pub(super) async fn start(local: &Arc<Local>) -> Result<JoinSet<()>> {
     let (openings, listener) = (local.db.store.openings(), listener(local));
     let begin = async |db: super::Db| {
         let has_events = db.store.watch(listener).await;
-        let seen = Position::read(only(db.rows(Position::statement()).await?)?, db.now())?;
+        let seen = Position::read(only(db.rows(Position::statement()).await?)?)?;
         Ok((seen, has_events))
     };
     let (seen, has_events) = local.operate("watch the inbox", begin).await?;
@@ -95,10 +93,9 @@ impl Reader {
             batch.push(Position::statement()),
             batch.push(deadlines::next()),
         );
-        let time = db.now();
-        let changes = Vec::from_iter(self.seen.changes(time).map(|changes| batch.push(changes)));
+        let changes = Vec::from_iter(self.seen.changes().map(|changes| batch.push(changes)));
         let mut replies = db.run(batch).await?;
-        let now = Position::read(only(replies.rows(position))?, time)?;
+        let now = Position::read(only(replies.rows(position))?)?;
         let changed = Vec::from_iter(changes.into_iter().flat_map(|slot| replies.rows(slot)));
 
         // The horizon goes back when a backup is restored.
@@ -177,7 +174,7 @@ impl Position {
         sql!("SELECT horizon(), unfinished(), credentials, resets FROM epochs")
     }
 
-    fn read(mut row: Row, time: Timestamp) -> Result<Self> {
+    fn read(mut row: Row) -> Result<Self> {
         let (horizon, unfinished): (_, Option<String>) = (row.next()?, row.next()?);
         let unfinished = unfinished.iter().flat_map(|list| list.split(','));
         Ok(Self {
@@ -185,12 +182,11 @@ impl Position {
             unfinished: unfinished.filter_map(|it| it.parse().ok()).collect(),
             credentials: row.next()?,
             resets: row.next()?,
-            time,
         })
     }
 
     /// The statements for the requests that have changed since.
-    fn changes(&self, now: Timestamp) -> impl Iterator<Item = Sql> {
+    fn changes(&self) -> impl Iterator<Item = Sql> {
         let select = |condition: String| {
             format!(
                 "SELECT id, agent, project, status FROM requests WHERE {condition} LIMIT {MOST_CHANGES}"
@@ -202,9 +198,6 @@ impl Position {
         });
         // A dump that comes from another server has revisions beyond this one's horizon.
         let new = "revision >= ?1 AND revision < horizon() ORDER BY revision".to_owned();
-        // An escalation writes nothing, but it changes what surfaces show.
-        let escalated = "id IN (SELECT request_id FROM voters WHERE since > ?1 AND since <= ?2)";
-        let escalated = sql!(select(escalated.to_owned()), self.time, now);
-        (late.into_iter()).chain([sql!(select(new), self.horizon), escalated])
+        late.into_iter().chain([sql!(select(new), self.horizon)])
     }
 }

@@ -170,6 +170,16 @@ async fn all_who_allow_choose_the_same(mut world: World) {
         .unwrap()
         .result;
     assert!(result.is_approved());
+
+    // The same label under another question is another choice.
+    let ask_about = |text| json!({"question": text, "options": ["Yes", "No"]});
+    let gate = json!({"question": "Deploy?", "options": ["Allow", "Deny"]});
+    let questions = [gate, ask_about("Migrate?"), ask_about("Announce?")];
+    let call = json!({"kind": "approval", "questions": questions});
+    let (_, id) = world.ruled(&call.to_string()).await;
+    let yes_to = |question| choice("Allow").select(question, ["Yes"]);
+    world.vote(&id, "ada", &yes_to("q2")).await.unwrap();
+    is_invalid(world.vote(&id, "bob", &yes_to("q3")).await, "q2: Yes");
 }
 
 async fn only_the_last_vote_carries_files(mut world: World) {
@@ -231,13 +241,11 @@ async fn escalation_needs_only_the_time(mut world: World) {
     is_forbidden(world.vote(&id, "dana", &choice("Allow")).await, "escalated");
     assert_eq!(world.owner.count(&awaiting("dana")).await.unwrap(), 0);
 
-    // Nothing is written, and yet a surface that is open hears of it.
-    let dana = world.person("dana").await;
-    let mut changes = dana.changes().await.unwrap();
+    // The process that takes her vote starts only now, and has no such rule.
     world.skip(900);
-    while changes.next().await != Change::Request(id.clone()) {}
-    assert_eq!(dana.count(&awaiting("dana")).await.unwrap(), 1);
     world.set_rules(json!([])).await;
+    let dana = world.person("dana").await;
+    assert_eq!(dana.count(&awaiting("dana")).await.unwrap(), 1);
     assert!(world.allow(&id, "dana").await.result.is_approved());
 }
 

@@ -78,7 +78,6 @@ CREATE TABLE voters (
     PRIMARY KEY (request_id, name)
 );
 CREATE INDEX voters_by_name ON voters (name);
-CREATE INDEX voters_by_time ON voters (since);
 
 -- What is left of removed approvals under a rule. A restored request can be removed a second time.
 CREATE TABLE traces (
