@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { Desk, eventually, PATIENCE, read } from "./desk.js";
 
@@ -132,4 +133,27 @@ export function overflow(page) {
     const panes = [document.documentElement, ...document.querySelectorAll("#detail, #list-pane, dialog")];
     return Math.max(...panes.map((pane) => pane.scrollWidth - pane.clientWidth));
   });
+}
+
+/** Holds a state to axe-core and to the window, in both themes and widths. It is saved in $SCREENSHOTS. */
+export async function inspect(page, state) {
+  if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
+  for (const viewport of [PHONE, DESKTOP]) {
+    await page.setViewportSize(viewport);
+    for (const colorScheme of ["light", "dark"]) {
+      await page.emulateMedia({ colorScheme });
+      const name = `${state}-${viewport.width}-${colorScheme}`;
+      if (process.env.SCREENSHOTS) {
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
+      }
+      const { violations, passes } = await page.evaluate(() => axe.run());
+      const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+      assert.deepEqual(found, [], name);
+      assert.ok(
+        passes.some(({ id }) => id === "color-contrast"),
+        name,
+      );
+      assert.equal(await overflow(page), 0, name);
+    }
+  }
 }

@@ -2,8 +2,7 @@
 // overflows. With SCREENSHOTS set to a folder, each is also saved there.
 
 import assert from "node:assert/strict";
-import axe from "axe-core";
-import { DESKTOP, holdCalls, overflow, PHONE, scenario, sees, send } from "./harness.js";
+import { holdCalls, inspect, PHONE, scenario, sees, send } from "./harness.js";
 import { LAYOUTS, LOG, onDisk, pick, SHOT } from "./pictures.js";
 import {
   AHEAD,
@@ -16,28 +15,6 @@ import {
   SESSIONS,
   TURN,
 } from "./samples.js";
-
-async function inspect(page, state) {
-  if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
-  for (const viewport of [PHONE, DESKTOP]) {
-    await page.setViewportSize(viewport);
-    for (const colorScheme of ["light", "dark"]) {
-      await page.emulateMedia({ colorScheme });
-      const name = `${state}-${viewport.width}-${colorScheme}`;
-      if (process.env.SCREENSHOTS) {
-        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
-      }
-      const { violations, passes } = await page.evaluate(() => axe.run());
-      const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-      assert.deepEqual(found, [], name);
-      assert.ok(
-        passes.some(({ id }) => id === "color-contrast"),
-        name,
-      );
-      assert.equal(await overflow(page), 0, name);
-    }
-  }
-}
 
 async function busyInbox(desk) {
   const ask = (call, agent, folder, more) =>

@@ -30,7 +30,7 @@ export class Detail {
   #words = h("div", { class: "stack tight", role: "status" });
   #onward = h("div");
   #unsent = h("div");
-  #ballot = h("div", { class: "ballot card stack tight", role: "status", hidden: true });
+  #ballot = h("div", { class: "card stack tight", role: "status", hidden: true });
   #action = h("div", { class: "stack", hidden: true });
   #body = h("div", { class: "stack" });
   /** @type {View | null} */

@@ -37,7 +37,7 @@ export function ballot({ record, tally }) {
     hasChoice && selected.length > 0 && said(`Chosen by ${name}`, selected.join(", ")),
     note && said(`Note from ${name}`, note),
   ]);
-  return [h("p", { class: "sentence written" }, tally), ...remarks];
+  return [tally && said("Rule", tally), ...remarks];
 }
 
 /**
@@ -45,7 +45,10 @@ export function ballot({ record, tally }) {
  * @param {View} view
  */
 export function whyNoForm({ record, refusal }) {
-  const sentence = hasVoted(record) ? [icon("check"), "Your vote is in."] : ["You cannot answer this now."];
+  // It names the vote, since this person may just have been refused another.
+  const sentence = hasVoted(record)
+    ? [icon("check"), "Your vote to allow it is in."]
+    : ["You cannot answer this now."];
   return [
     h("p", { class: "sentence" }, ...sentence),
     refusal && h("p", { class: "hint written" }, ...withCode(`${capitalised(refusal)}.`)),

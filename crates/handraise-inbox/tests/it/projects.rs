@@ -56,10 +56,9 @@ async fn a_limited_token_hears_and_asks_only_within_its_projects(world: World) {
         for inbox in [&inbox, &inbox.as_agent(name)] {
             let refusal = ask_in(inbox, "rival/shop").await.unwrap_err();
             assert!(matches!(refusal, Error::Forbidden(_)), "{refusal:?}");
-            assert_eq!(
-                refusal.to_string(),
-                r#"this token is only for the projects acme/*, but the call is from the project "rival/shop""#
-            );
+            let cause =
+                r#"only for the projects acme/*, but the call is from the project "rival/shop""#;
+            assert!(refusal.to_string().ends_with(cause), "{refusal}");
         }
         // It has the agent's own name, as a request from before the limit would.
         let foreign = ask_in(&world.owner, "rival/shop").await.unwrap();

@@ -494,6 +494,8 @@ async fn a_server_that_would_drop_part_of_a_call_stores_no_such_request() {
         r#"{"question": "Name?", "required": true}"#,
         r#"{"question": "When?", "input": {"type": "date"}}"#,
         r#"{"question": "Good?", "attachments": [{"name": "a", "data": "AA=="}]}"#,
+        r#"{"question": "Deploy?", "rule": "production"}"#,
+        r#"{"question": "Deploy?", "requestedBy": "ada"}"#,
     ] {
         let error = bot.ask(new(call)).await.unwrap_err();
         assert!(error.to_string().contains("too old"), "{error}");

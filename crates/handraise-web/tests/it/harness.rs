@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::Router;
-use handraise_inbox::{Inbox, Location, Role};
+use handraise_inbox::{Inbox, Location, Role, Rules};
 use handraise_web::{App, Limits, Options, Server};
 use jiff::{SignedDuration, Timestamp};
 use reqwest::header::HeaderMap;
@@ -92,14 +92,22 @@ impl Site {
     }
 
     pub(crate) async fn with_routes(options: Options, routes: Router) -> Self {
+        Self::start(options, routes, Rules::default()).await
+    }
+
+    pub(crate) async fn ruled(rules: Value) -> Self {
+        let rules = serde_json::from_value(rules).unwrap();
+        Self::start(Options::new(), Router::new(), rules).await
+    }
+
+    async fn start(options: Options, routes: Router, rules: Rules) -> Self {
         let (folder, seconds_ahead) = (TempDir::new().unwrap(), Arc::new(AtomicI64::new(0)));
         let ahead = Arc::clone(&seconds_ahead);
         let clock =
             move || Timestamp::now() + SignedDuration::from_secs(ahead.load(Ordering::SeqCst));
         let location = Location::Folder(folder.path().to_owned());
-        let inbox = Inbox::connect(location, handraise_inbox::Options::new().clock(clock))
-            .await
-            .unwrap();
+        let settings = handraise_inbox::Options::new().clock(clock).rules(rules);
+        let inbox = Inbox::connect(location, settings).await.unwrap();
         let server = Server::bind("127.0.0.1:0".parse().unwrap()).unwrap();
         let (url, stop) = (
             format!("http://{}", server.address()),

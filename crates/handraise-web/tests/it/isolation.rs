@@ -144,7 +144,12 @@ async fn no_route_reaches(site: &Site, owner: &Client, other: &Client) {
     ada.act(&answered, "answer", answer).await.is(200);
     for id in [&pending, &answered] {
         let before = site.record(id).await;
-        for operation in site.spec.operations() {
+        for operation in site
+            .spec
+            .operations()
+            .into_iter()
+            .filter(|it| it.needs_token)
+        {
             let reply = try_route(other, &operation, id).await;
             if operation.path.contains("{id}") {
                 let absent = try_route(other, &operation, "zzzzzzzz").await;

@@ -15,3 +15,4 @@ mod presence;
 mod secrets;
 mod shares;
 mod sites;
+mod voting;

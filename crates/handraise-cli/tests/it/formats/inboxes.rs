@@ -49,6 +49,8 @@ fn check_whole(owner: &User, folder: &str, person_name: &str) {
         server.call(revoked, "GET /v1/requests", &Value::Null).0,
         401
     );
+    let (_, me) = server.call(person, "GET /v1/me", &Value::Null);
+    assert!(me["vouched"] == true && me["project"].is_null(), "{me}");
 
     let database = json!({"question": "Which database?", "options": ["Postgres", "SQLite"]});
     let (_, recalled) = server.call(agent, ASK, &database);
