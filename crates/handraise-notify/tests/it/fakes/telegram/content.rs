@@ -5,6 +5,19 @@ use serde_json::Value;
 use super::{Chat, buttons, text};
 
 impl Chat {
+    pub(super) fn require(
+        &mut self,
+        holds: bool,
+        status: u16,
+        or_else: &'static str,
+    ) -> Result<(), (u16, &'static str)> {
+        if holds {
+            return Ok(());
+        }
+        self.violations.push(or_else.to_owned());
+        Err((status, or_else))
+    }
+
     pub(super) fn check_content(&mut self, body: &Value) -> Result<(), (u16, &'static str)> {
         if body["chat_id"] != self.id {
             return Err((400, "Bad Request: chat not found"));

@@ -300,19 +300,6 @@ impl Chat {
         wire
     }
 
-    fn require(
-        &mut self,
-        holds: bool,
-        status: u16,
-        or_else: &'static str,
-    ) -> Result<(), (u16, &'static str)> {
-        if holds {
-            return Ok(());
-        }
-        self.violations.push(or_else.to_owned());
-        Err((status, or_else))
-    }
-
     fn send(&mut self, body: &Value) -> Served {
         self.check_content(body)?;
         self.add(body, None)
