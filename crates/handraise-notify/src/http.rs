@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::{Client, Method, RequestBuilder, Response, header, redirect};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, header, redirect};
 use url::{Host, Url};
 
 use crate::Failure;
@@ -24,7 +24,7 @@ impl Http {
         let client = match self.0.get() {
             Some(client) => client,
             None => {
-                let client = build(url).map_err(failure)?;
+                let client = builder(url).build().map_err(failure)?;
                 self.0.get_or_init(|| client)
             }
         };
@@ -32,7 +32,13 @@ impl Http {
     }
 }
 
-fn build(url: &Url) -> reqwest::Result<Client> {
+/// A request that may become a WebSocket, which one over HTTP/2 cannot.
+pub(crate) fn upgradable(url: &Url) -> Result<RequestBuilder, Failure> {
+    let client = builder(url).http1_only().build().map_err(failure)?;
+    Ok(client.get(url.clone()).timeout(TIMEOUT))
+}
+
+fn builder(url: &Url) -> ClientBuilder {
     // An error only means that the application has chosen a provider already.
     #[allow(deprecated, reason = "`ring` is the workspace's one provider")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -47,7 +53,7 @@ fn build(url: &Url) -> reqwest::Result<Client> {
         // A bare container has no certificates to load.
         builder = builder.tls_certs_only([]);
     }
-    builder.build()
+    builder
 }
 
 /// Sends a request that must succeed.
@@ -72,7 +78,7 @@ pub(crate) async fn check(mut response: Response) -> Result<(), Failure> {
     Err(Failure::new(format!("the server said {status}{colon}{detail}")).retry_after(retry_after))
 }
 
-fn retry_after(response: &Response) -> Option<u64> {
+pub(crate) fn retry_after(response: &Response) -> Option<u64> {
     let value = response.headers().get(header::RETRY_AFTER)?;
     value.to_str().ok()?.parse().ok()
 }

@@ -52,7 +52,7 @@ impl Outlet {
         outlets
     }
 
-    /// `desktop`, `page`, `command`, `webhook`, `ntfy`, `push` or `telegram`.
+    /// `desktop`, `page`, `command`, `webhook`, `ntfy`, `push`, `telegram` or `slack`.
     pub fn kind(&self) -> &'static str {
         self.profile.kind
     }

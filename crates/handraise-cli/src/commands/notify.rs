@@ -60,7 +60,7 @@ async fn test(context: &Context, inbox: &Inbox, kind: Option<&str>) -> Result<Ex
                 format!("there is no such channel: add a [notify.{kind}] table to {config}")
             }
             None => format!(
-                "nothing here can announce a request: run `handraise setup phone`, or add a [notify.ntfy], [notify.telegram], [notify.webhook] or [notify.command] table to {config}"
+                "nothing here can announce a request: run `handraise setup phone`, or add a [notify.ntfy], [notify.telegram], [notify.slack], [notify.webhook] or [notify.command] table to {config}"
             ),
         }));
     }

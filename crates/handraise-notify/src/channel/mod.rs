@@ -5,7 +5,9 @@ mod desktop;
 mod ntfy;
 mod page;
 pub(crate) mod push;
+pub(crate) mod slack;
 pub(crate) mod telegram;
+mod transfer;
 mod unusable;
 mod webhook;
 

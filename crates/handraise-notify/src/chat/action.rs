@@ -15,6 +15,8 @@ pub(super) enum Action {
     /// Removes the file whose id starts with these hex digits.
     Detach(usize),
     Remember(bool),
+    /// Shows the form as a modal.
+    Open,
     Send,
     SendWithSkips,
     Decline,
@@ -45,6 +47,7 @@ impl Action {
             Self::Accept => ("accept", 0),
             Self::Detach(file) => ("detach", file),
             Self::Remember(on) => ("remember", usize::from(on)),
+            Self::Open => ("open", 0),
             Self::Send => ("send", 0),
             Self::SendWithSkips => ("send", 1),
             Self::Decline => ("decline", 0),
@@ -65,6 +68,7 @@ impl Target {
             ("accept", 0) => Action::Accept,
             ("detach", file) => Action::Detach(file),
             ("remember", on) => Action::Remember(on == 1),
+            ("open", 0) => Action::Open,
             ("send", 0) => Action::Send,
             ("send", 1) => Action::SendWithSkips,
             ("decline", 0) => Action::Decline,

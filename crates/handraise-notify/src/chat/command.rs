@@ -65,9 +65,9 @@ pub(super) fn command_in(text: &str) -> (String, Option<String>) {
     (name.to_ascii_lowercase(), rest)
 }
 
-/// A word such as `/cancel` or `/declin` may well be meant as no answer at all.
+/// A word such as `/cancel`, `/declin` or in Slack `!declin` may well be meant as no answer at all.
 pub(super) fn looks_like_a_command(text: &str) -> bool {
     let word = text.split_whitespace().next().unwrap_or_default();
-    word.strip_prefix('/')
+    word.strip_prefix(['/', '!'])
         .is_some_and(|name| !name.contains('/'))
 }

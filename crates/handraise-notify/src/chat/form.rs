@@ -1,7 +1,7 @@
 //! What taps and replies do to a person's draft. No input or output happens here.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use handraise::{Answer, AnswerError, Draft, Field, Kind, Progress, Reply, Request, Vote};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,8 @@ use crate::notice::files;
 /// Chat apps break a text of over 4096 units into messages of at least half that, so a reply this
 /// long may have more to come.
 const MAY_GO_ON: usize = 2000;
+/// No more events than this come again. It is the most that Telegram gives at once.
+const RECALLED: usize = 100;
 const KEPT: &str = "Kept. Press Send when you are done.";
 
 /// Each person in a group has a form of their own, so that nobody sends another's choices. The
@@ -23,7 +25,8 @@ const KEPT: &str = "Kept. Press Send when you are done.";
 pub(super) struct Forms {
     by_user: BTreeMap<String, Form>,
     shown: Id,
-    last_update: Option<i64>,
+    /// The serial numbers of the latest events, newest first.
+    taken: VecDeque<i64>,
 }
 
 /// What is stored between two acts of a person.
@@ -82,12 +85,11 @@ impl Forms {
     /// False for an event that comes again after a crash. A Send that was refused then must not
     /// send what was chosen since.
     pub(super) fn admit(&mut self, serial: i64) -> bool {
-        // Serial numbers count up, but start anywhere after a quiet week. A batch holds at most 100.
-        let is_repeat = |last: i64| (0..100).contains(&last.saturating_sub(serial));
-        if self.last_update.is_some_and(is_repeat) {
+        if self.taken.contains(&serial) {
             return false;
         }
-        self.last_update = Some(serial);
+        self.taken.push_front(serial);
+        self.taken.truncate(RECALLED);
         true
     }
 
@@ -178,7 +180,7 @@ impl Form {
                 return Effect::Decline(None);
             }
             Action::Decline | Action::ReallyDecline => self.confirming = Some(Confirming::Decline),
-            Action::Back => {}
+            Action::Back | Action::Open => {}
         }
         kept("")
     }
@@ -333,7 +335,7 @@ impl Form {
             Effect::Refused(format!("Not taken: {problem}."))
         } else if is_words && looks_like_a_command(text) {
             kept(
-                "That is no command (see /help), so it is kept as your own words. \
+                "That is no command, so it is kept as your own words. \
                  Press Send if you meant that, or reply - to clear it.",
             )
         } else if is_words && draft.chosen(index).len() < chosen {

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use super::action::Action;
 use super::form::{Confirming, Form, can_send_at_a_tap};
 use super::rules::{STANDING_BYTES, standing};
-use super::transport::{Button, Content, Room, Wording};
+use super::transport::{Button, Content, Room};
 use crate::ledger::digest;
 use crate::notice::{Notice, files, shorten};
 
@@ -46,6 +46,7 @@ impl Part {
 pub(super) struct View<'a> {
     pub(super) notice: &'a Notice<'a>,
     pub(super) room: &'a Room,
+    pub(super) has_modals: bool,
     pub(super) form: &'a Form,
     pub(super) draft: Draft,
     pub(super) sent_at: Timestamp,
@@ -212,19 +213,15 @@ impl View<'_> {
         if self.room.is_group && !lines.is_empty() {
             lines.insert(0, echo("Not sent yet, by", &self.form.name));
         }
-        let Wording {
-            reply_where,
-            footer,
-            ..
-        } = self.room.wording;
+        let footer = self.room.wording.footer;
         let hint = match (
             question.options.is_empty(),
             question.allow_text,
             question.multi_select,
         ) {
-            (true, ..) => &format!("Reply {reply_where} with your answer."),
+            (true, ..) => "Reply to this message with your answer.",
             _ if self.draft.lacks_words(index) => {
-                &format!("Your choice needs your own words: reply {reply_where}.")
+                "Your choice needs your own words: reply to this message."
             }
             (_, true, _) if question.denying().is_some() => {
                 "Choose and Send, or reply yes, no or why not."
@@ -293,6 +290,9 @@ impl View<'_> {
         if self.draft.offered(index).is_some() && !record.request.has_secret() {
             rows.push(vec![button("Use the text as it is", Action::Accept)]);
         }
+        if self.has_modals && !record.request.has_secret() {
+            rows.push(vec![button("✎ Open form", Action::Open)]);
+        }
         if self.is_last(index) {
             for file in self.draft.attachments() {
                 let text = format!("✕ {}", shorten(&file.to_string(), LABEL_BYTES));
@@ -333,7 +333,7 @@ impl View<'_> {
     }
 }
 
-fn option_name(question: &Question, option: usize) -> String {
+pub(super) fn option_name(question: &Question, option: usize) -> String {
     let label = printable_line(&question.options[option].label);
     let key = question.option_key(option);
     format!("{key}. {}", shorten(&label, LABEL_BYTES))

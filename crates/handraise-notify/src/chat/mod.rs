@@ -10,7 +10,9 @@ mod command;
 mod files;
 mod form;
 mod layout;
+mod modal;
 mod poller;
+mod pushed;
 mod rules;
 mod secrets;
 mod text;
@@ -26,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use self::form::{Form, Forms};
 use self::layout::{Part, View};
 pub(crate) use self::poller::Poller;
-use self::transport::{Content, Id, Room, Transport};
+use self::transport::{Content, Id, Room, Source, Transport};
 use crate::Failure;
 use crate::burst::Digest;
 use crate::channel::{Channel, Escalating, Profile, Push};
@@ -136,7 +138,10 @@ impl Push for Chat {
         if self.listens() {
             text = format!("{text}\n{}", self.room.wording.more);
         }
-        let content = Content::plain(text);
+        let content = Content {
+            link: digest.link.clone(),
+            ..Content::plain(text)
+        };
         self.transport.post(&content, None).await.map(drop)
     }
 }
@@ -253,11 +258,16 @@ impl Chat {
         let view = View {
             notice,
             room: &self.room,
+            has_modals: matches!(self.transport.source(), Source::Pushed(_)),
             draft: form.draft(&notice.record.request),
             form,
             sent_at: posted.sent_at,
         };
-        Ok(view.parts())
+        let mut parts = view.parts();
+        for part in &mut parts {
+            part.content.link.clone_from(&notice.link);
+        }
+        Ok(parts)
     }
 }
 

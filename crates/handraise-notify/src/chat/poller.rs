@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use handraise::{Draft, Kind};
 use handraise_inbox::{Error, Inbox, Record};
-use tokio::sync::{Mutex, MutexGuard, Notify};
+use tokio::sync::{Mutex, MutexGuard, Notify, RwLock};
+use tokio::time::Instant;
 
 use self::Feedback::{Intercepted, Refused, Said};
 use super::action::Target;
 use super::command::command_in;
 use super::form::{Effect, Form, cannot_be_remembered};
-use super::transport::{Act, Content, Event, Quoted, Written};
+use super::transport::{Act, Content, Event, Polled, Quoted, Source, Written};
 use super::{Chat, Posted, away, files, layout, rules, secrets};
 use crate::notice::shorten;
 use crate::{Failure, ledger};
@@ -24,14 +25,16 @@ const STRANGER: &str = "You are not one of those who can answer.";
 const EDITED: &str = "Editing a reply changes nothing. To correct it, reply to the question again.";
 const HIDDEN: &str = "Nothing was sent: you wrote in the name of a group or a channel, which hides \
     who you are. Reply as yourself, or use the buttons.";
-const SILENCE: Feedback = Said(Cow::Borrowed(""));
+pub(super) const SILENCE: Feedback = Said(Cow::Borrowed(""));
 
 pub(crate) struct Poller<'a> {
-    chat: &'a Chat,
-    inbox: &'a Inbox,
+    pub(super) chat: &'a Chat,
+    pub(super) inbox: &'a Inbox,
     /// The last event that is stored, until the service has been told. It is locked while events
     /// are taken in. The service keeps the rest, so it need not outlive the process.
-    stored: Mutex<Option<i64>>,
+    pub(super) stored: Mutex<Option<i64>>,
+    /// It is read-locked for each event that is taken in, but whose response is still to be sent.
+    pub(super) unanswered: RwLock<()>,
     /// Requests whose forms have changed.
     touched: std::sync::Mutex<Vec<String>>,
     /// Whether somebody has sent `/more`.
@@ -43,7 +46,7 @@ pub(crate) struct Poller<'a> {
 pub(crate) type Held<'a> = MutexGuard<'a, Option<i64>>;
 
 /// What to tell the person.
-enum Feedback {
+pub(super) enum Feedback {
     /// What came of their act. If it is empty, nothing is said.
     Said(Cow<'static, str>),
     /// Why their act did nothing.
@@ -58,6 +61,7 @@ impl<'a> Poller<'a> {
             chat,
             inbox,
             stored: Mutex::default(),
+            unanswered: RwLock::default(),
             touched: std::sync::Mutex::default(),
             wants_more: AtomicBool::new(false),
             bell: Notify::new(),
@@ -65,14 +69,27 @@ impl<'a> Poller<'a> {
     }
 
     pub(crate) async fn run(&self) -> Infallible {
+        match self.chat.transport.source() {
+            Source::Polled(source) => self.persist(|| self.poll(source)).await,
+            Source::Pushed(source) => self.follow(source).await,
+        }
+    }
+
+    /// Makes one attempt after another, with a growing pause while they fail.
+    pub(super) async fn persist<F>(&self, attempt: impl Fn() -> F) -> Infallible
+    where
+        F: Future<Output = Result<(), Failure>>,
+    {
         let mut pause = Duration::ZERO;
         let mut last_complaint = String::new();
         loop {
-            let Err(failure) = self.poll().await else {
+            let (began, outcome) = (Instant::now(), attempt().await);
+            // A connection that has lasted was no failure, though it ends as one.
+            if outcome.is_ok() || began.elapsed() > LONGEST_PAUSE {
                 pause = Duration::ZERO;
                 last_complaint.clear();
-                continue;
-            };
+            }
+            let Err(failure) = outcome else { continue };
             if failure.to_string() != last_complaint {
                 let kind = self.chat.room.profile.kind;
                 tracing::warn!("{kind} cannot take answers: {failure}");
@@ -83,9 +100,9 @@ impl<'a> Poller<'a> {
         }
     }
 
-    async fn poll(&self) -> Result<(), Failure> {
+    async fn poll(&self, source: &dyn Polled) -> Result<(), Failure> {
         let told = *self.stored.lock().await;
-        let events = self.chat.transport.receive(told).await?;
+        let events = source.receive(told).await?;
         let mut stored = self.stored.lock().await;
         // After a quiet week the serial numbers start anywhere, and an old one would hide them.
         *stored = None;
@@ -100,14 +117,16 @@ impl<'a> Poller<'a> {
     }
 
     pub(crate) async fn hold(&self) -> Held<'_> {
-        self.stored.lock().await
+        let held = self.stored.lock().await;
+        drop(self.unanswered.write().await);
+        held
     }
 
     /// Call this before leaving. If it fails, the next poller gets the events again, which does no
     /// harm.
     pub(crate) async fn acknowledge(&self, held: Held<'_>) {
-        if let Some(stored) = *held {
-            let _ = self.chat.transport.acknowledge(stored).await;
+        if let (Some(stored), Source::Polled(source)) = (*held, self.chat.transport.source()) {
+            let _ = source.acknowledge(stored).await;
         }
     }
 
@@ -127,7 +146,7 @@ impl<'a> Poller<'a> {
     }
 
     /// Only a failing store is an error.
-    async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
+    pub(super) async fn take_in(&self, serial: i64, event: &Event) -> Result<Feedback, Error> {
         let (text, about) = match &event.act {
             Act::Hide => return Ok(Refused(HIDDEN.to_owned())),
             Act::Press(action) if !event.may_answer => {
@@ -229,7 +248,7 @@ impl<'a> Poller<'a> {
         }
     }
 
-    async fn respond(&self, event: &Event, feedback: Feedback) {
+    pub(super) async fn respond(&self, event: &Event, feedback: Feedback) {
         let (transport, kind) = (&self.chat.transport, self.chat.room.profile.kind);
         let (text, is_refusal) = match &feedback {
             Said(text) => (&**text, false),
@@ -261,9 +280,24 @@ impl<'a> Poller<'a> {
         Ok(target.map(|target| (target.request, target.question)))
     }
 
+    /// The request, or why this person cannot answer it.
+    pub(super) async fn open_to(
+        &self,
+        event: &Event,
+        id: &str,
+    ) -> Result<Result<Record, Feedback>, Error> {
+        let record = match self.inbox.get(id).await {
+            Ok(record) if record.status().is_settled() => return Ok(Err(too_late(&record))),
+            Err(Error::NotFound { .. }) => return Ok(Err(Refused(UNKNOWN.to_owned()))),
+            record => record?,
+        };
+        let objection = rules::objection(&record, event, &self.chat.room, self.inbox.now());
+        Ok(objection.map_or(Ok(record), |why| Err(Refused(why))))
+    }
+
     /// Changes a person's form, and stores what comes of it. The event's files are attached first.
     /// `change` learns whether another's form was showing, and why any file was left out.
-    async fn act(
+    pub(super) async fn act(
         &self,
         serial: i64,
         id: &str,
@@ -271,17 +305,13 @@ impl<'a> Poller<'a> {
         change: impl FnOnce(&mut Form, &mut Draft, bool, Vec<String>) -> Effect,
     ) -> Result<Feedback, Error> {
         let (inbox, person) = (self.inbox, &event.person);
-        let record = match inbox.get(id).await {
-            Ok(record) if record.status().is_settled() => return Ok(too_late(&record)),
-            Err(Error::NotFound { .. }) => return Ok(Refused(UNKNOWN.to_owned())),
-            record => record?,
+        let record = match self.open_to(event, id).await? {
+            Ok(record) => record,
+            Err(refusal) => return Ok(refusal),
         };
         let mut forms = self.chat.forms(inbox, &record).await?;
         if !forms.admit(serial) {
             return Ok(SILENCE);
-        }
-        if let Some(why) = rules::objection(&record, event, &self.chat.room, inbox.now()) {
-            return Ok(Refused(why));
         }
         let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
         let mut draft = form.draft(&record.request);

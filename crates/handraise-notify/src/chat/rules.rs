@@ -75,6 +75,7 @@ pub(super) fn escalation(notice: &Notice<'_>, room: &Room, is_asked_here: bool) 
             notice.title()
         ),
         mentions,
+        link: notice.link.clone(),
         ..Content::default()
     })
 }

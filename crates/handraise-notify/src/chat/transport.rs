@@ -1,5 +1,6 @@
 //! What the chat form needs of a chat service.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use async_trait::async_trait;
@@ -7,6 +8,7 @@ use handraise::{Attachment, Via};
 use handraise_inbox::Person;
 use jiff::Timestamp;
 use serde::Serialize;
+use tokio::sync::oneshot;
 
 use crate::channel::Profile;
 use crate::{Failure, People};
@@ -16,6 +18,8 @@ pub(crate) type Id = serde_json::Value;
 
 /// The most blocks of code in a message. Services limit the parts that one may have.
 pub(crate) const CODE_BLOCKS: usize = 20;
+/// The most UTF-16 units in a modal's box for text.
+pub(crate) const FIELD_UNITS: usize = 3000;
 
 /// Carries messages and events, and knows nothing of requests. Text must reach people as it is,
 /// never as markup.
@@ -38,15 +42,49 @@ pub(crate) trait Transport: Send + Sync {
     /// Tells only the person who pressed a button what came of it.
     async fn toast(&self, press: &Id, text: &str, is_refusal: bool) -> Result<(), Failure>;
 
+    fn source(&self) -> Source<'_>;
+
+    /// Finds a mistake in the set-up that would lose answers, and says how to mend it.
+    async fn check(&self) -> Result<(), Failure>;
+}
+
+/// How people's acts get here.
+pub(crate) enum Source<'a> {
+    Polled(&'a dyn Polled),
+    Pushed(&'a dyn Pushed),
+}
+
+/// A service that keeps events until they are asked for.
+#[async_trait]
+pub(crate) trait Polled: Sync {
     /// Waits a while for events, each with its serial number. What cannot be read gives a number
     /// alone. Events up to `stored` may be forgotten, and all others must come again after a crash.
     async fn receive(&self, stored: Option<i64>) -> Result<Vec<(i64, Option<Event>)>, Failure>;
 
     /// Says that events up to `stored` may be forgotten, for a process that will receive no more.
     async fn acknowledge(&self, stored: i64) -> Result<(), Failure>;
+}
 
-    /// Finds a mistake in the set-up that would lose answers, and says how to mend it.
-    async fn check(&self) -> Result<(), Failure>;
+/// A service that sends each event as it happens, and can answer a press with a modal.
+#[async_trait]
+pub(crate) trait Pushed: Sync {
+    /// Delivers events in their order, for as long as it can.
+    async fn listen(&self, deliver: &Deliver<'_>) -> Failure;
+
+    /// Shows a modal to the person who has just pressed a button.
+    async fn open(&self, press: &Id, modal: &Modal) -> Result<(), Failure>;
+}
+
+pub(crate) type Deliver<'a> = dyn Fn(Delivery) + Sync + 'a;
+
+pub(crate) struct Delivery {
+    /// The same for an event that comes again.
+    pub(crate) serial: i64,
+    pub(crate) event: Event,
+    /// What was entered, if the event is a press of a modal's button.
+    pub(crate) entries: Option<Entries>,
+    /// Used once the event is stored, and dropped if there is nothing to store.
+    pub(crate) receipt: oneshot::Sender<Receipt>,
 }
 
 /// Where a transport posts, and how people answer there.
@@ -71,8 +109,6 @@ pub(crate) struct Room {
 pub(crate) struct Wording {
     /// All the ways to answer.
     pub(crate) help: &'static str,
-    /// Where a reply goes, to follow "Reply".
-    pub(crate) reply_where: &'static str,
     /// The last words under an open question, which point to the help.
     pub(crate) footer: &'static str,
     /// The last line of a digest, which says how to see its requests.
@@ -88,6 +124,9 @@ pub(crate) struct Content {
     pub(crate) code: Vec<Code>,
     /// In the order of the text. A message with mentions has no code.
     pub(crate) mentions: Vec<Mention>,
+    /// The page's address. Where the text has it, a service that links nothing by itself links that.
+    #[serde(skip)]
+    pub(crate) link: Option<String>,
 }
 
 /// A part of a message's text to show in a fixed width, where nothing in it becomes a link.
@@ -111,6 +150,52 @@ pub(crate) struct Button {
     pub(crate) label: String,
     /// Comes back in [`Act::Press`]. It has at most 64 bytes.
     pub(crate) action: String,
+}
+
+/// A form that one person sees, and sends all at once. No field is required.
+pub(crate) struct Modal {
+    pub(crate) title: &'static str,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) button: Button,
+}
+
+pub(crate) enum Row {
+    Text(String),
+    Divider,
+    Field {
+        /// Tells it from the modal's other fields.
+        key: String,
+        name: &'static str,
+        control: Control,
+    },
+}
+
+/// A kind of field, with what it holds at first.
+pub(crate) enum Control {
+    Text(String),
+    Choice {
+        options: Vec<String>,
+        chosen: Vec<usize>,
+        is_multiple: bool,
+    },
+}
+
+/// What a modal's fields hold, by their keys.
+pub(crate) type Entries = BTreeMap<String, Entry>;
+
+pub(crate) enum Entry {
+    Text(String),
+    Chosen(Vec<usize>),
+}
+
+/// Says that an event is stored, and what becomes of the modal if it came from one.
+pub(crate) enum Receipt {
+    /// The modal closes.
+    Done,
+    /// This one takes its place.
+    Show(Modal),
+    /// It stays as it is. Each error is about the field with a key, or about none in particular.
+    Errors(Vec<(Option<String>, String)>),
 }
 
 /// Something that a person did.
@@ -183,6 +268,12 @@ impl Act {
             Self::Write(message) => &message.files,
             _ => &[],
         }
+    }
+}
+
+impl Receipt {
+    pub(crate) fn error(why: &str) -> Self {
+        Self::Errors(vec![(None, why.to_owned())])
     }
 }
 

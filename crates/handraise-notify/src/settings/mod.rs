@@ -11,6 +11,7 @@ use serde::Deserialize;
 use self::filter::Filtered;
 pub use self::people::People;
 use self::values::{Address, one_or_many};
+use crate::channel::slack;
 use crate::channel::telegram::{self, Bot};
 use crate::channel::{Channel, Command, Desktop, Ntfy, Page, Unusable, WebPush, Webhook, push};
 use crate::chat::Chat;
@@ -37,6 +38,8 @@ pub struct Settings {
     telegram: Vec<Filtered<Bot>>,
     #[serde(deserialize_with = "values::switch_or_table")]
     push: Option<Filtered<WebPush>>,
+    #[serde(deserialize_with = "one_or_many")]
+    slack: Vec<Filtered<slack::App>>,
     #[serde(skip)]
     people: People,
 }
@@ -44,7 +47,7 @@ pub struct Settings {
 impl Settings {
     /// The kinds of channel that there are.
     pub const KINDS: &[&str] = &[
-        "desktop", "page", "command", "webhook", "ntfy", "push", "telegram",
+        "desktop", "page", "command", "webhook", "ntfy", "push", "telegram", "slack",
     ];
 
     /// Says whose the accounts in chats are, which stands in a table of its own.
@@ -78,6 +81,9 @@ impl Settings {
         }
         if let Some(push) = self.push.as_ref().filter(|_| machine.serves) {
             all.add(push.table.clone(), &push.filter);
+        }
+        for Filtered { table, filter } in &self.slack {
+            all.add_chat("slack", slack::chat(table, machine, &self.people), filter);
         }
         Outlet::all(all.0, machine, self.page_url.as_ref().map(|url| &url.0))
     }
@@ -144,6 +150,7 @@ impl Default for Settings {
             ntfy: Vec::new(),
             telegram: Vec::new(),
             push: Some(Filtered::default()),
+            slack: Vec::new(),
             people: People::default(),
         }
     }

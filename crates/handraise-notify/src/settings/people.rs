@@ -8,6 +8,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::values::Scalar;
+use crate::channel::slack::MemberId;
 
 /// People's accounts in chats, by their names in rules and tokens. Read it with serde, from the
 /// `[people]` table of `config.toml`.
@@ -96,13 +97,7 @@ impl<'de> DeserializeSeed<'de> for Joining<'_> {
 }
 
 fn slack_id<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
-    from.deserialize_any(Scalar {
-        expected: "a member's id, such as \"U012AB3CD\" (in Slack: the profile, then Copy member ID)",
-        read: |text| {
-            let fits = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
-            (text.starts_with(['U', 'W']) && text.bytes().all(fits)).then(|| Some(text.to_owned()))
-        },
-    })
+    MemberId::deserialize(from).map(|MemberId(id)| Some(id))
 }
 
 fn telegram_id<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {

@@ -10,7 +10,14 @@ mod push;
 mod scene;
 mod settings;
 mod settled;
+mod slack_answers;
+mod slack_faults;
+mod slack_files;
+mod slack_modals;
+mod slack_scene;
 mod stops;
+#[path = "../../../handraise/tests/cases/answering.rs"]
+mod table;
 mod telegram_answers;
 mod telegram_code;
 mod telegram_drafts;

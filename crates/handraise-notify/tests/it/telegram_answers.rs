@@ -1,16 +1,13 @@
 //! Answering on Telegram, as a person does.
 
-#[path = "../../../handraise/tests/cases/answering.rs"]
-mod table;
-
 use std::time::Duration;
 
 use handraise::{Answer, Status};
 use serde_json::json;
 
-use self::table::{Act, Case, cases};
 use crate::fakes::{ANA, BEN, STRANGER, Telegram};
 use crate::scene::Scene;
+use crate::table::{Act, Case, cases};
 use crate::world::{World, new_request, which_database};
 
 /// The cases run side by side, since Telegram takes only one message a second in each chat.

@@ -7,13 +7,12 @@ use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
-use tokio::time::Instant;
 use url::Url;
 
 use super::entities::{self, Entity};
 use super::files::File;
 use super::settings::BotToken;
+use crate::channel::transfer::Pace;
 use crate::chat::transport::{self, Content, Id};
 use crate::http::{self, Http};
 use crate::settings::values::Address;
@@ -29,8 +28,7 @@ pub(super) struct Api {
     /// Where files are downloaded from.
     file_base: String,
     http: Http,
-    /// When the next message may go out.
-    next_message: Mutex<Option<Instant>>,
+    pace: Pace,
 }
 
 /// Where new messages go.
@@ -129,7 +127,7 @@ impl Api {
             base: format!("{server}/bot{}", token.0),
             file_base: format!("{server}/file/bot{}", token.0),
             http: Http::default(),
-            next_message: Mutex::default(),
+            pace: Pace::default(),
         }
     }
 
@@ -155,13 +153,9 @@ impl Api {
         method: &str,
         fill: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<i64, Failure> {
-        let mut next = self.next_message.lock().await;
-        if let Some(at) = *next {
-            tokio::time::sleep_until(at).await;
-        }
-        let sent: Result<Message, _> = self.call_with(method, fill).await;
         // Telegram allows a message a second in a chat, and twenty a minute in a group.
-        *next = Some(Instant::now() + Duration::from_secs(if chat < 0 { 3 } else { 1 }));
+        let pause = Duration::from_secs(if chat < 0 { 3 } else { 1 });
+        let sent: Result<Message, _> = self.pace.keep(pause, self.call_with(method, fill)).await;
         sent.map(|message| message.message_id)
     }
 

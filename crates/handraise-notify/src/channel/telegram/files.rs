@@ -1,20 +1,15 @@
 //! The Bot API's uploads and downloads.
 
-use std::time::Duration;
-
 use handraise::Attachment;
-use handraise::limits::FILE_BYTES;
+use reqwest::RequestBuilder;
 use reqwest::multipart::{Form, Part};
-use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::api::{Api, Message, Place};
+use crate::channel::transfer::{self, check_size, time_for};
 use crate::chat::transport::Upload;
 use crate::{Failure, http};
-
-/// The slowest line that a transfer waits for, in bytes a second.
-const SLOWEST: usize = 100_000;
 
 /// A document, one size of a photo, or a thing of another kind.
 #[derive(Debug, Deserialize)]
@@ -108,31 +103,8 @@ impl Api {
                 "the Bot API server runs with --local, and so serves no files",
             ));
         }
-        let request = self.get_file(&path)?.timeout(time_for(FILE_BYTES));
-        let mut response = request.send().await.map_err(http::failure)?;
-        if response.status() != StatusCode::OK {
-            return Err(Failure::new(format!(
-                "Telegram said {} to its download, so send it again",
-                response.status()
-            )));
-        }
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(http::failure)? {
-            bytes.extend_from_slice(&chunk);
-            check_size(bytes.len() as u64)?;
-        }
-        Ok(bytes)
+        transfer::finish(transfer::begin(self.get_file(&path)?).await?, "Telegram").await
     }
-}
-
-fn check_size(size: u64) -> Result<(), Failure> {
-    if size <= FILE_BYTES as u64 {
-        return Ok(());
-    }
-    Err(Failure::new(format!(
-        "it is larger than the {} MiB that a file may have",
-        FILE_BYTES >> 20
-    )))
 }
 
 fn with_file(request: RequestBuilder, field: &'static str, file: &Attachment) -> RequestBuilder {
@@ -141,8 +113,4 @@ fn with_file(request: RequestBuilder, field: &'static str, file: &Attachment) ->
     // A part with no type counts as text.
     let part = (part.mime_str("application/octet-stream")).expect("this is a media type");
     (request.multipart(Form::new().part(field, part))).timeout(time_for(bytes.len()))
-}
-
-fn time_for(bytes: usize) -> Duration {
-    http::TIMEOUT + Duration::from_secs((bytes / SLOWEST) as u64)
 }

@@ -21,7 +21,8 @@ pub(crate) use self::settings::{Bot, distinct_bots};
 use super::{Destination, Profile};
 use crate::chat::Chat;
 use crate::chat::transport::{
-    Act, Content, Event, Id, Quoted, Room, Transport, Upload, Wording, Written, person,
+    Act, Content, Event, Id, Polled, Quoted, Room, Source, Transport, Upload, Wording, Written,
+    person,
 };
 use crate::ledger::digest;
 use crate::{Failure, Machine, People};
@@ -33,7 +34,6 @@ const SHORTEST_POLL: Duration = Duration::from_secs(1);
 
 const WORDING: Wording = Wording {
     help: HELP,
-    reply_where: "to this message",
     footer: "If a button only spins, reply instead. For notes: /help",
     more: "Or send /more to answer them here, a few at a time.",
 };
@@ -142,18 +142,8 @@ impl Transport for Telegram {
         self.api.toast(press, text, is_refusal).await
     }
 
-    async fn receive(&self, stored: Option<i64>) -> Result<Vec<(i64, Option<Event>)>, Failure> {
-        let soonest = Instant::now() + SHORTEST_POLL;
-        let updates = self.api.updates(stored, LONG_POLL).await?;
-        if updates.is_empty() {
-            tokio::time::sleep_until(soonest).await;
-        }
-        let updates = albums::await_rest(&self.api, stored, updates).await?;
-        Ok(albums::joined(updates, |update| self.event(update)))
-    }
-
-    async fn acknowledge(&self, stored: i64) -> Result<(), Failure> {
-        self.api.updates(Some(stored), 0).await.map(drop)
+    fn source(&self) -> Source<'_> {
+        Source::Polled(self)
     }
 
     async fn check(&self) -> Result<(), Failure> {
@@ -168,6 +158,23 @@ impl Transport for Telegram {
             return Err(Failure::new(format!("`users` is empty: {advice}")));
         }
         Ok(())
+    }
+}
+
+#[async_trait]
+impl Polled for Telegram {
+    async fn receive(&self, stored: Option<i64>) -> Result<Vec<(i64, Option<Event>)>, Failure> {
+        let soonest = Instant::now() + SHORTEST_POLL;
+        let updates = self.api.updates(stored, LONG_POLL).await?;
+        if updates.is_empty() {
+            tokio::time::sleep_until(soonest).await;
+        }
+        let updates = albums::await_rest(&self.api, stored, updates).await?;
+        Ok(albums::joined(updates, |update| self.event(update)))
+    }
+
+    async fn acknowledge(&self, stored: i64) -> Result<(), Failure> {
+        self.api.updates(Some(stored), 0).await.map(drop)
     }
 }
 

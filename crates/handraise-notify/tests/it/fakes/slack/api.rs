@@ -10,8 +10,8 @@ use axum::response::{Html, IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::{
-    APP_TOKEN, BOT, BOT_ID, BOT_TOKEN, CHANNELS, PRIVATE, Shared, TEAM, UNJOINED, USERS, Workspace,
-    direct, socket, text,
+    APP, APP_TOKEN, BOT, BOT_ID, BOT_TOKEN, CHANNELS, PRIVATE, Shared, TEAM, UNJOINED, USERS,
+    Workspace, direct, socket, text,
 };
 
 /// These methods do not read a body of JSON, and behave as if it held no arguments.
@@ -152,7 +152,7 @@ impl Workspace {
         match method.split('.').next() {
             Some("chat") => self.need("chat:write")?,
             Some("files") => self.need("files:write")?,
-            Some("users") => self.need("users:read")?,
+            Some("bots" | "users") => self.need("users:read")?,
             _ => {}
         }
         match method {
@@ -160,10 +160,12 @@ impl Workspace {
                 "url": self.origin, "team": "Team", "team_id": TEAM,
                 "user": "handraise", "user_id": BOT, "bot_id": BOT_ID,
             })),
+            "bots.info" => Ok(json!({"bot": {"id": required(arguments, "bot")?, "app_id": APP}})),
             "chat.delete" => self.delete(arguments),
             "chat.postEphemeral" => self.post_ephemeral(arguments),
             "chat.postMessage" => self.post(arguments),
             "chat.update" => self.update(arguments),
+            "conversations.history" => self.history(required(arguments, "channel")?),
             "conversations.info" => self.conversation(required(arguments, "channel")?),
             "conversations.open" => self.open_conversation(required(arguments, "users")?),
             "files.completeUploadExternal" => self.complete_upload(arguments),
@@ -207,6 +209,17 @@ impl Workspace {
         self.need("im:write")?;
         user(with)?;
         Ok(json!({"channel": {"id": direct(with)}}))
+    }
+
+    fn history(&self, id: &str) -> Served {
+        let channel = channel(id)?;
+        self.need(&format!("{}:history", scope_family(id)))?;
+        if channel["is_member"] == false {
+            return Err(Refusal::Error("not_in_channel"));
+        }
+        let here = self.messages.iter().rev().filter(|it| it.channel == id);
+        let shown = here.filter(|it| it.thread.is_none() && it.only_for.is_none());
+        Ok(json!({"messages": Value::from_iter(shown.map(|it| self.wire(it)))}))
     }
 
     fn conversation(&self, id: &str) -> Served {

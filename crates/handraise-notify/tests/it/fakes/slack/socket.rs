@@ -101,6 +101,13 @@ impl Slack {
         self.state().link.sockets.clear();
     }
 
+    /// Lets every socket die unseen, as when a router forgets it: it stays open and carries nothing.
+    pub(crate) fn freeze(&self) {
+        for socket in self.state().link.sockets.drain(..) {
+            socket.frames.send(FREEZE).unwrap();
+        }
+    }
+
     pub(crate) fn send_raw(&self, frame: &str) {
         self.wait("a socket", |state| {
             let socket = state.link.sockets.last()?;
@@ -287,6 +294,9 @@ pub(super) fn offer(shared: &Shared, ticket: String) -> Value {
     json!({"url": format!("ws://{address}/link/?ticket={ticket}&app_id={APP}")})
 }
 
+/// A frame that Slack never sends, so it can tell a socket's task to stand still.
+const FREEZE: Frame = Frame::Binary(axum::body::Bytes::new());
+
 async fn converse(shared: Shared, stream: TcpStream) {
     let Ok(mut socket) = tokio_tungstenite::accept_async(stream).await else {
         return;
@@ -306,6 +316,9 @@ async fn converse(shared: Shared, stream: TcpStream) {
             }
         };
         let Some(frame) = frame else { break };
+        if frame == FREEZE {
+            std::future::pending::<()>().await;
+        }
         if socket.send(frame).await.is_err() {
             break;
         }
