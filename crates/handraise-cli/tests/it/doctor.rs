@@ -1,5 +1,10 @@
 //! What `doctor` says of channels, the page's address and rules.
 
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::attention::Past;
 use crate::attention::fakes::{Receiver, Telegram};
 use crate::clients::{Served, free_address};
 use crate::harness::{BINARY, User};
@@ -126,4 +131,25 @@ fn the_people_of_a_rule_need_a_way_to_vote_and_to_hear() {
     let (chat, pager) = (telegram.table(), pager.webhook());
     user.configure(format!("{rule}{chat}{pager}people = [\"dana\"]"));
     check(&user, 0, &[("ok", "production: 3 of its people can vote")]);
+}
+
+#[test]
+fn web_push_tells_only_those_whose_browsers_have_subscribed() {
+    let user = User::new();
+    user.configure(
+        r#"[[rule]]
+        name = "production"
+        people = ["ada"]
+        escalate = { after = "15m", people = ["dana", "eve"] }"#,
+    );
+    let (now, hour) = (Past::ago(&user, Duration::ZERO), Duration::from_hours(1));
+    let link = now.on(now.inbox.create_sign_in("dana", hour));
+    let cookie = now.on(now.inbox.redeem_sign_in(&link, hour)).unwrap();
+    let endpoint = format!("http://{}/push", free_address());
+    let subscription = json!({"endpoint": endpoint, "keys": {"p256dh": "", "auth": ""}});
+    let subscription = serde_json::from_value(subscription).unwrap();
+    now.on(now.inbox.add_device(&cookie, &subscription));
+
+    let expected = [("ok", "those of dana"), ("FIX", "nothing tells eve")];
+    assert!(!check(&user, 1, &expected).contains("nothing tells dana"));
 }

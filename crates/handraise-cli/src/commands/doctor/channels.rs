@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use futures_util::future::join_all;
 use handraise_hosts::SettingsFile;
+use handraise_inbox::Device;
 use handraise_notify::Channel;
 use serde_json::Value;
 
@@ -13,11 +14,20 @@ use super::report::Report;
 use crate::context::Context;
 use crate::environment::variable;
 
-pub(super) async fn check(context: &Context, channels: &[Channel]) -> Result<Report> {
+pub(super) async fn check(
+    context: &Context,
+    channels: &[Channel],
+    devices: &[Device],
+) -> Result<Report> {
     let mut report = Report::default();
     let checks = (channels.iter()).map(|channel| tokio::time::timeout(PATIENCE, channel.check()));
     for (channel, checked) in channels.iter().zip(join_all(checks).await) {
         match checked {
+            Ok(Ok(None)) if channel.kind() == "push" => {
+                let names: BTreeSet<_> = devices.iter().map(|device| &*device.name).collect();
+                let names = Vec::from_iter(names).join(", ");
+                report.fine("channel", format!("{channel}: those of {names}"));
+            }
             Ok(Ok(None)) => {}
             Ok(Ok(Some(known))) => report.fine("channel", format!("{channel}: {known}")),
             Ok(Err(failure)) => report.problem("channel", format!("{channel}: {failure}")),

@@ -78,16 +78,19 @@ async fn check_ways_to_people(context: &Context, report: &mut Report) -> Result<
     if inbox.is_remote() {
         return Ok(());
     }
-    let channels = config.notify.channels(&announce::machine(context)?);
+    let (mut machine, devices) = (announce::machine(context)?, inbox.devices().await?);
+    // Web Push counts among the channels once a browser has subscribed.
+    machine.serves = !devices.is_empty();
+    let channels = config.notify.channels(&machine);
     let (checked, address, service) = tokio::join!(
-        channels::check(context, &channels),
+        channels::check(context, &channels, &devices),
         page::check_address(context, &inbox),
         page::check_service(context),
     );
     report.append(checked?);
     report.append(address?);
     report.append(service);
-    report.append(rules::check(config, &inbox, &channels).await?);
+    report.append(rules::check(config, &inbox, &channels, &devices).await?);
     Ok(())
 }
 

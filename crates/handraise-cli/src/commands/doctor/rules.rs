@@ -2,13 +2,18 @@
 
 use anyhow::Result;
 use handraise::Via;
-use handraise_inbox::{CredentialKind, Inbox, Role};
+use handraise_inbox::{CredentialKind, Device, Inbox, Role};
 use handraise_notify::Channel;
 
 use super::report::Report;
 use crate::config::Config;
 
-pub(super) async fn check(config: &Config, inbox: &Inbox, channels: &[Channel]) -> Result<Report> {
+pub(super) async fn check(
+    config: &Config,
+    inbox: &Inbox,
+    channels: &[Channel],
+    devices: &[Device],
+) -> Result<Report> {
     let mut report = Report::default();
     if config.rule.iter().next().is_none() {
         return Ok(report);
@@ -26,7 +31,13 @@ pub(super) async fn check(config: &Config, inbox: &Inbox, channels: &[Channel]) 
             || in_chat(name, Via::Slack)
             || in_chat(name, Via::Telegram)
     };
-    let is_told = |name: &&String| channels.iter().any(|it| it.tells_of_escalation(name));
+    let is_told = |name: &&String| {
+        let has_device = devices.iter().any(|device| device.name == **name);
+        let mut usable = channels
+            .iter()
+            .filter(|it| it.kind() != "push" || has_device);
+        usable.any(|channel| channel.tells_of_escalation(name))
+    };
 
     for rule in config.rule.iter() {
         let (title, quorum) = (&rule.name, rule.quorum);
@@ -51,7 +62,7 @@ pub(super) async fn check(config: &Config, inbox: &Inbox, channels: &[Channel]) 
         }
         for name in further.filter(|name| !is_told(name)) {
             report.problem("rule", format!(
-                "{title}: nothing tells {name} of an escalation. Set up Slack or Telegram, or add a channel with `people = [{name:?}]`"
+                "{title}: nothing tells {name} of an escalation. Set up Slack or Telegram, have them turn on the page's notifications, or add a channel with `people = [{name:?}]`"
             ));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use handraise::Via;
 use handraise_hosts::Edit;
 use handraise_inbox::Location;
@@ -89,9 +89,13 @@ impl Walk<'_> {
         }
         self.await_server(&url, service.as_ref()).await?;
         let checked = address::check(&self.context.inbox().await?, &url).await;
-        warn(checked.map_err(|error| anyhow::anyhow!(
+        let warnings = checked.map_err(|error| anyhow!(
             "{error:#}\nPoint that address at {listen}, where the server listens. If only this machine cannot reach it, `handraise open --print` signs the phone in all the same"
-        ))?);
+        ))?;
+        if warnings.is_empty() {
+            output::print(&format!("address: {url} leads to this inbox"))?;
+        }
+        warn(warnings);
         if config.rule.iter().next().is_some() {
             output::print("To vote under a rule, sign in with your own token, and not this link.")?;
         }
@@ -143,7 +147,7 @@ impl Walk<'_> {
         }
         output::print(match url.is_secure() {
             true => {
-                "For notices while the page is closed, add it to the home screen, open it\nthere, and turn on notifications in its Settings."
+                "For notices while the page is closed, add it to the home screen, open it\nthere, and turn on Settings, Show notifications."
             }
             false => {
                 "Without HTTPS the page is silent while it is closed. For notices, add Telegram\nwith `handraise setup phone --telegram`."

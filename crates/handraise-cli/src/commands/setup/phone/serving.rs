@@ -30,7 +30,10 @@ impl Walk<'_> {
         prompt::require("--service or --no-service")?;
         let service = match self.fit_service().await {
             Ok(service) => service,
-            Err(why) => return output::print(&format!("\nNo service is on offer, since {why:#}.")).map(|()| None),
+            Err(why) => {
+                return output::print(&format!("\nNo service is on offer, since {why:#}."))
+                    .map(|()| None);
+            }
         };
         let choices = [
             "Install a user service, which starts it again after a reboot.",

@@ -223,7 +223,9 @@ async fn find_bot(
     }
     loop {
         match try_token(&prompt::secret("Token", TOKEN_FLAGS).await?.into()).await {
-            Err(error) => output::tell(&format!("{error:#}\nPaste it again, or leave with Ctrl-C.")),
+            Err(error) => {
+                output::tell(&format!("{error:#}\nPaste it again, or leave with Ctrl-C."))
+            }
             found => return found,
         }
     }
