@@ -32,6 +32,12 @@ pub(crate) struct AskerFlags {
     /// Who asks
     #[arg(long, value_name = "NAME", default_value = "cli")]
     agent: String,
+    /// The person who wants this. Under a rule they have no vote on it
+    #[arg(long, value_name = "NAME", value_parser = read_name)]
+    requested_by: Option<String>,
+    /// Fail, and ask nobody, unless this is the rule that applies
+    #[arg(long, value_name = "NAME", value_parser = read_name)]
+    rule: Option<String>,
     /// The conversation that the question belongs to
     #[arg(long, value_name = "ID")]
     conversation: Option<String>,
@@ -49,7 +55,11 @@ impl AskerFlags {
         (!self.attach.is_empty()).then(|| entries.collect())
     }
 
-    pub(crate) fn request(&self, call: Call, context: &Context) -> NewRequest {
+    /// The flags win over a call from a file, which a model may have written.
+    pub(crate) fn request(&self, mut call: Call, context: &Context) -> NewRequest {
+        let request = &mut call.request;
+        request.rule = self.rule.clone().or(request.rule.take());
+        request.requested_by = self.requested_by.clone().or(request.requested_by.take());
         let asker = context.asker(&self.agent, self.conversation.as_deref());
         let mut new = NewRequest::new(call, asker);
         (new.key, new.expire_after) = (self.key.clone(), self.expire_after);
@@ -61,6 +71,14 @@ impl AskerFlags {
             plain: self.plain,
             stdin_is_spent,
         }
+    }
+}
+
+/// A blank name is most often a variable that was not set, and ignoring it would drop a safeguard.
+pub(crate) fn read_name(name: &str) -> Result<String, &'static str> {
+    match name.trim() {
+        "" => Err("it is blank: give a name, or leave the flag out"),
+        name => Ok(name.to_owned()),
     }
 }
 

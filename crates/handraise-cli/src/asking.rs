@@ -12,10 +12,10 @@ use tokio::sync::Notify;
 
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::output;
 use crate::server::on_demand;
 use crate::signals::Cancels;
 use crate::surface::{self, Preference};
+use crate::{describe, output, votes};
 
 /// How to print a result.
 #[derive(Clone, Copy, Debug, clap::Args)]
@@ -49,12 +49,21 @@ pub(crate) async fn wait_here(
         return Ok(record);
     }
     let waited = session.wait(id, timeout);
-    if !(preference.can_show() && inbox.can_answer()) {
+    if !preference.shows_form(&inbox, &record) {
         output::tell(&format!(
             "Waiting for an answer to request {id}. {}",
             where_to_answer(context, &record).await?
         ));
-        return Ok(waited.await?);
+        if let Err(refusal) = record.check_voter(inbox.voter(), inbox.now())
+            && preference.can_show()
+            && inbox.can_answer()
+        {
+            output::tell(&format!("You cannot answer: {refusal}."));
+        }
+        return tokio::select! {
+            record = waited => Ok(record?),
+            never = votes::report(&inbox, &record) => match never {},
+        };
     }
     if let Some(link) = link_to_approval(context, &record).await? {
         output::tell(&format!("It can also be answered at {link}"));
@@ -119,11 +128,15 @@ pub(crate) async fn withdraw_unless_cancelled(
     }
 }
 
+/// Under a rule, it says first whom the request waits for.
 pub(crate) async fn where_to_answer(context: &Context, record: &Record) -> Result<String> {
-    match link_to_approval(context, record).await? {
-        Some(link) => Ok(format!("A person can answer it at {link}")),
-        None => how_to_answer(context, record.id()).await,
-    }
+    let link = link_to_approval(context, record).await?;
+    Ok(match (record.tally(context.inbox().await?.now()), link) {
+        (None, Some(link)) => format!("A person can answer it at {link}"),
+        (None, None) => how_to_answer(context, record.id()).await?,
+        (Some(tally), Some(link)) => format!("{tally} They can answer it at {link}"),
+        (Some(tally), None) => format!("{tally} They can answer it on the page or in chat."),
+    })
 }
 
 pub(crate) async fn how_to_answer(context: &Context, id: &str) -> Result<String> {
@@ -322,8 +335,17 @@ async fn tell_the_rest(context: &Context, record: &Record) -> Result<()> {
         };
         output::tell(&format!("{what}: {note}"));
     }
+    tell_votes(result);
     tell_files(result);
     Ok(())
+}
+
+/// Names the votes of a settled result on standard error, since an Allow may come with a condition.
+pub(crate) fn tell_votes(result: &AskResult) {
+    if result.status.is_settled() {
+        (result.votes.iter())
+            .for_each(|vote| output::tell(&format!("Vote: {}", describe::vote(vote))));
+    }
 }
 
 /// Names the files of an [`unpacked`] result on standard error.

@@ -2,16 +2,22 @@
 
 use anyhow::Result;
 use handraise::text::{printable_line, shorten};
-use handraise::{AskResult, QuestionResult, Status};
+use handraise::{AskResult, QuestionResult, Status, Vote};
 use handraise_inbox::{Presence, Record, Summary};
+use jiff::Timestamp;
 
 use crate::exit::Exit;
 use crate::output;
 
-/// Says that a request is now settled.
-pub(crate) fn confirm(record: &Record, json: bool) -> Result<Exit> {
+/// Says that a request is now settled, or that a vote is in and who is still needed.
+pub(crate) fn confirm(record: &Record, now: Timestamp, json: bool) -> Result<Exit> {
     if json {
         output::print_json(&record.result)?;
+    } else if !record.status().is_settled() {
+        let (id, tally) = (record.id(), record.tally(now).unwrap_or_default());
+        output::print(&format!(
+            "Your vote is in, and request {id} is still pending. {tally}"
+        ))?;
     } else {
         let opening = format!("Request {} was", record.id());
         output::print(&settlement(&opening, &record.result))?;
@@ -43,6 +49,23 @@ pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
     let edited = result.edited_action();
     lines.extend(edited.map(|action| line("changed to", &action.to_plain_text())));
     lines.join("\n")
+}
+
+/// As in `ada allowed via slack at 2027-01-02 08:30:00 UTC: after the backup`.
+pub(crate) fn vote(vote: &Vote) -> String {
+    let at = vote
+        .at
+        .parse::<Timestamp>()
+        .map(|at| format!(" at {}", at.strftime("%F %T UTC")));
+    let note = vote
+        .note
+        .as_ref()
+        .map(|note| format!(": {}", printable_line(note)));
+    format!(
+        "{vote}{}{}",
+        at.unwrap_or_default(),
+        note.unwrap_or_default()
+    )
 }
 
 pub(crate) fn value(answer: &QuestionResult) -> String {

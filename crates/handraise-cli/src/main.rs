@@ -18,6 +18,7 @@ mod handles;
 mod hosts;
 mod input;
 mod output;
+mod person_flags;
 mod postgres;
 mod private;
 mod server;
@@ -25,6 +26,7 @@ mod service;
 mod share;
 mod signals;
 mod surface;
+mod votes;
 
 use std::process::ExitCode;
 

@@ -41,6 +41,12 @@ impl Preference {
         self.plain || has_terminal()
     }
 
+    /// Whether the person at this terminal gets a form for the request.
+    pub(crate) fn shows_form(self, inbox: &Inbox, record: &Record) -> bool {
+        let may_vote = record.check_voter(inbox.voter(), inbox.now()).is_ok();
+        self.can_show() && inbox.can_answer() && may_vote
+    }
+
     /// The screens' options, from this, the config and the environment.
     fn options(self, context: &Context) -> Result<Options> {
         let settings = &context.config()?.terminal;

@@ -140,6 +140,7 @@ impl ToolCall<'_> {
         self.connection
             .track(record.id(), |open| open.dialog = None);
         if self.host.can_show(&record.request)
+            && record.check_voter(inbox.voter(), inbox.now()).is_ok()
             && self.dialog_wanted().await
             && let Some(closed) = self.connection.claim_dialog(record.id())
         {
@@ -164,33 +165,33 @@ impl ToolCall<'_> {
         };
         let mut latest = tokio::select! {
             latest = session.wait(id, Some(limit)) => latest?,
-            () = self.report_progress(id) => record.clone(),
+            () = self.report_progress(&record) => record.clone(),
             () = self.context.ct.cancelled() => record.clone(),
             () = self.closing.cancelled() => record.clone(),
         };
         if latest.status().is_settled() {
             return Ok(self.reply(latest).await);
         }
-        let place = self.place(latest.id()).await;
+        let place = self.place(&latest).await;
         let waited = duration::between(waiting_since, inbox.now());
         latest.result = if waited < PATIENCE || self.context.ct.is_cancelled() {
-            reply::still_pending(&latest, &place)
+            reply::still_pending(&latest, &place, inbox.now())
         } else {
             briefly(inbox.mark_stopped(latest.id())).await;
-            reply::end_your_turn(&latest, &place)
+            reply::end_your_turn(&latest, &place, inbox.now())
         };
         Ok(self.reply(latest).await)
     }
 
     /// Never returns.
-    async fn report_progress(&self, id: &str) {
+    async fn report_progress(&self, record: &Record) {
         let Some(token) = self.context.meta.get_progress_token() else {
             return std::future::pending().await;
         };
         // The second notice comes soon, to name a page that was started for this request.
         let mut pause = Duration::from_secs(3);
         for count in 1_u32.. {
-            let message = format!("Waiting for you to answer {}", self.place(id).await);
+            let message = self.progress_message(record).await;
             let progress = ProgressNotificationParam::new(token.clone(), count.into());
             let _ = (self.context.peer)
                 .notify_progress(progress.with_message(message))
@@ -199,9 +200,26 @@ impl ToolCall<'_> {
         }
     }
 
+    /// Under a rule it says who is awaited, and why a user who could have had a dialog has none.
+    async fn progress_message(&self, asked: &Record) -> String {
+        let (inbox, place) = (&self.connection.inbox, self.place(asked).await);
+        if asked.rule.is_none() {
+            return format!("Waiting for you to answer {place}");
+        }
+        let latest = briefly(inbox.get(asked.id())).await;
+        let (record, now) = (latest.as_ref().unwrap_or(asked), inbox.now());
+        let tally = record.tally(now).unwrap_or_default();
+        match record.check_voter(inbox.voter(), now) {
+            Err(refusal) if self.dialog_allowed() => {
+                format!("{tally} You cannot answer here: {refusal}")
+            }
+            _ => format!("{tally} They can answer {place}"),
+        }
+    }
+
     /// Says where a person can answer, in words that follow "answer".
-    async fn place(&self, id: &str) -> String {
-        let inbox = &self.connection.inbox;
+    async fn place(&self, record: &Record) -> String {
+        let (inbox, id) = (&self.connection.inbox, record.id());
         let server = match self.connection.server_url.clone() {
             Some(url) => Some(url),
             None => briefly(inbox.surfaces())
@@ -214,7 +232,8 @@ impl ToolCall<'_> {
                 }),
         };
         let page = server.map(|url| request_link(&url, id));
-        match (page, inbox.can_answer()) {
+        // Under a rule, only a server can tell who answers.
+        match (page, inbox.can_answer() && record.rule.is_none()) {
             (Some(url), true) => format!("at {url} or with `handraise answer {id}`"),
             (Some(url), false) => format!("at {url}"),
             (None, true) => format!("in `handraise inbox` or with `handraise answer {id}`"),

@@ -38,7 +38,7 @@ impl Decision {
         }
     }
 
-    /// Settles the request, unless the form holds no answer or a mistake. The dialog is gone and this
+    /// Answers or votes, unless the form holds no answer or a mistake. The dialog is gone and this
     /// is the only copy, so it tries for as long as the inbox fails.
     ///
     /// Fails with [`Error::Settled`] if another surface was first.
@@ -55,6 +55,11 @@ impl Decision {
                     if !std::mem::replace(&mut has_warned, true) {
                         tracing::warn!("the reply to request {id} is kept for later: {cause}");
                     }
+                }
+                // The person may have voted elsewhere meanwhile, and the model must still wait.
+                Err(Error::Forbidden(cause)) => {
+                    tracing::warn!("the reply in the host's dialog does not count: {cause}");
+                    return Ok(None);
                 }
                 done => return done,
             }

@@ -2,6 +2,7 @@
 
 use handraise::{AskResult, Dialect, Outcome};
 use handraise_inbox::Record;
+use jiff::Timestamp;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::json;
 
@@ -9,22 +10,34 @@ use crate::host::Host;
 use crate::{pictures, resource};
 
 /// The result of a request that is still pending after a call was held for it.
-pub(crate) fn still_pending(record: &Record, place: &str) -> AskResult {
+pub(crate) fn still_pending(record: &Record, place: &str, now: Timestamp) -> AskResult {
     // An agent that went ahead and then called `wait` needs the answer now.
     let mut call = record.to_call();
     call.request.wait = true;
     let mut result = AskResult::new(record.id(), &call, Outcome::Pending);
-    result.next = format!("{} The user can answer {place}.", result.next);
+    result.set_votes(&call.request, record.result.votes.clone());
+    result.next = format!(
+        "{} {}",
+        result.next,
+        match record.tally(now) {
+            Some(tally) => format!("{tally} They can answer {place}."),
+            None => format!("The user can answer {place}."),
+        }
+    );
     result
 }
 
 /// The same, once more calls to `wait` would only cost the user turns.
-pub(crate) fn end_your_turn(record: &Record, place: &str) -> AskResult {
+pub(crate) fn end_your_turn(record: &Record, place: &str, now: Timestamp) -> AskResult {
     let id = record.id();
     let mut result = record.result.clone();
+    let (tally, who) = match record.tally(now) {
+        Some(tally) => (format!(" {tally}"), "those people"),
+        None => (String::new(), "they"),
+    };
     result.next = format!(
-        "Request {id} is pending: nobody has answered for a long time. Do not guess and do not \
-         ask again: end your turn now, and tell the user that request {id} is open and that they \
+        "Request {id} is pending: nobody has answered for a long time.{tally} Do not guess and do not \
+         ask again: end your turn now, and tell the user that request {id} is open and that {who} \
          can answer {place}. When you are told that it is settled, call `wait` with this id."
     );
     result

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use handraise::{Answer, Assumption, MASK, Question, QuestionAnswer, Status};
-use handraise_inbox::{OnDeadline, Presence, Record, duration};
+use handraise::{Answer, Assumption, MASK, Question, QuestionAnswer, Status, Vote};
+use handraise_inbox::{OnDeadline, Presence, Record, Summary, duration};
 use jiff::Timestamp;
 use ratatui::style::Style;
 
@@ -13,6 +13,7 @@ use crate::ui::theme;
 const LAST_MOMENTS: Duration = Duration::from_secs(120);
 /// Ages are shown in minutes, so this keeps them close enough.
 pub(crate) const AGE_REFRESH: Duration = Duration::from_secs(20);
+pub(crate) const NONE_GONE: &str = "No request that you may decline has an asker that is gone.";
 
 /// As in `1 request` and `3 requests`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
@@ -63,6 +64,27 @@ pub(crate) fn stale_in(record: &Record, now: Timestamp) -> Duration {
     } else {
         AGE_REFRESH
     }
+}
+
+/// How it stands under its rule, who requested it, and what voters wrote, as sentences.
+pub(crate) fn rule(record: &Record, now: Timestamp) -> Option<String> {
+    let requester = record.request.requested_by.iter();
+    let requester = requester.map(|name| format!("Requested by {name}."));
+    let note = |vote: &Vote| Some(format!("{} wrote {:?}.", vote.name, vote.note.as_ref()?));
+    let notes = record.result.votes.iter().filter_map(note);
+    let sentences = Vec::from_iter(record.tally(now).into_iter().chain(requester).chain(notes));
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// How a pending request stands under its rule, for a list.
+pub(crate) fn short_tally(record: &Record, now: Timestamp) -> Option<String> {
+    record.rule.as_ref()?;
+    Summary::of(record).tally(now)
+}
+
+/// What is said when the person's vote has not settled the request.
+pub(crate) fn voted(record: &Record, now: Timestamp) -> String {
+    format!("Your vote is in. {}", record.tally(now).unwrap_or_default())
 }
 
 /// Whether the asker is there.
@@ -228,6 +250,7 @@ pub(crate) fn closing(record: &Record, unsent: &Answer) -> String {
         text = format!("{text}: {values}");
     }
     text.push('\n');
+    text.extend((record.settled_at).and_then(|end| Some(record.tally(end)? + "\n")));
     if let Some(warning) = lost_race(record) {
         text = format!("{text}{warning}\n");
     }

@@ -1,6 +1,7 @@
 //! Which requests an inbox screen shows.
 
 use handraise_inbox::{Query, Record};
+use jiff::Timestamp;
 
 /// Which requests an inbox shows at first. The person can change it there.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub struct Filter {
     pub project: Option<String>,
     /// Only those from the machine with this name.
     pub machine: Option<String>,
+    /// Of the pending ones, only those whose rule waits for the person with this name.
+    pub person: Option<String>,
     /// Only those that hold all of these words.
     pub words: String,
 }
@@ -22,13 +25,20 @@ impl Filter {
     }
 
     /// For pending requests, which are all at hand. The history is searched by its store.
-    pub(crate) fn admits(&self, record: &Record) -> bool {
+    pub(crate) fn admits(&self, record: &Record, now: Timestamp) -> bool {
         let asker = &record.asker;
         let is = |wanted: &Option<String>, actual| wanted.is_none() || wanted.as_ref() == actual;
         is(&self.agent, Some(&asker.agent))
             && is(&self.project, Some(&asker.project))
             && is(&self.machine, asker.machine.as_ref())
+            && (record.status().is_settled() || self.awaits_person(record, now))
             && (self.words.is_empty() || record.is_found_by(&self.words))
+    }
+
+    fn awaits_person(&self, record: &Record, now: Timestamp) -> bool {
+        self.person.as_deref().is_none_or(|person| {
+            record.rule.is_some() && record.check_voter(Some(person), now).is_ok()
+        })
     }
 
     pub(crate) fn history(&self) -> Query {
@@ -46,6 +56,7 @@ impl Filter {
             ("agent", &self.agent),
             ("project", &self.project),
             ("machine", &self.machine),
+            ("pending for", &self.person),
         ];
         let named = (named.into_iter())
             .filter_map(|(name, value)| Some(format!("{name} {}", value.as_ref()?)));

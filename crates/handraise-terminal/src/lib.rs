@@ -29,6 +29,7 @@ mod tests;
 mod tty;
 mod ui;
 mod view;
+mod viewer;
 
 use std::future::pending;
 use std::io;
@@ -42,6 +43,7 @@ use crate::board::Board;
 use crate::drive::feed::Scope;
 pub use crate::filter::Filter;
 use crate::form::Solo;
+use crate::viewer::Viewer;
 
 /// What an empty inbox suggests.
 const FIRST_STEPS: [(&str, &str); 3] = [
@@ -104,6 +106,8 @@ pub enum Replies {
 pub enum Ending {
     /// The person answered or declined in this form.
     Sent(Box<Record>),
+    /// The person's vote is in, but the request's rule needed more than that.
+    Voted(Box<Record>),
     /// The form's request was settled in another way.
     SettledElsewhere(Box<Record>),
     /// The person quit, or their input ended.
@@ -157,7 +161,8 @@ impl Terminal {
         tty::is_in_foreground()
     }
 
-    /// Shows one request under the prompt, until it is settled here or anywhere else.
+    /// Shows one request under the prompt, until it is settled here or anywhere else, or the person
+    /// has voted on it. One whom its rule gives no vote is told why, and can only read it.
     ///
     /// # Errors
     ///
@@ -193,7 +198,8 @@ impl Terminal {
             return Ok(plain::form(self, replies, record, stop).await?);
         }
         let scope = Scope::Request(record.id().to_owned());
-        let mut solo = Solo::new(record, Instant::now()).with_color(self.options.color);
+        let mut solo = Solo::new(record, Viewer::of(&self.inbox), Instant::now())
+            .with_color(self.options.color);
         Ok(drive::run(self, &mut solo, scope, time_up, stop, Solo::trace).await?)
     }
 
@@ -211,7 +217,8 @@ impl Terminal {
         if let Some(replies) = self.options.plain {
             return Ok(plain::inbox(self, replies, filter, stop).await?);
         }
-        let mut board = Board::new(filter, self.options.tour).with_color(self.options.color);
+        let mut board = Board::new(filter, Viewer::of(&self.inbox), self.options.tour)
+            .with_color(self.options.color);
         let trace = |_: &Board| String::new();
         Ok(drive::run(self, &mut board, Scope::Pending, pending(), stop, trace).await?)
     }

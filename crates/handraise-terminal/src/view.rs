@@ -16,7 +16,7 @@ pub(crate) trait View {
     fn input(&mut self, input: Input, at: Instant);
     fn update(&mut self, update: Update, at: Instant);
     /// Tells it the inbox's time, before its effects are taken.
-    fn tick(&mut self, _now: Timestamp) {}
+    fn tick(&mut self, now: Timestamp, at: Instant);
     fn draw(&mut self, canvas: &mut Canvas, at: Instant);
     /// Takes what it has asked for since the last call.
     fn effects(&mut self) -> Vec<Effect>;
@@ -95,7 +95,7 @@ pub(crate) enum Update {
     },
     /// A request as it is now.
     Changed(Box<Record>),
-    /// This screen's verdict settled the request.
+    /// This screen's verdict settled the request, or is a vote below its quorum.
     Sent(Box<Record>),
     NotSent {
         id: String,

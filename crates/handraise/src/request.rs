@@ -192,9 +192,10 @@ impl Request {
         self
     }
 
-    /// Whether an answer to it may be reused. An approval and a secret are given anew each time.
+    /// Whether an answer to it may be reused. An approval, a secret and an answer under a rule are
+    /// given anew each time.
     pub fn can_be_remembered(&self) -> bool {
-        self.kind == Kind::Question && !self.has_secret()
+        self.kind == Kind::Question && !self.has_secret() && self.rule.is_none()
     }
 
     /// The question with this id.

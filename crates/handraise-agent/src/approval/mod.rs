@@ -51,9 +51,10 @@ async fn command(line: String, context: &mut Context<'_>) -> Result<Decision<Val
     let action = handraise::Action::new("bash").with("command", &*line);
     let request = request("Run this command?", grants, action);
     let result = ask(&request, |it| in_words::command(it, &line), context).await?;
+    // Only an approval under a rule has votes, and that rule must decide each time.
     if let Some(approved) = result
         .action()
-        .filter(|_| result.person_chose("q1", FOR_RUN))
+        .filter(|_| result.person_chose("q1", FOR_RUN) && result.votes.is_empty())
     {
         let line = approved.input["command"].as_str().map(str::to_owned);
         context.state_mut().allowed.extend(line);

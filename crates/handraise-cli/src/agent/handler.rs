@@ -42,7 +42,7 @@ impl InboxAndTerminal {
                 ));
             }
             record
-        } else if preference.can_show() && inbox.can_answer() {
+        } else if preference.shows_form(&inbox, &record) {
             // Ctrl-C does not withdraw, as it does for `ask`: a resumed run needs the answer.
             match surface::show(context, &inbox, &record, preference).await? {
                 Ending::SettledElsewhere(record) => *record,

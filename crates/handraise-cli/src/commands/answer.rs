@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use handraise::text::without_lone_line_end;
 use handraise::{Answer, AnswerError, Attachment, Kind, Reply, Request, Via, limits};
-use handraise_inbox::{Error, Inbox, Record};
+use handraise_inbox::{Error, Inbox, Query, Record};
 use handraise_terminal::Ending;
 
 use crate::context::Context;
@@ -22,11 +22,16 @@ use crate::{hosts, output};
 /// inner quotes force text ('"7"'), and - skips. y and n choose Yes and No, or allow and deny an
 /// approval, and all ticks a whole multiple choice. With nothing else to send, it opens the form.
 ///
+/// Under a rule your answer is one vote, and the request may stay pending for the others.
+///
 /// Other users can see a command line, so give a secret in the form or with --secret-file.
 #[derive(Debug, clap::Args)]
+// An id that an unset variable has left out must not send a reply to whichever request is oldest.
+#[command(group = clap::ArgGroup::new("reply").multiple(true).requires("id")
+    .args(["file", "secret_file", "attach", "note", "edits", "remember", "plain"]))]
 pub(crate) struct AnswerArgs {
-    /// The request's id, or its start
-    id: String,
+    /// The request's id, or its start. Without it, the form opens for the oldest that you may answer
+    id: Option<String>,
     /// One reply per question
     #[arg(value_name = "REPLY", allow_negative_numbers = true)]
     replies: Vec<String>,
@@ -58,8 +63,11 @@ pub(crate) struct AnswerArgs {
 
 pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
     let inbox = hosts::bar_own_approvals(context.inbox().await?);
-    let record = inbox.get(&inbox.resolve(&args.id).await?).await?;
-    if let Some(what) = never_remembered(&record.request, &args).filter(|_| args.remember) {
+    let record = match &args.id {
+        Some(id) => inbox.get(&inbox.resolve(id).await?).await?,
+        None => oldest_to_answer(&inbox).await?,
+    };
+    if let Some(what) = never_remembered(&record, &args).filter(|_| args.remember) {
         return Err(bad_input(format!(
             "{what} is never remembered: answer it without --remember"
         )));
@@ -77,16 +85,23 @@ pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
         Err(_) if record.status().is_settled() => bail!(Error::Settled(Box::new(record))),
         answer => with_flags(answer?, &args),
     };
-    let settled = inbox
+    let answered = inbox
         .answer(record.id(), &answer, &context.person(Via::Cli)?)
         .await?;
-    confirm(&settled, args.json)
+    confirm(&answered, inbox.now(), args.json)
+}
+
+async fn oldest_to_answer(inbox: &Inbox) -> Result<Record> {
+    let mut pending = inbox.list_all(&Query::pending()).await?.into_iter();
+    let found = pending.find(|record| record.check_voter(inbox.voter(), inbox.now()).is_ok());
+    found.ok_or_else(|| bad_input("no request is pending that you may answer"))
 }
 
 /// What keeps this answer from being remembered, if anything does.
-fn never_remembered(request: &Request, args: &AnswerArgs) -> Option<&'static str> {
-    match request.kind {
-        Kind::Question if request.has_secret() => Some("a secret"),
+fn never_remembered(record: &Record, args: &AnswerArgs) -> Option<&'static str> {
+    match record.request.kind {
+        Kind::Question if record.rule.is_some() => Some("an answer under a rule"),
+        Kind::Question if record.request.has_secret() => Some("a secret"),
         Kind::Question => (!args.attach.is_empty()).then_some("an answer with files"),
         Kind::Approval => Some("an approval"),
         _ => Some("a reply to a turn"),
@@ -200,6 +215,7 @@ async fn in_a_form(
     }
     // This also fails under an agent token, before anything is shown.
     let draft = inbox.draft(id, &person.name).await?.unwrap_or_default();
+    record.check_voter(inbox.voter(), inbox.now())?;
     let preference = Preference {
         plain: args.plain,
         ..Preference::default()
@@ -214,7 +230,7 @@ async fn in_a_form(
         (inbox.merge_draft(id, &person.name, &draft, &flagged)).await?;
     }
     match surface::show(context, inbox, &record, preference).await? {
-        Ending::Sent(settled) => confirm(&settled, args.json),
+        Ending::Sent(sent) | Ending::Voted(sent) => confirm(&sent, inbox.now(), args.json),
         Ending::SettledElsewhere(settled) => bail!(Error::Settled(settled)),
         _ => {
             output::tell(&format!("Request {id} is still pending."));

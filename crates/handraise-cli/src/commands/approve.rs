@@ -19,7 +19,8 @@ use crate::{asking, output, signals, surface};
 ///
 /// `handraise approve "Deploy?" && deploy` deploys on Allow and on nothing else. With --tool,
 /// standard output carries the input that was approved, as JSON. Ctrl-C withdraws the request, and
-/// so does the end of a job (SIGTERM), unless it has a --key.
+/// so does the end of a job (SIGTERM), unless it has a --key. Under a rule it succeeds once the
+/// quorum has allowed it, and standard error tells of each vote.
 ///
 /// Exit codes: 0 approved, 1 failure, 2 bad input, 3 still pending, 4 declined, 5 withdrawn or
 /// expired, 7 denied.
@@ -94,6 +95,7 @@ async fn deliver(context: &Context, record: &Record, flags: &AskerFlags) -> Resu
     if format.is_bare() {
         let record = &asking::unpacked(context, record, format).await?;
         tell_verdict(context, record, flags).await?;
+        asking::tell_votes(&record.result);
         asking::tell_files(&record.result);
         let input = result.action().map(|action| output::json(&action.input));
         asking::hand_over(context, record, &input.transpose()?.unwrap_or_default()).await?;

@@ -145,7 +145,9 @@ pub(super) async fn run(args: AskArgs, context: &Context) -> Result<Exit> {
     };
     if !record.status().is_settled() && record.id() == id {
         // The stored result speaks to the call that this one joined, which may have gone ahead.
-        record.result = while_pending;
+        let votes = std::mem::replace(&mut record.result, while_pending).votes;
+        record.request.wait = true;
+        record.result.set_votes(&record.request, votes);
     }
     asking::deliver_and_leave(context, &session, &record, flags.format).await
 }

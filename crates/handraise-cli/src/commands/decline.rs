@@ -26,5 +26,5 @@ pub(super) async fn run(args: DeclineArgs, context: &Context) -> Result<Exit> {
     let record = inbox
         .decline(&id, args.reason.as_deref(), &context.person(Via::Cli)?)
         .await?;
-    confirm(&record, args.json)
+    confirm(&record, inbox.now(), args.json)
 }

@@ -8,7 +8,8 @@ use crate::output;
 
 /// Remove one request for good, with its answer, its drafts and its files
 ///
-/// An agent that still waits for it gets an error. To tell the agent no, use `decline`.
+/// An agent that still waits for it gets an error. To tell the agent no, use `decline`. Of an
+/// approval under a rule, a trace stays in the log: who voted and when, with none of its text.
 #[derive(Debug, clap::Args)]
 pub(crate) struct DeleteArgs {
     /// The request's id, or the start of it
@@ -21,5 +22,10 @@ pub(super) async fn run(args: DeleteArgs, context: &Context) -> Result<Exit> {
     inbox.delete(&id).await?;
     context.tray()?.clear(&id)?;
     output::print(&format!("Removed request {id}."))?;
+    if inbox.traces().await?.iter().any(|trace| trace.id == id) {
+        output::print(
+            "It was an approval under a rule, so a trace of its votes stays in `handraise log`.",
+        )?;
+    }
     Ok(Exit::Success)
 }

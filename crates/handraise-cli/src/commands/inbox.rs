@@ -6,6 +6,7 @@ use handraise_terminal::{Filter, Terminal};
 
 use crate::context::Context;
 use crate::exit::Exit;
+use crate::person_flags::PersonFlags;
 use crate::{hosts, surface};
 
 /// Answer all agents from one live screen
@@ -25,6 +26,8 @@ pub(crate) struct InboxArgs {
     /// Show only requests from this machine
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
+    #[command(flatten)]
+    person: PersonFlags,
 }
 
 pub(super) async fn run(args: InboxArgs, context: &Context) -> Result<Exit> {
@@ -37,6 +40,7 @@ pub(super) async fn run(args: InboxArgs, context: &Context) -> Result<Exit> {
     let mut filter = Filter::default();
     (filter.agent, filter.machine) = (args.agent, args.machine);
     filter.project = args.project.map(|name| context.project(&name));
+    filter.person = args.person.name(&context.inbox().await?)?;
     surface::on_screen(|stop| terminal.inbox(filter, stop)).await?;
     Ok(Exit::Success)
 }

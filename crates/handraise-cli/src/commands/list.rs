@@ -9,12 +9,13 @@ use crate::context::Context;
 use crate::describe::{name_damaged, standing, summary};
 use crate::exit::Exit;
 use crate::output::{self, JsonArray};
+use crate::person_flags::PersonFlags;
 
 /// List pending requests, oldest first
 #[derive(Debug, clap::Args)]
 pub(crate) struct ListArgs {
     /// List settled requests too
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["mine", "person"])]
     all: bool,
     /// List at most this many
     #[arg(long, value_name = "N")]
@@ -31,6 +32,8 @@ pub(crate) struct ListArgs {
     /// Only those asked on this machine
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
+    #[command(flatten)]
+    person: PersonFlags,
     /// Only those with all these words and "quoted phrases" in their texts, answers or names
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
@@ -51,6 +54,7 @@ pub(super) async fn run(args: ListArgs, context: &Context) -> Result<Exit> {
     };
     (query.agent, query.machine, query.search) = (args.agent, args.machine, args.search);
     query.project = args.project.map(|name| context.project(&name));
+    query.person = args.person.name(&inbox)?;
     query.order = if args.newest {
         Order::Newest
     } else {
@@ -99,9 +103,10 @@ async fn print_table(inbox: &Inbox, mut query: Query) -> Result<Vec<String>> {
         }
     }
     if widths.is_none() {
-        output::tell(match query.status {
-            StatusFilter::Any => "No requests.",
-            _ => "No pending requests.",
+        output::tell(&match (query.status, query.person) {
+            (_, Some(person)) => format!("No rule has a request waiting for {person}."),
+            (StatusFilter::Any, _) => "No requests.".to_owned(),
+            _ => "No pending requests.".to_owned(),
         });
     }
     Ok(damaged)
@@ -117,6 +122,14 @@ fn table(requests: &[Summary], now: jiff::Timestamp, widths: &mut Option<[usize;
         let mut question = summary(&request.title, most);
         if request.questions > 1 {
             question += &format!(" (+{} more)", request.questions - 1);
+        }
+        if let Some(rule) = &request.rule {
+            let tally = request.tally(now).map(|tally| format!(": {tally}"));
+            question += &format!(
+                " [rule {}{}]",
+                printable_line(&rule.name),
+                tally.unwrap_or_default()
+            );
         }
         [
             printable_line(&request.id),

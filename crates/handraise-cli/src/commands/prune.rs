@@ -13,7 +13,7 @@ use crate::output;
 /// Remove old settled requests for good, with their files
 ///
 /// Pending, uncollected and remembered ones stay, unless --all is given. A withdrawn request goes
-/// whether or not it was collected.
+/// whether or not it was collected. Of an approval under a rule, a trace stays in the log.
 #[derive(Debug, clap::Args)]
 pub(crate) struct PruneArgs {
     /// Those of any project that were settled longer ago than this (12h, 90d)
@@ -40,6 +40,7 @@ pub(super) async fn run(args: PruneArgs, context: &Context) -> Result<Exit> {
             copied.push(id);
         }
     }
+    let earlier_traces = inbox.traces().await?.len();
     let pruned = inbox.remove(removal).await?;
     for id in copied {
         if is_gone(&id).await {
@@ -48,5 +49,12 @@ pub(super) async fn run(args: PruneArgs, context: &Context) -> Result<Exit> {
     }
     let requests = count(pruned, "request", "requests");
     output::print(&format!("Removed {requests}."))?;
+    let traced = inbox.traces().await?.len().saturating_sub(earlier_traces);
+    if traced > 0 {
+        let approvals = count(traced as u64, "approval", "approvals");
+        output::print(&format!(
+            "A trace of the votes on {approvals} under a rule stays in `handraise log`."
+        ))?;
+    }
     Ok(Exit::Success)
 }

@@ -6,9 +6,10 @@ use anyhow::Result;
 use handraise::text::printable_line;
 use handraise::{Action, Kind, Status};
 use handraise_inbox::{Inbox, Record, Summary};
+use jiff::Timestamp;
 
 use crate::context::Context;
-use crate::describe::{settlement, standing};
+use crate::describe::{settlement, standing, vote};
 use crate::exit::{Exit, bad_input};
 use crate::output;
 
@@ -33,7 +34,7 @@ pub(super) async fn run(args: ShowArgs, context: &Context) -> Result<Exit> {
     } else if args.save_files {
         save_files(&record, &inbox, context).await?;
     } else {
-        output::print(&describe(&record))?;
+        output::print(&describe(&record, inbox.now()))?;
     }
     Ok(Exit::Success)
 }
@@ -51,8 +52,9 @@ async fn save_files(record: &Record, inbox: &Inbox, context: &Context) -> Result
     Ok(())
 }
 
-fn describe(record: &Record) -> String {
+fn describe(record: &Record, now: Timestamp) -> String {
     let mut parts = vec![facts(record)];
+    parts.extend(record.tally(now));
     if let Some(context) = record.request.context_beside_action() {
         parts.push(context.trim_end().to_owned());
     }
@@ -83,7 +85,7 @@ fn describe(record: &Record) -> String {
 
 fn facts(record: &Record) -> String {
     let asker = &record.asker;
-    let time = |time: jiff::Timestamp| format!("{time:.0}");
+    let time = |time: Timestamp| format!("{time:.0}");
     let kind = match record.request.kind {
         Kind::Approval => "Approval",
         Kind::Turn => "Ended turn",
@@ -95,6 +97,7 @@ fn facts(record: &Record) -> String {
         (kind, Some(record.id().to_owned())),
         ("Status", Some(standing(&Summary::of(record)))),
         ("Agent", Some(asker.agent.clone())),
+        ("Requested by", record.request.requested_by.clone()),
         ("Project", Some(asker.project.clone())),
         ("Folder", asker.folder.clone()),
         ("Branch", asker.branch.clone()),
@@ -108,6 +111,7 @@ fn facts(record: &Record) -> String {
         ("Settled", record.settled_at.map(time)),
         ("Remembered", remembered),
     ];
+    facts.extend((record.result.votes.iter()).map(|cast| ("Vote", Some(vote(cast)))));
     for repair in &record.result.repairs {
         facts.push(("Repaired", Some(repair.clone())));
     }

@@ -19,5 +19,5 @@ pub(crate) struct WithdrawArgs {
 pub(super) async fn run(args: WithdrawArgs, context: &Context) -> Result<Exit> {
     let inbox = context.inbox().await?;
     let record = inbox.withdraw(&inbox.resolve(&args.id).await?).await?;
-    confirm(&record, args.json)
+    confirm(&record, inbox.now(), args.json)
 }

@@ -483,3 +483,23 @@ fn bad_input_is_named_before_the_model_is_called() {
         .says("line 2")
         .says("`max_steps`");
 }
+
+#[test]
+fn a_rule_decides_on_each_command_even_after_an_allow_for_the_run() {
+    let append = || bash("echo x >> store.txt");
+    let (user, _model) = user([append(), append(), Turn::text("Done.")]);
+    let config = fs::read_to_string(user.state().join("config.toml")).unwrap();
+    user.configure(config + crate::voting::RULES);
+    let server = Served::by(&user);
+    let [ada, bob] = ["ada", "bob"].map(|name| server.client(&user.token("person", name)));
+    let running = user.start(&["run", ".", EXACT_TASK]);
+    let id = &user.pending(1)[0];
+    user.run(&["answer", id, "Allow once"]).exits(1);
+    for voter in [&ada, &bob] {
+        assert_eq!(file(&user, "store.txt"), None);
+        voter.run(&["answer", id, "Allow for this run"]).succeeds();
+    }
+    ada.run(&["answer", &user.pending(1)[0], "Deny"]).succeeds();
+    running.finish().succeeds();
+    assert_eq!(file(&user, "store.txt").unwrap(), "x\n");
+}

@@ -33,4 +33,5 @@ mod teams;
 #[cfg(unix)]
 mod terminal;
 mod unused_settings;
+mod voting;
 mod web;

@@ -199,10 +199,12 @@ impl<P: HookProcess> Engine<'_, P> {
         response: &Value,
     ) -> Result<Option<String>> {
         let (id, person) = (record.id(), self.process.person()?);
-        let answer = (self.codec.answer_in(record, response)).filter(|_| inbox.can_answer());
+        // Nothing proves who sat at the host's dialog, so under a rule its answer is no vote.
+        let counts = inbox.can_answer() && record.rule.is_none();
+        let answer = (self.codec.answer_in(record, response)).filter(|_| counts);
         let settling = match &answer {
             _ if record.status().is_settled() => Err(Settled(Box::new(record.clone()))),
-            // A rule or another hook may have allowed an action, so no person's consent is recorded.
+            // The host's settings or another hook may have allowed an action, so no person's consent is recorded.
             Some(answer) if record.request.kind != Kind::Approval => {
                 inbox.answer(id, answer, &person).await
             }

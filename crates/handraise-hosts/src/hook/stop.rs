@@ -117,10 +117,11 @@ impl Stop {
         self
     }
 
-    /// What goes with the "always" that the person chose, if they chose one.
+    /// What goes with the "always" that the person chose, if they chose one. Under a rule it allows
+    /// only this action, since a host that stops asking would leave the rule out from then on.
     pub(super) fn always_chosen_in(&self, record: &Record) -> Option<&Value> {
         let chosen = record.result.answers.first()?.selected.first()?;
         let (_, grant) = self.always.iter().find(|(label, _)| label == chosen)?;
-        Some(grant)
+        record.rule.is_none().then_some(grant)
     }
 }

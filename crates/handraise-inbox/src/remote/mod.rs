@@ -42,7 +42,7 @@ pub(crate) struct Remote {
     events: OnceLock<Stream>,
     held: Held,
     /// A server of the first release takes a ticket for an ordinary retry key, cannot merge drafts,
-    /// and does not name the original of a reused answer.
+    /// keeps no traces, and does not name the original of a reused answer.
     is_first_release: bool,
 }
 
@@ -311,6 +311,9 @@ impl Backend for Remote {
     }
 
     async fn traces(&self) -> Result<Vec<Trace>> {
+        if self.is_first_release {
+            return Ok(Vec::new());
+        }
         member!(traces: Vec<Trace>, send(self.client.route(Method::GET, &["traces"])).await)
     }
 

@@ -96,7 +96,7 @@ async fn carry(mut client: TcpStream, server: SocketAddr, wire: &Wire) -> std::i
                     is_doomed |= bytes.starts_with(b"POST") && wire.lose_a_reply.swap(false, Ordering::SeqCst);
                     match wire.seems_old.load(Ordering::SeqCst) {
                         // A server refuses any parameter that it does not know, by its name.
-                        true => server.write_all(String::from_utf8_lossy(bytes).replace("needs=", "NEEDS=").replace("PATCH ", "TRACE ").as_bytes()).await?,
+                        true => server.write_all(String::from_utf8_lossy(bytes).replace("needs=", "NEEDS=").replace("PATCH ", "TRACE ").replace("/traces", "/none").as_bytes()).await?,
                         false => server.write_all(bytes).await?,
                     }
                 }
@@ -126,6 +126,7 @@ async fn drafts_are_merged_and_originals_found_on_a_server_of_the_first_release(
     let wire = Wire::to(&world).await;
     wire.seems_old.store(true, Ordering::SeqCst);
     let ada = world.through(wire.address, "ada", Role::Person).await;
+    assert_eq!(ada.traces().await.unwrap(), []);
     let (id, empty) = (&ask(&ada, STORE).await, Answer::new());
     let typed = Answer::new().with_note("hm");
     ada.save_draft(id, "ada", &typed).await.unwrap();

@@ -46,7 +46,7 @@ async fn the_tool_list_is_small_and_plain_in_every_dialect() {
         let line = response.to_string();
         assert!(line.len() < 4000, "{dialect}: {} bytes", line.len());
         assert!(
-            ["anyOf", "oneOf", "$ref"]
+            ["anyOf", "oneOf", "$ref", "\"rule\"", "requestedBy"]
                 .iter()
                 .all(|word| !line.contains(word))
         );

@@ -151,11 +151,16 @@ impl Board {
         let is_narrowed = !has_warning && !self.filter.is_empty();
         let other_tab = if is_pending { "history" } else { "pending" };
         let can_sweep = is_pending && self.abandoned().next().is_some();
+        let can_narrow = is_pending
+            && self.viewer.voter.is_some()
+            && self.filter.person.is_none()
+            && self.pending.iter().any(|record| record.rule.is_some());
         those_that_apply([
             (self.form.is_some(), Key::Enter, "open"),
             (has_warning, Key::Esc, "dismiss"),
             (is_narrowed, Key::Esc, "show all"),
             (true, Key::Tab, other_tab),
+            (can_narrow, Key::Char('M'), "mine"),
             (can_sweep, Key::Char('X'), "decline the gone"),
             (self.form.is_some() || !is_pending, Key::Char('/'), "search"),
             (true, Key::Char('q'), "quit"),
@@ -240,6 +245,7 @@ fn write_board_help(page: &mut Page) {
         ("Tab", "pending requests, or the history"),
         ("/", "search"),
         ("a p m", "only its agent, project or machine; again for all"),
+        ("M", "only what a rule has waiting for you; again for all"),
         ("X", "decline all whose askers are gone"),
         (
             "Z",

@@ -6,11 +6,12 @@ use handraise_inbox::Asker;
 use ratatui::layout::Position;
 
 use super::{Awaited, Board, Focus, Notice, Tab};
+use crate::Filter;
+use crate::describe::NONE_GONE;
 use crate::form::Exit;
 use crate::ui::input::{Input, Key};
 use crate::ui::pane::Pane;
 use crate::view::Effect;
-use crate::{Filter, describe};
 
 impl Board {
     pub(super) fn take_input(&mut self, input: Input, at: Instant) {
@@ -102,6 +103,7 @@ impl Board {
             Key::Char('m') => {
                 self.narrow(|filter| &mut filter.machine, |asker| asker.machine.as_ref())
             }
+            Key::Char('M') => self.narrow_to_own(),
             Key::Char('X') => self.offer_sweep(),
             Key::Char('Z') if self.strays.holds_back(key, at) => {
                 self.tell("That looked like typing, so nothing was switched. Z again does it.");
@@ -220,6 +222,17 @@ impl Board {
         self.apply_filter();
     }
 
+    /// Keeps to what waits for this person under a rule, or stops doing so.
+    fn narrow_to_own(&mut self) {
+        if self.filter.person.take().is_none() {
+            match self.viewer.own_name() {
+                Ok(name) => self.filter.person = Some(name),
+                Err(advice) => self.tell(advice),
+            }
+        }
+        self.apply_filter();
+    }
+
     fn search_for(&mut self, words: String) {
         self.filter.words = words;
         self.apply_filter();
@@ -234,7 +247,7 @@ impl Board {
 
     pub(super) fn abandoned(&self) -> impl Iterator<Item = &handraise_inbox::Record> {
         self.shown_pending()
-            .filter(|record| describe::is_abandoned(record))
+            .filter(|record| self.viewer.may_sweep(record))
     }
 
     fn offer_sweep(&mut self) {
@@ -243,7 +256,7 @@ impl Board {
             .map(|record| record.id().to_owned())
             .collect();
         if ids.is_empty() {
-            return self.tell("No request has an asker that is gone.");
+            return self.tell(NONE_GONE);
         }
         self.open_page(Focus::Sweep(ids));
     }

@@ -1,5 +1,6 @@
 //! The list of requests. It lays out only the rows that show, however many there are.
 
+use handraise::text::shorten;
 use handraise::{Kind, Status};
 use handraise_inbox::Record;
 use jiff::Timestamp;
@@ -104,7 +105,7 @@ fn row(
         subject.push(Span::styled("Approval: ", theme::ALERT));
     }
     subject.push(text::span(&describe::subject(record), theme::PLAIN));
-    let state = state(record, width);
+    let state = state(record, width, now);
     if List::row_height(width) == 2 {
         let width = width.into();
         return vec![
@@ -120,8 +121,12 @@ fn row(
     )]
 }
 
-/// Whether the asker is there, or who settled it and whether the asker knows.
-fn state(record: &Record, width: u16) -> Span<'static> {
+/// Whom its rule waits for, whether the asker is there, or who settled it and whether the asker knows.
+fn state(record: &Record, width: u16, now: Timestamp) -> Span<'static> {
+    if let Some(tally) = describe::short_tally(record, now) {
+        // The form has all of it, and the row must keep room for the subject.
+        return text::span(&shorten(&tally, usize::from(width) / 2), theme::SUGGESTED);
+    }
     if !record.status().is_settled() {
         let presence = describe::presence(record);
         return Span::styled(

@@ -24,6 +24,7 @@ use crate::ui::hints::HintBar;
 use crate::ui::input::Input;
 use crate::ui::pane::Pane;
 use crate::view::{Effect, Update, View};
+use crate::viewer::Viewer;
 use crate::{Ending, Filter, describe};
 
 /// The next page of the history is asked for this many rows before the end.
@@ -37,6 +38,7 @@ pub(crate) struct Board {
     history: History,
     tab: Tab,
     filter: Filter,
+    viewer: Viewer,
     /// The form of the highlighted request.
     form: Option<Form>,
     focus: Focus,
@@ -116,9 +118,10 @@ enum Notice {
 }
 
 impl Board {
-    pub(crate) fn new(filter: Filter, is_tour: bool) -> Self {
+    pub(crate) fn new(filter: Filter, viewer: Viewer, is_tour: bool) -> Self {
         Self {
             filter,
+            viewer,
             is_tour,
             ..Self::default()
         }
@@ -129,9 +132,11 @@ impl Board {
     }
 
     fn shown_pending(&self) -> impl Iterator<Item = &Record> {
-        self.pending
-            .iter()
-            .filter(|record| self.filter.admits(record))
+        self.pending.iter().filter(|record| self.shows(record))
+    }
+
+    fn shows(&self, record: &Record) -> bool {
+        self.filter.admits(record, self.viewer.now)
     }
 
     /// The requests in the list. One that is settled keeps its row while its form is open.
@@ -178,8 +183,9 @@ impl Board {
             }
         }
         self.form = record.map(|record| {
-            (self.parked.remove(record.id()))
-                .unwrap_or_else(|| Form::new(record, self.is_tour).with_color(self.has_color))
+            (self.parked.remove(record.id())).unwrap_or_else(|| {
+                Form::new(record, self.viewer.clone(), self.is_tour).with_color(self.has_color)
+            })
         });
         if self.form.is_none() && self.focus == Focus::Form {
             self.focus = Focus::List;
@@ -200,26 +206,31 @@ impl Board {
         }
     }
 
-    /// Goes on to the row after the highlighted one, or round to the first.
+    /// Goes on to the next row, or round to the first. Those that the person may answer come first.
     fn select_next(&mut self) {
         let rows = self.rows();
         let after = self.position(&rows).map_or(0, |position| position + 1);
-        let next = rows.get(after).or(rows.first());
-        self.select(
-            next.filter(|next| !self.is_selected(next.id()))
-                .copied()
-                .cloned(),
-        );
+        let round = rows[after..].iter().chain(&rows[..after]).copied();
+        self.select(self.first_to_answer(round.filter(|row| !self.is_selected(row.id()))));
     }
 
-    /// Highlights the first row, unless a row is highlighted. Returns whether that changed anything.
+    /// The first row that the person may answer, or else the first.
+    fn first_to_answer<'a>(
+        &self,
+        mut rows: impl Iterator<Item = &'a Record> + Clone,
+    ) -> Option<Record> {
+        let open = rows.clone().find(|row| self.viewer.may_answer(row));
+        open.or_else(|| rows.next()).cloned()
+    }
+
+    /// Highlights a row, unless one is highlighted. Returns whether that changed anything.
     fn keep_selection(&mut self) -> bool {
         let rows = self.rows();
         let is_kept = self.position(&rows).is_some()
             || self.focus == Focus::Form
             || (rows.is_empty() && self.form.is_none());
         if !is_kept {
-            self.select(rows.first().copied().cloned());
+            self.select(self.first_to_answer(rows.iter().copied()));
         }
         !is_kept
     }
@@ -255,7 +266,8 @@ impl View for Board {
         self.take_update(update, at);
     }
 
-    fn tick(&mut self, now: Timestamp) {
+    fn tick(&mut self, now: Timestamp, at: Instant) {
+        self.take_time(now, at);
         if self.bell.rings(now, self.pending.iter()) {
             self.effects.push(Effect::Bell);
         }
@@ -286,9 +298,11 @@ impl View for Board {
 
     fn changes_in(&self, now: Timestamp, at: Instant) -> Option<Duration> {
         let guard = self.hints.guard.raised_until(at).map(|until| until - at);
+        let escalations = (self.pending.iter()).filter_map(|it| self.viewer.escalation_in(it));
         self.rows()
             .into_iter()
             .map(|record| describe::stale_in(record, now))
+            .chain(escalations)
             .chain(guard)
             .chain(self.bell.due_in(now))
             .min()

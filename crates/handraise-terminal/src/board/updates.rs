@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use handraise::{Kind, Status};
 use handraise_inbox::Record;
+use jiff::Timestamp;
 
 use super::{Awaited, Board, Focus, Loading, Notice, Tab};
 use crate::describe;
@@ -33,6 +34,29 @@ impl Board {
             Update::Edited(_) => _ = self.form.as_mut().map(|form| form.update(update)),
             _ => self.take_lists(update, at),
         }
+        self.reselect(at);
+    }
+
+    /// An escalation comes with no news from the inbox, and counts as an arrival.
+    pub(super) fn take_time(&mut self, now: Timestamp, at: Instant) {
+        let before = std::mem::replace(&mut self.viewer.now, now);
+        self.parked
+            .values_mut()
+            .for_each(|form| _ = form.advance(now));
+        if self.form.as_mut().is_some_and(|form| form.advance(now)) {
+            self.hints.guard.raise(at);
+        }
+        let is_news = |it: &&Record| self.viewer.sees_escalated(it, before) && self.shows(it);
+        let escalated = Vec::from_iter(self.pending.iter().filter(is_news));
+        for record in &escalated {
+            self.bell.note_arrival(record);
+        }
+        if !escalated.is_empty() {
+            self.reselect(at);
+        }
+    }
+
+    fn reselect(&mut self, at: Instant) {
         if self.keep_selection() && self.tab == Tab::Pending && self.form.is_some() {
             self.hints.guard.raise(at);
         }
@@ -67,7 +91,9 @@ impl Board {
     fn replace_pending(&mut self, mut records: Vec<Record>, is_complete: bool, at: Instant) {
         records.retain(|record| !self.settled.contains(record.id()));
         let known: HashSet<_> = self.pending.iter().map(Record::id).collect();
-        let is_news = |record: &&Record| !known.contains(record.id()) && self.filter.admits(record);
+        let is_news = |record: &&Record| {
+            !known.contains(record.id()) && self.filter.admits(record, self.viewer.now)
+        };
         if self.loading == Loading::All {
             for record in records.iter().filter(is_news) {
                 self.bell.note_arrival(record);
@@ -105,6 +131,9 @@ impl Board {
             return self.file_settled(record);
         }
         match position {
+            // The reply to a vote may come after the news of a later one.
+            Some(position)
+                if record.result.votes.len() < self.pending[position].result.votes.len() => {}
             Some(position) => self.pending[position] = record.clone(),
             None if self.settled.contains(id) => {}
             None => {
@@ -112,7 +141,7 @@ impl Board {
                     .pending
                     .partition_point(|known| known.asked_at <= record.asked_at);
                 self.pending.insert(place, record.clone());
-                if self.filter.admits(record) {
+                if self.shows(record) {
                     self.bell.note_arrival(record);
                 }
             }
@@ -137,7 +166,10 @@ impl Board {
         let records = &mut self.history.records;
         match records.iter().position(|known| known.id() == id) {
             Some(position) => records[position] = record.clone(),
-            None if is_new && self.filter.words.is_empty() && self.filter.admits(record) => {
+            None if is_new
+                && self.filter.words.is_empty()
+                && self.filter.admits(record, self.viewer.now) =>
+            {
                 let place = records.partition_point(|known| known.settled_at > record.settled_at);
                 // Past the last row, it is on a page that has yet to be read.
                 if place < records.len() || self.history.next_cursor.is_none() {
@@ -176,6 +208,7 @@ impl Board {
         let is_open = is_selected && self.focus == Focus::Form;
         match settled {
             Settled::Here => self.tell_sent(&record),
+            Settled::NotYet => self.tell(describe::voted(&record, self.viewer.now)),
             Settled::Elsewhere if is_open => {}
             Settled::Elsewhere => {
                 let draft = if has_draft {

@@ -101,7 +101,7 @@ impl<'a, V: View> Driver<'a, V> {
             self.apply(update);
         }
         loop {
-            self.view.tick(self.terminal.inbox.now());
+            self.view.tick(self.terminal.inbox.now(), Instant::now());
             self.perform_effects()?;
             let at = Instant::now();
             if let Some(ending) = self.view.ending(at).filter(|_| self.editor.is_none()) {

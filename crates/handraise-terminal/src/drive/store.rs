@@ -4,6 +4,7 @@ use handraise_inbox::{Away, Error, Inbox, Person, Query, Record};
 
 use crate::describe;
 use crate::view::{Update, Verdict};
+use crate::viewer::Viewer;
 
 const GONE_REASON: &str = "Its asker was no longer there.";
 
@@ -52,7 +53,7 @@ pub(crate) async fn decline_gone(inbox: &Inbox, person: &Person, ids: &[String])
     let mut declined = 0;
     for id in ids {
         let attempt = async {
-            if describe::is_abandoned(&inbox.get(id).await?) {
+            if Viewer::of(inbox).may_sweep(&inbox.get(id).await?) {
                 inbox.decline(id, Some(GONE_REASON), person).await?;
                 declined += 1;
             }

@@ -40,9 +40,12 @@ impl Form {
             + usize::from(self.shows_tabs())
             + self.status(width).len();
         if matches!(self.mode, Mode::Reading) {
-            let lines = self.screen.reading_lines.get((), width, self.look, |page| {
-                pages::write_request(page, &self.record)
-            });
+            let lines =
+                self.screen
+                    .reading_lines
+                    .get(self.record.tally(now), width, self.look, |page| {
+                        pages::write_request(page, &self.record, now)
+                    });
             return lines.len() + frame;
         }
         let (left, right) = self.columns(Rect::new(0, 0, width, 1), SIDE_BY_SIDE);
@@ -74,10 +77,12 @@ impl Form {
         self.screen.preview.hide();
         self.screen.targets.clear();
         if matches!(self.mode, Mode::Reading) {
-            let screen = &mut self.screen;
-            let lines = screen.reading_lines.get((), area.width, self.look, |page| {
-                pages::write_request(page, &self.record)
-            });
+            let (screen, tally) = (&mut self.screen, self.record.tally(canvas.now));
+            let lines = screen
+                .reading_lines
+                .get(tally, area.width, self.look, |page| {
+                    pages::write_request(page, &self.record, canvas.now)
+                });
             return screen.main.draw(canvas, area, lines, None);
         }
 
@@ -148,7 +153,7 @@ impl Form {
     }
 
     fn is_asking(&self) -> bool {
-        !self.is_settled() && !matches!(self.mode, Mode::Declining | Mode::Reading | Mode::Help)
+        self.is_open() && !matches!(self.mode, Mode::Declining | Mode::Reading | Mode::Help)
     }
 
     fn shows_tabs(&self) -> bool {
@@ -237,6 +242,12 @@ impl Form {
     fn header(&self, width: u16, now: Timestamp) -> Vec<Line<'static>> {
         let mut page = Page::new(width);
         page.lines = self.asker_rows(width, now);
+        if !self.is_open() {
+            return page.lines;
+        }
+        if self.is_asking() {
+            page.lines.extend(self.rule_rows(width));
+        }
         if let Some(outcome) = describe::on_deadline(&self.record) {
             page.text(
                 &format!("{outcome} Typing holds that off."),

@@ -30,7 +30,7 @@ impl Form {
     /// The asker's files that are named on the screen, and those of a settled answer.
     fn files(&self) -> Vec<&Attachment> {
         match self.current() {
-            _ if self.is_settled() => self.record.files().collect(),
+            _ if !self.is_open() => self.record.files().collect(),
             Some(question) => (self.request().attachments.iter())
                 .chain(question.options.iter().flat_map(|it| &it.attachments))
                 .collect(),

@@ -106,6 +106,11 @@ impl Form {
                 (true, Key::Esc, "back"),
             ]),
             Mode::Reading | Mode::Help => vec![(Key::PageDown, "read on"), (Key::Esc, "back")],
+            Mode::Choosing if self.is_barred() => those_that_apply([
+                (true, Key::PageDown, "read on"),
+                (self.has_files(), Key::Char('o'), "open files"),
+                (true, leave.0, leave.1),
+            ]),
             Mode::Choosing if self.is_settled() => {
                 let is_stopped = describe::line_to_paste(&self.record).is_some();
                 those_that_apply([

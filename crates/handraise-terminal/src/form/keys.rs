@@ -75,13 +75,13 @@ impl Form {
                 Key::Char(_) => self.note_stray(at),
                 _ => {}
             },
-            Mode::Choosing if self.is_settled() => return self.press_settled(key),
+            Mode::Choosing if !self.is_open() => return self.press_closed(key),
             Mode::Choosing => return self.press_choosing(key, at),
         }
         None
     }
 
-    fn press_settled(&mut self, key: Key) -> Option<Exit> {
+    fn press_closed(&mut self, key: Key) -> Option<Exit> {
         match key {
             Key::Enter => return Some(Exit::Done),
             Key::Esc | Key::Left | Key::Char('h') => return Some(Exit::Back),
@@ -208,6 +208,9 @@ impl Form {
             (Key::Char('d'), _) => self.write(Field::Whole, Purpose::Decline),
             (Key::Char('s'), Some(_)) => self.skip(),
             (Key::Char('r'), _) => self.recommend(),
+            (Key::Char('R'), _) if self.record.rule.is_some() => {
+                self.warn("An answer under a rule is never remembered.");
+            }
             (Key::Char('R'), _) if !self.draft.can_remember() => {
                 self.warn(
                     "Approvals, ended turns, secrets and answers with files are never remembered.",
@@ -396,7 +399,7 @@ impl Form {
             .map(|(_, tab)| Target::Tab(*tab));
         let line = self.screen.main.line_at(position);
         let target = tab.or_else(|| *self.screen.targets.get(line?)?);
-        match target.filter(|_| !self.is_settled()) {
+        match target.filter(|_| self.is_open()) {
             Some(Target::Tab(tab)) => self.open_tab(tab),
             // The rows that were drawn may be those of a tab that a key has left since.
             Some(Target::Row(row)) if self.rows().contains(&row) => {

@@ -13,6 +13,7 @@ mod help;
 mod keys;
 mod outcome;
 mod pages;
+mod rule;
 mod solo;
 mod status;
 mod stored;
@@ -37,9 +38,11 @@ use crate::ui::guard::Strays;
 use crate::ui::pane::{Cached, Pane};
 use crate::ui::text::Look;
 use crate::view::{Effect, Update};
+use crate::viewer::{Viewer, request_to_fill};
 
 pub(crate) struct Form {
     record: Record,
+    viewer: Viewer,
     draft: Draft,
     /// The stored draft as far as this form knows it, from which its next change starts.
     seen: Answer,
@@ -129,6 +132,8 @@ enum Delivery {
     Unsent,
     Sending,
     Sent,
+    /// It was taken as one vote of several.
+    Voted,
 }
 
 enum Message {
@@ -163,7 +168,8 @@ struct Screen {
     /// They are keyed by the draft's edits.
     context_lines: Cached<BTreeMap<String, String>>,
     preview_lines: Cached<(usize, usize)>,
-    reading_lines: Cached<()>,
+    /// They are keyed by the tally.
+    reading_lines: Cached<Option<String>>,
     /// Whether the highlight must be scrolled into view.
     follows_row: bool,
     /// The target of each line of the main pane.
@@ -180,19 +186,22 @@ pub(crate) enum Exit {
     Done,
 }
 
-/// How an update settled the form.
+/// How an update ended the person's part in the form.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Settled {
     Here,
     Elsewhere,
+    /// Their vote is in, and the request waits for others.
+    NotYet,
 }
 
 impl Form {
-    pub(crate) fn new(record: Record, shows_result: bool) -> Self {
+    pub(crate) fn new(record: Record, viewer: Viewer, shows_result: bool) -> Self {
         let mut form = Self {
-            draft: Draft::new(record.request.clone()),
+            draft: Draft::new(request_to_fill(&record)),
             effects: vec![Effect::LoadDraft(record.id().to_owned())],
             record,
+            viewer,
             seen: Answer::new(),
             tab: 0,
             row: 0,
@@ -276,20 +285,24 @@ impl Form {
 
     /// Takes an update that is about this request.
     pub(crate) fn update(&mut self, update: Update) -> Option<Settled> {
-        let was_settled = self.is_settled();
+        let (was_settled, was_sending) = (self.is_settled(), self.is_sending());
         match update {
             Update::Changed(record) => self.refresh(*record),
             Update::Sent(record) => {
+                self.delivery = match record.status().is_settled() {
+                    true => Delivery::Sent,
+                    false => Delivery::Voted,
+                };
                 self.refresh(*record);
-                self.delivery = Delivery::Sent;
-                self.draft = Draft::new(self.request().clone());
+                self.draft = Draft::new(request_to_fill(&self.record));
                 self.save_draft();
             }
             Update::NotSent { why, .. } => {
                 self.delivery = Delivery::Unsent;
-                self.warn(format!(
-                    "Not sent: {why}. Your draft is kept, and Enter tries again."
-                ));
+                self.warn(match self.is_barred() {
+                    true => format!("Not sent: {why}."),
+                    false => format!("Not sent: {why}. Your draft is kept, and Enter tries again."),
+                });
             }
             Update::Draft {
                 draft: Some(draft), ..
@@ -302,7 +315,7 @@ impl Form {
             _ => {}
         }
         if was_settled || !self.is_settled() {
-            return None;
+            return (was_sending && self.delivery == Delivery::Voted).then_some(Settled::NotYet);
         }
         self.message = None;
         // An open editor stays, or the rest of the sentence would land on something else.
@@ -318,7 +331,10 @@ impl Form {
 
     /// A read that was overtaken never undoes what is final.
     fn refresh(&mut self, record: Record) {
-        let progress = |record: &Record| (record.status().is_settled(), record.collected);
+        let progress = |record: &Record| {
+            let votes = record.result.votes.len();
+            (record.status().is_settled(), record.collected, votes)
+        };
         if progress(&record) >= progress(&self.record) {
             self.record = record;
         }
@@ -414,7 +430,7 @@ impl Form {
             let awaits_secret = question.secret && self.draft.chosen(tab).is_empty();
             question.options.is_empty() || (awaits_secret && question.allow_text)
         });
-        if is_text && !self.is_settled() {
+        if is_text && self.is_open() {
             self.write(Field::Words(tab), Purpose::Keep);
         }
     }

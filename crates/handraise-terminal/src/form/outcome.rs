@@ -4,6 +4,7 @@ use handraise::{Answer, Status};
 
 use super::Form;
 use super::pages::{write_entry, write_note, write_section};
+use super::rule::write_rule;
 use crate::describe;
 use crate::ui::text::{Margin, Page};
 use crate::ui::{action, theme};
@@ -13,6 +14,7 @@ impl Form {
         let record = &self.record;
         let (sign, style) = describe::verdict(record).unwrap_or(("", theme::STRONG));
         page.text(&format!("{sign}{}", describe::headline(record)), style);
+        write_rule(page, record, self.viewer.now);
         if let Some(warning) = describe::lost_race(record) {
             page.text(&warning, theme::ALERT);
         }

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use handraise::{Choice, Draft, Field, Question, QuestionAnswer};
+use jiff::Timestamp;
 use ratatui::text::Span;
 
+use super::rule::write_rule;
 use super::{Form, Mode, Target, has_numeric_labels};
 use crate::describe;
 use crate::ui::text::{self, Break, Margin, Page};
@@ -48,6 +50,7 @@ impl Form {
             (Mode::Help, _) => super::write_form_help(&mut body.page),
             _ if self.is_settled() => self.write_outcome(&mut body.page),
             (Mode::Declining, _) => self.write_declining(&mut body.page),
+            _ if self.is_barred() => self.write_refusal(&mut body.page),
             (_, Some(question)) => self.write_question(&mut body, question, is_focused),
             (_, None) => self.write_review(&mut body),
         }
@@ -238,7 +241,9 @@ fn write_action(page: &mut Page, draft: &Draft) {
 }
 
 /// Everything that the asker sent and that is known of it, with nothing shortened.
-pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record) {
+pub(super) fn write_request(page: &mut Page, record: &handraise_inbox::Record, now: Timestamp) {
+    write_rule(page, record, now);
+    page.gap();
     write_context(page, &Draft::new(record.request.clone()));
     for file in &record.request.attachments {
         page.text_in(&Margin::label("File: "), &file.to_string(), theme::PLAIN);

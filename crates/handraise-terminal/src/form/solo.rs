@@ -11,6 +11,7 @@ use crate::ui::hints::HintBar;
 use crate::ui::input::{Input, Key};
 use crate::ui::{Canvas, Cut};
 use crate::view::{Effect, Update, View};
+use crate::viewer::Viewer;
 use crate::{Ending, describe};
 
 /// A form that was settled elsewhere stays until its keyboard has rested this long. Otherwise the
@@ -25,11 +26,11 @@ pub(crate) struct Solo {
 }
 
 impl Solo {
-    pub(crate) fn new(record: Record, at: Instant) -> Self {
+    pub(crate) fn new(record: Record, viewer: Viewer, at: Instant) -> Self {
         let mut hints = HintBar::default();
         hints.guard.raise(at);
         Self {
-            form: Form::new(record, false),
+            form: Form::new(record, viewer, false),
             hints,
             last_key: None,
             ending: None,
@@ -95,6 +96,12 @@ impl View for Solo {
         }
     }
 
+    fn tick(&mut self, now: Timestamp, at: Instant) {
+        if self.form.advance(now) {
+            self.hints.guard.raise(at);
+        }
+    }
+
     fn draw(&mut self, canvas: &mut Canvas, at: Instant) {
         let mut area = canvas.area();
         let hints = match self.form.is_settled() {
@@ -118,10 +125,14 @@ impl View for Solo {
         let waits = moments.into_iter().flatten().map(|moment| moment - at);
         waits
             .chain([describe::stale_in(self.form.record(), now)])
+            .chain(self.form.viewer.escalation_in(self.form.record()))
             .min()
     }
 
     fn ending(&self, at: Instant) -> Option<Ending> {
+        if self.form.delivery == Delivery::Voted {
+            return Some(Ending::Voted(Box::new(self.form.record().clone())));
+        }
         if !self.form.is_settled() {
             return self.ending.clone();
         }

@@ -15,7 +15,7 @@ impl Form {
     /// The message, or else what Enter is about to send. Always a row, so that nothing jumps.
     pub(super) fn status(&self, width: u16) -> Vec<Line<'static>> {
         let mut page = Page::new(width);
-        let is_choosing = matches!(self.mode, Mode::Choosing) && !self.is_settled();
+        let is_choosing = matches!(self.mode, Mode::Choosing) && self.is_open();
         match &self.message {
             _ if self.is_sending() => page.text("Sending…", theme::PLAIN),
             Some(Message::Problem(problem)) => page.text(problem, theme::ALERT),
@@ -65,9 +65,11 @@ impl Form {
     }
 
     fn summary(&self) -> String {
+        let needs_several = (self.record.rule.as_ref()).is_some_and(|rule| rule.quorum > 1);
         let verdict = match (self.request().can_be_granted(), self.draft.grants()) {
             (false, _) => "",
             (true, false) => " (does not approve it)",
+            (true, true) if needs_several => " (your vote to approve it)",
             (true, true) if self.draft.is_edited() => " (approves it with your changes)",
             (true, true) => " (approves it)",
         };

@@ -16,7 +16,7 @@ impl Form {
     /// Storing a draft holds the deadline off, even where the draft has not changed.
     pub(super) fn hold_deadline(&mut self) {
         let is_stored = matches!(self.effects.last(), Some(Effect::SaveDraft(..)));
-        let is_open = self.delivery == Delivery::Unsent && !self.is_settled();
+        let is_open = self.delivery == Delivery::Unsent && self.is_open();
         if self.record.expires_at.is_some() && is_open && !is_stored {
             self.save_draft();
         }
@@ -34,7 +34,7 @@ impl Form {
         } else {
             self.save_draft();
         }
-        if !self.is_settled() {
+        if self.is_open() {
             self.tell("Your draft is back.");
         }
     }
@@ -42,7 +42,7 @@ impl Form {
     /// Takes what the inbox made of the draft that was `sent`. If more was typed since, the reply to
     /// that brings it again. The person's own editor would write over it, so it is then left stored.
     pub(super) fn take_merged(&mut self, sent: &Answer, stored: Answer) {
-        let is_open = self.delivery == Delivery::Unsent && !self.is_settled();
+        let is_open = self.delivery == Delivery::Unsent && self.is_open();
         let is_at_rest = *sent == self.stored_draft() && self.outside.is_none();
         if is_open && is_at_rest && self.adopt(stored) {
             self.tell("Your draft has gained changes that you made elsewhere.");

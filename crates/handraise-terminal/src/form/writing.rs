@@ -169,7 +169,7 @@ impl Form {
         if self.stored_draft().size() + text.len() > limits::ANSWER_BYTES {
             return self.warn("Not pasted: an answer holds at most 1 MiB.");
         }
-        let is_open = !self.is_settled();
+        let is_open = self.is_open();
         match &mut self.mode {
             Mode::Filtering(filter) => {
                 let filter = format!("{filter}{}", text.trim());
@@ -191,7 +191,7 @@ impl Form {
                 ..
             }
         );
-        if key == Key::Enter && ends_words && !self.is_settled() && !self.confirm_words() {
+        if key == Key::Enter && ends_words && self.is_open() && !self.confirm_words() {
             return;
         }
         let Mode::Writing {
@@ -205,7 +205,7 @@ impl Form {
         let is_words = matches!(field, Field::Words(_));
         let moves_tab = is_words && self.has_tabs();
         match key {
-            Key::Enter | Key::Esc | Key::Tab | Key::BackTab if self.is_settled() => {
+            Key::Enter | Key::Esc | Key::Tab | Key::BackTab if !self.is_open() => {
                 self.show(Mode::Choosing)
             }
             Key::Enter if *purpose == Purpose::Decline => self.show(Mode::Declining),

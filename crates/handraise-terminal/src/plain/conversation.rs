@@ -3,12 +3,13 @@
 use std::io;
 
 use handraise::text::printable_line;
-use handraise::{Answer, Attachment, Dialogue, Kind, NoEcho, Request, Step};
+use handraise::{Action, Answer, Attachment, Dialogue, Kind, NoEcho, Question, Request, Step};
 use handraise_inbox::{Error, Record};
 
 use super::{Console, Event};
 use crate::drive::{files, store};
 use crate::view::{DraftChange, Update, Verdict};
+use crate::viewer::{Viewer, request_to_fill};
 use crate::{Ending, describe};
 
 const MORE_HELP: &str = "\
@@ -48,6 +49,11 @@ impl Console<'_> {
         mut overhear: impl FnMut(Update),
     ) -> io::Result<Ending> {
         let id = record.id().to_owned();
+        if let Some(refusal) = Viewer::of(&self.terminal.inbox).refusal(&record) {
+            self.read_out(&record)?;
+            self.say(&refusal)?;
+            return Ok(Ending::Left);
+        }
         let mut talk = self.introduce(&record).await?;
         let first_draft = talk.dialogue.draft().clone();
         loop {
@@ -102,11 +108,14 @@ impl Console<'_> {
                 }
             };
             match store::settle(&self.terminal.inbox, &self.terminal.person, &id, &verdict).await {
-                Ok(settled) => {
+                Ok(sent) => {
                     let (seen, draft) = (draft, Answer::new());
                     self.link.drafts.save(id, DraftChange { seen, draft });
-                    self.say(&describe::closing(&settled, &Answer::new()))?;
-                    return Ok(Ending::Sent(Box::new(settled)));
+                    if !sent.status().is_settled() {
+                        return Ok(Ending::Voted(Box::new(sent)));
+                    }
+                    self.say(&describe::closing(&sent, &Answer::new()))?;
+                    return Ok(Ending::Sent(Box::new(sent)));
                 }
                 Err(Error::Settled(winner)) => return self.lose(*winner, &draft),
                 Err(error) => {
@@ -160,17 +169,11 @@ impl Console<'_> {
     }
 
     async fn introduce(&mut self, record: &Record) -> io::Result<Conversation> {
-        let (inbox, request) = (&self.terminal.inbox, record.request.clone());
+        let (inbox, request) = (&self.terminal.inbox, request_to_fill(record));
         let draft = inbox
             .draft(record.id(), &self.terminal.person.name)
             .await
             .unwrap_or_default();
-        let what = match request.kind {
-            Kind::Approval => "Approval for",
-            Kind::Turn => "The ended turn of",
-            _ => "From",
-        };
-        let left = describe::and_time_left(record, inbox.now());
         let dialogue = Dialogue::resume(request.clone(), draft.clone().unwrap_or_default());
         let dialogue = dialogue.with_files();
         let talk = Conversation {
@@ -183,10 +186,7 @@ impl Console<'_> {
             no_echo: None,
         };
         self.lines.discard_typed_ahead();
-        self.say(&printable_line(&format!(
-            "{what} {}{left}.",
-            describe::asker(record)
-        )))?;
+        self.say_who_asks(record)?;
         if let Some(outcome) = describe::on_deadline(record) {
             self.say(&format!(
                 "{outcome} Each line that you enter holds that off for a minute."
@@ -198,6 +198,37 @@ impl Console<'_> {
         }
         self.say(&talk.dialogue.prompt())?;
         Ok(talk)
+    }
+
+    fn say_who_asks(&mut self, record: &Record) -> io::Result<()> {
+        let what = match record.request.kind {
+            Kind::Approval => "Approval for",
+            Kind::Turn => "The ended turn of",
+            _ => "From",
+        };
+        let now = self.terminal.inbox.now();
+        let (asker, left) = (
+            describe::asker(record),
+            describe::and_time_left(record, now),
+        );
+        self.say(&printable_line(&format!("{what} {asker}{left}.")))?;
+        self.say(&printable_line(
+            &describe::rule(record, now).unwrap_or_default(),
+        ))
+    }
+
+    /// Says what is asked, with no prompt to reply to.
+    fn read_out(&mut self, record: &Record) -> io::Result<()> {
+        let request = &record.request;
+        self.say_who_asks(record)?;
+        self.say(request.context_beside_action().unwrap_or_default())?;
+        let action = request.action.iter().map(Action::to_plain_text);
+        let files = request
+            .attachments
+            .iter()
+            .map(|file| format!("File: {file}"));
+        let questions = request.questions.iter().map(Question::to_plain_text);
+        (action.chain(files).chain(questions)).try_for_each(|part| self.say(&part))
     }
 
     /// The request's record, if this update shows that it is settled.

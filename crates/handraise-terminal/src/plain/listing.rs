@@ -15,6 +15,7 @@ use super::{Console, Event};
 use crate::bell::Bell;
 use crate::drive::store;
 use crate::view::Update;
+use crate::viewer::Viewer;
 use crate::{Ending, Filter, describe};
 
 const HELP: &str = "\
@@ -23,6 +24,7 @@ list             reads out the pending requests, as an empty line does
 history [WORDS]  reads out settled ones, the last first; more goes on
 search WORDS     keeps to requests with those words
 agent NAME       keeps to one agent; so do project NAME and machine NAME
+mine             keeps to what a rule has waiting for you; for NAME, for another
 open NUMBER      opens the files of that request, and says where they are
 all              shows all again
 gone             declines all whose askers are gone, after asking you
@@ -33,6 +35,8 @@ const HISTORY_PAGE: usize = 10;
 #[derive(Default)]
 pub(super) struct Listing {
     filter: Filter,
+    /// Its time is the last at which escalations were announced.
+    viewer: Viewer,
     /// A request keeps its number, so that none shifts between hearing it and typing it.
     ids: Vec<String>,
     numbers: HashMap<String, usize>,
@@ -49,9 +53,10 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub(super) fn new(filter: Filter) -> Self {
+    pub(super) fn new(filter: Filter, viewer: Viewer) -> Self {
         Self {
             filter,
+            viewer,
             ..Self::default()
         }
     }
@@ -76,7 +81,10 @@ impl Listing {
         self.bell = Bell::default();
         self.list(console)?;
         loop {
-            let due = self.bell.due_in(console.terminal.inbox.now());
+            self.announce_escalations(console)?;
+            let escalations =
+                (self.pending.values()).filter_map(|it| self.viewer.escalation_in(it));
+            let due = escalations.chain(self.bell.due_in(self.viewer.now)).min();
             let event = tokio::select! {
                 biased;
                 event = console.next() => event?,
@@ -116,6 +124,11 @@ impl Listing {
             "agent" => self.filter.agent = value,
             "project" => self.filter.project = value,
             "machine" => self.filter.machine = value,
+            "for" => self.filter.person = value,
+            "mine" => match self.viewer.own_name() {
+                Ok(name) => self.filter.person = Some(name),
+                Err(advice) => return console.say(advice),
+            },
             "search" => self.filter.words = rest.to_owned(),
             "all" => self.filter = Filter::default(),
             "gone" => return self.offer_sweep(console),
@@ -158,6 +171,19 @@ impl Listing {
         console.say(&news)
     }
 
+    /// An escalation comes with no news from the inbox, and counts as an arrival.
+    fn announce_escalations(&mut self, console: &mut Console<'_>) -> io::Result<()> {
+        let now = console.terminal.inbox.now();
+        let before = std::mem::replace(&mut self.viewer.now, now);
+        for (number, record) in &self.pending {
+            if self.viewer.sees_escalated(record, before) && self.filter.admits(record, now) {
+                self.bell.note_arrival(record);
+                console.say(&format!("Escalated: {}", line(*number, record, now)))?;
+            }
+        }
+        Ok(())
+    }
+
     fn ring(&mut self, console: &mut Console<'_>) -> io::Result<()> {
         let is_due = (self.bell).rings(console.terminal.inbox.now(), self.pending.values());
         if is_due && console.terminal.options.bell && console.lines.is_terminal() {
@@ -188,20 +214,32 @@ impl Listing {
     }
 
     fn file(&mut self, record: Record, now: Timestamp) -> Option<String> {
-        let (id, is_shown) = (record.id().to_owned(), self.filter.admits(&record));
+        let (id, is_shown) = (record.id().to_owned(), self.filter.admits(&record, now));
         if !record.status().is_settled() {
             let number = self.number(&id);
-            let news = format!("New: {}", line(number, &record, now));
-            let is_new =
-                !self.settled.contains(&id) && self.pending.insert(number, record).is_none();
-            if is_new && is_shown {
-                self.bell.note_arrival(&self.pending[&number]);
+            let known = self.pending.get(&number).map(|it| it.result.votes.len());
+            let votes = Some(record.result.votes.len());
+            // A read that a vote has overtaken is as stale as one of a request that is settled.
+            if self.settled.contains(&id) || votes < known {
+                return None;
             }
-            return (is_new && is_shown).then_some(news);
+            let news = match known {
+                _ if !is_shown || votes == known => None,
+                Some(_) => Some("A vote is in"),
+                None => {
+                    self.bell.note_arrival(&record);
+                    Some("New")
+                }
+            };
+            let news = news.map(|news| format!("{news}: {}", line(number, &record, now)));
+            self.pending.insert(number, record);
+            return news;
         }
         self.settled.insert(id.clone());
         let number = self.numbers.get(&id).copied();
-        let was_pending = number.filter(|number| self.pending.remove(number).is_some() && is_shown);
+        let was_shown = |known: Record| is_shown && self.filter.admits(&known, now);
+        let was_pending =
+            number.filter(|number| self.pending.remove(number).is_some_and(was_shown));
         let said = match describe::lost_race(&record).filter(|_| self.warned.insert(id)) {
             Some(warning) => format!("{} {warning}", describe::subject(&record)),
             None => format!("{} is settled: {}.", was_pending?, record.result.headline()),
@@ -209,10 +247,8 @@ impl Listing {
         Some(printable_line(&said) + "\n")
     }
 
-    fn shown(&self) -> impl Iterator<Item = (&usize, &Record)> {
-        self.pending
-            .iter()
-            .filter(|(_, record)| self.filter.admits(record))
+    fn shown(&self, now: Timestamp) -> impl Iterator<Item = (&usize, &Record)> {
+        (self.pending.iter()).filter(move |(_, record)| self.filter.admits(record, now))
     }
 
     fn list(&self, console: &mut Console<'_>) -> io::Result<()> {
@@ -221,7 +257,7 @@ impl Listing {
         }
         let now = console.terminal.inbox.now();
         let lines: Vec<_> = self
-            .shown()
+            .shown(now)
             .map(|(number, record)| line(*number, record, now))
             .collect();
         let only = match self.filter.is_empty() {
@@ -271,13 +307,13 @@ impl Listing {
     fn offer_sweep(&mut self, console: &mut Console<'_>) -> io::Result<()> {
         let now = console.terminal.inbox.now();
         let gone = self
-            .shown()
-            .filter(|(_, record)| describe::is_abandoned(record));
+            .shown(now)
+            .filter(|(_, record)| self.viewer.may_sweep(record));
         let (ids, lines): (Vec<_>, String) = gone
             .map(|(number, record)| (record.id().to_owned(), line(*number, record, now)))
             .unzip();
         if ids.is_empty() {
-            return console.say("No request has an asker that is gone.");
+            return console.say(describe::NONE_GONE);
         }
         console.lines.discard_typed_ahead();
         console.say(&format!(
@@ -324,7 +360,10 @@ impl Listing {
         // News waits until the person is done, so that nothing talks over a question.
         let mut news = Vec::new();
         let ending = console.converse(record, |update| news.push(update)).await?;
-        if let Ending::Sent(record) | Ending::SettledElsewhere(record) = ending {
+        if let Ending::Voted(record) = ending {
+            console.say(&describe::voted(&record, inbox.now()))?;
+            self.file(*record, inbox.now());
+        } else if let Ending::Sent(record) | Ending::SettledElsewhere(record) = ending {
             if options.tour {
                 let json = serde_json::to_string_pretty(&record.result)?;
                 console.say(&format!("What {} gets:\n{json}", record.asker.agent))?;
@@ -345,13 +384,15 @@ fn line(number: usize, record: &Record, now: Timestamp) -> String {
         false => describe::presence(record).to_owned(),
     };
     let left = describe::and_time_left(record, now);
+    let tally = describe::short_tally(record, now).map(|tally| format!(", {tally}"));
+    let tally = tally.unwrap_or_default();
     let (asker, subject, age) = (
         describe::asker(record),
         describe::subject(record),
         describe::age(record, now),
     );
     printable_line(&format!(
-        "{number}. {asker}: {subject} ({state}, {age}{left})"
+        "{number}. {asker}: {subject} ({state}, {age}{left}{tally})"
     )) + "\n"
 }
 

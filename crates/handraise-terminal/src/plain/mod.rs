@@ -15,6 +15,7 @@ use self::listing::Listing;
 use crate::drive::feed::Scope;
 use crate::drive::link::Link;
 use crate::view::Update;
+use crate::viewer::Viewer;
 use crate::{Ending, Filter, Replies, Terminal};
 
 struct Console<'a> {
@@ -64,7 +65,7 @@ pub(crate) async fn inbox(
     let mut console =
         Console::open(terminal, replies, Scope::Pending, Box::new(io::stdout())).await?;
     let ending = tokio::select! {
-        ending = Listing::new(filter).run(&mut console) => ending,
+        ending = Listing::new(filter, Viewer::of(&terminal.inbox)).run(&mut console) => ending,
         () = stop => Ok(Ending::Stopped),
     };
     console.close().await;

@@ -142,7 +142,14 @@ fn an_option_that_is_filtered_out_shows_no_preview() {
 #[test]
 fn keys_that_land_as_the_form_appears_are_ignored() {
     let at = Instant::now();
-    let mut stage = Stage::new(Solo::new(pending("a", "codex", database()), at), at);
+    let mut stage = Stage::new(
+        Solo::new(
+            pending("a", "codex", database()),
+            super::stage::viewer(None),
+            at,
+        ),
+        at,
+    );
     stage
         .wait(Duration::from_millis(150))
         .keys("1\rand on it goes\r\r")

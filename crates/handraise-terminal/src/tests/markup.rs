@@ -34,7 +34,10 @@ fn code_in_the_wording_loses_its_backticks_only_to_colour() {
         let call = json!({"context": "See `a.rs`", "question": "Run `ls *` **now**?",
             "options": [{"label": "Use `-l`", "description": "As `ll` does", "preview": "x"}, "No"]});
         let (record, at) = (pending("a", "codex", call), Instant::now());
-        Stage::new(Solo::new(record, at).with_color(has_color), at)
+        Stage::new(
+            Solo::new(record, super::stage::viewer(None), at).with_color(has_color),
+            at,
+        )
     };
     form(true)
         .shows("Run ls * **now**?")

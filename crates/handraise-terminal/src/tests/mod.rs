@@ -9,6 +9,7 @@ mod form;
 mod markup;
 mod meaning;
 mod random;
+mod rules;
 mod screens;
 mod secrets;
 mod stage;

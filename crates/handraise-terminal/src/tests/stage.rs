@@ -16,6 +16,7 @@ use crate::form::Solo;
 use crate::ui::input::{Input, Key};
 use crate::ui::{Canvas, at_most};
 use crate::view::{Effect, Update, Verdict, View};
+use crate::viewer::Viewer;
 
 /// The time between two keys of someone who types briskly.
 const KEYSTROKE: Duration = Duration::from_millis(150);
@@ -29,6 +30,13 @@ pub(super) struct Stage<V> {
 
 pub(super) fn now() -> Timestamp {
     "2026-03-02T12:00:00Z".parse().unwrap()
+}
+
+pub(super) fn viewer(voter: Option<&str>) -> Viewer {
+    Viewer {
+        voter: voter.map(str::to_owned),
+        now: now(),
+    }
 }
 
 /// A request that was asked three minutes ago. Ids sort as the requests were asked.
@@ -98,7 +106,7 @@ impl Stage<Solo> {
 
     pub(super) fn form_of(record: Record) -> Self {
         let at = Instant::now();
-        let mut stage = Self::new(Solo::new(record, at), at);
+        let mut stage = Self::new(Solo::new(record, viewer(None), at), at);
         stage.rest();
         stage
     }
@@ -106,7 +114,11 @@ impl Stage<Solo> {
 
 impl Stage<Board> {
     pub(super) fn board(records: &[Record]) -> Self {
-        let mut stage = Self::new(Board::new(Filter::default(), false), Instant::now());
+        Self::board_of(viewer(None), records)
+    }
+
+    pub(super) fn board_of(viewer: Viewer, records: &[Record]) -> Self {
+        let mut stage = Self::new(Board::new(Filter::default(), viewer, false), Instant::now());
         stage
             .update(Update::Pending {
                 records: records.to_vec(),
@@ -179,7 +191,7 @@ impl<V: View> Stage<V> {
     }
 
     pub(super) fn tick(&mut self, now: Timestamp) -> &mut Self {
-        self.view.tick(now);
+        self.view.tick(now, self.at);
         self.effects.extend(self.view.effects());
         self
     }

@@ -301,6 +301,9 @@ impl Dialogue {
                 self.beside_other.clear();
                 return Some(self.move_to(self.position - 1));
             }
+            ("/remember", None) if self.draft.request().rule.is_some() => {
+                "An answer under a rule is never remembered."
+            }
             ("/remember", None) if !self.draft.can_remember() => {
                 "Approvals, ended turns, secrets and answers with files are never remembered."
             }

@@ -1,12 +1,16 @@
 //! The log as Markdown, in which nothing that a model or a person wrote acts as markup.
 
 use handraise::text::{fenced, printable, printable_line};
-use handraise::{AskResult, Assumption, Attachment, Kind, MASK, Question, QuestionResult, Status};
-use handraise_inbox::Record;
+use handraise::{
+    AskResult, Assumption, Attachment, Kind, MASK, Question, QuestionResult, Status, Vote,
+};
+use handraise_inbox::{Record, Ruling, Trace};
+use jiff::Timestamp;
 
-use crate::describe::summary;
+use crate::describe::{self, summary};
 
 const HEADING_CHARS: usize = 100;
+const TIME: &str = "%F %R UTC";
 
 pub(super) fn title(project: Option<&str>) -> String {
     match project {
@@ -27,21 +31,21 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         Kind::Turn => format!("turn ended by {}", inline(&asker.agent)),
         _ => format!("asked by {}", inline(&asker.agent)),
     };
-    if let Some(project) = project.filter(|name| !name.is_empty()) {
-        asked += &format!(" in {}", inline(project));
-    }
+    asked += &within(project);
     if let Some(branch) = &asker.branch {
         asked += &format!(" on {}", inline(branch));
     }
-    let when = record
-        .settled_at
-        .unwrap_or(record.asked_at)
-        .strftime("%F %R UTC");
+    let when = record.settled_at.unwrap_or(record.asked_at).strftime(TIME);
     let outcome = inline(&result.outcome());
     let mut text = format!(
         "## {}\n\n{when} · `{}` · {asked} · {outcome}\n\n",
         heading(record),
         record.id()
+    );
+    text += &rule(
+        record.rule.as_ref(),
+        request.requested_by.as_deref(),
+        &result.votes,
     );
     if let Some(context) = request.context_beside_action() {
         let name = match request.kind {
@@ -70,6 +74,54 @@ pub(super) fn entry(record: &Record, project: Option<&str>) -> String {
         text += &note(result, 1);
     }
     text.trim_end().to_owned()
+}
+
+/// What is left of a removed approval, which ended at `end`.
+pub(super) fn trace(trace: &Trace, end: Timestamp, project: Option<&str>) -> String {
+    let asked = format!(
+        "approval asked by {}{}",
+        inline(&trace.agent),
+        within(project)
+    );
+    let outcome = match (trace.status, trace.approved) {
+        (Status::Pending, _) => "never settled",
+        (Status::Answered, Some(true)) => "approved",
+        (Status::Answered, _) => "denied",
+        (status, _) => status.as_str(),
+    };
+    let (when, id) = (end.strftime(TIME), inline(&trace.id));
+    let mut text = format!("## A removed approval\n\n{when} · `{id}` · {asked} · {outcome}\n\n");
+    text += &rule(
+        Some(&trace.rule),
+        trace.requested_by.as_deref(),
+        &trace.votes,
+    );
+    text += &item(0, "Removed", &trace.removed_at.strftime(TIME).to_string());
+    text += &item(0, "SHA-256 of the request", &trace.digest);
+    text.trim_end().to_owned()
+}
+
+fn rule(rule: Option<&Ruling>, requested_by: Option<&str>, votes: &[Vote]) -> String {
+    let mut text = String::from_iter(requested_by.map(|name| item(0, "Requested by", name)));
+    if let Some(rule) = rule {
+        let people = Vec::from_iter(rule.names()).join(", ");
+        text += &item(
+            0,
+            "Rule",
+            &format!("{} ({} of {people})", rule.name, rule.quorum),
+        );
+    }
+    text.extend(
+        votes
+            .iter()
+            .map(|vote| item(0, "**Vote**", &describe::vote(vote))),
+    );
+    text
+}
+
+fn within(project: Option<&str>) -> String {
+    let project = project.filter(|name| !name.is_empty());
+    project.map_or_else(String::new, |name| format!(" in {}", inline(name)))
 }
 
 fn heading(record: &Record) -> String {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handraise::text::printable_json;
-use handraise::{Kind, Status};
-use handraise_inbox::{Inbox, Query, Record, duration};
+use handraise::{Kind, Request, Status};
+use handraise_inbox::{Inbox, Query, Record, Trace, duration};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -17,6 +17,8 @@ use crate::exit::Exit;
 use crate::output;
 
 /// Print this project's questions and answers, to commit or to give to the next agent
+///
+/// An approval under a rule comes with every vote, and stays here as a trace once it is removed.
 #[derive(Debug, clap::Args)]
 pub(crate) struct LogArgs {
     /// Another project's, named as `show` names it
@@ -51,6 +53,19 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
         .since
         .and_then(|since| inbox.now().checked_sub(since).ok());
     let (mut entries, damaged) = latest_first(&inbox, project.clone(), start, render).await?;
+    for trace in inbox.traces().await? {
+        let end = trace.settled_at.unwrap_or(trace.removed_at);
+        if Some(end) >= start && project.as_ref().is_none_or(|it| *it == trace.project) {
+            let project = args.all.then(|| project_name(&trace.project));
+            entries.push((
+                Some(end),
+                match args.json {
+                    true => printable_json(&trace_line(&trace).to_string()).into_owned(),
+                    false => format!("\n{}", markdown::trace(&trace, end, project)),
+                },
+            ));
+        }
+    }
     if entries.is_empty() {
         output::tell(&match &project {
             Some(project) => {
@@ -60,11 +75,11 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
         });
         return Ok(name_damaged(&damaged));
     }
-    if !args.json {
-        entries.push(markdown::title(project.as_deref().map(project_name)));
-    }
     // In the order of settling, a committed log only ever grows at its end.
-    for entry in entries.iter().rev() {
+    entries.reverse();
+    entries.sort_by_key(|(end, _)| *end);
+    let title = (!args.json).then(|| markdown::title(project.as_deref().map(project_name)));
+    for entry in title.iter().chain(entries.iter().map(|(_, entry)| entry)) {
         if !output::hand_over(entry)? {
             break;
         }
@@ -72,13 +87,16 @@ pub(super) async fn run(args: LogArgs, context: &Context) -> Result<Exit> {
     Ok(name_damaged(&damaged))
 }
 
+/// What is printed of a request, with when it was settled.
+type Entry = (Option<Timestamp>, String);
+
 /// Also gives the ids of those that are damaged.
 async fn latest_first(
     inbox: &Inbox,
     project: Option<String>,
     start: Option<Timestamp>,
     render: impl Fn(&Record) -> Option<String>,
-) -> Result<(Vec<String>, Vec<String>)> {
+) -> Result<(Vec<Entry>, Vec<String>)> {
     let mut query = Query::settled();
     (query.project, query.limit) = (project, Query::MAX_LIMIT);
     let (mut entries, mut damaged) = (Vec::new(), Vec::new());
@@ -89,7 +107,7 @@ async fn latest_first(
             if record.settled_at < start {
                 return Ok((entries, damaged));
             }
-            entries.extend(render(record));
+            entries.extend(render(record).map(|text| (record.settled_at, text)));
         }
         query.cursor = page.next_cursor;
         if query.cursor.is_none() {
@@ -98,10 +116,12 @@ async fn latest_first(
     }
 }
 
-/// Hosts stop hundreds of times a day, and these stops would bury the decisions.
+/// Hosts stop hundreds of times a day, and these stops would bury the decisions. What a rule was
+/// to approve is never routine, least of all if it was withdrawn because a host's dialog came first.
 fn is_routine(record: &Record) -> bool {
     let (request, status) = (&record.request, record.status());
     match request.kind {
+        Kind::Approval if record.rule.is_some() => false,
         Kind::Turn => status != Status::Answered,
         _ => {
             request.host_stop.is_some() && (request.action.is_some() || status == Status::Withdrawn)
@@ -117,10 +137,26 @@ fn line(record: &Record) -> Value {
     line["asker"] = json!({"agent": asker.agent, "project": project_name(&asker.project), "branch": asker.branch});
     line["askedAt"] = json!(record.asked_at);
     line["settledAt"] = json!(record.settled_at);
+    if let Some(rule) = &record.rule {
+        line["rule"] = json!(rule);
+    }
     if let Some(result) = &record.superseded_by {
         line["supersededBy"] = json!(result);
     }
     line
+}
+
+/// A trace in the shape of a [`line`] with no questions, so that what reads those can read it too.
+fn trace_line(trace: &Trace) -> Value {
+    let mut request = Request::new([]);
+    (request.kind, request.requested_by) = (Kind::Approval, trace.requested_by.clone());
+    json!({
+        "id": trace.id, "status": trace.status, "approved": trace.approved, "answers": [],
+        "votes": trace.votes, "request": request, "rule": trace.rule,
+        "asker": {"agent": trace.agent, "project": project_name(&trace.project), "branch": null},
+        "askedAt": trace.asked_at, "settledAt": trace.settled_at,
+        "removedAt": trace.removed_at, "digest": trace.digest,
+    })
 }
 
 /// A project with no remote is named by its path, of which only the end should be committed.

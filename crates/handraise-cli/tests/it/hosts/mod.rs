@@ -6,6 +6,7 @@ mod installers;
 mod mcp;
 mod others;
 mod remote;
+mod rules;
 mod setup;
 mod stops;
 mod variables;

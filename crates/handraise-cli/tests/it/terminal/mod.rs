@@ -8,6 +8,7 @@ mod form;
 mod inbox;
 mod plain;
 mod remote;
+mod rules;
 mod secrets;
 mod stops;
 mod typed_input;
