@@ -46,7 +46,9 @@ fn every_channel_hears_of_a_question() {
     assert_eq!(webhook.await_posts(1)[0].json()["data"]["id"], id);
     assert_eq!(
         ntfy.await_posts(1)[0].json()["message"],
-        format!("Answer with: handraise answer {id}")
+        format!(
+            "Request {id} waits at your computer. To answer from this phone, set that up there once: handraise setup phone"
+        )
     );
     telegram.showing("Which database?");
     user.run(&["answer", &id, "SQLite"]).succeeds();
