@@ -37,7 +37,8 @@ export const refreshNotices = coalesced(async () => {
   showArrivals(arrivals, ripe);
   for (const request of arrivals.reverse()) {
     announce(`${heading(request)}: ${request.title}`);
-    if (isOn() && typeof pushes !== "string" && !document.hasFocus()) notify(request);
+    const isTheirs = request.rule?.people.some((name) => name === session.person) ?? true;
+    if (isTheirs && isOn() && typeof pushes !== "string" && !document.hasFocus()) notify(request);
   }
   if (page.nextCursor !== null) return;
   for (const notification of shown) {
