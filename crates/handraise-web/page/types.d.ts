@@ -139,7 +139,7 @@ export interface Standing {
   askedAt: string;
   settledAt: string | null;
   expiresAt: string | null;
-  rule?: { escalation?: { at: string } } | null;
+  rule?: { people: string[]; escalation?: { at: string } } | null;
 }
 
 export interface RequestRecord extends Result, Standing {
