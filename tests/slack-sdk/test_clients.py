@@ -10,7 +10,6 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 from slack_sdk.models import blocks as kit
-from slack_sdk.models.blocks.block_elements import FileInputElement
 from slack_sdk.models.views import View, ViewState
 from workspace import ANA, BEN, CHANNEL, LIMIT, QUESTION
 
@@ -28,7 +27,6 @@ def form():
         "Note": kit.PlainTextInputElement(action_id="it"),
         "Main": kit.RadioButtonsElement(action_id="it", options=colours, initial_option=colours[1]),
         "Others": kit.CheckboxesElement(action_id="it", options=colours),
-        "Log": FileInputElement(action_id="it"),
     }
     blocks = [kit.InputBlock(block_id=name, label=name, element=it, optional=True) for name, it in inputs.items()]
     return View(type="modal", callback_id="form", title="Form", submit="Send", private_metadata="7", blocks=blocks)
@@ -43,6 +41,7 @@ def test_messages_are_posted_changed_and_deleted(fake, web):
     assert fake.showing("Deploy?")["labels"] == ["Answer"]
     web.chat_postEphemeral(channel=channel, user=ANA, thread_ts=ts, text="a &lt; b")
     assert fake.whispered(ANA, "a < b")["thread"] == ts
+    assert [it["ts"] for it in web.conversations_history(channel=channel)["messages"]] == [ts]
     web.chat_update(channel=channel, ts=ts, text="Done")
     assert fake.showing("Done")["labels"] == []
     web.chat_delete(channel=channel, ts=ts)
@@ -143,9 +142,11 @@ def test_a_bolt_app_asks_and_is_answered(fake, web):
     app, heard = App(client=web), queue.Queue()
 
     @app.action("answer")
-    def open_form(ack, body, action, respond):
+    def open_form(ack, body, action):
         ack()
-        respond(text=f"Opening {action['value']}", response_type="ephemeral", replace_original=False)
+        web.chat_postEphemeral(
+            channel=body["channel"]["id"], user=body["user"]["id"], text=f"Opening {action['value']}"
+        )
         web.views_open(trigger_id=body["trigger_id"], view=form())
 
     @app.view("form")
@@ -167,7 +168,7 @@ def test_a_bolt_app_asks_and_is_answered(fake, web):
         fake.open(ANA, "Deploy?", "Answer")
         assert fake.whispered(ANA, "Opening")["text"] == "Opening 7"
         assert fake.submit(ANA, {}) == ["Give a name"]
-        assert fake.submit(ANA, {"Name": "atlas", "Others": ["Red"], "Log": {"content": "12345"}}) == []
+        assert fake.submit(ANA, {"Name": "atlas", "Others": ["Red"]}) == []
         # Bolt knows the echo of the bot's own post for what it is, so the form is the first thing heard.
         metadata, values = heard.get(timeout=LIMIT)
         assert (metadata, values["Name"].value, values["Note"].value) == ("7", "atlas", None)

@@ -1,4 +1,4 @@
-//! Serves the tests' fake Slack to `tests/slack-sdk`, which holds it against Slack's own SDK.
+//! Serves the tests' fake Slack to the suites in other languages: `tests/slack-sdk` and `tests/browser`.
 //!
 //! Each line of input is a JSON array with a method of the fake and its arguments. Each line of
 //! output is that method's result. A message is named by words that it shows.
@@ -33,7 +33,6 @@ fn run(slack: &Slack, command: &Value) -> Value {
         "showing" => describe(&slack.showing(word(1))),
         "whispered" => describe(&slack.whispered(word(1), word(2))),
         "open" => json!(slack.open(word(1), &slack.showing(word(2)), word(3)).text),
-        "modal_showing" => json!(slack.modal_showing(word(1), word(2)).text),
         "submit" => json!(slack.submit(&enter(slack.modal_showing(word(1), ""), &command[2]))),
         other => {
             match other {
@@ -60,16 +59,15 @@ fn run(slack: &Slack, command: &Value) -> Value {
     }
 }
 
-/// Enters a text, a list of options or a file's content under each label.
+/// Enters a text or a list of options under each label.
 fn enter(modal: Modal, entries: &Value) -> Modal {
     let entries = entries.as_object().unwrap().iter();
-    entries.fold(modal, |modal, (label, entry)| match entry {
-        Value::String(words) => modal.fill(label, words),
-        Value::Array(options) => {
-            let options: Vec<_> = options.iter().filter_map(Value::as_str).collect();
-            modal.choose(label, &options)
-        }
-        file => modal.attach(label, "notes.txt", file["content"].as_str().unwrap()),
+    entries.fold(modal, |modal, (label, entry)| match entry.as_array() {
+        Some(options) => modal.choose(
+            label,
+            &Vec::from_iter(options.iter().filter_map(Value::as_str)),
+        ),
+        None => modal.fill(label, entry.as_str().unwrap()),
     })
 }
 

@@ -15,7 +15,9 @@ use super::{
 };
 
 /// These methods do not read a body of JSON, and behave as if it held no arguments.
-const FORM_ONLY: [&str; 3] = [
+const FORM_ONLY: [&str; 5] = [
+    "bots.info",
+    "conversations.history",
     "conversations.info",
     "files.getUploadURLExternal",
     "users.info",
@@ -118,7 +120,7 @@ pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     header(headers, "authorization").strip_prefix("Bearer ")
 }
 
-pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     let value = headers.get(name).and_then(|value| value.to_str().ok());
     value.unwrap_or_default()
 }
@@ -177,7 +179,7 @@ impl Workspace {
         }
     }
 
-    pub(super) fn respond(&mut self, method: &str, served: Served) -> Response {
+    fn respond(&mut self, method: &str, served: Served) -> Response {
         let mut body = match served {
             Ok(body) => body,
             Err(Refusal::Error(error)) => json!({"error": error}),

@@ -42,7 +42,6 @@ const BLOCK: Rule = Object(&[
 const CONTROL: Rule = Object(&["button", "checkboxes", "radio_buttons", "static_select"]);
 const INPUT: Rule = Object(&[
     "checkboxes",
-    "file_input",
     "multi_static_select",
     "plain_text_input",
     "radio_buttons",
@@ -110,7 +109,6 @@ fn shape(kind: &str) -> (&'static [Field], &'static [Field]) {
             ACTION_ID, FOCUS, PLACEHOLDER, ("initial_value", TextOrEmpty(3000)), ("multiline", Flag),
             ("min_length", Number(0, 3000)), ("max_length", Number(1, 3000)),
         ]),
-        "file_input" => (&[], &[ACTION_ID, ("filetypes", List(ANY, &Text(ANY))), ("max_files", Number(1, 10))]),
 
         "option" => (&[("text", AnyText(75)), ("value", Text(150))], &[("description", AnyText(75))]),
         "menu_option" => (&[("text", PlainText(75)), ("value", Text(150))], &[("description", PlainText(75))]),
@@ -143,9 +141,7 @@ fn shape(kind: &str) -> (&'static [Field], &'static [Field]) {
 pub(super) fn check_message(blocks: &Value) -> Result<(), String> {
     check(blocks, List(50, &BLOCK), "/blocks")?;
     let has_ids = are_unique(blocks, "block_id");
-    ensure(has_ids, "block_id must be unique", "/blocks")?;
-    let takes_files = objects(blocks).iter().any(|it| it["type"] == "file_input");
-    ensure(!takes_files, "only a modal takes files", "/blocks")
+    ensure(has_ids, "block_id must be unique", "/blocks")
 }
 
 pub(super) fn check_view(view: &Value) -> Result<(), String> {

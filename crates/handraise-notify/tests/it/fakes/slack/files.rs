@@ -99,18 +99,15 @@ impl Workspace {
     }
 }
 
-/// Serves an `upload_url`, which takes the bytes as they are or as the one part of a form.
+/// Serves an `upload_url`, which takes the bytes as they are.
 pub(super) async fn receive(
     State(shared): State<Shared>,
     Path(id): Path<String>,
-    headers: HeaderMap,
-    body: Bytes,
+    bytes: Bytes,
 ) -> Response {
     if let Some(fault) = api::admit(&shared, "upload", None).await {
         return fault;
     }
-    let media_type = api::header(&headers, "content-type");
-    let bytes = only_part(media_type, &body).unwrap_or(&body);
     match shared.lock().unwrap().files.get_mut(&id) {
         Some(stored) if stored.expected.is_some() => {
             stored.file.bytes = bytes.to_vec();
@@ -138,12 +135,6 @@ pub(super) async fn download(
     };
     let headers = [("content-type", media_type(&file.name))];
     (headers, file.bytes.clone()).into_response()
-}
-
-fn only_part<'a>(media_type: &str, body: &'a [u8]) -> Option<&'a [u8]> {
-    let boundary = media_type.strip_prefix("multipart/form-data; boundary=")?;
-    let gap = body.windows(4).position(|bytes| bytes == b"\r\n\r\n")?;
-    body[gap + 4..].strip_suffix(format!("\r\n--{boundary}--\r\n").as_bytes())
 }
 
 fn media_type(name: &str) -> &'static str {

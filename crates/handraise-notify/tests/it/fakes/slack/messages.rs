@@ -2,16 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use axum::Json;
-use axum::extract::{Path, State};
-use axum::response::Response;
 use serde_json::{Value, json};
 
 use super::api::{self, Refusal, Served, require, required, structured};
 use super::blocks::{self, objects};
-use super::{
-    APP, BOT, BOT_ID, File, Shared, TEAM, UNJOINED, Workspace, direct, items, markup, text,
-};
+use super::{APP, BOT, BOT_ID, File, TEAM, UNJOINED, Workspace, direct, items, markup, text};
 
 /// Slack documents no limit on the text in all of a message's blocks, but refuses about this much.
 const TEXT_IN_BLOCKS: usize = 12_000;
@@ -32,7 +27,6 @@ pub(crate) struct Message {
     /// The markup in `text`, which notifications show in place of the blocks.
     pub(crate) fallback: String,
     pub(crate) blocks: Value,
-    pub(crate) metadata: Value,
     pub(crate) files: Vec<File>,
     /// Whether its links get previews. An update cannot change that.
     pub(super) unfurls: bool,
@@ -144,14 +138,6 @@ impl Workspace {
             blocks::assign_ids(&mut blocks);
             message.text = markup::read(&blocks);
         }
-        let metadata = structured(arguments, "metadata");
-        if !metadata.is_null() {
-            let is_whole =
-                metadata["event_type"].is_string() && metadata["event_payload"].is_object();
-            let rule = "metadata has an `event_type` and an `event_payload`";
-            require(is_whole, "invalid_metadata_format", rule)?;
-            message.metadata = metadata;
-        }
         let links_names = arguments["parse"] == "full"
             || matches!(
                 &*structured(arguments, "link_names").to_string(),
@@ -192,9 +178,6 @@ impl Workspace {
         }
         if !items(&message.blocks).is_empty() {
             wire["blocks"] = message.blocks.clone();
-        }
-        if !message.metadata.is_null() {
-            wire["metadata"] = message.metadata.clone();
         }
         if !message.files.is_empty() {
             wire["subtype"] = "file_share".into();
@@ -252,26 +235,4 @@ fn direct_or_channel(to: &str) -> Served<String> {
         _ if api::user(to).is_ok() => Ok(direct(to)),
         _ => api::channel(to).map(|_| to.to_owned()),
     }
-}
-
-/// Serves the `response_url` of a press.
-pub(super) async fn respond(
-    State(shared): State<Shared>,
-    Path((channel, ts, user)): Path<(String, String, String)>,
-    Json(mut arguments): Json<Value>,
-) -> Response {
-    if let Some(fault) = api::admit(&shared, "response_url", Some(&arguments)).await {
-        return fault;
-    }
-    (arguments["channel"], arguments["ts"]) = (channel.into(), ts.into());
-    arguments["user"] = user.into();
-    let mut state = shared.lock().unwrap();
-    let served = if arguments["replace_original"] != false {
-        state.update(&arguments)
-    } else if arguments["response_type"] == "in_channel" {
-        state.post(&arguments)
-    } else {
-        state.post_ephemeral(&arguments)
-    };
-    state.respond("response_url", served.map(|_| json!({})))
 }

@@ -108,7 +108,6 @@ impl Slack {
         let state = Shared::default();
         let router = axum::Router::new()
             .route("/api/{method}", any(api::serve))
-            .route("/actions/{channel}/{ts}/{user}", post(messages::respond))
             .route("/upload/v1/{id}", post(files::receive))
             .route("/files-pri/{id}/{*name}", get(files::download))
             .layer(DefaultBodyLimit::disable())

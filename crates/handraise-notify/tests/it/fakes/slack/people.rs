@@ -29,12 +29,6 @@ impl Slack {
         })
     }
 
-    /// The message as it stands now, unless it has been deleted.
-    pub(crate) fn current(&self, message: &Message) -> Option<Message> {
-        let messages = &self.state().messages;
-        messages.iter().find(|it| it.ts == message.ts).cloned()
-    }
-
     /// Presses a button as `message` shows it, and waits for the acknowledgement.
     #[track_caller]
     pub(crate) fn tap(&self, user: &str, message: &Message, label: &str) {
@@ -133,7 +127,6 @@ impl Workspace {
         action["action_ts"] = self.new_ts().into();
         payload["actions"] = json!([action]);
         payload["channel"] = json!({"id": channel});
-        payload["response_url"] = format!("{}/actions/{channel}/{ts}/{user}", self.origin).into();
         payload["container"] = json!({
             "type": "message", "channel_id": channel, "message_ts": ts,
             "is_ephemeral": message.only_for.is_some(),

@@ -65,10 +65,6 @@ impl Slack {
         });
     }
 
-    pub(crate) fn is_acknowledged(&self, envelope: &Envelope) -> bool {
-        self.state().link.acknowledged.contains_key(&envelope.0)
-    }
-
     /// Expires every trigger, and gives up on every envelope that has not been acknowledged.
     pub(crate) fn pass_three_seconds(&self) {
         let mut state = self.state();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::api::{Refusal, Served, require, required, structured};
-use super::blocks::{self, initial_options, objects};
+use super::blocks::{self, initial_options};
 use super::{APP, BOT_ID, Message, Slack, TEAM, Workspace, items, markup, text};
 
 /// The right to open one modal for the user who has just done something.
@@ -35,7 +35,6 @@ pub(crate) struct Modal {
 struct Entry {
     words: String,
     options: Vec<Value>,
-    files: Vec<(String, Vec<u8>)>,
 }
 
 impl Slack {
@@ -63,12 +62,11 @@ impl Slack {
         assert!(view.get("submit").is_some(), "nothing submits {modal:?}");
         for (index, entry) in &modal.entries {
             let block = &modal.view["blocks"][index];
-            let is_blank =
-                entry.words.is_empty() && entry.options.is_empty() && entry.files.is_empty();
+            let is_blank = entry.words.is_empty() && entry.options.is_empty();
             assert!(!is_blank || block["optional"] == true, "required: {block}");
             let (input, values) = (&block["element"], &mut view["state"]["values"]);
             values[text(block, "block_id")][text(input, "action_id")] =
-                self.state().value_of(text(input, "type"), entry);
+                entry.wire(text(input, "type"));
         }
         let mut payload = self.state().interaction("view_submission", &modal.user);
         payload["view"] = view;
@@ -88,7 +86,6 @@ impl Modal {
             let entry = Entry {
                 words: text(input, "initial_value").to_owned(),
                 options: initial_options(input).cloned().collect(),
-                files: Vec::new(),
             };
             Some((index, entry))
         });
@@ -144,16 +141,6 @@ impl Modal {
         let has_lines = input["multiline"] == true || !words.contains('\n');
         assert!(fits && has_lines, "{input} does not take {words:?}");
         entry.words = words.to_owned();
-        self
-    }
-
-    #[track_caller]
-    pub(crate) fn attach(mut self, label: &str, name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        let (input, entry) = self.input(label);
-        assert_eq!(input["type"], "file_input");
-        entry.files.push((name.to_owned(), bytes.into()));
-        let fits = entry.files.len() as u64 <= input["max_files"].as_u64().unwrap_or(10);
-        assert!(fits, "too many files for {input}");
         self
     }
 
@@ -245,9 +232,6 @@ impl Workspace {
         blocks::check_view(&view).map_err(|why| Refusal::Breach("invalid_arguments", why))?;
         let fits = view.to_string().len() <= 250_000;
         require(fits, "view_too_large", "a view has at most 250 kB")?;
-        if objects(&view).iter().any(|it| it["type"] == "file_input") {
-            self.need("files:read")?;
-        }
         blocks::assign_ids(&mut view["blocks"]);
         // A modal calls nobody, but text that is taken for a mention does not show as it was written.
         self.pings.extend(markup::pings("", &view, false, false));
@@ -262,24 +246,19 @@ impl Workspace {
         self.modals.insert(user.to_owned(), view.clone());
         Ok(json!({"view": view}))
     }
+}
 
-    /// An entry as a submission carries it. What was left empty is there too, as `null` or `[]`.
-    fn value_of(&mut self, kind: &str, entry: &Entry) -> Value {
+impl Entry {
+    /// As a submission carries it. What was left empty is there too, as `null` or `[]`.
+    fn wire(&self, kind: &str) -> Value {
         match kind {
             "plain_text_input" => {
-                json!({"type": kind, "value": Some(&entry.words).filter(|it| !it.is_empty())})
+                json!({"type": kind, "value": Some(&self.words).filter(|it| !it.is_empty())})
             }
             "radio_buttons" | "static_select" => {
-                json!({"type": kind, "selected_option": entry.options.first()})
+                json!({"type": kind, "selected_option": self.options.first()})
             }
-            "file_input" => {
-                let files = entry.files.iter().map(|(name, bytes)| {
-                    let file = self.store(name, bytes);
-                    self.describe(&file)
-                });
-                json!({"type": kind, "files": files.collect::<Value>()})
-            }
-            _ => json!({"type": kind, "selected_options": entry.options}),
+            _ => json!({"type": kind, "selected_options": self.options}),
         }
     }
 }
