@@ -1,7 +1,9 @@
 // Requests under a rule: who gets a form, what a vote leads to, and what the others see of it.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { eventually, holds, inspect, PHONE, read, scenario, sees, watchSends } from "./harness.js";
+import { joinSlack } from "./slack.js";
 
 const rules = (after) => `
 [[rule]]
@@ -53,6 +55,30 @@ scenario(
     await sees(page, "Votes: ada allowed via web, bob allowed via api.");
     await sees(page, "The canary is <b>green</b>");
     await inspect(page, "ruled-receipt");
+  },
+  RULED,
+);
+
+scenario(
+  "a vote in Slack and, after a restart, one on the page end `approve` with 0",
+  async (desk, page) => {
+    const slack = await joinSlack(desk, '[people.ada]\nslack = "U0ANA"');
+    const ended = once(desk.start("approve", "Deploy?", "--agent", "ci", "--rule", "production"), "exit");
+    await slack("showing", "Deploy?");
+    await openAs(desk, "bob", JSON.parse(await desk.run("list", "--json"))[0].id);
+    await slack("press", "U0ANA", "Deploy?", "Allow");
+    await slack("press", "U0ANA", "◉", "Send");
+    await sees(page, "Votes: ada allowed via slack.");
+
+    await desk.stop("SIGKILL");
+    await desk.serve();
+    await page.reload();
+    await sees(page, "Votes: ada allowed via slack.");
+    await read();
+    await button(page, "Allow").click();
+    assert.equal((await ended)[0], 0);
+    await page.locator(".verdict.granted").getByText("Approved by ada and bob").waitFor();
+    await slack("showing", "Votes: ada allowed via slack, bob allowed via web");
   },
   RULED,
 );

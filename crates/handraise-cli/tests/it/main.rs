@@ -32,6 +32,8 @@ mod structure;
 mod teams;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod two_of_three;
 mod unused_settings;
 mod voting;
 mod web;
