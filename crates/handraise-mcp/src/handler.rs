@@ -126,6 +126,12 @@ impl<L: Link> ServerHandler for Handler<L> {
                 "`id` is unknown: {unknown}. Give the id of an earlier result."
             ))
             .into(),
+            // A second try would fail alike, and the user's word cannot stand in for a rule's people.
+            Err(refusal @ (Error::Invalid(_) | Error::Forbidden(_))) => reply::error(format!(
+                "The call was refused: {refusal}. You have no answer or approval. Do not guess: \
+                 correct the call if the mistake is yours, and otherwise tell the user of this error."
+            ))
+            .into(),
             Err(error) => reply::error(failure(&with_causes(&error))).into(),
         })
     }

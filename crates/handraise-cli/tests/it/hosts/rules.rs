@@ -63,6 +63,20 @@ fn mcp_shows_no_dialog_to_one_who_has_no_vote_and_says_why() {
 }
 
 #[test]
+fn a_call_that_a_rule_refuses_is_not_to_be_repeated_or_put_to_the_user() {
+    let team = Team::with(RULES);
+    let mut server = Mcp::with_dialog(&team.agent("ci"), &[]);
+    let call = json!({"kind": "approval", "question": "Deploy?", "rule": "staging"});
+    let result = server.call("ask", call);
+    let told = result["content"][0]["text"].as_str().unwrap();
+    assert_eq!(result["isError"], true);
+    assert!(
+        told.contains("refused: the call demands") && !told.contains("once more"),
+        "{told}"
+    );
+}
+
+#[test]
 fn a_vote_in_an_mcp_dialog_leaves_the_model_waiting_for_the_rest() {
     let team = Team::with(RULES);
     let (id, ada) = (propose(&team.agent("ci"), &["Deploy?"]), team.person("ada"));
