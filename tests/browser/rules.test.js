@@ -46,7 +46,7 @@ scenario(
     await sees(page, "Your vote to allow it is in.");
     await sees(page, "Votes: ada allowed via web. Waiting for bob or owner.");
     await sees(page, "1 of 2 votes, for bob or owner");
-    assert.doesNotMatch(await page.locator("main").innerText(), /approved|draft/i);
+    assert.doesNotMatch(await page.locator("main").innerText(), /approved|draft|already|chosen by/i);
     assert.equal(await button(page, "Allow").count(), 0);
     await inspect(page, "voted");
 
@@ -186,4 +186,24 @@ scenario(
     assert.equal((await desk.record(id)).status, "pending");
   },
   { config: '[[rule]]\nname = "all"\npeople = ["ada"]' },
+);
+
+scenario(
+  "the next voter sees what the first chose, also in a question that grants nothing",
+  async (desk, page) => {
+    const questions = [
+      { question: "Deploy?", options: ["Allow", "Deny"] },
+      { question: "Where?", options: ["Europe", "Asia"] },
+    ];
+    const id = await desk.ask({ kind: "approval", questions }, { agent: "ci" });
+    const answers = [
+      { id: "q1", selected: ["Allow"] },
+      { id: "q2", selected: ["Asia"] },
+    ];
+    await desk.api("bob", "person", "POST", `/v1/requests/${id}/answer`, { answers });
+    await openAs(desk, "ada", id);
+    await sees(page, "Chosen by bob");
+    await sees(page, "q2: Asia");
+  },
+  RULED,
 );

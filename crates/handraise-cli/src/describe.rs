@@ -51,21 +51,18 @@ pub(crate) fn settlement(opening: &str, result: &AskResult) -> String {
     lines.join("\n")
 }
 
-/// As in `ada allowed via slack at 2027-01-02 08:30:00 UTC: after the backup`.
+/// As in `ada allowed via slack at 2027-01-02 08:30:00 UTC, choosing Canary: after the backup`.
 pub(crate) fn vote(vote: &Vote) -> String {
-    let at = vote
-        .at
-        .parse::<Timestamp>()
-        .map(|at| format!(" at {}", at.strftime("%F %T UTC")));
-    let note = vote
-        .note
-        .as_ref()
-        .map(|note| format!(": {}", printable_line(note)));
-    format!(
-        "{vote}{}{}",
-        at.unwrap_or_default(),
-        note.unwrap_or_default()
-    )
+    let mut text = vote.to_string();
+    if let Ok(at) = vote.at.parse::<Timestamp>() {
+        text += &format!(" at {}", at.strftime("%F %T UTC"));
+    }
+    // The votes of a trace have no labels.
+    if vote.approved && !vote.selected.is_empty() && vote.selected != ["Allow"] {
+        text += &format!(", choosing {}", vote.selected.join(", "));
+    }
+    text.extend(vote.note.iter().map(|note| format!(": {note}")));
+    printable_line(&text)
 }
 
 pub(crate) fn value(answer: &QuestionResult) -> String {

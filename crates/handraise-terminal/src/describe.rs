@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use handraise::text::printable_line;
 use handraise::{Answer, Assumption, MASK, Question, QuestionAnswer, Status, Vote};
 use handraise_inbox::{OnDeadline, Presence, Record, Summary, duration};
 use jiff::Timestamp;
@@ -66,14 +67,22 @@ pub(crate) fn stale_in(record: &Record, now: Timestamp) -> Duration {
     }
 }
 
-/// How it stands under its rule, who requested it, and what voters wrote, as sentences.
+/// How it stands under its rule, who requested it, and what voters chose and wrote, as sentences.
 pub(crate) fn rule(record: &Record, now: Timestamp) -> Option<String> {
     let requester = record.request.requested_by.iter();
     let requester = requester.map(|name| format!("Requested by {name}."));
-    let note = |vote: &Vote| Some(format!("{} wrote {:?}.", vote.name, vote.note.as_ref()?));
-    let notes = record.result.votes.iter().filter_map(note);
-    let sentences = Vec::from_iter(record.tally(now).into_iter().chain(requester).chain(notes));
-    (!sentences.is_empty()).then(|| sentences.join(" "))
+    let votes = record.result.votes.iter().flat_map(remarks);
+    let sentences = Vec::from_iter(record.tally(now).into_iter().chain(requester).chain(votes));
+    (!sentences.is_empty()).then(|| printable_line(&sentences.join(" ")))
+}
+
+/// What a voter added to a bare Allow. Every Allow must choose the same, so the next voter has to
+/// know what the first chose.
+fn remarks(vote: &Vote) -> impl Iterator<Item = String> {
+    let choice = (vote.approved && vote.selected != ["Allow"])
+        .then(|| format!("{} chose {}.", vote.name, vote.selected.join(", ")));
+    let note = (vote.note.as_ref()).map(|note| format!("{} wrote \"{note}\".", vote.name));
+    choice.into_iter().chain(note)
 }
 
 /// How a pending request stands under its rule, for a list.

@@ -107,6 +107,7 @@ export interface By {
 
 export interface Vote {
   name: string;
+  approved: boolean;
   selected?: string[];
   note?: string | null;
 }

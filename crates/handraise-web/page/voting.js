@@ -30,11 +30,9 @@ export function escalatesBetween({ rule }, from, to) {
  * @param {View} view
  */
 export function ballot({ record, tally }) {
-  const options = record.request.questions.flatMap(({ options }) => options);
-  // Every Allow must choose the same, so the next voter has to know what the first chose.
-  const hasChoice = options.filter(({ grants }) => grants).length > 1;
-  const remarks = (record.votes ?? []).flatMap(({ name, selected = [], note }) => [
-    hasChoice && selected.length > 0 && said(`Chosen by ${name}`, selected.join(", ")),
+  const remarks = (record.votes ?? []).flatMap(({ name, approved, selected = [], note }) => [
+    // Every Allow must choose the same, so the next voter has to know what the first chose.
+    approved && selected.join() !== "Allow" && said(`Chosen by ${name}`, selected.join(", ")),
     note && said(`Note from ${name}`, note),
   ]);
   return [tally && said("Rule", tally), ...remarks];
@@ -46,11 +44,14 @@ export function ballot({ record, tally }) {
  */
 export function whyNoForm({ record, refusal }) {
   // It names the vote, since this person may just have been refused another.
-  const sentence = hasVoted(record)
-    ? [icon("check"), "Your vote to allow it is in."]
-    : ["You cannot answer this now."];
+  if (hasVoted(record)) {
+    return [
+      h("p", { class: "sentence" }, icon("check"), "Your vote to allow it is in."),
+      h("p", { class: "hint" }, "A vote is final. To stop this after all, ask another voter to deny it."),
+    ];
+  }
   return [
-    h("p", { class: "sentence" }, ...sentence),
+    h("p", { class: "sentence" }, "You cannot answer this now."),
     refusal && h("p", { class: "hint written" }, ...withCode(`${capitalised(refusal)}.`)),
     !session.isVouched && h("p", {}, button("", askForToken, "Sign in with a token…")),
   ];

@@ -134,6 +134,24 @@ fn one_allow_opens_no_gate() {
 }
 
 #[test]
+fn the_next_voter_is_told_what_the_first_chose_and_wrote() {
+    let team = Team::with(RULES);
+    let (ci, ada, bob) = (team.agent("ci"), team.person("ada"), team.person("bob"));
+    let options = ["Canary", "Everywhere"].map(|label| json!({"label": label, "grants": true}));
+    let call = json!({"kind": "approval", "question": "Deploy?", "options": options});
+    ci.run_with_input(&["ask", "--no-wait", "--file", "-"], call.to_string())
+        .succeeds();
+    let id = &ada.pending(1)[0];
+    // Rust's debug format would write this note's combining marks as escapes.
+    ada.run(&["answer", id, "Canary", "--note", "अभी नहीं"])
+        .succeeds();
+    prints(&bob, &["show", id], &["UTC, choosing Canary: अभी नहीं"]);
+    bob.run(&["answer", id, "--plain"])
+        .exits(3)
+        .says("ada chose Canary. ada wrote \"अभी नहीं\".");
+}
+
+#[test]
 fn the_flags_reach_the_inbox_from_a_file_too_and_are_never_blank() {
     let team = Team::with(RULES);
     let ci = team.agent("ci");
@@ -218,11 +236,13 @@ fn an_escalation_is_told_to_the_asker_and_in_plain_mode() {
     });
     let gate = ci.start(&["approve", "Deploy?"]);
     tells(&gate, "Waiting for ada or dana.");
+    assert!(!inbox.stdout().contains("handraise demo"));
     eventually("it is announced", || {
         inbox.stdout().contains("for ada or dana)").then_some(())
     });
     dana.run(&["answer", &dana.pending(1)[0], "y"]).succeeds();
     gate.finish().succeeds();
+    prints(&dana, &["log", "--all"], &["night (1 of ada, dana from 2"]);
 }
 
 #[test]

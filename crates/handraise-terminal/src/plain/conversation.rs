@@ -212,9 +212,7 @@ impl Console<'_> {
             describe::and_time_left(record, now),
         );
         self.say(&printable_line(&format!("{what} {asker}{left}.")))?;
-        self.say(&printable_line(
-            &describe::rule(record, now).unwrap_or_default(),
-        ))
+        self.say(&describe::rule(record, now).unwrap_or_default())
     }
 
     /// Says what is asked, with no prompt to reply to.

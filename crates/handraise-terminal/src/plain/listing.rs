@@ -275,7 +275,7 @@ impl Listing {
         console.say(&format!(
             "No request is pending{only}. New ones are announced here. Type help, or quit."
         ))?;
-        if self.ids.is_empty() {
+        if self.ids.is_empty() && self.filter.is_empty() {
             for (purpose, command) in crate::FIRST_STEPS {
                 console.say(&format!("{purpose} {command}"))?;
             }

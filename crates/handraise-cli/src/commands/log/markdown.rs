@@ -104,7 +104,12 @@ pub(super) fn trace(trace: &Trace, end: Timestamp, project: Option<&str>) -> Str
 fn rule(rule: Option<&Ruling>, requested_by: Option<&str>, votes: &[Vote]) -> String {
     let mut text = String::from_iter(requested_by.map(|name| item(0, "Requested by", name)));
     if let Some(rule) = rule {
-        let people = Vec::from_iter(rule.names()).join(", ");
+        let mut people = rule.people.clone();
+        if let Some(further) = &rule.escalation {
+            let from = further.at.strftime(TIME).to_string();
+            people.extend((further.people.iter()).map(|name| format!("{name} from {from}")));
+        }
+        let people = people.join(", ");
         text += &item(
             0,
             "Rule",
