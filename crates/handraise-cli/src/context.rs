@@ -1,16 +1,16 @@
 //! What commands take from their surroundings: the home folder, the config and the inbox.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
 use futures_util::future::BoxFuture;
 use handraise::{Reach, Tray, Via};
-use handraise_inbox::{Asker, Deadlines, Inbox, Location, Options, Person, Record};
+use handraise_inbox::{Asker, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
 
-use crate::config::{Config, rules};
+use crate::config::{Config, terms};
 use crate::environment::variable;
 use crate::exit::bad_input;
 use crate::output;
@@ -48,14 +48,6 @@ pub(crate) fn is_same_inbox(stored: Option<&str>, url: &str) -> bool {
         stored.trim_end_matches('/') == url.trim_end_matches('/')
             || postgres::added_to(url, stored).is_some()
     })
-}
-
-/// A deadline can decide for the person, so it counts only while the config says so. A host's MCP
-/// server or a `serve` may be weeks older than that file.
-fn current_deadlines(config: &Path) -> Deadlines {
-    let read = Config::load(config).map(|config| config.deadline);
-    read.inspect_err(|error| tracing::warn!("this request gets no deadline: {error:#}"))
-        .unwrap_or_default()
 }
 
 impl Context {
@@ -222,11 +214,9 @@ impl Context {
             }
         };
         let on_ask = with_context(self.0.observers.on_ask);
-        let config = self.config_path()?;
-        let rules = rules::follow(config.clone(), self.config()?.rule.clone());
+        let terms = terms::follow(self.config_path()?, self.config()?.rule.clone());
         let options = Options::new()
-            .rules_from(rules)
-            .deadlines_from(move || current_deadlines(&config))
+            .terms_from(terms)
             .on_ask(move |_: &Record| on_ask())
             .on_subscribed_settle(with_context(self.0.observers.on_settle))
             .on_away(with_context(self.0.observers.on_away));

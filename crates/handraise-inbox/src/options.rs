@@ -29,8 +29,9 @@ pub enum Location {
 #[derive(Clone, Default)]
 pub struct Options {
     pub(crate) clock: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
-    deadlines: Option<Arc<dyn Fn() -> Deadlines + Send + Sync>>,
-    rules: Option<Arc<dyn Fn() -> Rules + Send + Sync>>,
+    deadlines: Deadlines,
+    rules: Rules,
+    terms_from: Option<Arc<dyn Fn() -> (Deadlines, Rules) + Send + Sync>>,
     pub(crate) on_ask: Option<Arc<OnAsk>>,
     pub(crate) on_away: Option<Arc<OnAway>>,
     pub(crate) on_subscribed_settle: Option<Arc<dyn Fn() + Send + Sync>>,
@@ -54,40 +55,34 @@ impl Options {
 
     /// Stamps these deadlines on new requests. A server keeps to its own.
     #[must_use]
-    pub fn deadlines(self, deadlines: Deadlines) -> Self {
-        self.deadlines_from(move || deadlines.clone())
-    }
-
-    /// Asks `source` for the deadlines of each new request, so that one which the person has taken
-    /// back decides nothing more for them.
-    #[must_use]
-    pub fn deadlines_from(
-        mut self,
-        source: impl Fn() -> Deadlines + Send + Sync + 'static,
-    ) -> Self {
-        self.deadlines = Some(Arc::new(source));
+    pub fn deadlines(mut self, deadlines: Deadlines) -> Self {
+        self.deadlines = deadlines;
         self
-    }
-
-    pub(crate) fn current_deadlines(&self) -> Deadlines {
-        (self.deadlines.as_ref()).map_or_else(Deadlines::default, |source| source())
     }
 
     /// Stamps the first of these rules that matches on each new request. A server keeps to its own.
     #[must_use]
-    pub fn rules(self, rules: Rules) -> Self {
-        self.rules_from(move || rules.clone())
-    }
-
-    /// Asks `source` for the rules of each new request.
-    #[must_use]
-    pub fn rules_from(mut self, source: impl Fn() -> Rules + Send + Sync + 'static) -> Self {
-        self.rules = Some(Arc::new(source));
+    pub fn rules(mut self, rules: Rules) -> Self {
+        self.rules = rules;
         self
     }
 
-    pub(crate) fn current_rules(&self) -> Rules {
-        (self.rules.as_ref()).map_or_else(Rules::default, |source| source())
+    /// Takes the deadlines and the rules from `source` instead, once for each call. An edit then
+    /// counts at once, also in a process that runs for weeks.
+    #[must_use]
+    pub fn terms_from(
+        mut self,
+        source: impl Fn() -> (Deadlines, Rules) + Send + Sync + 'static,
+    ) -> Self {
+        self.terms_from = Some(Arc::new(source));
+        self
+    }
+
+    pub(crate) fn current_terms(&self) -> (Deadlines, Rules) {
+        match &self.terms_from {
+            Some(source) => source(),
+            None => (self.deadlines.clone(), self.rules.clone()),
+        }
     }
 
     /// Does nothing. The server keeps askers apart, so they need no lock files.
@@ -123,8 +118,8 @@ impl Options {
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options")
-            .field("deadlines", &self.current_deadlines())
-            .field("rules", &self.current_rules())
+            .field("deadlines", &self.deadlines)
+            .field("rules", &self.rules)
             .finish_non_exhaustive()
     }
 }

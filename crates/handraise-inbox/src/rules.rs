@@ -93,6 +93,8 @@ impl Rule {
     }
 
     fn stamp(&self, asker: &Asker, request: &Request, now: Timestamp) -> Result<Ruling> {
+        // A trace keeps this for ever, so it must be no longer than a name.
+        (request.requested_by.iter()).try_for_each(|it| check_name("`requestedBy`", it))?;
         let eligible = |people: &[String]| -> Vec<String> {
             let is_party = |name: &&String| is_party(name, asker, request);
             (people.iter().filter(|name| !is_party(name)).cloned()).collect()

@@ -2,8 +2,8 @@
 
 pub(crate) mod agent;
 mod mistakes;
-pub(crate) mod rules;
 mod server;
+pub(crate) mod terms;
 
 use std::io;
 use std::path::Path;
@@ -91,14 +91,20 @@ impl Config {
 
     /// A missing file is an empty one.
     pub(crate) fn load(path: &Path) -> Result<Self> {
+        Self::load_unless_blank(path).map(Option::unwrap_or_default)
+    }
+
+    /// None if the file is missing or holds nothing.
+    fn load_unless_blank(path: &Path) -> Result<Option<Self>> {
         use io::ErrorKind::{NotADirectory, NotFound};
         let bytes = match Self::read(path) {
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
-                return Ok(Self::default());
-            }
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
             read => read.with_context(|| format!("could not read {}", path.display()))?,
         };
-        Self::parse(path, &bytes)
+        match bytes.trim_ascii() {
+            [] => Ok(None),
+            _ => Self::parse(path, &bytes).map(Some),
+        }
     }
 
     fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {

@@ -1,6 +1,7 @@
 //! `[[rule]]` and `[people]` in `config.toml`.
 
 use crate::harness::User;
+use crate::voting::{RULES, Team, propose};
 
 const FIRST: &str = "[[rule]]\nname = 'shop'\nproject = 'acme/*'\npeople = ['ada']\n";
 
@@ -104,4 +105,31 @@ fn a_rule_that_could_never_be_met_or_apply_is_refused_with_its_line() {
     }
     user.configure("[rule]\nname = 'deploy'\npeople = ['ada']\n");
     user.run(&["list"]).exits(2).says("double brackets");
+}
+
+#[test]
+fn a_running_server_takes_up_edits_and_keeps_its_rules_while_the_file_is_unusable() {
+    let team = Team::with("");
+    let ci = team.agent("ci");
+    let ruled = ["Deploy?", "--rule", "production"];
+    for config in [RULES, "[[rule]\n", "", "\n"] {
+        team.owner.configure(config);
+        propose(&ci, &ruled);
+    }
+    std::fs::remove_file(team.owner.state().join("config.toml")).unwrap();
+    propose(&ci, &ruled);
+    team.owner.configure("# No rules.\n");
+    let lifted = ci.run(&[&["approve", "--no-wait"], &ruled[..]].concat());
+    lifted.exits(2).says("no rule applies");
+}
+
+/// A server's client sends its call once more to claim the answer, and that is no new call.
+#[test]
+fn an_asker_that_waits_gets_its_answer_though_a_rule_was_added() {
+    let team = Team::with("");
+    let asker = team.agent("ci").start(&["ask", "Which colour?"]);
+    let id = &team.owner.pending(1)[0];
+    team.owner.configure(RULES);
+    team.owner.run(&["answer", id, "blue"]).succeeds();
+    assert_eq!(asker.finish().succeeds().stdout.trim(), "blue");
 }

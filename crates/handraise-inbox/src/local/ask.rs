@@ -9,7 +9,7 @@ use super::{Db, after, files, list, stamp, subscriptions};
 use crate::backend::Memory;
 use crate::store::{Access, Batch, Slot, Sql, json, sql};
 use crate::ticket::is_ticket;
-use crate::{Asked, Error, NewRequest, OnDeadline, Record, Result, Rules};
+use crate::{Asked, Deadlines, Error, NewRequest, OnDeadline, Record, Result, Rules};
 
 struct Asking<'a> {
     db: &'a Db,
@@ -19,6 +19,7 @@ struct Asking<'a> {
     key: Option<Key<'a>>,
     session: Option<Turn<'a>>,
     memory: Memory,
+    deadlines: Deadlines,
     rules: Rules,
 }
 
@@ -30,6 +31,7 @@ pub(super) async fn ask(
 ) -> Result<Asked> {
     let files = files::take(new.call.request.files_mut());
     let (new, key) = (&new, Key::of(&new));
+    let (deadlines, rules) = db.options.current_terms();
     let mut asking = Asking {
         db,
         new,
@@ -37,7 +39,8 @@ pub(super) async fn ask(
         key,
         session,
         memory,
-        rules: db.options.current_rules(),
+        deadlines,
+        rules,
     };
     // Most calls are new, so the first try reads nothing, and has the store make sure of that.
     // Files cost too much to send on the chance. A call that the rules refuse may still find its key.
@@ -120,8 +123,8 @@ impl Asking<'_> {
 
     fn new_row(&self, remembered: Option<AskResult>) -> Result<Stored> {
         let (new, now, is_pending) = (self.new, self.db.now(), remembered.is_none());
-        let deadlines = self.db.options.current_deadlines();
-        let deadline = (deadlines.earliest(&new.asker, new.expire_after)).filter(|_| is_pending);
+        let deadline =
+            (self.deadlines.earliest(&new.asker, new.expire_after)).filter(|_| is_pending);
         let rule = self.rules.stamp(&new.asker, &new.call.request, now)?;
         let call = stamp::fit(&new.call, rule.as_ref());
         let pending = || AskResult::new(new_id(), &call, Outcome::Pending);

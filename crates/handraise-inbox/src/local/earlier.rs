@@ -93,7 +93,8 @@ pub(super) async fn find(
 ) -> Result<Found> {
     let mut batch = Batch::new(Access::Read);
     let keyed = key.map(|key| {
-        let mut keyed = sql!("SELECT id, revision, rule, content_hash FROM requests WHERE");
+        let mut keyed =
+            sql!("SELECT id, revision, collected, rule, content_hash FROM requests WHERE");
         let is_held = key.is_held(&mut keyed);
         keyed.append(&is_held);
         (key, batch.push(keyed))
@@ -111,15 +112,18 @@ pub(super) async fn find(
     if let Some((key, slot)) = keyed
         && let Some(mut row) = replies.rows(slot).pop()
     {
-        let (id, revision): (String, _) = (row.next()?, row.next()?);
+        let (id, revision, is_collected): (String, _, bool) =
+            (row.next()?, row.next()?, row.next()?);
         let rule: Option<Ruling> = row.next_json()?;
         let content = content::hash(&stamp::fit(&new.call, rule.as_ref()).request);
         if row.next::<String>()? != content && !now_reads_as(db, &id, &content).await? {
             let key = key.given.to_owned();
             return Err(Error::KeyReused { key, id });
         }
-        // A retry key belongs to this very call, which has met the rules of its first try.
-        if new.key.is_some() {
+        // A retry keeps the rules of its first try, so a later rule does not cost it its answer.
+        // Once the result is collected, a retry key is a key that is used again.
+        let is_retry = new.key.is_none() && !is_collected && stamp::serves(rule.as_ref(), new);
+        if !is_retry {
             stamp::check_key(new, &id, rule.as_ref(), rules, db.now())?;
         }
         found.request = Some(Request { id, revision });

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use handraise::Call;
 use jiff::Timestamp;
 
+use crate::rules::is_party;
 use crate::{Error, NewRequest, Result, Rules, Ruling};
 
 /// The call as it is stored under this rule. Several people must allow the very same action, so none
@@ -32,6 +33,15 @@ pub(super) fn is_strict_enough(earlier: Option<&Ruling>, present: Option<&Ruling
     earlier.quorum >= present.quorum
         && (earlier.people.iter()).all(|name| present.people.contains(name))
         && (earlier.names()).all(|name| present.names().any(|it| it == name))
+}
+
+/// Whether this stamp is all that the call itself asks for: the rule that it demands, with no vote
+/// for whoever wants it.
+pub(super) fn serves(stamp: Option<&Ruling>, new: &NewRequest) -> bool {
+    let request = &new.call.request;
+    let mut voters = stamp.into_iter().flat_map(Ruling::names);
+    (request.rule.as_ref()).is_none_or(|demanded| stamp.is_some_and(|it| it.name == *demanded))
+        && !voters.any(|name| is_party(name, &new.asker, request))
 }
 
 /// Refuses the call whose key names the request `id`, if that would take it round the present rules.

@@ -19,6 +19,7 @@ on_every_store!(
     a_key_finds_no_looser_request,
     a_key_outlives_its_rule,
     a_retry_is_the_same_call,
+    a_retry_key_that_is_used_again_finds_no_looser_request,
     no_answer_supersedes_a_result,
 );
 
@@ -40,6 +41,7 @@ async fn a_call_that_cannot_pass_is_not_stored(mut world: World) {
     for (field, value, cause) in [
         ("rule", "other", "demands"),
         ("requestedBy", "ada", "never"),
+        ("requestedBy", &"x".repeat(513), "longer than"),
     ] {
         let call = json!({"action": {"tool": "deploy"}, field: value}).to_string();
         is_invalid(bot.ask(new(&call)).await, cause);
@@ -171,6 +173,26 @@ async fn a_retry_is_the_same_call(mut world: World) {
         let again = world.agent("bot").await.ask(new.clone()).await.unwrap();
         assert_eq!(again.record.id(), first.record.id());
     }
+}
+
+async fn a_retry_key_that_is_used_again_finds_no_looser_request(mut world: World) {
+    let retried = async |world: &World, key: &str, further: &str| {
+        let mut new = new(&DEPLOY.replacen('{', &format!("{{{further}"), 1));
+        new.retry_key = Some(key.to_owned());
+        world.agent("bot").await.ask(new).await
+    };
+    let unruled = retried(&world, "before", "").await.unwrap().record;
+    world.choose(unruled.id(), "Allow").await;
+    world.set_rules(two_of_three()).await;
+    let demanding = retried(&world, "before", r#""rule": "production","#).await;
+    is_invalid(demanding, "use a new key");
+    world.owner.collect(unruled.id()).await.unwrap();
+    is_invalid(retried(&world, "before", "").await, "use a new key");
+
+    let ruled = retried(&world, "r", "").await.unwrap().record;
+    world.allow(ruled.id(), "ada").await;
+    let her_own = retried(&world, "r", r#""requestedBy": "ada","#).await;
+    is_invalid(her_own, "use a new key");
 }
 
 async fn no_answer_supersedes_a_result(mut world: World) {

@@ -102,6 +102,7 @@ fn read_parts(
     if host_stop.is_some() {
         fields.take(&HOST_STOP, repairs)?;
     }
+    refuse_blank_names(object, repairs);
     let rule = read_name(fields, &RULE, repairs)?;
     let requested_by = read_name(fields, &REQUESTED_BY, repairs)?;
     let schema = match fields.has(&QUESTIONS) {
@@ -163,6 +164,19 @@ fn read_parts(
         questions,
         is_lone,
     })
+}
+
+/// Any other blank field counts as absent. A blank name is most often a variable that was not set,
+/// and ignoring it would drop a safeguard.
+fn refuse_blank_names(object: &Map<String, Value>, repairs: &mut Repairs) {
+    for (key, value) in object {
+        if value.as_str().is_some_and(is_blank) && (RULE.include(key) || REQUESTED_BY.include(key))
+        {
+            let problem =
+                "is blank, so it would not restrict this approval: give a name, or leave it out";
+            repairs.refuse_on_approval(Refusal::new(key, problem));
+        }
+    }
 }
 
 /// What is no text is left where it is, for which an approval is refused and a question is not.

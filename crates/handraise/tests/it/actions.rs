@@ -208,6 +208,19 @@ fn a_restriction_is_refused_on_an_approval_wherever_it_stands() {
 }
 
 #[test]
+fn a_blank_rule_or_requester_is_refused_on_an_approval() {
+    for key in ["rule", "requestedBy", "requested_by"] {
+        let approval = |value: Value| json!({"action": {"tool": "t"}, key: value});
+        assert_eq!(refused_field(approval(json!(" "))), key);
+        assert!(read(approval(Value::Null)).repairs.is_empty());
+        assert_eq!(
+            read(json!({"question": "Why?", key: ""})).request.rule,
+            None
+        );
+    }
+}
+
+#[test]
 fn each_shape_is_shown_in_its_own_way_and_whole() {
     for (tool, input, gist, shown) in [
         (
