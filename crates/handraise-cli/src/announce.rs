@@ -23,8 +23,6 @@ const CONFIG_LOOKS: Duration = Duration::from_secs(1);
 
 /// This is set in a process that runs the channels itself, and so starts no other for them.
 static ANNOUNCES: AtomicBool = AtomicBool::new(false);
-/// This is set in `handraise serve`.
-static SERVES: AtomicBool = AtomicBool::new(false);
 
 /// Starts a notifier for a request that this process has just asked.
 pub(crate) fn asked(context: &Context) {
@@ -109,12 +107,16 @@ pub(crate) async fn is_needed(context: &Context, inbox: &Inbox) -> Result<bool> 
 
 /// Runs the channels in this process, for as long as it serves.
 pub(crate) async fn run_channels(context: &Context, inbox: Inbox) -> Infallible {
-    SERVES.store(true, Ordering::Relaxed);
     let run = async |notifier: &Notifier| {
         notifier.run().await;
         Ok(())
     };
-    if let Err(error) = follow_config(context, &inbox, run).await {
+    let serve = async {
+        let mut machine = machine(context)?;
+        machine.serves = true;
+        follow_config(context, &inbox, machine, run).await
+    };
+    if let Err(error) = serve.await {
         tracing::warn!("no notices will be sent: {error:#}");
     }
     std::future::pending().await
@@ -125,10 +127,11 @@ pub(crate) async fn run_channels(context: &Context, inbox: Inbox) -> Infallible 
 pub(crate) async fn follow_config(
     context: &Context,
     inbox: &Inbox,
+    machine: Machine,
     run: impl AsyncFn(&Notifier) -> Result<()>,
 ) -> Result<()> {
     ANNOUNCES.store(true, Ordering::Relaxed);
-    let (path, machine) = (context.config_path()?, machine(context)?);
+    let path = context.config_path()?;
     // The file is read before it is parsed, so that no change falls between the two.
     let mut seen = version(&path);
     let mut settings = Config::load(&path)?.notify;
@@ -186,7 +189,6 @@ fn version(path: &Path) -> Option<Version> {
 
 pub(crate) fn machine(context: &Context) -> Result<Machine> {
     let mut machine = Machine::new(context.home()?).with_variables(variable);
-    machine.serves = SERVES.load(Ordering::Relaxed);
     machine.user_home = std::env::home_dir();
     machine.display = has_display();
     if let Location::Postgres(_) = context.location()? {

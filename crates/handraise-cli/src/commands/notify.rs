@@ -37,7 +37,7 @@ pub(super) async fn run(command: NotifyCommand, context: &Context) -> Result<Exi
         NotifyCommand::Test { kind } => test(context, &inbox, kind.as_deref()).await,
         NotifyCommand::Run => {
             let run = async |notifier: &Notifier| Ok(notifier.run_until_idle().await?);
-            announce::follow_config(context, &inbox, run).await?;
+            announce::follow_config(context, &inbox, announce::machine(context)?, run).await?;
             Ok(Exit::Success)
         }
     }

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use handraise_inbox::{Error, Inbox, Location, Options, Role, Surface};
 use handraise_web::PublicUrl;
 
 const PATIENCE: Duration = Duration::from_secs(8);
-const TOKEN_NAME: &str = "address check";
 
 /// The addresses that the running servers of this inbox give as theirs.
 pub(crate) async fn all_served(inbox: &Inbox) -> Result<Vec<String>> {
@@ -20,39 +19,63 @@ pub(crate) async fn all_served(inbox: &Inbox) -> Result<Vec<String>> {
 
 /// Whether a running server of this inbox gives `url` as its address.
 pub(crate) async fn is_served(inbox: &Inbox, url: &PublicUrl) -> Result<bool> {
-    // A server with no `public_url` spells out even the port that its scheme implies.
-    let is_it = |served: &String| served.parse().as_ref() == Ok(url);
+    // Only this spelling leaves out both the port that the scheme implies and a slash at the end.
+    let spelled = |served: &str| served.parse().map(|url: PublicUrl| url.to_string());
+    let is_it = |served: &String| spelled(served) == Ok(url.to_string());
     Ok(all_served(inbox).await?.iter().any(is_it))
 }
 
 /// Fails unless `url` leads to a server of this inbox. Gives a sentence for each thing that a phone
 /// will lack there.
 ///
-/// Only this inbox's servers know a token that it has just made. That token goes to whoever has the
-/// address, so it is an agent's, which can read nothing of others, and it is revoked at once.
+/// Only this inbox's servers know a token that it has just made. That is an agent's, which can read
+/// nothing of others, and it is revoked at once. None is made until a handraise server has replied,
+/// so a mistyped address gets none, and Ctrl-C during a long wait leaves none behind.
 pub(crate) async fn check(inbox: &Inbox, url: &PublicUrl) -> Result<Vec<String>> {
-    // A check that was killed has left its token behind. Usually there is none, and this fails.
-    let _ = inbox.revoke(TOKEN_NAME).await;
-    let server = Location::Server {
-        url: url.to_string(),
-        token: inbox.create_token(TOKEN_NAME, Role::Agent).await?,
-    };
-    let reply = tokio::time::timeout(PATIENCE, Inbox::connect(server, Options::new())).await;
-    inbox.revoke(TOKEN_NAME).await?;
-
     let mut warnings = Vec::from_iter(shortcoming(url));
-    match reply {
-        Ok(Ok(_)) => {}
-        Ok(Err(Error::Store(cause))) if cause.contains("401 Unauthorized") => warnings.push(
-            format!("a proxy at {url} asks for a password, so where it leads was not checked"),
-        ),
-        Ok(Err(Error::Forbidden(_))) => bail!(
+    match knock(url, "none".to_owned()).await? {
+        Ok(_) | Err(Error::Forbidden(_)) => {}
+        Err(error) => {
+            let why = obstacle(&error).ok_or(error)?;
+            warnings.push(format!("where {url} leads was not checked, since {why}"));
+            return Ok(warnings);
+        }
+    }
+    // The time in the name keeps checks that run at once apart.
+    let name = format!("address check {}", inbox.now().as_nanosecond());
+    let reply = knock(url, inbox.create_token(&name, Role::Agent).await?).await;
+    inbox.revoke(&name).await?;
+    match reply? {
+        Ok(_) => Ok(warnings),
+        Err(Error::Forbidden(_)) => bail!(
             "{url} leads to a handraise server that has another inbox, or that does not know this address"
         ),
-        Ok(Err(error)) => bail!(error),
-        Err(_) => bail!("{url} did not reply within {} s", PATIENCE.as_secs()),
+        Err(error) => bail!(error),
     }
-    Ok(warnings)
+}
+
+async fn knock(url: &PublicUrl, token: String) -> Result<Result<Inbox, Error>> {
+    let server = Location::Server {
+        url: url.to_string(),
+        token,
+    };
+    let reply = tokio::time::timeout(PATIENCE, Inbox::connect(server, Options::new())).await;
+    (reply.ok()).with_context(|| format!("{url} did not reply within {} s", PATIENCE.as_secs()))
+}
+
+/// What has kept this machine out, if a person's browser may well get past it.
+fn obstacle(error: &Error) -> Option<&'static str> {
+    let cause = error.to_string();
+    let says = |signs: &[&str]| signs.iter().any(|sign| cause.contains(sign));
+    if says(&["said 401", "said 403", "(302", "(303", "(307"]) {
+        Some(
+            "something there asks for a password or a sign-in. Go on only if that is your own proxy",
+        )
+    } else if says(&["UnknownIssuer", "CaUsedAsEndEntity"]) {
+        Some("this machine does not trust its certificate. The phone must trust it")
+    } else {
+        None
+    }
 }
 
 /// What a phone will lack at this address, even if it leads to the inbox.

@@ -86,23 +86,36 @@ fn each_broken_channel_says_what_to_mend() {
 }
 
 #[test]
-fn an_address_needs_a_server_and_may_be_behind_a_password() {
+fn an_address_may_have_no_server_or_be_behind_a_sign_in() {
     let (user, proxy) = (User::new(), Receiver::start());
-    proxy.fail(401, &[]);
-    user.configure(format!("[server]\npublic_url = \"{}\"", proxy.url()));
-    check(&user, 1, &[("FIX", "no server runs with the address")]);
+    user.configure(format!("[server]\npublic_url = \"{}/ask/\"", proxy.url()));
+    check(&user, 0, &[("warn", "no server runs with the address")]);
     assert!(proxy.posts().is_empty());
 
-    let server = Served::by(&user);
-    let expected = [("warn", "asks for a password"), ("warn", "loopback")];
-    check(&user, 0, &expected);
-    // What the other end has learned opens nothing.
-    let token = proxy.posts()[0].header("authorization")[7..].to_owned();
-    server
-        .client(&token)
-        .run(&["list"])
-        .exits(1)
-        .says("revoked");
+    let _server = Served::by(&user);
+    for status in [401, 403, 302] {
+        proxy.fail(status, &[]);
+        let expected = [("warn", "asks for a password"), ("warn", "loopback")];
+        check(&user, 0, &expected);
+    }
+    proxy.fail(301, &[]);
+    check(&user, 1, &[("FIX", "give its final URL")]);
+    let posts = proxy.posts();
+    let sent = Vec::from_iter(posts.iter().map(|post| post.header("authorization")));
+    assert_eq!(sent, ["Bearer none"; 4]);
+}
+
+#[test]
+fn checks_of_an_address_can_run_at_once_and_leave_no_token() {
+    let (user, address) = (User::new(), free_address());
+    user.configure(format!("[server]\npublic_url = \"http://{address}\""));
+    let _server = Served::start(&mut user.command(&["serve", "--no-link", "--listen", &address]));
+    for doctor in [(); 4].map(|()| user.start(&["doctor"])) {
+        let report = doctor.finish().succeeds().stdout;
+        assert!(report.contains("is a loopback address"), "{report}");
+    }
+    let tokens = user.run(&["token", "list"]).succeeds().stdout;
+    assert!(!tokens.contains("address check"), "{tokens}");
 }
 
 #[test]

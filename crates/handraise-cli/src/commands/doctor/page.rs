@@ -18,7 +18,8 @@ pub(super) async fn check_address(context: &Context, inbox: &Inbox) -> Result<Re
         return Ok(report);
     };
     if !address::is_served(inbox, &url).await? {
-        report.problem("address", format!(
+        // A server may be stopped on purpose, as for a restore. A service that is down has its own line.
+        report.warning("address", format!(
             "no server runs with the address {url}. Start `handraise serve`, or let `handraise setup phone --service` keep one running"
         ));
         return Ok(report);

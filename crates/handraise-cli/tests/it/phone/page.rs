@@ -64,13 +64,35 @@ fn no_link_is_shown_for_an_address_that_leads_elsewhere() {
     ] {
         let (user, listen) = (newcomer(), free_address());
         let flags = ["--url", url, "--listen", &listen, "--no-service"];
-        let output = user.run(&phone(&flags));
-        let _server = Background::named_in(|| output.stdout.clone());
-        let output = output.exits(1).says(says).says("the page's address stay");
+        let output = user.run(&phone(&flags)).exits(1).says(says);
+        let output = output
+            .says("the page's address stay")
+            .shows("stopped again");
         assert!(!output.stdout.contains("#sign-in="));
         user.pending(0);
+        // This server takes the same port, as the one of a second run would.
+        let _server = Served::start(&mut user.command(&["serve", "--no-link"]));
         user.run(&["doctor"]).exits(1).shows(says);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")] // Other systems do not read SSL_CERT_FILE.
+fn a_certificate_that_only_the_phone_trusts_still_gets_a_link() {
+    let (mut user, url) = (newcomer(), format!("https://{}", free_address()));
+    user.configure("[server]\ntls_cert = 'cert.pem'\ntls_key = 'key.pem'");
+    let certificate = user.state().join("cert.pem");
+    std::fs::write(&certificate, crate::web::CERTIFICATE).unwrap();
+    std::fs::write(user.state().join("key.pem"), crate::web::KEY).unwrap();
+    let output = user.run(&phone(&["--url", &url, "--no-service", "--no-test"]));
+    let _server = Background::named_in(|| output.stdout.clone());
+    let output = output.succeeds().says("does not trust its certificate");
+    output.shows(&format!("{url}/#sign-in="));
+
+    let trusted = certificate.display().to_string();
+    user.variables.push(("SSL_CERT_FILE".into(), trusted));
+    let report = user.run(&["doctor"]).succeeds().shows(&url).stdout;
+    assert!(!report.contains("not checked"), "{report}");
 }
 
 #[test]

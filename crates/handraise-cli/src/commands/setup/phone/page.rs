@@ -87,10 +87,15 @@ impl Walk<'_> {
             warn(address::shortcoming(&url));
             return Ok(());
         }
-        self.await_server(&url, service.as_ref()).await?;
+        let started = self.await_server(&url, service.as_ref()).await?;
         let checked = address::check(&self.context.inbox().await?, &url).await;
+        // A server that stayed would keep its port from the next run, which may give another address.
+        if let Some(mut server) = started.filter(|_| checked.is_err()) {
+            server.kill().await?;
+            output::print("server: stopped again")?;
+        }
         let warnings = checked.map_err(|error| anyhow!(
-            "{error:#}\nPoint that address at {listen}, where the server listens. If only this machine cannot reach it, `handraise open --print` signs the phone in all the same"
+            "{error:#}\nGive another --url, or point that one at {listen}. If only this machine cannot reach it, `handraise open --print` signs the phone in while a server runs"
         ))?;
         if warnings.is_empty() {
             output::print(&format!("address: {url} leads to this inbox"))?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use handraise_web::PublicUrl;
+use tokio::process::Child;
 use tokio::time::{Instant, sleep};
 
 use super::page::ADDRESS;
@@ -89,8 +90,13 @@ impl Walk<'_> {
         output::print(&format!("  started. {}", service.lifetime()))
     }
 
-    /// Returns once a server gives `url` as its address. With no service, it starts one if need be.
-    pub(super) async fn await_server(&self, url: &PublicUrl, by: Option<&Service>) -> Result<()> {
+    /// Returns once a server gives `url` as its address. With no service, it starts one if need be,
+    /// and gives that.
+    pub(super) async fn await_server(
+        &self,
+        url: &PublicUrl,
+        by: Option<&Service>,
+    ) -> Result<Option<Child>> {
         let (inbox, home) = (self.context.inbox().await?, self.context.home()?);
         let log = by.map_or_else(|| home.join(LOG).display().to_string(), Service::log);
         let mut started = match by.is_some() || is_served(&inbox, url).await? {
@@ -107,11 +113,11 @@ impl Walk<'_> {
             ensure!(Instant::now() < end, "the server did not start: see {log}");
             sleep(Duration::from_millis(50)).await;
         }
-        match started.and_then(|server| server.id()) {
-            Some(id) => output::print(&format!(
+        if let Some(id) = started.as_ref().and_then(Child::id) {
+            output::print(&format!(
                 "server: started in the background as process {id}, until you end that or reboot"
-            )),
-            None => Ok(()),
+            ))?;
         }
+        Ok(started)
     }
 }
