@@ -13,7 +13,7 @@ fn is_away(user: &User) -> bool {
 #[test]
 fn away_says_what_happens_and_that_nothing_reaches_a_phone() {
     let user = User::new();
-    let away = user.run(&["away"]).succeeds().says("[notify.ntfy]");
+    let away = user.run(&["away"]).succeeds().says("handraise setup phone");
     assert!(away.stdout.contains("headless runs too"));
     let list = user.run(&["list", "--json"]).says("You are away");
     assert_eq!(list.stdout, "[]\n");

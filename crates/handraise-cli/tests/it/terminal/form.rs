@@ -70,7 +70,9 @@ fn a_resize_lays_it_out_again_and_keeps_what_was_typed() {
     window
         .shows("2 replicas")
         .resize(160, 50)
-        .shows("│ The plans");
+        .shows("│ The plans")
+        // The rest of this frame must not land on a screen that has been resized again.
+        .shows("Ctrl-J new line");
     window
         .resize(20, 40)
         .until("wrapped all of it once", |window| {
