@@ -20,9 +20,7 @@ pub(super) async fn obey(inbox: &Inbox, event: &Event) -> Option<String> {
         (word, None) if word == "/back" => false,
         _ => return None,
     };
-    let age = event
-        .written_at
-        .map(|at| duration::between(at, inbox.now()));
+    let age = event.at.map(|at| duration::between(at, inbox.now()));
     if let Some(age) = age.filter(|age| *age > STALE) {
         return Some(format!(
             "Nothing was switched: you wrote this {} ago, while nothing was listening. Send it again if it still holds.",

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 
 use handraise::{Answer, AnswerError, Draft, Field, Kind, Progress, Reply, Request, Vote};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
@@ -42,6 +43,8 @@ pub(super) struct Form {
     unfinished: Option<(usize, Place)>,
     /// Whether a file was left out since the person last tried to send.
     lacks_file: bool,
+    /// The time of the person's latest act, by the service's clock.
+    acted_at: Option<Timestamp>,
 }
 
 /// Where a reply's text goes.
@@ -106,6 +109,13 @@ impl Forms {
 impl Form {
     pub(super) fn draft(&self, request: &Request) -> Draft {
         Draft::resume(request.clone(), &self.answer)
+    }
+
+    /// Notes when an act was done, and says whether a later one came first. Slack tries a reply again
+    /// minutes later, and a Send from then must not send what was chosen since.
+    pub(super) fn is_overtaken(&mut self, at: Option<Timestamp>) -> bool {
+        self.acted_at = self.acted_at.max(at);
+        at.is_some() && at < self.acted_at
     }
 
     /// Takes a press on a button that another person's form put there.

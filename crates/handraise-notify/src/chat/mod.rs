@@ -77,22 +77,7 @@ impl Channel for Chat {
             failed: None,
         });
         let parts = self.parts(notice, &posted).await?;
-        for part in parts.into_iter().skip(posted.messages.len()) {
-            if inbox.get(id).await?.status().is_settled() {
-                break;
-            }
-            let (transport, content) = (&*self.transport, &part.content);
-            posted.messages.push(PostedMessage {
-                id: match &part.file {
-                    Some(file) => files::post(transport, notice, file, &content.text).await?,
-                    None => transport.post(content, None).await?,
-                },
-                question: part.question,
-                shows: part.digest(),
-            });
-            ledger::write(inbox, id, &self.posted_memo, &posted).await?;
-        }
-        Ok(())
+        self.post_rest(notice, &mut posted, &parts).await
     }
 
     async fn test(&self, sample: &Notice<'_>, _: &Outlet) -> Result<(), Failure> {
@@ -186,12 +171,10 @@ impl Chat {
             return Ok(now);
         };
         let wanted = digests(&self.parts(notice, &posted).await?);
-        let differs =
-            (posted.messages.iter().zip(&wanted)).any(|(message, wanted)| message.shows != *wanted);
         let is_settled = notice.record.status().is_settled();
         let due = match posted.retry(&wanted) {
             Some(retry) => retry.due(inbox.now()).or(now.filter(|_| is_settled)),
-            None => now.filter(|_| differs || is_settled),
+            None => now.filter(|_| posted.differs_from(&wanted) || is_settled),
         };
         let escalation = now.and_then(|now| rules::next_change(notice.record, now));
         Ok(due.into_iter().chain(escalation).min())
@@ -208,7 +191,7 @@ impl Chat {
         let mut retry = posted.retry(&wanted);
         let now = inbox.now();
         if retry.is_none_or(|retry| retry.due(now).is_some_and(|at| at <= now)) {
-            retry = self.apply(&mut posted, &parts).await.err().map(|failure| {
+            retry = (self.apply(notice, &mut posted, &parts).await.err()).map(|failure| {
                 let kind = self.room.profile.kind;
                 tracing::warn!("{kind} did not update the messages of {id}: {failure}");
                 Retry::after(retry, ledger::PATIENT, failure.retry_after, inbox.now())
@@ -222,7 +205,41 @@ impl Chat {
         Ok(true)
     }
 
-    async fn apply(&self, posted: &mut Posted, parts: &[Part]) -> Result<(), Failure> {
+    async fn post_rest(
+        &self,
+        notice: &Notice<'_>,
+        posted: &mut Posted,
+        parts: &[Part],
+    ) -> Result<(), Failure> {
+        let (inbox, id) = (notice.inbox, notice.record.id());
+        for part in &parts[posted.messages.len()..] {
+            if inbox.get(id).await?.status().is_settled() {
+                break;
+            }
+            let (transport, content) = (&*self.transport, &part.content);
+            posted.messages.push(PostedMessage {
+                id: match &part.file {
+                    Some(file) => files::post(transport, notice, file, &content.text).await?,
+                    None => transport.post(content, None).await?,
+                },
+                question: part.question,
+                shows: part.digest(),
+            });
+            ledger::write(inbox, id, &self.posted_memo, &posted).await?;
+        }
+        Ok(())
+    }
+
+    async fn apply(
+        &self,
+        notice: &Notice<'_>,
+        posted: &mut Posted,
+        parts: &[Part],
+    ) -> Result<(), Failure> {
+        // An edit may move text and buttons into a message that an earlier release did not need.
+        if posted.differs_from(&digests(parts)) {
+            self.post_rest(notice, posted, parts).await?;
+        }
         for (message, part) in posted.messages.iter_mut().zip(parts) {
             let wanted = part.digest();
             if message.shows != wanted {
@@ -263,7 +280,7 @@ impl Chat {
             form,
             sent_at: posted.sent_at,
         };
-        let mut parts = view.parts();
+        let mut parts = posted.arrange(view.parts());
         for part in &mut parts {
             part.content.link.clone_from(&notice.link);
         }
@@ -272,6 +289,28 @@ impl Chat {
 }
 
 impl Posted {
+    /// Gives a part for each message, and then those that are still to be sent. An earlier release
+    /// may have split the text otherwise, and a message must stay with the question that it showed.
+    fn arrange(&self, mut parts: Vec<Part>) -> Vec<Part> {
+        let mut arranged = Vec::new();
+        for &PostedMessage { question, .. } in &self.messages {
+            arranged.push(match parts.iter().position(|it| it.question == question) {
+                Some(next) => parts.remove(next),
+                None => Part {
+                    question,
+                    content: Content::plain("…"),
+                    file: None,
+                },
+            });
+        }
+        arranged.extend(parts);
+        arranged
+    }
+
+    fn differs_from(&self, wanted: &[String]) -> bool {
+        (self.messages.iter().zip(wanted)).any(|(message, wanted)| message.shows != *wanted)
+    }
+
     /// Something new to show gets new tries.
     fn retry(&self, wanted: &[String]) -> Option<Retry> {
         let (retry, shown) = self.failed.as_ref()?;

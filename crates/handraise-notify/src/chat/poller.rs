@@ -25,6 +25,10 @@ const STRANGER: &str = "You are not one of those who can answer.";
 const EDITED: &str = "Editing a reply changes nothing. To correct it, reply to the question again.";
 const HIDDEN: &str = "Nothing was sent: you wrote in the name of a group or a channel, which hides \
     who you are. Reply as yourself, or use the buttons.";
+const TALK: &str = "That was not taken as an answer. To answer, use the buttons, or start your \
+    reply with this app's @name.";
+const OVERTAKEN: &str = "A reply of yours was not taken, since it arrived after something that you \
+    did later. Send it again if it still holds.";
 pub(super) const SILENCE: Feedback = Said(Cow::Borrowed(""));
 
 pub(crate) struct Poller<'a> {
@@ -156,7 +160,7 @@ impl<'a> Poller<'a> {
             _ if !event.may_answer => return Ok(SILENCE),
             Act::Press(action) => return self.press(serial, event, action).await,
             Act::Write(message) => (message.text.as_deref(), message.about.as_ref()),
-            Act::Edit(about) => (None, Some(about)),
+            Act::Edit(about) | Act::Talk(about) => (None, Some(about)),
         };
         if let Some(outcome) = away::obey(self.inbox, event).await {
             return Ok(Said(outcome.into()));
@@ -185,6 +189,10 @@ impl<'a> Poller<'a> {
             // An edit is never taken, since it could undo what was chosen since. The person must
             // hear that, or Send would send words that the chat no longer shows.
             (Act::Edit(_), Some(_)) => Said(EDITED.into()),
+            // It may have been meant as an answer, so someone who is still awaited is told.
+            (Act::Talk(_), Some((id, _))) if self.open_to(event, &id).await?.is_ok() => {
+                Said(TALK.into())
+            }
             _ => SILENCE,
         })
     }
@@ -254,7 +262,7 @@ impl<'a> Poller<'a> {
             Said(text) => (&**text, false),
             Refused(why) | Intercepted(why) => (why.as_str(), true),
         };
-        if let Act::Press(_) = event.act {
+        if let Act::Press(_) | Act::Talk(_) = event.act {
             // It fails for a press that has waited long, and the message shows the outcome anyway.
             let _ = transport.toast(&event.id, text, is_refusal).await;
         } else if !text.is_empty() {
@@ -314,8 +322,12 @@ impl<'a> Poller<'a> {
             return Ok(SILENCE);
         }
         let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
-        let mut draft = form.draft(&record.request);
         let uploads = event.act.files();
+        // Files are often slow to arrive, and they never send an answer.
+        if form.is_overtaken(event.at) && uploads.is_empty() {
+            return Ok(Refused(OVERTAKEN.to_owned()));
+        }
+        let mut draft = form.draft(&record.request);
         let left_out = files::attach(&*self.chat.transport, inbox, id, uploads, &mut draft).await?;
         let effect = change(form, &mut draft, was_anothers, left_out);
         let mut effect = form.mind_files(effect);

@@ -47,7 +47,7 @@ fn is_harmless(act: &Act) -> bool {
             let is_command = matches!(&*word, "/decline" | "/help" | "/start");
             message.files.is_empty() && (is_command || message.text.is_none())
         }
-        Act::Edit(_) => false,
+        Act::Edit(_) | Act::Talk(_) => false,
     }
 }
 

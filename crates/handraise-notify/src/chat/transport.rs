@@ -39,8 +39,8 @@ pub(crate) trait Transport: Send + Sync {
     /// A message that is gone, or that shows this already, is no failure.
     async fn edit(&self, message: &Id, content: &Content) -> Result<(), Failure>;
 
-    /// Tells only the person who pressed a button what came of it.
-    async fn toast(&self, press: &Id, text: &str, is_refusal: bool) -> Result<(), Failure>;
+    /// Tells only the person who pressed a button, or talked, what came of it.
+    async fn toast(&self, event: &Id, text: &str, is_refusal: bool) -> Result<(), Failure>;
 
     fn source(&self) -> Source<'_>;
 
@@ -209,8 +209,8 @@ pub(crate) struct Event {
     /// Whether this person is allowed to answer, and did this in the room.
     pub(crate) may_answer: bool,
     pub(crate) act: Act,
-    /// When the person sent it, if it is a message.
-    pub(crate) written_at: Option<Timestamp>,
+    /// When the person did it, if the service says so.
+    pub(crate) at: Option<Timestamp>,
 }
 
 pub(crate) enum Act {
@@ -220,6 +220,8 @@ pub(crate) enum Act {
     Write(Written),
     /// Changed their reply to this message.
     Edit(Quoted),
+    /// Wrote to other people in the thread of this message.
+    Talk(Quoted),
     /// Replied in the name of a group or a channel, which hides who it was.
     Hide,
 }

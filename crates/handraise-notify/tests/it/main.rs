@@ -28,5 +28,6 @@ mod telegram_input;
 mod telegram_rules;
 mod telegram_secrets;
 mod telegram_typing;
+mod telegram_upgrade;
 mod tokens;
 mod world;

@@ -113,8 +113,8 @@ fn in_a_channel_only_those_listed_answer_and_each_for_themselves() {
     let users = r#"users = ["U0ANA", "U0BEN"]"#;
     let scene = Scene::with(World::new(), Slack::in_channel(), users, &which_database());
     let (slack, message) = (&scene.slack, scene.message());
-    slack.write(STRANGER, Some(&message), "Postgres");
-    slack.write(ANA, None, "Postgres");
+    slack.write(STRANGER, Some(&message), "@handraise Postgres");
+    slack.write(ANA, None, "@handraise Postgres");
     slack.tap(STRANGER, &message, "Open form");
     slack.whispered(STRANGER, "not one of those who can answer");
     scene.tap("SQLite");
@@ -122,6 +122,24 @@ fn in_a_channel_only_those_listed_answer_and_each_for_themselves() {
     assert!(slack.submit(&form)[0].contains("nothing was answered"));
     scene.submit(&form.choose("Choose one", &["Postgres"]));
     slack.showing("Answered by Ben (U0BEN) via slack");
+}
+
+#[test]
+fn talk_in_a_channels_thread_answers_nothing() {
+    let call = json!({"kind": "approval", "question": "Deploy?", "options": ["Allow", "Deny"]});
+    let users = r#"users = ["U0ANA", "U0BEN"]"#;
+    let scene = Scene::with(World::new(), Slack::in_channel(), users, &call);
+    let (slack, message) = (&scene.slack, scene.message());
+    slack.write(BEN, Some(&message), "@ana did staging pass?");
+    slack.write(ANA, Some(&message), "yes");
+    for user in [BEN, ANA] {
+        let hint = slack.whispered(user, "not taken as an answer");
+        assert_eq!(hint.thread.as_ref(), Some(&message.ts));
+    }
+    assert_eq!(scene.status(), Status::Pending);
+    assert!(scene.reply("!note after lunch").starts_with("Noted."));
+    assert_eq!(scene.reply("@handraise: yes"), "✅ Sent.");
+    assert!(scene.world.get(&scene.id).result.is_approved());
 }
 
 #[test]
@@ -154,7 +172,7 @@ fn votes_show_and_an_escalation_mentions_its_people() {
     let again = Person::new("ana", Via::Web).vouched();
     let record = world.on(world.inbox.answer(&scene.id, &allow, &again));
     assert_eq!(record.unwrap().status(), Status::Pending);
-    slack.say(CY, Some(&scene.message()), "yes");
+    slack.say(CY, Some(&scene.message()), "@handraise yes");
     slack.showing("Votes: ana allowed via slack, cy allowed via slack");
 }
 

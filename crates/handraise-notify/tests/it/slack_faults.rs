@@ -51,6 +51,23 @@ fn a_reply_that_comes_again_acts_once_even_after_a_restart() {
 }
 
 #[test]
+fn a_reply_that_arrives_late_does_not_send_what_was_chosen_since() {
+    let scene = Scene::new(&which_database());
+    scene.tap("SQLite");
+    let event = json!({
+        "type": "message", "channel": "D0ANA", "user": ANA, "text": "!send",
+        "ts": format!("{}.000100", jiff::Timestamp::now().as_second() - 300),
+        "thread_ts": scene.message().ts,
+    });
+    let payload = json!({"type": "event_callback", "event_id": "EvLate", "event": event});
+    let envelope = json!({"type": "events_api", "envelope_id": "raw", "payload": payload});
+    scene.slack.send_raw(&envelope.to_string());
+    scene.slack.showing("after something that you did later");
+    assert_eq!(scene.status(), Status::Pending);
+    assert_eq!(scene.reply("!send"), "✅ Sent.");
+}
+
+#[test]
 fn a_notifier_answers_the_last_reply_before_it_leaves() {
     let (world, slack) = (World::new(), Slack::start());
     let id = world.ask(&which_database());

@@ -12,6 +12,8 @@ use crate::chat::transport::{Act, Entries, Event, Id, Quoted, Upload, Written};
 /// Where answers count, and whose.
 pub(super) struct Audience {
     pub(super) channel: String,
+    /// Whether people also write to each other there.
+    pub(super) is_shared: bool,
     /// By their member ids.
     pub(super) people: BTreeMap<String, Person>,
 }
@@ -21,7 +23,9 @@ impl Audience {
     pub(super) fn read(&self, payload: &Value) -> Option<(Event, Option<Entries>)> {
         match payload["type"].as_str()? {
             "block_actions" => {
-                let mut event = self.press(payload, &payload["actions"][0]["value"])?;
+                let action = &payload["actions"][0];
+                let mut event = self.press(payload, &action["value"])?;
+                event.at = time_of(&action["action_ts"]);
                 event.may_answer &= payload["channel"]["id"] == *self.channel;
                 Some((event, None))
             }
@@ -57,13 +61,21 @@ impl Audience {
         if event["type"] != "message" || event["channel"] != *self.channel || is_bots {
             return None;
         }
-        let thread = &message["thread_ts"];
+        let (thread, user) = (&message["thread_ts"], message["user"].as_str()?);
+        let bot = payload["authorizations"][0]["user_id"].as_str();
         let about = (thread.is_string() && *thread != message["ts"]).then(|| Quoted {
             id: thread.clone(),
-            is_ours: message["parent_user_id"] == payload["authorizations"][0]["user_id"],
+            is_ours: message["parent_user_id"].as_str() == bot,
             button: None,
         });
-        let text = message["text"].as_str().filter(|text| !text.is_empty());
+        let text = message["text"].as_str().unwrap_or_default();
+        let addressed = bot.and_then(|bot| markup::after_mention(text, bot));
+        // A thread does not say whom a reply is for, and a "yes" to a colleague must approve nothing.
+        if self.is_shared && addressed.is_none() && !markup::is_command(text) {
+            let id = json!({"user": user, "thread_ts": thread});
+            return Some(self.event(id, user, Act::Talk(about.filter(|_| !is_edit)?)));
+        }
+        let text = Some(addressed.unwrap_or(text)).filter(|text| !text.is_empty());
         let files = message["files"].as_array().into_iter().flatten();
         let act = match is_edit {
             true => Act::Edit(about?),
@@ -74,11 +86,10 @@ impl Audience {
                 about,
             }),
         };
-        let second = (message["ts"].as_str()).and_then(|ts| ts.split('.').next()?.parse().ok());
         Some(Event {
-            written_at: second.and_then(|second| Timestamp::from_second(second).ok()),
+            at: time_of(&message["ts"]),
             // The response goes into the same thread, or into none.
-            ..self.event(thread.clone(), message["user"].as_str()?, act)
+            ..self.event(thread.clone(), user, act)
         })
     }
 
@@ -90,9 +101,13 @@ impl Audience {
             person: (person.cloned()).unwrap_or_else(|| Person::new(user, handraise::Via::Slack)),
             may_answer: person.is_some(),
             act,
-            written_at: None,
+            at: None,
         }
     }
+}
+
+fn time_of(ts: &Value) -> Option<Timestamp> {
+    Timestamp::from_second(ts.as_str()?.split('.').next()?.parse().ok()?).ok()
 }
 
 fn upload(file: &Value) -> Upload {

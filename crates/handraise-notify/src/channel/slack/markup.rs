@@ -15,14 +15,22 @@ pub(super) fn typed(text: &str) -> String {
     }
     plain.push_str(rest);
     let plain = (plain.replace("&lt;", "<").replace("&gt;", ">")).replace("&amp;", "&");
-    let word = plain.split_whitespace().next().unwrap_or_default();
-    let is_command = HELP
-        .split_whitespace()
-        .any(|it| it.eq_ignore_ascii_case(word));
-    match word.starts_with('!') && is_command {
+    match is_command(&plain) {
         true => plain.replacen('!', "/", 1),
         false => plain,
     }
+}
+
+pub(super) fn is_command(text: &str) -> bool {
+    let word = text.split_whitespace().next().unwrap_or_default();
+    word.starts_with('!') && (HELP.split_whitespace()).any(|it| it.eq_ignore_ascii_case(word))
+}
+
+/// What follows the mention, if the text starts with one of this user.
+pub(super) fn after_mention<'a>(text: &'a str, user: &str) -> Option<&'a str> {
+    let (inner, rest) = text.trim_start().strip_prefix("<@")?.split_once('>')?;
+    let is_theirs = inner.split('|').next() == Some(user);
+    is_theirs.then(|| rest.trim_start_matches([':', ',']).trim_start())
 }
 
 /// What stood between angle brackets, as in `http://a.org|a.org`, `#C012|team` or `!here`.

@@ -39,7 +39,7 @@ pub const MANIFEST: &str = include_str!("manifest.json");
 const HELP: &str = "\
 To answer, use a question's buttons, or reply in its thread. \"Open form\" has boxes for own words and notes.
 
-In a question's thread:
+In a question's thread (in a channel, start with this app's @name or with a command):
 a number or a label chooses
 other words are your own answer
 a file goes with the answer
@@ -109,7 +109,10 @@ pub(crate) fn chat(app: &App, machine: &Machine, people: &People) -> Result<Chat
         one_tap: app.one_tap,
         wording: Wording {
             help: HELP,
-            footer: "Replies go in the thread. Notes go in the form.",
+            footer: match app.channel {
+                Some(_) => "A reply goes in the thread, and starts with this app's @name.",
+                None => "Replies go in the thread. Notes go in the form.",
+            },
             more: "Or write !more to answer them here, a few at a time.",
         },
     };
@@ -173,13 +176,14 @@ impl Transport for Slack {
         edit.await.map(drop)
     }
 
-    async fn toast(&self, press: &Id, text: &str, _: bool) -> Result<(), Failure> {
+    async fn toast(&self, event: &Id, text: &str, _: bool) -> Result<(), Failure> {
         if text.is_empty() {
             return Ok(());
         }
         let content = Content::plain(shorten(text, 3000));
         let mut message = blocks::message(self.channel().await?, &content);
-        message["user"] = press["user"].clone();
+        message["user"] = event["user"].clone();
+        message["thread_ts"] = event["thread_ts"].clone();
         (self.api.call("chat.postEphemeral", &message).await).map(drop)
     }
 
@@ -215,6 +219,7 @@ impl Pushed for Slack {
         };
         let mut audience = Audience {
             channel,
+            is_shared: matches!(self.place, Place::Channel(_)),
             people: BTreeMap::new(),
         };
         for user in &self.users {

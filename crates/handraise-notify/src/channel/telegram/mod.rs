@@ -205,7 +205,7 @@ impl Telegram {
                     && (self.bot.users.contains(&user.id) || person.voter().is_some()),
                 person,
                 act,
-                written_at: None,
+                at: None,
             }
         };
         if let Some(press) = update.callback_query {
@@ -224,7 +224,7 @@ impl Telegram {
             Some(_) => Act::Write(written(&message, about)),
         };
         Some(Event {
-            written_at: Timestamp::from_second(message.date).ok(),
+            at: Timestamp::from_second(message.date).ok(),
             ..event(message.message_id.into(), message.from.as_ref()?, true, act)
         })
     }
