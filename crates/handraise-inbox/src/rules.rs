@@ -157,14 +157,16 @@ impl Rule {
 
 /// Whether this person asks the request or wants it, and so has no vote on it.
 pub(crate) fn is_party(name: &str, asker: &Asker, request: &Request) -> bool {
-    let mut parties = request.requested_by.iter().chain([&asker.agent]);
+    let requester = request.requested_by.as_deref().unwrap_or_default();
+    // Git gives an author as `Ada Lovelace <ada@example.com>`, and a commit may have several.
+    let words = requester.split(|c: char| c.is_whitespace() || "<>@,;".contains(c));
+    let mut parties = [&*asker.agent, requester].into_iter().chain(words);
     parties.any(|party| is_same_name(party, name))
 }
 
-/// A CI system may write `Ada` or `@ada` for `ada`, and that must not give her a vote on her own request.
+/// A CI system may write `Ada` for `ada`, and that must not give her a vote on her own request.
 fn is_same_name(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|name| name.trim().trim_start_matches('@').to_lowercase());
-    one == other
+    one.to_lowercase() == other.to_lowercase()
 }
 
 impl<'de> Deserialize<'de> for Rules {
@@ -227,8 +229,8 @@ fn one() -> usize {
 }
 
 fn quorum<'de, D: Deserializer<'de>>(from: D) -> Result<usize, D::Error> {
-    let quorum = i64::deserialize(from)?.try_into().ok().filter(|it| *it > 0);
-    quorum.ok_or_else(|| de::Error::custom("a quorum is 1 or more, since somebody must decide"))
+    let quorum = usize::deserialize(from).ok().filter(|quorum| *quorum > 0);
+    quorum.ok_or_else(|| de::Error::custom("a quorum is a whole number without quotes, 1 or more"))
 }
 
 fn name<'de, D: Deserializer<'de>, T: From<String>>(from: D) -> Result<T, D::Error> {

@@ -75,8 +75,8 @@ impl Record {
     pub fn tally(&self, now: Timestamp) -> Option<String> {
         let (rule, votes) = (self.rule.as_ref()?, &self.result.votes);
         let mut tally = match rule.quorum {
-            1 => format!("Under the rule {:?}.", rule.name),
-            quorum => format!("The rule {:?} needs {quorum} votes.", rule.name),
+            1 => format!("Under the rule \"{}\".", rule.name),
+            quorum => format!("The rule \"{}\" needs {quorum} votes.", rule.name),
         };
         if !votes.is_empty() {
             let votes = Vec::from_iter(votes.iter().map(Vote::to_string));
@@ -84,10 +84,13 @@ impl Record {
         }
         if !self.status().is_settled() {
             tally.extend((rule.needed(votes, now)).map(|who| format!(" Waiting for {who}.")));
-            if let Some(further) = rule.escalation.as_ref().filter(|it| now < it.at) {
+            if let Some(further) = &rule.escalation {
                 let wait = duration::format_closely(duration::between(self.asked_at, further.at));
                 let (who, verb) = (listed(&further.people, "and"), self.verb());
-                tally += &format!(" Once it has waited {wait}, {who} may {verb} too.");
+                tally += &match now < further.at {
+                    true => format!(" Once it has waited {wait}, {who} may {verb} too."),
+                    false => format!(" It was escalated to {who} after {wait}."),
+                };
             }
         }
         Some(printable_line(&tally))
@@ -126,7 +129,7 @@ impl Record {
         let needed = rule.needed(votes, now);
         let needed = needed.map_or_else(String::new, |who| format!(". It waits for {who}"));
         Err(Error::Forbidden(printable_line(&format!(
-            "request {} is under the rule {:?}, and {cause}{needed}",
+            "request {} is under the rule \"{}\", and {cause}{needed}",
             self.id(),
             rule.name
         ))))

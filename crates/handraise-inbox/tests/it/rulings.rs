@@ -49,6 +49,12 @@ fn the_first_rule_that_matches_applies_without_those_who_want_it() {
         (
             "ci",
             "acme/a",
+            deploy(json!({"requestedBy": "C. Young <cy@bob.example>"})),
+            production(&["ada", "bob"], 2),
+        ),
+        (
+            "ci",
+            "acme/a",
             json!({"question": "Why?"}),
             production(&["ada", "bob", "cy"], 1),
         ),
