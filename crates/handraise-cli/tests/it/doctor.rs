@@ -147,6 +147,18 @@ fn the_people_of_a_rule_need_a_way_to_vote_and_to_hear() {
 }
 
 #[test]
+fn a_rule_for_an_agent_that_has_no_token_gets_a_warning() {
+    let user = User::new();
+    user.token("person", "ada");
+    user.token("agent", "ci");
+    let rule = |agent| format!("[[rule]]\nname = 'deploy'\nagent = '{agent}'\npeople = ['ada']");
+    user.configure(rule("CI"));
+    check(&user, 0, &[("warn", "no token is named \"CI\"")]);
+    user.configure(rule("ci"));
+    assert!(!check(&user, 0, &[]).contains("no token is named"));
+}
+
+#[test]
 fn web_push_tells_only_those_whose_browsers_have_subscribed() {
     let user = User::new();
     user.configure(

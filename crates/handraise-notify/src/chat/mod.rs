@@ -262,10 +262,13 @@ impl Chat {
 
     /// A vote on any surface empties its voter's form, so that the next voter never sees it.
     async fn forms(&self, inbox: &Inbox, record: &Record) -> Result<Forms, Error> {
-        let stored = ledger::read(inbox, record.id(), &self.forms_memo).await?;
-        let mut forms: Forms = stored.unwrap_or_default();
+        let mut forms = self.stored_forms(inbox, record.id()).await?;
         forms.empty_those_of(&record.result.votes);
         Ok(forms)
+    }
+
+    async fn stored_forms(&self, inbox: &Inbox, id: &str) -> Result<Forms, Error> {
+        Ok((ledger::read(inbox, id, &self.forms_memo).await?).unwrap_or_default())
     }
 
     async fn parts(&self, notice: &Notice<'_>, posted: &Posted) -> Result<Vec<Part>, Error> {

@@ -313,14 +313,16 @@ impl<'a> Poller<'a> {
         change: impl FnOnce(&mut Form, &mut Draft, bool, Vec<String>) -> Effect,
     ) -> Result<Feedback, Error> {
         let (inbox, person) = (self.inbox, &event.person);
+        // This comes first, or a vote that comes again would be told that its voter has voted.
+        let mut forms = self.chat.stored_forms(inbox, id).await?;
+        if !forms.admit(serial) {
+            return Ok(SILENCE);
+        }
         let record = match self.open_to(event, id).await? {
             Ok(record) => record,
             Err(refusal) => return Ok(refusal),
         };
-        let mut forms = self.chat.forms(inbox, &record).await?;
-        if !forms.admit(serial) {
-            return Ok(SILENCE);
-        }
+        forms.empty_those_of(&record.result.votes);
         let (form, was_anothers) = forms.turn_to(&event.user, &person.name);
         let uploads = event.act.files();
         // Files are often slow to arrive, and they never send an answer.

@@ -76,7 +76,9 @@ fn an_escalation_is_told_to_its_people_once_and_not_before_its_time() {
     assert_eq!((team.ids().len(), boss.ids()), (3, vec![late]));
     let summary = boss.posts()[0].json()["data"]["summary"].to_string();
     assert!(
-        summary.contains("Waiting for 2 of ada, bob, cy and dana. It was escalated to dana after 15m."),
+        summary.contains(
+            "Waiting for 2 of ada, bob, cy and dana. It was escalated to dana after 15m."
+        ),
         "{summary}"
     );
     assert!(!world.is_needed(&config));

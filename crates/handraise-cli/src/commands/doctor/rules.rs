@@ -19,7 +19,7 @@ pub(super) async fn check(
         return Ok(report);
     }
     let mut tokens = inbox.credentials().await?;
-    tokens.retain(|it| it.kind == CredentialKind::Token && it.role == Role::Person);
+    tokens.retain(|it| it.kind == CredentialKind::Token);
     let in_chat = |name: &str, via: Via| {
         config.people.id_of(via, name).is_some()
             && channels
@@ -27,7 +27,7 @@ pub(super) async fn check(
                 .any(|channel| channel.kind() == via.to_string())
     };
     let can_vote = |name: &&String| {
-        tokens.iter().any(|token| token.name == **name)
+        (tokens.iter()).any(|token| token.name == **name && token.role == Role::Person)
             || in_chat(name, Via::Slack)
             || in_chat(name, Via::Telegram)
     };
@@ -54,6 +54,14 @@ pub(super) async fn check(
         match able.len() < quorum {
             true => report.problem("rule", format!("{count}, so nothing can pass it")),
             false => report.fine("rule", count),
+        }
+        // An agent on this inbox itself needs no token, so this may be meant.
+        if let Some(agent) = rule.scope().agent
+            && tokens.iter().all(|token| token.name != agent)
+        {
+            report.warning("rule", format!(
+                "{title}: no token is named {agent:?}, so this matches no request that comes through a server. Check its `agent`, in which case counts"
+            ));
         }
         for name in unable {
             report.problem("rule", format!(
