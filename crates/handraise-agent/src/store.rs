@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use handraise::Attachment;
+use handraise::{Attachment, write_private_file};
 use serde::{Deserialize, Serialize};
 
 use crate::state::State;
@@ -93,7 +93,7 @@ impl Run {
             state: &self.state,
         };
         let json = serde_json::to_vec(&stored).map_err(io::Error::from);
-        (json.and_then(|json| write_durably(path, &json)))
+        (json.and_then(|json| write_private_file(path, &json)))
             .map_err(Error::io("store the run in", path))?;
         if self.is_over() {
             let _ = fs::remove_dir_all(files_of(path));
@@ -108,9 +108,7 @@ impl Run {
             return Ok(());
         };
         let path = place_of(file, &run.path);
-        let kept = handraise::create_private_folder(&files_of(&run.path))
-            .and_then(|()| write_durably(&path, bytes));
-        kept.map_err(Error::io("store a file in", path))
+        write_private_file(&path, bytes).map_err(Error::io("store a file in", path))
     }
 }
 
@@ -243,15 +241,4 @@ fn files_of(run: &Path) -> PathBuf {
 fn place_of(file: &Attachment, run: &Path) -> PathBuf {
     let name = file.id.chars().filter(char::is_ascii_alphanumeric);
     files_of(run).join(String::from_iter(name))
-}
-
-fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
-    Ok(())
 }

@@ -20,7 +20,6 @@ mod input;
 mod output;
 mod person_flags;
 mod postgres;
-mod private;
 mod server;
 mod service;
 mod share;

@@ -4,15 +4,14 @@
 //! host drops the connection at a message that is too long, and a provider that refuses a picture
 //! refuses every later request of that conversation.
 
-use handraise::Attachment;
+use handraise::{Attachment, limits};
 use handraise_inbox::Record;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::json;
 
 use crate::host::Host;
 
-/// Anthropic's limit on a picture, which is the strictest, is 5 MiB of base64.
-const PROVIDER_BYTES: u64 = (5 << 20) / 4 * 3;
+/// Anthropic's limit on a picture's side, which is the strictest.
 const PROVIDER_PIXELS: usize = 8000;
 /// Covers a picture's caption, and the protocol's fields around it and around the result.
 const WRAPPING_BYTES: usize = 4096;
@@ -49,6 +48,6 @@ pub(crate) fn blocks<'a>(
 
 fn suits_providers(picture: &Attachment) -> bool {
     let sides = imagesize::blob_size(picture.bytes().unwrap_or_default());
-    picture.size <= PROVIDER_BYTES
+    picture.size <= limits::PICTURE_BYTES
         && sides.is_ok_and(|it| it.width.max(it.height) <= PROVIDER_PIXELS)
 }

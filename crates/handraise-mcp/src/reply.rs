@@ -1,6 +1,6 @@
 //! Results as a model reads them.
 
-use handraise::{AskResult, Dialect, Outcome};
+use handraise::{AskResult, Dialect};
 use handraise_inbox::Record;
 use jiff::Timestamp;
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -12,10 +12,7 @@ use crate::{pictures, resource};
 /// The result of a request that is still pending after a call was held for it.
 pub(crate) fn still_pending(record: &Record, place: &str, now: Timestamp) -> AskResult {
     // An agent that went ahead and then called `wait` needs the answer now.
-    let mut call = record.to_call();
-    call.request.wait = true;
-    let mut result = AskResult::new(record.id(), &call, Outcome::Pending);
-    result.set_votes(&call.request, record.result.votes.clone());
+    let mut result = record.pending_result(true);
     result.next = format!(
         "{} {}",
         result.next,

@@ -1,6 +1,6 @@
 //! Tells people of the requests in a handraise inbox: on the desktop, through a command, a signed
-//! webhook or ntfy, and on Telegram and Slack, where they can also answer. A webhook can also tell a
-//! program that a request was settled.
+//! webhook, ntfy or Web Push, and on Telegram and Slack, where they can also answer. A webhook can
+//! also tell a program that a request was settled.
 //!
 //! ```no_run
 //! use handraise_notify::{Machine, Notifier, Settings};
@@ -32,7 +32,6 @@ mod settings;
 mod subscription;
 mod worker;
 
-pub use channel::slack::MANIFEST as SLACK_MANIFEST;
 pub use channel::telegram::{TelegramBot, TelegramUser};
 pub use failure::Failure;
 pub use machine::Machine;

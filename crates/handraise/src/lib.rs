@@ -58,7 +58,7 @@ pub use handler::{
     ToolOutput,
 };
 pub use input::{Input, InputError, InputKind};
-pub use private::create_private_folder;
+pub use private::{create_private_folder, write_private_file};
 pub use reader::{Call, Reach, Refusal};
 pub use reply::{Reply, ReplyError};
 pub use request::{Choice, Kind, Mode, Question, Request, new_id};

@@ -18,6 +18,8 @@ pub const FILES_BYTES: usize = 25 << 20;
 pub const FILES: usize = 20;
 /// The most bytes of a call or an answer with its files in base64, whose lines may be wrapped.
 pub const WIRE_BYTES: usize = 36 << 20;
+/// The most bytes in a picture that every model provider takes. Anthropic allows 5 MiB of base64.
+pub const PICTURE_BYTES: u64 = (5 << 20) / 4 * 3;
 /// The most questions in a call.
 pub const QUESTIONS: usize = 50;
 /// The most options in a question.

@@ -14,8 +14,6 @@ use crate::{Error, Event, Message, Reply};
 const MOST_PICTURES: usize = 20;
 /// Gemini takes 20 MB in a request, the least of the providers, and base64 adds a third.
 const MOST_BYTES: u64 = 13 << 20;
-/// Anthropic takes 5 MiB of base64 in one picture.
-const ANTHROPIC_BYTES: u64 = (5 << 20) / 4 * 3;
 
 /// The ids of the pictures that a model is not shown. Clones share them.
 #[derive(Clone, Default)]
@@ -65,7 +63,7 @@ impl LeftOut {
             let why = match adapter {
                 _ if self.ids().contains(&picture.id) => return false,
                 _ if picture.bytes().is_none() => "its bytes were lost",
-                AdapterKind::Anthropic if picture.size > ANTHROPIC_BYTES => {
+                AdapterKind::Anthropic if picture.size > handraise::limits::PICTURE_BYTES => {
                     "it is too large for the API"
                 }
                 AdapterKind::Gemini if picture.media_type == "image/gif" => "the API takes no GIF",

@@ -15,7 +15,7 @@ use tokio::process::Command;
 use self::launchd::Launchd;
 use self::systemd::Systemd;
 use crate::context::Context;
-use crate::{hosts, private};
+use crate::hosts;
 
 /// These words tell our file from one that the user wrote under the same name.
 const MARK: &str = "Written by `handraise setup phone`";
@@ -120,7 +120,8 @@ impl Service {
     }
 
     pub(crate) fn write(&self) -> Result<()> {
-        private::write(&self.path, &self.text()?)
+        let written = handraise::write_private_file(&self.path, self.text()?);
+        written.with_context(|| format!("could not write {}", self.path.display()))
     }
 
     pub(crate) async fn is_running(&self) -> bool {

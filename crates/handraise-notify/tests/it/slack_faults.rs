@@ -1,7 +1,6 @@
 //! Slack's socket and rate limits, and mistakes in the set-up.
 
 use handraise::{Answer, Status};
-use handraise_notify::SLACK_MANIFEST;
 use serde_json::{Value, json};
 
 use crate::fakes::eventually;
@@ -115,7 +114,8 @@ fn it_keeps_the_pace_and_sits_a_rate_limit_out() {
 
 #[test]
 fn the_manifests_scopes_are_enough_and_none_is_spare() {
-    let manifest: Value = serde_json::from_str(SLACK_MANIFEST).unwrap();
+    let manifest = include_str!("../../src/channel/slack/manifest.json");
+    let manifest: Value = serde_json::from_str(manifest).unwrap();
     let listed = manifest["oauth_config"]["scopes"]["bot"]
         .as_array()
         .unwrap();

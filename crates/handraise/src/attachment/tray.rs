@@ -1,12 +1,12 @@
 //! Where an asker's own process puts the files and secrets of its results.
 
 use std::fs;
-use std::io::{self, Write as _};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Attachment, path_part};
-use crate::{AskResult, Request, create_private_folder};
+use crate::{AskResult, Request, write_private_file};
 
 const FILES: &str = "files";
 const SECRETS: &str = "secrets";
@@ -116,18 +116,8 @@ impl Tray {
     }
 
     fn write(&self, kind: &str, id: &str, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
-        let folder = self.folder(kind, id);
-        let path = folder.join(name);
-        // A temporary file is private from the start, and no reader sees half of it. It is synced,
-        // since the store wipes a secret as soon as the result is handed over.
-        let write = || {
-            create_private_folder(&folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            file.persist(&path).map_err(io::Error::from)
-        };
-        write().map_err(|error| at(&path, "write", &error))?;
+        let path = self.folder(kind, id).join(name);
+        write_private_file(&path, bytes).map_err(|error| at(&path, "write", &error))?;
         Ok(path)
     }
 }

@@ -33,9 +33,6 @@ use crate::ledger::digest;
 use crate::notice::{name, shorten};
 use crate::{Failure, Machine, People};
 
-/// The manifest from which to make the Slack app, as JSON.
-pub const MANIFEST: &str = include_str!("manifest.json");
-
 const HELP: &str = "\
 To answer, use a question's buttons, or reply in its thread. \"Open form\" has boxes for own words and notes.
 

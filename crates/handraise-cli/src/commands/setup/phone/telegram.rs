@@ -18,7 +18,7 @@ use crate::environment::variable;
 use crate::exit::bad_input;
 use crate::input::{is_standard_stream, open_input};
 use crate::server::sign_in::show_qr_code;
-use crate::{announce, output, private};
+use crate::{announce, output};
 
 pub(super) const TELEGRAM: &str = "Telegram's settings";
 pub(super) const TABLE: &str = "notify.telegram";
@@ -155,7 +155,8 @@ impl Walk<'_> {
             return Ok(());
         }
         if !self.args.dry_run {
-            private::write(&path, &text)?;
+            handraise::write_private_file(&path, text)
+                .with_context(|| format!("could not write {}", path.display()))?;
             // A running notifier reads its tokens again when the config is touched.
             let config = File::options()
                 .write(true)
