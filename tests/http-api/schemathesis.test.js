@@ -17,6 +17,8 @@ for (const [role, phases] of Object.entries({
     const server = await serve(t, "[server]\nmax_wait = '1ms'\nmax_failed_sign_ins = 1000000");
     const env = { HOME: server.home, TOKEN: await server.token(role) };
     const args = ["--config-file", SETTINGS, "run", `${server.url}/openapi.json`, "--phases", phases];
+    // From the spec's relative address it cannot tell what it has sent, and so blames parameters that it left out.
+    args.push("--url", server.url);
     const child = spawn(process.env.SCHEMATHESIS, args, { cwd: server.home, env, stdio: "inherit" });
     assert.deepEqual(await once(child, "exit"), [0, null]);
   });
