@@ -47,6 +47,9 @@ pub struct Verdict {
     /// Why the model gave no judgement, though it was asked for one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_failure: Option<String>,
+    /// What the model says that the task leaves open, in a few words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open: Option<String>,
     /// What the evidence is.
     pub reasons: Vec<String>,
     /// The tokens that the judgement took.
