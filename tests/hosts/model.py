@@ -67,7 +67,9 @@ class Request:
 
 
 class Model:
-    def __init__(self, binary):
+    def __init__(self, binary, aside=lambda sent: "A title"):
+        """`aside` gives the reply to a request that offers no tools."""
+        self.aside = aside
         self.process = subprocess.Popen([binary], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.url = self.process.stdout.readline().split()[-1]
         self.requests = queue.Queue()
@@ -83,7 +85,7 @@ class Model:
             if sent["tools"]:
                 self.requests.put(Request(self, sent))
             else:
-                self.reply({"text": "A title"})
+                self.reply({"text": self.aside(sent)})
 
     def reply(self, turn):
         print(json.dumps(turn), file=self.process.stdin, flush=True)

@@ -26,6 +26,20 @@ def ends_turn(seat, message):
     return record["id"]
 
 
+def is_woken_by_an_answer(seat):
+    machine = seat.machine
+    seat.call(seat.request.ours("ask"), {**QUESTION, "wait": False})
+    seat.goes_on()
+    id = machine.pending()["id"]
+    if not seat.is_beside:
+        machine.handraise("away")
+    seat.say("I will wait for your answer.")
+    until(lambda: machine.record(id)["presence"] == "waiting", "a hook that waits")
+    machine.handraise("answer", id, "SQLite")
+    assert f"`wait` tool with the id {id}" in seat.goes_on()
+    return id
+
+
 @pytest.mark.parametrize("kind", TERMINALS + HEADLESS)
 def test_a_reply_makes_it_go_on_and_a_decline_lets_it_rest(machine, kind):
     seat = kind(machine).start()
@@ -65,15 +79,7 @@ def test_typing_at_the_desk_takes_the_row_away(machine, kind):
 @pytest.mark.parametrize("kind", [Codex, CodexHeadless, Opencode, OpencodeHeadless, Gemini, GeminiHeadless])
 def test_the_answer_to_an_earlier_question_wakes_it(machine, kind):
     seat = kind(machine).start()
-    seat.call(seat.request.ours("ask"), {**QUESTION, "wait": False})
-    seat.goes_on()
-    id = machine.pending()["id"]
-    if not seat.is_beside:
-        machine.handraise("away")
-    seat.say("I will wait for your answer.")
-    until(lambda: machine.record(id)["presence"] == "waiting", "a hook that waits")
-    machine.handraise("answer", id, "SQLite")
-    assert f"`wait` tool with the id {id}" in seat.goes_on()
+    id = is_woken_by_an_answer(seat)
     seat.call(seat.request.ours("wait"), {"id": id})
     seat.goes_on()
     assert '"selected":["SQLite"]' in seat.request.results[-1]

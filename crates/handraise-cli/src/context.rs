@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context as _, Result};
 use futures_util::future::BoxFuture;
 use handraise::{Reach, Tray, Via};
+use handraise_agent::AskLevel;
 use handraise_inbox::{Asker, Inbox, Location, Options, Person, Record};
 use tokio::sync::OnceCell;
 
@@ -165,6 +166,10 @@ impl Context {
             (
                 config.token.is_some() && config.inbox.is_none(),
                 "config.toml has `token` but no `inbox`, so that token is not used: store both with `handraise setup --inbox URL`",
+            ),
+            (
+                config.hosts.check.is_some() && config.agent.ask == AskLevel::Never,
+                "`check` under [hosts] in config.toml is not used, since `ask` under [agent] is \"never\": choose another level",
             ),
             (
                 !is_direct && config.rule.iter().next().is_some(),

@@ -13,6 +13,7 @@ pub(crate) enum Exit {
     Success = 0,
     Failure = 1,
     BadInput = 2,
+    /// A person has yet to answer. To `check`, one has yet to be asked.
     Pending = 3,
     Declined = 4,
     Ended = 5,

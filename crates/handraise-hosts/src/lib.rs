@@ -16,7 +16,7 @@ mod settings;
 mod trouble;
 
 pub use error::Error;
-pub use hook::{Ending, HookProcess};
+pub use hook::{Ending, HookProcess, LONGEST_CHECK, OpenChoice};
 pub use hosts::{Host, McpClient};
 pub use install::{Finding, Installation, Rewrite};
 pub use machine::Machine;

@@ -3,6 +3,7 @@
 mod display;
 mod handler;
 mod model;
+mod prompt_check;
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use handraise_agent::{Agent, Error, Model, Run, Runs, Settings};
 use self::display::Display;
 use self::handler::InboxAndTerminal;
 pub(crate) use self::model::ModelArgs;
+pub(crate) use self::prompt_check::PromptCheck;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::signals::stop_signal;

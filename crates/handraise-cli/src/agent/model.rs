@@ -7,7 +7,7 @@ use crate::config::agent::Settings;
 use crate::environment::variable;
 use crate::exit::bad_input;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub(crate) struct ModelArgs {
     /// The model; the provider is openai, anthropic, gemini or ollama
     #[arg(long, value_name = "PROVIDER/NAME")]
@@ -18,6 +18,12 @@ pub(crate) struct ModelArgs {
 }
 
 impl ModelArgs {
+    /// These flags, with `model` in the place of a `--model` that was not given.
+    pub(crate) fn or(mut self, model: Option<&ModelId>) -> Self {
+        self.model = self.model.or_else(|| model.cloned());
+        self
+    }
+
     /// The model of the flags, else of the config.
     pub(crate) fn model(self, config: &Settings) -> Result<Model> {
         self.model_or(config.model.as_ref(), config.base_url.as_deref(), config)

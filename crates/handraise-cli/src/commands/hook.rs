@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use handraise::Via;
 use handraise::limits::read_within;
-use handraise_hosts::{Ending, Error, HookProcess, Host};
+use handraise_agent::Verdict;
+use handraise_hosts::{Ending, Error, HookProcess, Host, OpenChoice};
 use handraise_inbox::{Asker, Inbox, Person};
 
+use crate::agent::PromptCheck;
 use crate::context::Context;
 use crate::environment::{open_log, own_command, start_apart};
 use crate::exit::{self, Exit};
@@ -71,6 +73,17 @@ impl HookProcess for ThisProcess<'_> {
 
     fn takes_approvals(&self) -> Result<bool, Error> {
         Ok(self.0.config().map_err(for_the_engine)?.hosts.approvals)
+    }
+
+    async fn check(&self, task: &str, folder: Option<&Path>) -> Result<Option<OpenChoice>, Error> {
+        // A mistake in the config is reported when the inbox is opened.
+        let check = self.0.config().map_or(Ok(None), PromptCheck::of);
+        let Some(check) = check.map_err(for_the_engine)? else {
+            return Ok(None);
+        };
+        let verdict = check.assess(task, folder.or(Some(Path::new(".")))).await;
+        let Verdict { ask, open, .. } = verdict.map_err(for_the_engine)?;
+        Ok(ask.then_some(OpenChoice { about: open }))
     }
 
     fn asker(&self, folder: Option<&Path>, agent: &str, conversation: &str) -> Asker {

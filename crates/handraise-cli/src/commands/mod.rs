@@ -5,6 +5,7 @@ mod approve;
 mod ask;
 mod away;
 mod back;
+mod check;
 mod completions;
 mod decline;
 mod delete;
@@ -84,6 +85,7 @@ enum Command {
     Token(token::TokenCommand),
     Run(run::RunArgs),
     Resume(resume::ResumeArgs),
+    Check(check::CheckArgs),
     Eval(eval::EvalArgs),
     #[command(subcommand)]
     Notify(notify::NotifyCommand),
@@ -139,6 +141,7 @@ impl Cli {
             Command::Token(args) => token::run(args, context).await,
             Command::Run(args) => run::run(args, context).await,
             Command::Resume(args) => resume::run(args, context).await,
+            Command::Check(args) => check::run(args, context).await,
             Command::Eval(args) => eval::run(args, context).await,
             Command::Notify(args) => notify::run(args, context).await,
             Command::Remembered(args) => remembered::run(args, context).await,

@@ -13,7 +13,7 @@ pub(crate) struct Settings {
     pub(crate) base_url: Option<String>,
     pub(crate) temperature: Option<f64>,
     pub(crate) retries: Option<u32>,
-    ask: AskLevel,
+    pub(crate) ask: AskLevel,
     approval: Approval,
     allow: Vec<String>,
     max_steps: Option<u32>,

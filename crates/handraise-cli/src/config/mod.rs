@@ -1,6 +1,7 @@
 //! `config.toml` and its tables.
 
 pub(crate) mod agent;
+mod hosts;
 mod mistakes;
 mod server;
 pub(crate) mod terms;
@@ -33,7 +34,7 @@ pub(crate) struct Config {
     pub(crate) deadline: Deadlines,
     pub(crate) rule: Rules,
     pub(crate) people: People,
-    pub(crate) hosts: Hosts,
+    pub(crate) hosts: hosts::Settings,
     pub(crate) mcp: Mcp,
     pub(crate) server: server::Settings,
     pub(crate) terminal: Terminal,
@@ -41,13 +42,6 @@ pub(crate) struct Config {
     /// Whether `[deadline]` has `then` and no `after`, which its defaults would hide.
     #[serde(skip)]
     pub(crate) deadline_lacks_time: bool,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Hosts {
-    /// Whether hosts' requests for permission are filed.
-    pub(crate) approvals: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -66,12 +60,6 @@ pub(crate) struct Terminal {
     pub(crate) plain: bool,
     pub(crate) mouse: bool,
     pub(crate) bell: bool,
-}
-
-impl Default for Hosts {
-    fn default() -> Self {
-        Self { approvals: true }
-    }
 }
 
 impl Default for Terminal {

@@ -4,6 +4,7 @@ mod clients;
 mod harness;
 
 mod agent;
+mod agent_check;
 mod agent_eval;
 mod agent_files;
 mod asking;

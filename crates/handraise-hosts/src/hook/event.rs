@@ -52,7 +52,8 @@ pub(crate) enum Moment {
     StoppedOutOfReach(Stop),
     OurToolRan(ToolUse),
     OtherToolRan,
-    PersonTyped,
+    /// A turn starts with this text. It is empty if the codec knows that it holds no new task.
+    Prompted(String),
     TurnEnded {
         /// Whether waiting would block the terminal or a headless run, so that only `away` allows it.
         blocks_host: bool,

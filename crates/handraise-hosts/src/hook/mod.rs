@@ -2,13 +2,14 @@
 //! reaches the next through a `conversation` on disk.
 //!
 //! A host comes to a `stop` at a `dialog`, and at the end of a `turn`. In between, the model is
-//! told of `results` that it has not collected.
+//! told of `results` that it has not collected, and of a `prompt` that leaves a choice open.
 
 mod codec;
 mod conversation;
 mod dialog;
 mod event;
 mod filing;
+mod prompt;
 mod results;
 mod stop;
 mod turn;
@@ -29,6 +30,7 @@ use self::conversation::ConversationFile;
 pub(crate) use self::event::{
     Decoded, Event, Fields, Moment, Subject, ToolUse, UNNAMED, Unreadable,
 };
+pub use self::prompt::{LONGEST_CHECK, OpenChoice};
 pub(crate) use self::stop::{DialogSign, Place, Stop};
 use crate::error::{Error, Result};
 use crate::hosts::relay;
@@ -45,6 +47,14 @@ pub trait HookProcess {
 
     /// Whether the user wants hosts' approvals in the inbox.
     fn takes_approvals(&self) -> Result<bool>;
+
+    /// Checks a task on the project in `folder`, or else in the folder of this process. It finds
+    /// nothing unless the user wants prompts checked, and it ends within [`LONGEST_CHECK`].
+    fn check(
+        &self,
+        task: &str,
+        folder: Option<&Path>,
+    ) -> impl Future<Output = Result<Option<OpenChoice>>>;
 
     /// Describes an agent that works in `folder`, or else in the folder of this process.
     fn asker(&self, folder: Option<&Path>, agent: &str, conversation: &str) -> Asker;
@@ -146,8 +156,12 @@ impl<P: HookProcess> Engine<'_, P> {
             Moment::BrokenOff => return self.break_off().await,
             // Our own results carry `updates`, and need no reminder.
             Moment::OurToolRan(tool) => self.follow(tool).await,
-            Moment::OtherToolRan => self.remind().await,
-            Moment::PersonTyped => self.make_way().await,
+            Moment::OtherToolRan => self.remind(None).await,
+            Moment::Prompted(prompt) => {
+                let made_way = self.make_way().await;
+                let advice = self.advice(prompt).await;
+                made_way.and(self.remind(advice).await)
+            }
             Moment::Other => Ok(()),
         };
         // A host would show a failure after every tool call. The turn's end shows it once.

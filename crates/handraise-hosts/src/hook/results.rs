@@ -18,11 +18,16 @@ use crate::error::Result;
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(5 * 60);
 
 impl<P: HookProcess> Engine<'_, P> {
-    /// Names each result once during a turn, and never waits.
-    pub(super) async fn remind(&self) -> Result<()> {
-        let open = self.unless_resting(self.uncollected()).await?;
-        let news = self.news(&open, |awaited| &mut awaited.reminded)?;
-        news.map_or(Ok(()), |text| self.instruct(Instruction::Remind(text)))
+    /// Names each result once during a turn, and never waits. An event gets one reply, so any
+    /// `advice` goes along, even if the inbox fails.
+    pub(super) async fn remind(&self, advice: Option<String>) -> Result<()> {
+        let open = self.unless_resting(self.uncollected()).await;
+        let news = open.and_then(|open| self.news(&open, |awaited| &mut awaited.reminded));
+        let texts = Vec::from_iter(news.iter().flatten().cloned().chain(advice));
+        if !texts.is_empty() {
+            self.instruct(Instruction::Remind(texts.join("\n\n")))?;
+        }
+        news.map(drop)
     }
 
     /// Learns from one of our own tools which requests the conversation awaits.

@@ -60,8 +60,7 @@ impl<P: HookProcess> Engine<'_, P> {
     pub(super) async fn make_way(&self) -> Result<()> {
         self.conversation.update(|now| now.held_by = None)?;
         // A hook that was killed has left its row behind.
-        promptly(self.close_dialogs(|dialog| dialog.subject == ROW)).await?;
-        self.remind().await
+        promptly(self.close_dialogs(|dialog| dialog.subject == ROW)).await
     }
 
     pub(super) async fn break_off(&self) -> Result<()> {

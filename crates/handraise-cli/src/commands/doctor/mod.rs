@@ -3,6 +3,7 @@
 mod channels;
 mod inbox;
 mod page;
+mod prompts;
 mod report;
 mod rules;
 
@@ -22,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(8);
 
 /// Check the config, the inbox, channels, the page's address, rules and hosts, and say what to mend
 ///
-/// It tries a write to the inbox and reads all of it. It sends no notice, changes no setting, and exits with 1 if it finds a problem.
+/// It tries a write to the inbox and reads all of it, and gives a sample task to the model that checks hosts' prompts, if there is one. It sends no notice, changes no setting, and exits with 1 if it finds a problem.
 #[derive(Debug, clap::Args)]
 pub(crate) struct DoctorArgs {}
 
@@ -50,6 +51,11 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
         // The hosts' settings would be compared with a path that `setup` refuses to write.
         Err(error) if !installed.is_empty() => report.problem("hosts", error.to_string()),
         _ => (installed.into_iter()).for_each(|it| report.add(it.name, check_host(it, &machine))),
+    }
+    if let Ok(config) = context.config()
+        && let Some(finding) = prompts::check(config).await
+    {
+        report.add("prompts", finding);
     }
 
     let home = context.home()?;

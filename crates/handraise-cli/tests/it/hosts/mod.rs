@@ -5,6 +5,7 @@ mod hook;
 mod installers;
 mod mcp;
 mod others;
+mod prompts;
 mod remote;
 mod rules;
 mod setup;

@@ -62,7 +62,7 @@ impl Codec for Hooks {
                 closed.extend(sent.need::<Vec<Fields>>("tool_calls")?.iter().map(closing));
                 Moment::Other
             }
-            "UserPromptSubmit" => Moment::PersonTyped,
+            "UserPromptSubmit" => Moment::Prompted(sent.get("prompt")),
             // Typing ends the wait, and a headless run has always waited for its own questions.
             "Stop" => Moment::TurnEnded { blocks_host: false },
             _ => Moment::Other,

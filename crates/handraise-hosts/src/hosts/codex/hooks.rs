@@ -39,7 +39,7 @@ impl Codec for Hooks {
             ),
             // A subagent that was reminded would collect what the main conversation needs.
             "PostToolUse" if !sent.has("agent_id") => Moment::OtherToolRan,
-            "UserPromptSubmit" => Moment::PersonTyped,
+            "UserPromptSubmit" => Moment::Prompted(task(sent)),
             "Stop" => Moment::TurnEnded { blocks_host: true },
             "Interrupt" => Moment::BrokenOff,
             _ => Moment::Other,
@@ -77,6 +77,15 @@ impl Codec for Hooks {
             true => relayed::last_message(&sent.get("turn")).to_owned(),
             false => sent.get("last_assistant_message"),
         })
+    }
+}
+
+/// A subagent's prompt comes from a model, and an approved plan has settled its choices.
+fn task(sent: &Fields) -> String {
+    let prompt: String = sent.get("prompt");
+    match sent.has("agent_id") || prompt == relayed::IMPLEMENT_PLAN {
+        true => String::new(),
+        false => prompt,
     }
 }
 

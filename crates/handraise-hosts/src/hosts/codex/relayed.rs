@@ -19,6 +19,8 @@ pub(super) const FILE_CHANGE: &str = "item/fileChange/requestApproval";
 const PERMISSIONS: &str = "item/permissions/requestApproval";
 const ELICITATION: &str = "mcpServer/elicitation/request";
 const QUESTION: &str = "item/tool/requestUserInput";
+/// The prompt that Codex's own menu sends when a plan is approved.
+pub(super) const IMPLEMENT_PLAN: &str = "Implement the plan.";
 
 pub(super) fn is_relayed(sent: &Fields) -> bool {
     sent.has("thread") && !sent.has("hook_event_name")
@@ -251,7 +253,7 @@ pub(super) fn encode(sent: &Fields, instruction: Instruction) -> Result<Value> {
         }
         // A plan is no request. Its turn has ended, and the next one settles it.
         (Instruction::Allow(_), None) => {
-            let mut start = saying("Implement the plan.");
+            let mut start = saying(IMPLEMENT_PLAN);
             let settings =
                 json!({"model": thread["model"], "reasoning_effort": thread["reasoningEffort"]});
             start["collaborationMode"] = json!({"mode": "default", "settings": settings});

@@ -45,7 +45,7 @@ impl Codec for Hooks {
             }
             "AfterTool" => (Moment::OtherToolRan, &[NOTICE][..]),
             // Esc sends no event, and leaves a hook running. The next prompt is the first sign of it.
-            "BeforeAgent" => (Moment::PersonTyped, &[NOTICE, QUESTION][..]),
+            "BeforeAgent" => (Moment::Prompted(typed(sent)), &[NOTICE, QUESTION][..]),
             "AfterAgent" => (Moment::TurnEnded { blocks_host: true }, &[][..]),
             "SessionEnd" => (Moment::BrokenOff, &[][..]),
             _ => (Moment::Other, &[][..]),
@@ -76,6 +76,14 @@ impl Codec for Hooks {
         let said = last_in_transcript(&sent.get::<PathBuf>("transcript_path"));
         Some(said.unwrap_or_else(|| sent.get("prompt_response")))
     }
+}
+
+/// The prompt without the files that `@` names in it, whose text the host has appended.
+fn typed(sent: &Fields) -> String {
+    let mut prompt: String = sent.get("prompt");
+    let files = prompt.find("--- Content from referenced files ---");
+    prompt.truncate(files.unwrap_or(prompt.len()));
+    prompt
 }
 
 fn last_in_transcript(file: &Path) -> Option<String> {
