@@ -3,6 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
+/// What to do when a conversation outgrows Ollama's context.
+pub(crate) const LONGER_CONTEXT: &str =
+    "give it a longer context, as with `OLLAMA_CONTEXT_LENGTH=32768 ollama serve`";
+
 /// Why a run could not start or go on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -43,6 +47,11 @@ pub enum Error {
         "the model keeps writing its `{0}` call as plain text, so the task is not finished; use a model and a server that support tool calls"
     )]
     WrittenCall(String),
+    /// Ollama's context of this many tokens would lose the task or an answer.
+    #[error(
+        "the conversation does not fit Ollama's context of {0} tokens, and Ollama would drop the task; {LONGER_CONTEXT}"
+    )]
+    ContextTooShort(usize),
     /// The run took as many steps as it was allowed.
     #[error("the step budget of {0} is spent and the task is not finished")]
     StepBudget(u32),

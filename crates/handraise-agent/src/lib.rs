@@ -25,6 +25,7 @@ mod check;
 mod driver;
 mod error;
 mod event;
+mod fit;
 mod folder;
 mod git;
 mod hook;

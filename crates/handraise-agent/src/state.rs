@@ -7,10 +7,11 @@ use handraise::Attachment;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::fit::prune;
 use crate::questions::Questions;
 use crate::tools::{ASK_USER, Action};
-use crate::transcript::prune;
-use crate::{Message, Reply, Settings, ToolCall, ToolResult, Usage, Verdict};
+use crate::transcript::make_portable;
+use crate::{Message, ModelId, Reply, Settings, ToolCall, ToolResult, Usage, Verdict};
 
 /// The most bytes of tool results that a conversation keeps.
 const CONTEXT_BYTES: usize = 200_000;
@@ -69,14 +70,29 @@ pub(crate) struct Thread {
     pub(crate) name: Option<String>,
     pub(crate) role: Role,
     pub(crate) messages: Vec<Message>,
+    /// The model that the messages were last sent to.
+    pub(crate) model: Option<ModelId>,
     /// The calls of the last reply, until each has its result.
     slots: Vec<Slot>,
     /// A question was put since the last reply, whose other calls were made without its answer.
     pub(crate) is_outdated: bool,
-    /// How often since its last real call the model was told that it wrote one as text.
+    /// How often since its last real call the model was told that its reply was of no use.
     pub(crate) reminders: u32,
     /// How many questions the run had when this thread began.
     pub(crate) questions_before: usize,
+}
+
+impl Thread {
+    /// Readies the messages for `model`. It must not be called while calls are open.
+    pub(crate) fn hand_to(&mut self, model: &ModelId) {
+        if self
+            .model
+            .replace(model.clone())
+            .is_some_and(|earlier| earlier != *model)
+        {
+            make_portable(&mut self.messages);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,6 +163,10 @@ impl State {
 
     pub(crate) fn thread_mut(&mut self) -> &mut Thread {
         self.subagent.as_mut().unwrap_or(&mut self.main)
+    }
+
+    pub(crate) fn threads_mut(&mut self) -> impl Iterator<Item = &mut Thread> {
+        [&mut self.main].into_iter().chain(&mut self.subagent)
     }
 
     /// Whether the ambiguity check still has a say.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::state::State;
 use crate::{Error, ModelId, Settings};
 
-/// Format 2 added pictures and files, and reads format 1 as it stands.
+/// Format 2 added pictures, files and the model of each thread, and reads format 1.
 const FORMAT: u32 = 2;
 
 /// One task, and all that was done on it so far.
@@ -179,6 +179,14 @@ impl Runs {
         let file = self.lock(id)?;
         let mut stored: Stored<State> =
             read(&file.path).map_err(Error::io("read the run in", &file.path))?;
+        // In format 1, only the setup says which model wrote the replies.
+        for thread in stored
+            .state
+            .threads_mut()
+            .filter(|thread| thread.model.is_none())
+        {
+            thread.model = stored.setup.as_ref().map(|setup| setup.model.clone());
+        }
         for kept in stored.state.files_mut() {
             // The run can go on without a file that is gone.
             if let Ok(bytes) = fs::read(place_of(kept, &file.path)) {

@@ -42,6 +42,10 @@ impl Message {
             _ => &[],
         }
     }
+
+    pub(crate) fn has_thoughts(&self) -> bool {
+        matches!(self, Self::Assistant(reply) if reply.has_thoughts())
+    }
 }
 
 /// What a model said in one step.
@@ -66,6 +70,10 @@ impl Reply {
             ..Self::default()
         }
     }
+
+    pub(crate) fn has_thoughts(&self) -> bool {
+        !self.thoughts.is_empty() || self.calls.iter().any(|call| !call.signatures.is_empty())
+    }
 }
 
 /// Reasoning that the provider wants back, in order, with the next request.
@@ -75,6 +83,11 @@ pub(crate) enum Thought {
     Text(String),
     Signature(String),
     Opaque(Value),
+    /// A field that a compatible server added to its message.
+    Field {
+        name: String,
+        value: Value,
+    },
 }
 
 /// A model's call of a tool.
@@ -173,29 +186,25 @@ impl std::ops::AddAssign for Usage {
     }
 }
 
-const DROPPED: &str =
-    "[This old result was dropped to save space. Call the tool again if you need it.]";
-
-/// Drops the oldest tool results once they pass `limit` bytes together. It goes down to half the
-/// limit, so that a provider's prompt cache is lost seldom. The newest results always stay.
-pub(crate) fn prune(messages: &mut [Message], limit: usize) {
-    let mut batches: Vec<&mut Vec<ToolResult>> = messages
-        .iter_mut()
-        .filter_map(|message| match message {
-            Message::Tool { results } => Some(results),
-            _ => None,
-        })
-        .collect();
-    let results = batches.iter().flat_map(|results| results.iter());
-    let mut size: usize = results.map(|result| result.text.len()).sum();
-    if size <= limit {
-        return;
-    }
-    batches.pop();
-    for result in batches.into_iter().flatten() {
-        if size > limit / 2 && !result.pinned && result.text.len() > DROPPED.len() {
-            size -= result.text.len() - DROPPED.len();
-            result.text = DROPPED.to_owned();
+/// Takes out what only the model that wrote it may be sent: its reasoning, and its ids for calls.
+/// The new ids are unique, and are nine letters and digits, which even Mistral's API takes.
+pub(crate) fn make_portable(messages: &mut [Message]) {
+    let ids = || (1..).map(|number: u32| format!("call{number:05}"));
+    let (mut call_ids, mut result_ids) = (ids(), ids());
+    for message in messages {
+        match message {
+            Message::Assistant(reply) => {
+                reply.thoughts.clear();
+                for (call, id) in reply.calls.iter_mut().zip(&mut call_ids) {
+                    (call.id, call.signatures) = (id, Vec::new());
+                }
+            }
+            Message::Tool { results } => {
+                for (result, id) in results.iter_mut().zip(&mut result_ids) {
+                    result.id = id;
+                }
+            }
+            Message::User { .. } | Message::Pictures { .. } => {}
         }
     }
 }

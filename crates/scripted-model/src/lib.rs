@@ -2,7 +2,8 @@
 //!
 //! It speaks OpenAI Chat, OpenAI Responses, Anthropic Messages, Gemini and Ollama, streaming or
 //! not, on one port, and records every request. It runs on a thread of its own, so both plain and
-//! async tests can use it. It refuses a picture that the real API would refuse.
+//! async tests can use it. It refuses what the real API would refuse in pictures, signed
+//! reasoning and the ids of calls, and can pose as a [`Service`] that has rules of its own.
 //!
 //! ```
 //! use scripted_model::{ScriptedModel, Turn};
@@ -17,8 +18,10 @@
 //! ```
 
 mod api;
+mod context;
 mod request;
 mod server;
+mod service;
 mod turn;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
@@ -28,6 +31,7 @@ use tokio::sync::oneshot;
 
 pub use api::Api;
 pub use request::{Message, Picture, Request, Role, Tool, ToolResult};
+pub use service::Service;
 pub use turn::{Ending, ToolCall, Turn};
 
 use server::Script;
@@ -77,6 +81,11 @@ impl ScriptedModel {
     /// The address with the version that `api` usually has, such as `http://127.0.0.1:4021/v1`.
     pub fn base_url(&self, api: Api) -> String {
         format!("{}{}", self.url(), api.version_path())
+    }
+
+    /// The address at which it poses as `service`, such as `http://127.0.0.1:4021/groq/v1`.
+    pub fn base_url_of(&self, service: Service) -> String {
+        format!("{}{}v1", self.url(), service.path())
     }
 
     /// Every request for a turn so far, oldest first.

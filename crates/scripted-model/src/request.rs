@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Api, ToolCall};
+use crate::api::rules;
+use crate::turn::raw;
+use crate::{Api, Service, ToolCall};
 
 /// One request for a turn.
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +17,8 @@ pub struct Request {
     pub index: usize,
     /// The API that was called.
     pub api: Api,
+    #[serde(skip)]
+    pub(crate) service: Option<Service>,
     /// The path, without the query.
     pub path: String,
     /// The headers, by lower-case name.
@@ -23,7 +27,7 @@ pub struct Request {
     pub stream: bool,
     /// The tools on offer.
     pub tools: Vec<Tool>,
-    /// The conversation, system prompt included.
+    /// The conversation as the model gets it, system prompt included.
     pub messages: Vec<Message>,
     /// The pictures in the conversation, oldest first. Those on Ollama's own API are not read.
     pub pictures: Vec<Picture>,
@@ -93,6 +97,17 @@ pub struct ToolResult {
 }
 
 impl Request {
+    /// The name of the model that is asked for.
+    pub fn model(&self) -> String {
+        let in_path = || self.path.split_once("/models/")?.1.rsplit_once(':');
+        in_path().map_or_else(|| raw(&self.body["model"]), |(name, _)| name.to_owned())
+    }
+
+    /// The signature on the reasoning of the reply, which a client must send back with it.
+    pub fn signature(&self) -> String {
+        rules::signature(self, self.messages.len())
+    }
+
     /// The system prompt.
     pub fn system(&self) -> String {
         self.text_of(Role::System)

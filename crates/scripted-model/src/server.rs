@@ -12,12 +12,13 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::api::pictures;
-use crate::{Api, Ending, Request, Turn};
+use crate::api::rules;
+use crate::{Api, Ending, Request, Service, Turn, context};
 
 pub(crate) struct Script {
     next_turn: Box<dyn Fn(&Request) -> Turn + Send + Sync>,
     requests: Mutex<Vec<Request>>,
+    loaded: context::Loaded,
 }
 
 impl Script {
@@ -25,6 +26,7 @@ impl Script {
         Self {
             next_turn: Box::new(next_turn),
             requests: Mutex::default(),
+            loaded: context::Loaded::default(),
         }
     }
 
@@ -77,6 +79,9 @@ async fn respond(
     if path.ends_with("/count_tokens") || path.ends_with(":countTokens") {
         return Json(json!({"input_tokens": 1, "totalTokens": 1})).into_response();
     }
+    if let Some(reply) = script.loaded.respond(path, &body) {
+        return Json(reply).into_response();
+    }
     let Some(api) = Api::at(path) else {
         return (StatusCode::NOT_FOUND, format!("no model API at {path}")).into_response();
     };
@@ -89,8 +94,12 @@ async fn respond(
         (name.to_string(), value.into_owned())
     });
     let mut request = api.read(path, headers.collect(), body);
+    let fault = rules::fault(&request);
+    if request.service.is_some_and(Service::is_ollama) {
+        context::truncate(&mut request);
+    }
     script.record(&mut request);
-    if let Some(fault) = pictures::fault(&request) {
+    if let Some(fault) = fault {
         return refuse(api, &Turn::error(400, fault));
     }
 
@@ -106,6 +115,9 @@ async fn respond(
 fn reply(request: &Request, mut turn: Turn) -> Response {
     if turn.status.is_some() {
         return refuse(request.api, &turn);
+    }
+    if request.service.is_some_and(Service::is_ollama) {
+        turn.input_tokens = context::tokens_read(request);
     }
     for (position, call) in turn.calls.iter_mut().enumerate() {
         if call.id.is_empty() {
@@ -132,7 +144,7 @@ fn reply(request: &Request, mut turn: Turn) -> Response {
 fn refuse(api: Api, turn: &Turn) -> Response {
     let status = turn.status.and_then(|code| StatusCode::from_u16(code).ok());
     let status = status.unwrap_or(StatusCode::BAD_REQUEST);
-    let retry = turn.retry_after.clone();
+    let retry = turn.retry_after.clone().filter(|_| api != Api::Gemini);
     let retry = retry.map(|value| [(header::RETRY_AFTER, value)]);
-    (status, retry, Json(api.error(status.as_u16(), &turn.text))).into_response()
+    (status, retry, Json(api.error(status.as_u16(), turn))).into_response()
 }

@@ -28,6 +28,8 @@ pub enum Ending {
     Length,
     /// The connection breaks before the reply's end.
     Disconnect,
+    /// The reply fails under way, with status 200. On Gemini, its tool call was malformed.
+    Failed,
 }
 
 /// A call that the model makes, or made earlier in a conversation.
@@ -92,7 +94,7 @@ impl Turn {
         self
     }
 
-    /// Puts reasoning before the reply, signed with [`Turn::SIGNATURE`] where the API signs it.
+    /// Puts reasoning before the reply, signed where the API signs it.
     pub fn reasoning(mut self, reasoning: impl Into<String>) -> Self {
         self.reasoning = reasoning.into();
         self
@@ -104,7 +106,8 @@ impl Turn {
         self
     }
 
-    /// Sends a `Retry-After` header: seconds or an HTTP date.
+    /// Asks for a pause in a `Retry-After` header, as seconds or an HTTP date. Gemini gives the
+    /// seconds in the body instead.
     pub fn retry_after(mut self, value: impl ToString) -> Self {
         self.retry_after = Some(value.to_string());
         self
@@ -116,9 +119,6 @@ impl Turn {
         self.output_tokens = output;
         self
     }
-
-    /// The signature on reasoning, which a client must send back in its next request.
-    pub const SIGNATURE: &str = "c2NyaXB0ZWQgc2lnbmF0dXJl";
 
     pub(crate) fn total_tokens(&self) -> u64 {
         self.input_tokens + self.output_tokens

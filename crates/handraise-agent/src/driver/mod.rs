@@ -3,6 +3,7 @@
 mod asking;
 mod calls;
 mod files;
+mod step;
 
 use handraise::ToolDefinition;
 
@@ -10,9 +11,9 @@ use crate::check::gate;
 use crate::folder::Folder;
 use crate::shell::Shell;
 use crate::state::{Next, State};
-use crate::{Agent, Check, Error, Event, Outcome, Run, Settings, Usage, prompt, tools};
+use crate::{Agent, Check, Error, Event, Outcome, Run, Settings, Usage, tools};
 
-/// How often in a row a model may write a call as text and be told to make a real one.
+/// How often in a row a model may be told that its reply was of no use.
 const MAX_REMINDERS: u32 = 2;
 
 /// A run in progress, as a [`Hook`](crate::Hook) sees it.
@@ -25,6 +26,7 @@ pub struct Context<'a> {
     /// Names the step and the call in hand, alike in every process that comes to it.
     place: String,
     steps_taken: u32,
+    has_warned_of_context: bool,
 }
 
 impl<'a> Context<'a> {
@@ -37,6 +39,7 @@ impl<'a> Context<'a> {
             check: None,
             place: String::new(),
             steps_taken: 0,
+            has_warned_of_context: false,
         }
     }
 
@@ -81,18 +84,10 @@ impl<'a> Context<'a> {
         self.steps_taken += 1;
         self.take_updates(false).await?;
         self.state_mut().show_pictures();
-        let (agent, tools) = (self.agent, self.tools());
-        let system = prompt::system(self.folder().root(), &tools, self.instructions.as_deref());
         // A small model can repeat itself inside a call without end, while its server sends nothing.
-        let is_short = agent.model.is_local() && self.state().may_owe_question(self.settings());
-        let messages = &self.state().thread().messages;
-        match agent
-            .model
-            .step(&system, messages, &tools, is_short, &|event| {
-                agent.emit(event)
-            })
-            .await
-        {
+        let is_short =
+            self.agent.model.is_local() && self.state().may_owe_question(self.settings());
+        match self.next_reply(is_short).await {
             Ok(reply) => {
                 self.count(reply.usage);
                 self.state_mut().take_reply(reply);
@@ -100,6 +95,12 @@ impl<'a> Context<'a> {
             }
             // A small model's attempt at a question often comes back as nothing.
             Err(Error::EmptyReply) if gate::take_over(self).await? => Ok(()),
+            // Claude can end its turn after a tool's result without a word, and would do so again.
+            Err(Error::EmptyReply) if self.state().thread().messages.len() > 1 => self.remind(
+                "Your reply was empty. Go on with the task. If it is done, say in a few words what you did.".to_owned(),
+                "the model's reply was empty, and it is told to go on".to_owned(),
+                Error::EmptyReply,
+            ),
             // Either the harness asks now, or the check passes and the step is taken with no limit.
             Err(Error::CutOff(_)) if is_short => gate::take_over(self).await.map(drop),
             Err(error) => Err(error),
@@ -111,7 +112,13 @@ impl<'a> Context<'a> {
             return Ok(None);
         }
         if let Some(tool) = tools::written_call(&text, &self.tools()) {
-            return self.remind(tool).map(|()| None);
+            // The written call may be a quotation, so it is not run.
+            self.remind(
+                format!("You wrote a call of {tool} as text, so nothing was run. Make it a real tool call now. If the task is done, say so in plain words."),
+                format!("the model wrote its `{tool}` call as plain text, and is told to make a real one"),
+                Error::WrittenCall(tool.to_owned()),
+            )?;
+            return Ok(None);
         }
         if let Some(name) = self.subagent().map(str::to_owned) {
             self.state_mut().finish_subagent(&text);
@@ -134,22 +141,18 @@ impl<'a> Context<'a> {
         Ok(Some(outcome))
     }
 
-    /// Tells the model to make a real call. The written one may be a quotation, so it is not run.
-    fn remind(&mut self, tool: &str) -> Result<(), Error> {
-        self.state_mut().tell(format!(
-            "You wrote a call of {tool} as text, so nothing was run. Make it a real tool call now. If the task is done, say so in plain words."
-        ));
+    /// Tells the model what was wrong with its reply, or fails if it was told too often.
+    fn remind(&mut self, reminder: String, warning: String, failure: Error) -> Result<(), Error> {
+        self.state_mut().tell(reminder);
         let reminders = &mut self.state_mut().thread_mut().reminders;
         if *reminders == MAX_REMINDERS {
             // A resumed run, perhaps with another model, starts from this reminder.
             *reminders = 0;
             self.save()?;
-            return Err(Error::WrittenCall(tool.to_owned()));
+            return Err(failure);
         }
         *reminders += 1;
-        self.agent.warn(format!(
-            "the model wrote its `{tool}` call as plain text, and is told to make a real one"
-        ));
+        self.agent.warn(warning);
         Ok(())
     }
 

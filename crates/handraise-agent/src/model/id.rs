@@ -38,6 +38,30 @@ impl ModelId {
             Provider::Ollama => &["OLLAMA_API_KEY"],
         }
     }
+
+    /// Whether the name is that of a model which only its maker runs.
+    pub(super) fn is_only_hosted(&self) -> bool {
+        let name = self.short_name();
+        let families = [
+            "gpt-4", "gpt-5", "gpt-6", "o1", "o3", "o4", "claude", "gemini", "grok",
+        ];
+        families.iter().any(|family| name.starts_with(family))
+    }
+
+    /// Whether the model refuses a conversation whose calls are not signed, as Gemini 3 does.
+    pub(super) fn needs_signed_calls(&self) -> bool {
+        let name = self.short_name();
+        (name.strip_prefix("gemini-")).is_some_and(|rest| !rest.starts_with(['1', '2']))
+    }
+
+    /// The name without the maker or folder that a gateway puts before it.
+    fn short_name(&self) -> String {
+        self.name
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
+    }
 }
 
 impl Provider {

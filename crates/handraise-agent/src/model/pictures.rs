@@ -22,22 +22,22 @@ pub(super) struct LeftOut(Arc<Mutex<HashSet<String>>>);
 impl LeftOut {
     /// Makes a request with the pictures that fit. If that is rejected, it is made again without
     /// the newest answer's pictures, and then without any.
-    pub(super) async fn show<F: Future<Output = Result<Reply, Error>>>(
+    pub(super) async fn show<'a, F: Future<Output = Result<Reply, Error>>>(
         &self,
         adapter: AdapterKind,
-        messages: &[Message],
-        request: impl Fn(&[&Attachment]) -> F,
+        messages: &'a [Message],
+        request: impl Fn(Vec<&'a Attachment>) -> F,
         report: Report<'_>,
     ) -> Result<Reply, Error> {
         let groups = self.choose(adapter, messages, report);
-        let rejection = match request(&groups.concat()).await {
+        let rejection = match request(groups.concat()).await {
             Err(error) if !groups.is_empty() && may_be_about_pictures(&error) => error,
             other => return other,
         };
         let mut counts = vec![1, groups.len()];
         counts.dedup();
         for (dropped, shown) in counts.into_iter().map(|count| groups.split_at(count)) {
-            match request(&shown.concat()).await {
+            match request(shown.concat()).await {
                 Err(error) if may_be_about_pictures(&error) => {}
                 Err(error) => return Err(error),
                 Ok(reply) => {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use handraise::text::shorten;
-use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
+use jiff::{SignedDuration, Timestamp};
 use reqwest::header::HeaderMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{ModelId, Report, SILENCE_LIMIT};
 use crate::{Error, Event};
@@ -21,7 +21,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 pub struct Retry {
     /// How many times to try again.
     pub times: u32,
-    /// The first pause, which then doubles. A server's `Retry-After` takes its place.
+    /// The first pause, which then doubles. A pause that the server asks for takes its place.
     pub first_pause: Duration,
     /// Tells the time, for a `Retry-After` date in a response that has no `Date`.
     pub clock: fn() -> Timestamp,
@@ -50,7 +50,7 @@ impl Retry {
                 Ok(value) => return Ok(value),
                 Err(failure) => failure,
             };
-            let pause = retry_after(&failure.headers, self.clock);
+            let pause = retry_after(&failure.headers, self.clock).or(failure.pause);
             let pause = pause.unwrap_or_else(|| self.backoff(retries));
             let ending = match failure.status {
                 Some(401) => format!("; check {}", model.key_variables()[0]),
@@ -91,6 +91,8 @@ impl Retry {
 pub(super) struct Failure {
     status: Option<u16>,
     headers: Box<HeaderMap>,
+    /// The pause that the body asks for.
+    pause: Option<Duration>,
     is_transient: bool,
     reason: String,
 }
@@ -100,21 +102,40 @@ impl Failure {
         Self::new(true, "the reply was cut off before its end".to_owned())
     }
 
+    pub(super) fn unfinished(finish_reason: &str) -> Self {
+        let reason = shorten(finish_reason, 200);
+        Self::new(
+            true,
+            format!("the model could not finish its reply ({reason})"),
+        )
+    }
+
     fn new(is_transient: bool, reason: String) -> Self {
         Self {
             status: None,
             headers: Box::default(),
+            pause: None,
             is_transient,
             reason,
         }
     }
 
-    fn http(status: reqwest::StatusCode, body: &str, headers: Box<HeaderMap>) -> Self {
-        let message = serde_json::from_str(body).ok();
-        let message = message.as_ref().and_then(message_in).unwrap_or(body);
+    /// An error in a stream that began well, such as an overload.
+    fn in_stream(body: &Value) -> Self {
+        let message = message_in(body).map_or_else(|| body.to_string(), str::to_owned);
+        Self {
+            pause: pause_in(body),
+            ..Self::new(true, shorten(&message, 600))
+        }
+    }
+
+    fn http(status: reqwest::StatusCode, text: &str, headers: Box<HeaderMap>) -> Self {
+        let body = serde_json::from_str(text).unwrap_or_default();
+        let message = message_in(&body).unwrap_or(text);
         Self {
             status: Some(status.as_u16()),
             headers,
+            pause: pause_in(&body),
             is_transient: matches!(status.as_u16(), 408 | 409 | 429 | 500 | 502..),
             reason: format!("HTTP {}: {}", status.as_u16(), shorten(message.trim(), 600)),
         }
@@ -183,10 +204,10 @@ impl From<genai::Error> for Failure {
                 Ok(inner) => Self::from(*inner),
                 Err(other) => Self::connection(other.as_ref()),
             },
-            // A stream that began well can end in an error, such as an overload.
-            Genai::ChatResponse { body, .. } => {
-                let message = message_in(&body).map_or_else(|| body.to_string(), str::to_owned);
-                Self::new(true, shorten(&message, 600))
+            Genai::ChatResponse { body, .. } => Self::in_stream(&body),
+            // OpenAI's `response.failed` comes as a parse error that has no place in any text.
+            Genai::StreamParse { serde_error, .. } if serde_error.line() == 0 => {
+                Self::in_stream(&json!({"message": serde_error.to_string()}))
             }
             // Only the cause is shown, since genai's own message repeats the whole request.
             Genai::ChatResponseGeneration { cause, .. } => Self::new(
@@ -202,6 +223,21 @@ fn message_in(body: &Value) -> Option<&str> {
     ["/error/message", "/0/error/message", "/error", "/message"]
         .into_iter()
         .find_map(|path| body.pointer(path)?.as_str())
+}
+
+/// Gemini gives the pause in an error's details. In a stream, OpenAI gives it only in words.
+fn pause_in(body: &Value) -> Option<Duration> {
+    let details = body.get(0).unwrap_or(body)["error"]["details"].as_array();
+    let stated = (details.into_iter().flatten()).find_map(|detail| detail["retryDelay"].as_str());
+    let worded = || {
+        message_in(body)?
+            .split_once("try again in ")?
+            .1
+            .split(' ')
+            .next()
+    };
+    let pause = stated.or_else(worded)?.trim_end_matches('.');
+    pause.parse::<SignedDuration>().ok()?.try_into().ok()
 }
 
 fn retry_after(headers: &HeaderMap, clock: fn() -> Timestamp) -> Option<Duration> {
@@ -249,6 +285,28 @@ mod tests {
         );
         assert_eq!(read(&[("retry-after", "-1")]), None);
         assert_eq!(read(&[("retry-after", "soon")]), None);
+    }
+
+    #[test]
+    fn a_pause_is_read_from_a_body() {
+        let gemini = json!({"error": {"details": [{"violations": []}, {"retryDelay": "30.5s"}]}});
+        let worded = |message| json!({"error": {"message": message}});
+        for (body, millis) in [
+            (json!([gemini]), Some(30_500)),
+            (gemini, Some(30_500)),
+            (
+                worded("Please try again in 1m2.5s. See the limits."),
+                Some(62_500),
+            ),
+            (worded("Please try again in 20ms."), Some(20)),
+            (worded("Please try again in a while."), None),
+        ] {
+            assert_eq!(
+                pause_in(&body).map(|pause| pause.as_millis()),
+                millis,
+                "{body}"
+            );
+        }
     }
 
     #[test]

@@ -5,26 +5,32 @@ use genai::chat::{
     self, CacheControl, ChatMessage, ChatRequest, ChatResponse, ContentPart, MessageContent,
     StopReason, StreamEnd, ToolResponse,
 };
-use handraise::{Attachment, ToolDefinition};
+use handraise::Attachment;
 use serde_json::{Value, json};
 
-use super::Weighed;
+use super::chat::Extras;
+use super::{ModelId, Prompt, Weighed};
 use crate::transcript::Thought;
 use crate::{Error, Message, Reply, ToolCall, Usage};
 
-/// Of the pictures in `messages`, only those in `shown` are sent.
-pub(super) fn request(
-    adapter: AdapterKind,
-    system: &str,
-    messages: &[Message],
-    tools: &[ToolDefinition],
-    shown: &[&Attachment],
-) -> ChatRequest {
-    let mut messages = Vec::from_iter(messages.iter().filter_map(|said| message(said, shown)));
+/// What Google documents as the signature of a call that Gemini did not make.
+const UNSIGNED: &str = "skip_thought_signature_validator";
+
+/// The words by which compatible servers say, in a finish reason, that a reply failed.
+const FAILED: [&str; 5] = ["error", "malformed", "unexpected", "abort", "insufficient"];
+
+pub(super) fn request(model: &ModelId, adapter: AdapterKind, prompt: Prompt) -> ChatRequest {
+    let Prompt { system, tools, .. } = prompt;
+    // Chat Completions gets its messages from `chat::messages`.
+    let said = prompt
+        .messages
+        .iter()
+        .filter(|_| adapter != AdapterKind::OpenAI);
+    let mut messages = Vec::from_iter(said.filter_map(|said| message(model, said, prompt.shown)));
     if tools.is_empty() {
         return ChatRequest::new(messages).with_system(system);
     }
-    // The other providers cache a growing conversation without being told.
+    // The other providers need no mark to cache a growing conversation.
     if adapter == AdapterKind::Anthropic
         && let Some(last) = messages.pop()
     {
@@ -40,20 +46,25 @@ pub(super) fn request(
         .with_tools(tools)
 }
 
-fn message(message: &Message, shown: &[&Attachment]) -> Option<ChatMessage> {
+fn message(model: &ModelId, message: &Message, shown: &[&Attachment]) -> Option<ChatMessage> {
     Some(match message {
         Message::User { text } => ChatMessage::user(text),
         Message::Assistant(reply) => {
-            let thoughts = reply.thoughts.iter().cloned().map(|thought| match thought {
-                Thought::Text(text) => ContentPart::ReasoningContent(text),
-                Thought::Signature(signature) => ContentPart::ThoughtSignature(signature),
-                Thought::Opaque(block) => ContentPart::from_custom(block, None),
-            });
+            let thoughts = reply
+                .thoughts
+                .iter()
+                .cloned()
+                .filter_map(|thought| match thought {
+                    Thought::Text(text) => Some(ContentPart::ReasoningContent(text)),
+                    Thought::Signature(signature) => Some(ContentPart::ThoughtSignature(signature)),
+                    Thought::Opaque(block) => Some(ContentPart::from_custom(block, None)),
+                    Thought::Field { .. } => None,
+                });
             // Anthropic refuses a text block that is blank.
             let text = Some(&reply.text).filter(|text| !text.trim().is_empty());
             let parts = thoughts
                 .chain(text.map(ContentPart::from_text))
-                .chain(reply.calls.iter().map(call));
+                .chain(calls(model, reply).map(ContentPart::ToolCall));
             ChatMessage::assistant(MessageContent::from_parts(parts.collect::<Vec<_>>()))
         }
         Message::Tool { results } => {
@@ -62,23 +73,37 @@ fn message(message: &Message, shown: &[&Attachment]) -> Option<ChatMessage> {
             });
             ChatMessage::tool(MessageContent::from_tool_responses(responses.collect()))
         }
-        Message::Pictures { pictures } => {
-            let pictures = pictures.iter().filter(|picture| shown.contains(picture));
-            let parts = Vec::from_iter(pictures.filter_map(picture).flatten());
+        Message::Pictures { pictures: all } => {
+            let parts = Vec::from_iter(pictures(all, shown).flat_map(
+                |(caption, media_type, data)| {
+                    [
+                        ContentPart::from_text(caption),
+                        ContentPart::from_binary_base64(media_type, data, None),
+                    ]
+                },
+            ));
             (!parts.is_empty()).then(|| ChatMessage::user(MessageContent::from_parts(parts)))?
         }
     })
 }
 
-fn picture(picture: &Attachment) -> Option<[ContentPart; 2]> {
-    Some([
-        ContentPart::from_text(format!("This is {picture}, which the user attached.")),
-        ContentPart::from_binary_base64(&picture.media_type, picture.base64()?, None),
-    ])
+/// The caption, the media type and the base64 of each picture that is shown.
+pub(super) fn pictures<'a>(
+    all: &'a [Attachment],
+    shown: &[&Attachment],
+) -> impl Iterator<Item = (String, &'a str, String)> {
+    let pictures = all.iter().filter(|picture| shown.contains(picture));
+    pictures.filter_map(|picture| {
+        let caption = format!("This is {picture}, which the user attached.");
+        Some((caption, picture.media_type.as_str(), picture.base64()?))
+    })
 }
 
-fn call(call: &ToolCall) -> ContentPart {
-    ContentPart::ToolCall(chat::ToolCall {
+/// A reply's calls, as they go back to `model`.
+pub(super) fn calls(model: &ModelId, reply: &Reply) -> impl Iterator<Item = chat::ToolCall> {
+    let mut stand_in =
+        (model.needs_signed_calls() && !reply.has_thoughts()).then(|| vec![UNSIGNED.to_owned()]);
+    reply.calls.iter().map(move |call| chat::ToolCall {
         call_id: call.id.clone(),
         fn_name: call.name.clone(),
         // Providers refuse a history in which arguments are not an object.
@@ -86,24 +111,42 @@ fn call(call: &ToolCall) -> ContentPart {
             Value::Object(_) => call.arguments.clone(),
             _ => json!({}),
         },
-        thought_signatures: Some(call.signatures.clone()).filter(|all| !all.is_empty()),
+        thought_signatures: (stand_in.take())
+            .or_else(|| Some(call.signatures.clone()).filter(|all| !all.is_empty())),
     })
 }
 
-pub(super) fn is_whole(adapter: AdapterKind, end: &StreamEnd) -> bool {
-    match (adapter, &end.captured_stop_reason) {
+pub(super) fn is_whole(adapter: AdapterKind, end: &StreamEnd, extras: &Extras) -> bool {
+    let reason = &end.captured_stop_reason;
+    match adapter {
         // For these APIs `genai` reports an end even when the connection merely closed.
-        (AdapterKind::Gemini | AdapterKind::OpenAIResp, None) => false,
+        AdapterKind::Gemini | AdapterKind::OpenAIResp => reason.is_some(),
         // `genai` drops a streamed call that has no `index`.
-        (AdapterKind::OpenAI, Some(StopReason::ToolCall(_))) => end
-            .captured_content
-            .as_ref()
-            .is_some_and(|content| !content.tool_calls().is_empty()),
+        AdapterKind::OpenAI
+            if extras.has_calls || matches!(reason, Some(StopReason::ToolCall(_))) =>
+        {
+            end.captured_content
+                .as_ref()
+                .is_some_and(|content| !content.tool_calls().is_empty())
+        }
         _ => true,
     }
 }
 
-pub(super) fn reply(adapter: AdapterKind, end: StreamEnd) -> Result<Reply, Error> {
+/// The finish reason, if it says that the model failed to make its reply, as it may not next time.
+pub(super) fn failure(adapter: AdapterKind, end: &StreamEnd) -> Option<&str> {
+    let Some(StopReason::Other(reason)) = &end.captured_stop_reason else {
+        return None;
+    };
+    // Gemini ends a good reply with `STOP` alone, while compatible servers have many words for it.
+    let has_failed = adapter == AdapterKind::Gemini
+        || FAILED
+            .iter()
+            .any(|word| reason.to_lowercase().contains(word));
+    has_failed.then_some(reason)
+}
+
+pub(super) fn reply(adapter: AdapterKind, end: StreamEnd, extras: Extras) -> Result<Reply, Error> {
     match &end.captured_stop_reason {
         Some(StopReason::MaxTokens(_)) => {
             return Err(Error::CutOff("it reached the token limit".to_owned()));
@@ -134,12 +177,7 @@ pub(super) fn reply(adapter: AdapterKind, end: StreamEnd) -> Result<Reply, Error
     }
     if adapter == AdapterKind::OpenAI {
         drop_copies(&mut reply.calls);
-    }
-    // Compatible servers send reasoning unsigned, and some want it back beside the tool calls.
-    if reply.thoughts.is_empty() && !reply.calls.is_empty() {
-        reply
-            .thoughts
-            .extend(end.captured_reasoning_content.map(Thought::Text));
+        extras.put_into(&mut reply);
     }
     if reply.text.trim().is_empty() && reply.calls.is_empty() {
         return Err(Error::EmptyReply);

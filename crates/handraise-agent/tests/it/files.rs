@@ -3,7 +3,7 @@
 use std::fs;
 
 use handraise::{Answer, Attachment, Response, Tray};
-use handraise_agent::{Agent, Approval, Error, Event, Run, Runs};
+use handraise_agent::{Agent, Approval, Error, Run, Runs};
 use scripted_model::{Api, Request, ScriptedModel, Turn};
 use serde_json::{Value, json};
 
@@ -56,11 +56,9 @@ fn shown(request: &Request) -> Vec<Option<String>> {
 }
 
 fn warnings(world: &World) -> Vec<String> {
-    let text = |event| match event {
-        Event::Warning { text, .. } if text.contains("not shown") => Some(text),
-        _ => None,
-    };
-    world.events().into_iter().filter_map(text).collect()
+    let mut warnings = world.warnings();
+    warnings.retain(|text| text.contains("not shown"));
+    warnings
 }
 
 /// The word that follows `lead` in the first tool result.
@@ -237,8 +235,7 @@ async fn the_tools_read_an_attached_file_and_cannot_change_it() {
         .iter()
         .for_each(|text| assert_has(text, "It broke."));
     assert_has(&results[4], "outside the project");
-    let warns = |event: &Event| matches!(event, Event::Warning { .. });
-    let is_enforced = !world.events().iter().any(warns);
+    let is_enforced = world.warnings().is_empty();
     assert_eq!(results[5].contains("Permission denied"), is_enforced);
 }
 

@@ -1,7 +1,7 @@
 //! The loop, on each provider's wire format.
 
-use handraise_agent::{Error, Event, Model};
-use scripted_model::{Api, Ending, Turn};
+use handraise_agent::{Check, Error, Event, Model};
+use scripted_model::{Api, Ending, Service, Turn};
 use serde_json::json;
 
 use crate::world::*;
@@ -56,12 +56,17 @@ async fn each_provider_gets_its_route_its_key_and_its_pairing_of_calls_and_resul
         let both = read("README.md").and_call("grep", json!({"pattern": "PORT"}));
         let world = World::on(api, [both.reasoning("Look first."), done()]);
         world.run(EXACT_TASK).await.unwrap();
-        let request = world.last_request();
+        let [first, request] = &world.requests()[..] else {
+            panic!("{api:?}")
+        };
         assert_eq!(request.path, path);
         assert_has(&request.headers[header], KEY);
         let results = request.messages.iter().flat_map(|message| &message.results);
         let ids: Vec<_> = results.map(|result| result.id.as_str()).collect();
-        let body = &request.body;
+        let (body, given_ids) = (
+            &request.body,
+            [0, 1].map(|at| format!("call_{}_{at}", first.index)),
+        );
         match api {
             Api::Gemini => {
                 assert_eq!(ids, ["read", "grep"]);
@@ -72,16 +77,16 @@ async fn each_provider_gets_its_route_its_key_and_its_pairing_of_calls_and_resul
                     .iter()
                     .find(|part| part.get("functionCall").is_some())
                     .unwrap();
-                assert_eq!(call["thoughtSignature"], Turn::SIGNATURE, "{parts:#?}");
+                assert_eq!(call["thoughtSignature"], first.signature(), "{parts:#?}");
             }
             Api::Anthropic => {
-                assert_eq!(ids, ["call_0_0", "call_0_1"]);
-                let thinking = json!({"type": "thinking", "thinking": "Look first.", "signature": Turn::SIGNATURE});
+                assert_eq!(ids, given_ids);
+                let thinking = json!({"type": "thinking", "thinking": "Look first.", "signature": first.signature()});
                 assert_eq!(body["messages"][1]["content"][0], thinking);
                 assert!(body["max_tokens"].is_u64());
             }
             _ => {
-                assert_eq!(ids, ["call_0_0", "call_0_1"]);
+                assert_eq!(ids, given_ids);
                 assert_eq!(body["stream_options"]["include_usage"], true);
             }
         }
@@ -163,6 +168,11 @@ async fn a_reply_that_cannot_be_used_ends_the_run_with_its_cause_and_changes_not
             (Turn::empty(), 1, "empty"),
             (cut(Ending::Length), 1, "cut off"),
             (cut(Ending::Disconnect), 3, "cut off"),
+            (
+                Turn::text("I will now write the file.").ending(Ending::Failed),
+                3,
+                "(attempts: 3)",
+            ),
         ] {
             let world = World::on(api, vec![turn; 5]);
             assert_has(world.run(EXACT_TASK).await.unwrap_err(), message);
@@ -173,6 +183,134 @@ async fn a_reply_that_cannot_be_used_ends_the_run_with_its_cause_and_changes_not
             );
         }
     }
+}
+
+#[tokio::test]
+async fn a_reply_that_fails_under_way_is_tried_again() {
+    let turns = || {
+        let failed = |text| Turn::text(text).ending(Ending::Failed);
+        [
+            failed("I will now write the file."),
+            failed(""),
+            write("a.txt", "x"),
+            done(),
+        ]
+    };
+    // Google's stream has calls that cannot be read, so the first of them is requested twice.
+    let mut twice = turns().to_vec();
+    twice.insert(2, write("a.txt", "x"));
+    let mut google = World::new(twice);
+    google.choose_service("openai/gemini-3-pro", Service::Google);
+    for world in APIS
+        .map(|api| World::on(api, turns()))
+        .into_iter()
+        .chain([google])
+    {
+        assert_eq!(world.run(EXACT_TASK).await.unwrap().text, "Done.");
+        assert_eq!(world.file("a.txt").unwrap(), "x");
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_says_nothing_after_a_result_is_told_to_go_on() {
+    for api in APIS {
+        let world = World::on(api, [write("a.txt", "x"), Turn::empty(), done()]);
+        assert_eq!(world.run(EXACT_TASK).await.unwrap().text, "Done.");
+        let told = world.last_request().messages.pop().unwrap();
+        assert_has(told.text, "Your reply was empty");
+
+        let world = World::on(api, [read(".")].into_iter().chain(vec![Turn::empty(); 9]));
+        assert!(matches!(
+            world.run(EXACT_TASK).await,
+            Err(Error::EmptyReply)
+        ));
+        assert_eq!(world.requests().len(), 4);
+    }
+}
+
+/// Has the check judge a task, and then runs another.
+async fn judge_and_run(world: &World) {
+    let check = Check::new(world.path(""), world.model()).await.unwrap();
+    let verdict = check.assess(OPEN_TASK).await.unwrap();
+    assert!(verdict.judgement.is_some(), "{verdict:?}");
+    world.run(EXACT_TASK).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_name_is_sent_as_it_was_written() {
+    for (provider, api) in ["openai", "anthropic", "gemini"].into_iter().zip(APIS) {
+        for name in ["qwen3-max", "mistral-medium", "r1-zero", "big-high"] {
+            let mut world = World::new([done()]);
+            world.choose_model(&format!("{provider}/{name}"), api);
+            judge_and_run(&world).await;
+            for request in world.server.requests() {
+                assert_eq!(request.model(), name);
+                let efforts = [
+                    "/reasoning_effort",
+                    "/thinking",
+                    "/output_config",
+                    "/generationConfig/thinkingConfig",
+                ];
+                assert_eq!(efforts.iter().find_map(|at| request.body.pointer(at)), None);
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_cache_of_a_recent_gpt_model_is_left_on() {
+    let mut world = World::new([done()]);
+    world.choose_model("openai/gpt-5.6", Api::OpenAiChat);
+    judge_and_run(&world).await;
+    for request in world.server.requests() {
+        assert!(
+            !request.body.to_string().contains("prompt_cache"),
+            "{}",
+            request.body
+        );
+    }
+}
+
+#[tokio::test]
+async fn only_a_model_that_runs_on_this_machine_gets_the_defaults_for_a_small_one() {
+    for (id, is_small) in [
+        ("openai/qwen3", true),
+        ("openai/gpt-oss-20b", true),
+        ("ollama/claude-distilled", true),
+        ("openai/gpt-5", false),
+        ("openai/vertex/gemini-2.5-pro", false),
+    ] {
+        let mut world = World::new([ask("Which store?", &["Redis", "Memory"]), done()]);
+        world.choose_model(id, Api::OpenAiChat);
+        world.person([choose("Redis")]);
+        world.run(OPEN_TASK).await.unwrap();
+        let body = &world.requests()[0].body;
+        let defaults =
+            ["temperature", "max_tokens", "max_completion_tokens"].map(|name| body[name].as_f64());
+        let expected = if is_small {
+            [Some(0.0), Some(1024.0), None]
+        } else {
+            [None; 3]
+        };
+        assert_eq!(defaults, expected, "{id}");
+    }
+}
+
+#[tokio::test]
+async fn a_gateway_that_refuses_our_temperature_is_not_sent_it_again() {
+    let mut world = World::new([read("."), done()]);
+    world.choose_service("openai/smart", Service::Gateway);
+    judge_and_run(&world).await;
+    let requests = world.requests();
+    let refused = requests
+        .iter()
+        .filter(|it| it.body.get("temperature").is_some());
+    assert!(refused.count() <= 1, "{requests:#?}");
+
+    // A temperature that the person chose is not ours to give up.
+    let chosen = world.model().temperature(0.2);
+    let error = chosen.reply("", &[], &[], &drop).await.unwrap_err();
+    assert_has(error, "temperature");
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use handraise::{Answer, Ask, Reaction, Response};
 use handraise_agent::{Agent, Error, Event, Model, Outcome, Retry, Run, Settings};
-use scripted_model::{Api, Request, ScriptedModel, Turn};
+use scripted_model::{Api, Request, ScriptedModel, Service, Turn};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -20,6 +20,8 @@ pub(crate) const EXACT_TASK: &str = "Set PORT to 8080 on line 1 of src/config.ts
 pub(crate) struct World {
     root: TempDir,
     api: Api,
+    service: Option<Service>,
+    model: String,
     pub(crate) server: ScriptedModel,
     pub(crate) settings: Settings,
     /// What the model replies to the ambiguity check, apart from its script.
@@ -41,6 +43,12 @@ impl World {
         let world = Self {
             root: TempDir::new().unwrap(),
             api,
+            service: None,
+            model: String::from(match api {
+                Api::Anthropic => "anthropic/claude-sonnet-4-6",
+                Api::Gemini => "gemini/gemini-2.5-pro",
+                _ => "openai/small",
+            }),
             server: ScriptedModel::with(move |request| match is_judgement(request) {
                 true => judge.lock().unwrap().clone(),
                 false => turns
@@ -84,16 +92,22 @@ impl World {
         self.responses.lock().unwrap().extend(responses);
     }
 
+    pub(crate) fn choose_model(&mut self, id: &str, api: Api) {
+        (self.model, self.api, self.service) = (id.to_owned(), api, None);
+    }
+
+    pub(crate) fn choose_service(&mut self, id: &str, service: Service) {
+        (self.model, self.service) = (id.to_owned(), Some(service));
+    }
+
     pub(crate) fn model(&self) -> Model {
-        let id = match self.api {
-            Api::Anthropic => "anthropic/claude-sonnet-4-6",
-            Api::Gemini => "gemini/gemini-2.5-pro",
-            _ => "openai/gpt-4.1",
-        };
         let mut retry = Retry::default();
         (retry.times, retry.first_pause) = (2, Duration::from_millis(1));
-        let url = self.server.base_url(self.api);
-        Model::new(id.parse().unwrap(), Some(&url), Some(KEY.into()))
+        let url = match self.service {
+            Some(service) => self.server.base_url_of(service),
+            None => self.server.base_url(self.api),
+        };
+        Model::new(self.model.parse().unwrap(), Some(&url), Some(KEY.into()))
             .unwrap()
             .retry(retry)
     }
@@ -133,6 +147,14 @@ impl World {
 
     pub(crate) fn events(&self) -> Vec<Event> {
         self.events.lock().unwrap().clone()
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let texts = self.events().into_iter().filter_map(|event| match event {
+            Event::Warning { text, .. } => Some(text),
+            _ => None,
+        });
+        texts.collect()
     }
 
     /// The requests for a turn of the script.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{items, named_event, pieces, text, tool};
+use super::{Api, items, named_event, pieces, text, tool};
 use crate::turn::raw;
 use crate::{Ending, Message, Request, Role, Tool, ToolCall, ToolResult, Turn};
 
@@ -42,7 +42,7 @@ struct Block {
     deltas: Vec<Value>,
 }
 
-fn blocks(turn: &Turn) -> Vec<Block> {
+fn blocks(request: &Request, turn: &Turn) -> Vec<Block> {
     let deltas = |kind: &str, field: &str, text: &str| -> Vec<Value> {
         let delta = |piece| json!({"type": kind, field: piece});
         pieces(text).map(delta).collect()
@@ -50,9 +50,9 @@ fn blocks(turn: &Turn) -> Vec<Block> {
     let mut blocks = Vec::new();
     if !turn.reasoning.is_empty() {
         let mut deltas = deltas("thinking_delta", "thinking", &turn.reasoning);
-        deltas.push(json!({"type": "signature_delta", "signature": Turn::SIGNATURE}));
+        deltas.push(json!({"type": "signature_delta", "signature": request.signature()}));
         blocks.push(Block {
-            whole: json!({"type": "thinking", "thinking": turn.reasoning, "signature": Turn::SIGNATURE}),
+            whole: json!({"type": "thinking", "thinking": turn.reasoning, "signature": request.signature()}),
             opening: json!({"type": "thinking", "thinking": "", "signature": ""}),
             deltas,
         });
@@ -74,7 +74,10 @@ fn blocks(turn: &Turn) -> Vec<Block> {
 
 pub(super) fn whole(request: &Request, turn: &Turn) -> Value {
     let mut message = opening(request, turn);
-    message["content"] = blocks(turn).into_iter().map(|block| block.whole).collect();
+    message["content"] = blocks(request, turn)
+        .into_iter()
+        .map(|block| block.whole)
+        .collect();
     message["stop_reason"] = json!(stop_reason(turn));
     message["usage"]["output_tokens"] = json!(turn.output_tokens);
     message
@@ -82,7 +85,7 @@ pub(super) fn whole(request: &Request, turn: &Turn) -> Value {
 
 pub(super) fn stream(request: &Request, turn: &Turn) -> Vec<String> {
     let mut events = vec![json!({"type": "message_start", "message": opening(request, turn)})];
-    for (index, block) in blocks(turn).into_iter().enumerate() {
+    for (index, block) in blocks(request, turn).into_iter().enumerate() {
         events.push(
             json!({"type": "content_block_start", "index": index, "content_block": block.opening}),
         );
@@ -99,7 +102,10 @@ pub(super) fn stream(request: &Request, turn: &Turn) -> Vec<String> {
         }),
         json!({"type": "message_stop"}),
     ];
-    let end = end.iter().map(named_event).collect();
+    let end = match turn.ending {
+        Ending::Failed => named_event(&Api::Anthropic.error(529, &Turn::text("Overloaded"))),
+        _ => end.iter().map(named_event).collect(),
+    };
     events.iter().map(named_event).chain([end]).collect()
 }
 

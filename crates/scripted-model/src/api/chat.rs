@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{event, items, pieces, text, tool};
 use crate::turn::raw;
-use crate::{Ending, Message, Request, Role, Tool, ToolCall, ToolResult, Turn};
+use crate::{Ending, Message, Request, Role, Service, Tool, ToolCall, ToolResult, Turn};
 
 pub(super) fn read(body: &Value) -> (Vec<Tool>, Vec<Message>) {
     let tools = items(&body["tools"]).iter();
@@ -34,15 +34,12 @@ fn message(sent: &Value) -> Message {
 
 pub(super) fn whole(request: &Request, turn: &Turn) -> Value {
     let content = (!turn.text.is_empty()).then_some(&turn.text);
-    let mut message = json!({"role": "assistant", "content": content});
-    if !turn.reasoning.is_empty() {
-        message["reasoning_content"] = json!(turn.reasoning);
-    }
+    let mut message = reasoning(request, &turn.reasoning, true);
+    (message["role"], message["content"]) = (json!("assistant"), json!(content));
     if !turn.calls.is_empty() {
-        let calls = turn.calls.iter();
-        message["tool_calls"] = calls.map(|made| call(made, &made.arguments)).collect();
+        message["tool_calls"] = calls(request, turn).collect();
     }
-    let choices = json!([{"index": 0, "message": message, "finish_reason": finish(turn)}]);
+    let choices = json!([{"index": 0, "message": message, "finish_reason": finish(request, turn)}]);
     envelope(request, choices, usage(turn))
 }
 
@@ -52,18 +49,26 @@ pub(super) fn stream(request: &Request, turn: &Turn) -> Vec<String> {
         event(&envelope(request, choices, Value::Null))
     };
     let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-    deltas.extend(pieces(&turn.reasoning).map(|piece| json!({"reasoning_content": piece})));
+    deltas.extend(pieces(&turn.reasoning).map(|piece| reasoning(request, piece, false)));
+    if request.service == Some(Service::OpenRouter) && !turn.reasoning.is_empty() {
+        let signed =
+            json!({"type": "reasoning.text", "signature": request.signature(), "index": 0});
+        deltas.push(json!({"reasoning_details": [signed]}));
+    }
     deltas.extend(pieces(&turn.text).map(|piece| json!({"content": piece})));
-    for (index, made) in turn.calls.iter().enumerate() {
-        let mut opening = call(made, "");
-        opening["index"] = json!(index);
+    for (index, (mut opening, made)) in calls(request, turn).zip(&turn.calls).enumerate() {
+        if request.service == Some(Service::Google) {
+            deltas.push(json!({"tool_calls": [opening]}));
+            continue;
+        }
+        (opening["index"], opening["function"]["arguments"]) = (json!(index), json!(""));
         deltas.push(json!({"tool_calls": [opening]}));
         deltas.extend(pieces(&made.arguments).map(
             |piece| json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}),
         ));
     }
     let mut chunks: Vec<String> = deltas.into_iter().map(|delta| chunk(delta, None)).collect();
-    let mut end = chunk(json!({}), Some(finish(turn)));
+    let mut end = chunk(json!({}), Some(finish(request, turn)));
     if request.body["stream_options"]["include_usage"] == true {
         end += &event(&envelope(request, json!([]), usage(turn)));
     }
@@ -82,14 +87,42 @@ fn envelope(request: &Request, choices: Value, usage: Value) -> Value {
     })
 }
 
-fn call(call: &ToolCall, arguments: &str) -> Value {
-    json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
+/// The fields in which the service sends reasoning, or a piece of it.
+fn reasoning(request: &Request, text: &str, is_whole: bool) -> Value {
+    match request.service {
+        _ if text.is_empty() => json!({}),
+        Some(Service::Google) => json!({}),
+        Some(Service::Groq | Service::Ollama | Service::OllamaBehindProxy) => {
+            json!({"reasoning": text})
+        }
+        Some(Service::OpenRouter) => {
+            let signature = is_whole.then(|| request.signature());
+            let block =
+                json!({"type": "reasoning.text", "text": text, "signature": signature, "index": 0});
+            json!({"reasoning": text, "reasoning_details": [block]})
+        }
+        _ => json!({"reasoning_content": text}),
+    }
 }
 
-fn finish(turn: &Turn) -> &'static str {
+fn calls(request: &Request, turn: &Turn) -> impl Iterator<Item = Value> {
+    turn.calls.iter().enumerate().map(|(position, call)| {
+        let function = json!({"name": call.name, "arguments": call.arguments});
+        let mut made = json!({"id": call.id, "type": "function", "function": function});
+        if position == 0 && request.service == Some(Service::Google) {
+            made["extra_content"] = json!({"google": {"thought_signature": request.signature()}});
+        }
+        made
+    })
+}
+
+fn finish(request: &Request, turn: &Turn) -> &'static str {
+    let is_google = request.service == Some(Service::Google);
     match turn.ending {
         Ending::Length => "length",
-        _ if turn.calls.is_empty() => "stop",
+        Ending::Failed if is_google => "function_call_filter: MALFORMED_FUNCTION_CALL",
+        Ending::Failed => "error",
+        _ if turn.calls.is_empty() || is_google && request.stream => "stop",
         _ => "tool_calls",
     }
 }

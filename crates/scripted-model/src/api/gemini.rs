@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{event, items, pieces, text, tool};
+use super::{event, items, pieces, rules, text, tool};
 use crate::turn::raw;
-use crate::{Ending, Message, Role, Tool, ToolCall, ToolResult, Turn};
+use crate::{Ending, Message, Request, Role, Tool, ToolCall, ToolResult, Turn};
 
 pub(super) fn read(body: &Value) -> (Vec<Tool>, Vec<Message>) {
     let groups = items(&body["tools"]).iter();
@@ -53,16 +53,19 @@ fn message(sent: &Value) -> Message {
     message
 }
 
-pub(super) fn whole(turn: &Turn) -> Value {
+pub(super) fn whole(request: &Request, turn: &Turn) -> Value {
     let thought = (!turn.reasoning.is_empty()).then(|| thought(&turn.reasoning));
     let words = (!turn.text.is_empty()).then(|| json!({"text": turn.text}));
-    last(turn, thought.into_iter().chain(words).chain(calls(turn)))
+    last(
+        turn,
+        thought.into_iter().chain(words).chain(calls(request, turn)),
+    )
 }
 
-pub(super) fn stream(turn: &Turn) -> Vec<String> {
+pub(super) fn stream(request: &Request, turn: &Turn) -> Vec<String> {
     let words = pieces(&turn.text).map(|piece| json!({"text": piece}));
     let parts = pieces(&turn.reasoning).map(thought).chain(words);
-    let mut parts: Vec<Value> = parts.chain(calls(turn)).collect();
+    let mut parts: Vec<Value> = parts.chain(calls(request, turn)).collect();
     let final_part = parts.pop();
     let chunks = parts.into_iter().map(|part| candidate([part]));
     let chunks = chunks.chain([last(turn, final_part)]);
@@ -73,11 +76,11 @@ fn thought(text: &str) -> Value {
     json!({"text": text, "thought": true})
 }
 
-fn calls(turn: &Turn) -> impl Iterator<Item = Value> {
+fn calls(request: &Request, turn: &Turn) -> impl Iterator<Item = Value> {
     turn.calls.iter().enumerate().map(|(position, call)| {
         let mut part = json!({"functionCall": {"name": call.name, "args": call.value()}});
-        if position == 0 && !turn.reasoning.is_empty() {
-            part["thoughtSignature"] = json!(Turn::SIGNATURE);
+        if position == 0 && (!turn.reasoning.is_empty() || rules::signs_calls(request)) {
+            part["thoughtSignature"] = json!(request.signature());
         }
         part
     })
@@ -92,6 +95,7 @@ fn last(turn: &Turn, parts: impl IntoIterator<Item = Value>) -> Value {
     let mut reply = candidate(parts);
     reply["candidates"][0]["finishReason"] = json!(match turn.ending {
         Ending::Length => "MAX_TOKENS",
+        Ending::Failed => "MALFORMED_FUNCTION_CALL",
         _ => "STOP",
     });
     reply["usageMetadata"] = json!({

@@ -4,8 +4,9 @@ mod anthropic;
 mod chat;
 mod gemini;
 mod ollama;
-pub(crate) mod pictures;
+mod pictures;
 mod responses;
+pub(crate) mod rules;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +14,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::turn::raw;
-use crate::{Request, Tool, Turn};
+use crate::{Request, Service, Tool, Turn};
 
 /// A model API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -73,6 +74,7 @@ impl Api {
         Request {
             index: 0,
             api: self,
+            service: Service::at(path),
             path: path.to_owned(),
             headers,
             stream,
@@ -91,7 +93,7 @@ impl Api {
                 Self::OpenAiChat => chat::whole(request, turn),
                 Self::OpenAiResponses => responses::whole(request, turn),
                 Self::Anthropic => anthropic::whole(request, turn),
-                Self::Gemini => gemini::whole(turn),
+                Self::Gemini => gemini::whole(request, turn),
                 Self::Ollama => ollama::whole(request, turn),
             };
             return ("application/json", vec![whole.to_string()]);
@@ -100,12 +102,13 @@ impl Api {
             Self::OpenAiChat => (EVENTS, chat::stream(request, turn)),
             Self::OpenAiResponses => (EVENTS, responses::stream(request, turn)),
             Self::Anthropic => (EVENTS, anthropic::stream(request, turn)),
-            Self::Gemini => (EVENTS, gemini::stream(turn)),
+            Self::Gemini => (EVENTS, gemini::stream(request, turn)),
             Self::Ollama => ("application/x-ndjson", ollama::stream(request, turn)),
         }
     }
 
-    pub(crate) fn error(self, status: u16, message: &str) -> Value {
+    pub(crate) fn error(self, status: u16, turn: &Turn) -> Value {
+        let message = &turn.text;
         let kind = match status {
             401 => "authentication_error",
             429 => "rate_limit_error",
@@ -114,7 +117,13 @@ impl Api {
         };
         match self {
             Self::Ollama => json!({"error": message}),
-            Self::Gemini => json!({"error": {"code": status, "message": message}}),
+            Self::Gemini => {
+                let details = Vec::from_iter(turn.retry_after.iter().map(|seconds| {
+                    let kind = "type.googleapis.com/google.rpc.RetryInfo";
+                    json!({"@type": kind, "retryDelay": format!("{seconds}s")})
+                }));
+                json!({"error": {"code": status, "message": message, "details": details}})
+            }
             Self::Anthropic => {
                 json!({"type": "error", "error": {"type": kind, "message": message}})
             }

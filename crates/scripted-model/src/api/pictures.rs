@@ -54,7 +54,7 @@ fn picture(api: Api, part: &Value) -> Option<Picture> {
 }
 
 /// Why the real API would answer this request with status 400, if it would.
-pub(crate) fn fault(request: &Request) -> Option<String> {
+pub(super) fn fault(request: &Request) -> Option<String> {
     let (most_pictures, most_bytes) = match request.api {
         Api::Anthropic => (100, 32 * MIB),
         Api::Gemini => (3600, 20 * MIB),

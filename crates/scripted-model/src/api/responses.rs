@@ -63,12 +63,14 @@ struct Item<'a> {
 fn output<'a>(request: &Request, turn: &'a Turn) -> Vec<Item<'a>> {
     let mut output = Vec::new();
     if !turn.reasoning.is_empty() {
+        let is_included =
+            items(&request.body["include"]).contains(&json!("reasoning.encrypted_content"));
         output.push(Item {
             whole: json!({
                 "type": "reasoning",
                 "id": format!("rs_{}", request.index),
                 "summary": [{"type": "summary_text", "text": turn.reasoning}],
-                "encrypted_content": Turn::SIGNATURE,
+                "encrypted_content": is_included.then(|| request.signature()),
             }),
             field: ("summary", json!([])),
             delta: "response.reasoning_summary_text.delta",
@@ -119,6 +121,10 @@ pub(super) fn whole(request: &Request, turn: &Turn) -> Value {
     response["status"] = json!(status(turn));
     if turn.ending == Ending::Length {
         response["incomplete_details"] = json!({"reason": "max_output_tokens"});
+    }
+    if turn.ending == Ending::Failed {
+        let message = "Rate limit reached. Please try again in 12ms.";
+        response["error"] = json!({"code": "rate_limit_exceeded", "message": message});
     }
     response["usage"] = json!({
         "input_tokens": turn.input_tokens,
@@ -174,6 +180,7 @@ fn opening(request: &Request) -> Value {
 fn status(turn: &Turn) -> &'static str {
     match turn.ending {
         Ending::Length => "incomplete",
+        Ending::Failed => "failed",
         _ => "completed",
     }
 }
