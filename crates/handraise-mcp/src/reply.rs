@@ -68,7 +68,7 @@ pub(crate) fn render(
         }
         CallToolResult::structured(value)
     } else {
-        let own = dialect.render(&record.to_call(), &record.result);
+        let own = dialect.render_for_model(&record.to_call(), &record.result);
         let updates = (!updates.is_empty()).then(|| json!({"updates": updates}).to_string());
         let texts = [Some(own), resource::directions(&record.result), updates];
         CallToolResult::success(

@@ -187,19 +187,27 @@ async fn withdrawing_too_late_gives_the_answer() {
 
 #[tokio::test]
 async fn a_dialect_gives_its_own_text_and_nothing_structured() {
-    let desk = Desk::new().await;
-    let mut host = desk.host(hasty().dialect(Dialect::Codex), LEGACY).await;
-    let pending = host.raw_call("request_user_input", database()).await;
-    let id = desk.pending().await;
-    assert!(text(&pending).starts_with(&format!("Request {id} is pending")));
+    for (dialect, own) in [
+        (
+            Dialect::Codex,
+            r#"{"answers":{"db":{"answers":["SQLite"]}}}"#,
+        ),
+        (
+            Dialect::Opencode,
+            r#"User has answered your questions: "Which database?"="SQLite". You can now continue with the user's answers in mind."#,
+        ),
+    ] {
+        let desk = Desk::new().await;
+        let mut host = desk.host(hasty().dialect(dialect), LEGACY).await;
+        let pending = host.raw_call(dialect.tool_name(), database()).await;
+        let id = desk.pending().await;
+        assert!(text(&pending).starts_with(&format!("Request {id} is pending")));
 
-    desk.choose(&id, "SQLite").await;
-    let answered = host.raw_call("wait", json!({"id": id})).await;
-    assert_eq!(
-        text(&answered),
-        r#"{"answers":{"db":{"answers":["SQLite"]}}}"#
-    );
-    assert!(answered.get("structuredContent").is_none());
+        desk.choose(&id, "SQLite").await;
+        let answered = host.raw_call("wait", json!({"id": id})).await;
+        assert_eq!(text(&answered), own);
+        assert!(answered.get("structuredContent").is_none());
+    }
 }
 
 #[tokio::test]

@@ -116,7 +116,25 @@ impl Dialect {
     /// The result in the form that this harness takes. Those forms cannot say who decided, so any
     /// status but `answered` gives the result's `next`. That of an approval also gets its verdict.
     pub fn render(self, call: &Call, result: &AskResult) -> String {
-        let form = || (self.format().answered)(&Answered::new(call, result));
+        self.render_as(self.format().answered, call, result)
+    }
+
+    /// The result as this harness's model reads it. That is what [`Dialect::render`] gives, except
+    /// that opencode puts answers into a sentence.
+    pub fn render_for_model(self, call: &Call, result: &AskResult) -> String {
+        match self {
+            Self::Opencode => self.render_as(opencode::for_model, call, result),
+            _ => self.render(call, result),
+        }
+    }
+
+    fn render_as(
+        self,
+        answered: fn(&Answered) -> String,
+        call: &Call,
+        result: &AskResult,
+    ) -> String {
+        let form = || answered(&Answered::new(call, result));
         match result.status {
             _ if self == Self::Native => to_json(result),
             Status::Answered if call.request.kind == Kind::Approval => {

@@ -1,8 +1,9 @@
-//! opencode's `question`: a list of values for each question, in order.
+//! opencode's `question`. Its API takes a list of values for each question, in order, and its model
+//! reads a sentence.
 
 use serde_json::{Value, json};
 
-use super::answered::AnsweredQuestion;
+use super::answered::{Answered, AnsweredQuestion};
 use super::{Format, shared};
 use crate::schema::{Schema, optional, required};
 
@@ -18,6 +19,7 @@ pub(super) const FORMAT: Format = Format {
     },
 };
 
+/// opencode offers no `custom` to its model, though its own questions have it and the reader takes it.
 fn schema() -> Schema {
     let question = Schema::Object(vec![
         shared::question(),
@@ -28,11 +30,22 @@ fn schema() -> Schema {
             shared::SUFFIXED_OPTIONS,
         ),
         optional("multiple", Schema::Flag, shared::MULTI),
-        optional(
-            "custom",
-            Schema::Flag,
-            "False limits the answer to the options",
-        ),
     ]);
     shared::call(question.list())
+}
+
+pub(super) fn for_model(answered: &Answered) -> String {
+    let pairs = Vec::from_iter(answered.entries.iter().map(|entry| {
+        let value = entry.joined();
+        let value = if value.is_empty() {
+            "Unanswered"
+        } else {
+            &value
+        };
+        format!("\"{}\"=\"{value}\"", entry.question)
+    }));
+    format!(
+        "User has answered your questions: {}. You can now continue with the user's answers in mind.",
+        pairs.join(", ")
+    )
 }

@@ -118,7 +118,7 @@ impl<C> AskTool<C> {
         if let Some(tray) = &self.tray {
             (tray.for_model(&call.request, &mut result)).map_err(ToolError::Tray)?;
         }
-        Ok((self.dialect.render(&call, &result), result))
+        Ok((self.dialect.render_for_model(&call, &result), result))
     }
 
     fn read(&self, arguments: &str) -> Result<Call, Refusal> {

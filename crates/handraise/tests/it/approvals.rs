@@ -118,8 +118,10 @@ fn a_question_has_no_verdict_and_an_approval_without_a_granting_option_has_none_
 #[test]
 fn every_dialect_says_the_verdict_the_reason_and_the_action() {
     let edit = chose("Allow").with_input(json!({"order": "A1", "cents": 1234}));
-    for dialect in Dialect::ALL {
-        let text = |call: Call, answer: Answer| dialect.render(&call, &answered(&call, &answer));
+    let forms =
+        |&dialect| [Dialect::render, Dialect::render_for_model].map(|render| (dialect, render));
+    for (dialect, render) in Dialect::ALL.iter().flat_map(forms) {
+        let text = |call: Call, answer: Answer| render(dialect, &call, &answered(&call, &answer));
         let granted = text(refund(), edit.clone().with_note("half"));
         for part in ["was approved", "refund", "1234", "half"] {
             assert!(granted.contains(part), "{dialect}: {granted}");

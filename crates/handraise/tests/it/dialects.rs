@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use handraise::{Answer, AskResult, Call, Dialect, Outcome, Status};
+use handraise::{Answer, Ask, AskResult, AskTool, Call, Dialect, Outcome, Status};
 use serde_json::{Value, json};
 
 use crate::{answered, every_outcome, read, trip};
@@ -99,6 +99,22 @@ fn answers() {
         }
     }
     insta::assert_snapshot!(shown);
+}
+
+#[test]
+fn opencodes_model_reads_a_sentence_while_programs_get_json() {
+    let question = |text| json!({"question": text, "options": ["A", "B"], "multiple": true});
+    let sent = json!({"questions": [question("Which?"), question("And then?")]});
+    let (call, answer) = (read(sent.clone()), Answer::new().select("q1", ["A", "B"]));
+    assert_eq!(
+        render_json(Dialect::Opencode, &call, &answer),
+        json!({"answers": [["A", "B"], []]})
+    );
+    let tool = AskTool::new(move |_: Ask| answer.clone()).dialect(Dialect::Opencode);
+    assert_eq!(
+        tool.call_blocking(&sent.to_string()).text,
+        r#"User has answered your questions: "Which?"="A, B", "And then?"="Unanswered". You can now continue with the user's answers in mind."#
+    );
 }
 
 #[test]
