@@ -36,7 +36,6 @@ mod settings;
 mod shell;
 mod state;
 mod store;
-mod text;
 mod tools;
 mod transcript;
 

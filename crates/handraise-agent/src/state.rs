@@ -174,11 +174,14 @@ impl State {
         settings.may_ask() && self.questions.is_empty() && !self.has_changed
     }
 
-    /// Whether the task looked open at the start, and the check has not yet found otherwise.
-    pub(crate) fn may_owe_question(&self, settings: &Settings) -> bool {
-        self.is_unasked(settings)
-            && self.survey.is_some()
-            && self.verdict.as_ref().is_none_or(|verdict| verdict.ask)
+    /// Whether the check found the task open, and nobody has been asked yet.
+    pub(crate) fn owes_question(&self, settings: &Settings) -> bool {
+        self.is_unasked(settings) && self.verdict.as_ref().is_some_and(|verdict| verdict.ask)
+    }
+
+    /// What the check found open, if it could say.
+    pub(crate) fn left_open(&self) -> Option<&str> {
+        self.verdict.as_ref()?.open.as_deref()
     }
 
     /// Adds words from the person or the harness. It must not be called while calls are open.

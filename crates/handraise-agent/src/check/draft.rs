@@ -22,16 +22,18 @@ const KEYS: [&str; 4] = ["question", "option1", "option2", "option3"];
 /// the plain opening quote, and onto tokens such as `":` and `"{`, from which it does not recover.
 const PLAIN_TEXT: &str = r#"^[^ -/:-@\[-`{-~\n][^"\\\n]*$"#;
 
-/// What was found, the task, and the question.
-const EXAMPLES: [(&str, &str, &str); 2] = [
+/// What was found, the task, what it leaves open, and the question.
+const EXAMPLES: [(&str, &str, &str, &str); 2] = [
     (
         "A Flask photo gallery. Uploads are saved by save_photo in app/storage.py.",
         "Add cloud storage",
+        "which storage service",
         r#"{"question": "Which kind of cloud storage should I use for the photos?", "option1": "Amazon S3 with boto3", "option2": "Google Cloud Storage", "option3": "A self-hosted MinIO server"}"#,
     ),
     (
         "A Go command-line tool. cmd/sync.go parses flags, downloads files and prints a report.",
         "Refactor cmd/sync.go",
+        "what to change in it",
         r#"{"question": "Which change to cmd/sync.go should I make?", "option1": "Split flags, downloads and the report into separate files", "option2": "Put downloads behind an interface for tests", "option3": "Only shorten the long functions"}"#,
     ),
 ];
@@ -39,18 +41,19 @@ const EXAMPLES: [(&str, &str, &str); 2] = [
 /// A call that the reader takes. If the model writes no usable question, the person is asked in
 /// plain words: the task is still open.
 pub(super) async fn draft(context: &mut Context<'_>) -> Result<Value, Error> {
-    let posed = |found: &str, task: &str| {
+    let posed = |found: &str, task: &str, open: &str| {
         Message::user(format!(
-            "Found in the project:\n{found}\n\nTask: {task}\n\nAsk the user which way to do this task."
+            "Found in the project:\n{found}\n\nTask: {task}\n\nLeft open: {open}\n\nAsk the user which way to do this task."
         ))
     };
-    let examples = EXAMPLES.iter().flat_map(|(found, task, question)| {
+    let examples = EXAMPLES.iter().flat_map(|(found, task, open, question)| {
         [
-            posed(found, task),
+            posed(found, task, open),
             Message::Assistant(Reply::saying(*question)),
         ]
     });
-    let last = posed(&findings(context.state()), context.task());
+    let open = context.state().left_open().unwrap_or("how to do it");
+    let last = posed(&findings(context.state()), context.task(), open);
     let messages: Vec<Message> = examples.chain([last]).collect();
     let agent = context.agent;
     let schema = schema(agent.model.is_local());
@@ -141,10 +144,12 @@ fn background(state: &State) -> String {
         "This task leaves a choice open:\n\n{}",
         fenced(&shorten(&state.task, 4000))
     );
+    let verbatim = |text: &str| format!("`{}`", text.replace('`', "'"));
+    if let Some(open) = state.left_open() {
+        text += &format!("\n\nLeft open: {}", verbatim(open));
+    }
     let files = state.survey.iter().flat_map(|survey| &survey.files);
-    let files: Vec<String> = files
-        .map(|file| format!("`{}`", file.replace('`', "'")))
-        .collect();
+    let files = Vec::from_iter(files.map(|file| verbatim(file)));
     if !files.is_empty() {
         text += &format!(
             "\n\nRead so far: {}. Nothing has been changed.",

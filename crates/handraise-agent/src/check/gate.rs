@@ -1,15 +1,16 @@
 //! Acts on the check in a run: no change is made on an open task until a question is settled.
 //!
-//! The model gets the first chance to ask. The verdict is sought only when it tries a change, ends
-//! its turn, searches for too long or wants to go ahead on an assumption. It is told once, and after
-//! that the harness asks for it.
+//! The model gets the first chance to ask. If it tries a change or searches for too long, it is told
+//! once. After that, or if it ends its turn, the harness asks for it.
 
 use handraise::Call;
 use serde_json::Value;
 
 use super::{draft, survey};
 use crate::tools::Action;
-use crate::{Context, Decision, Error, Event, Hook, HookFuture, ToolCall, ToolResult};
+use crate::{
+    AskLevel, Context, Decision, Error, Event, Hook, HookFuture, ToolCall, ToolResult, Verdict,
+};
 
 const ASK_NOW: &str = "This task leaves an important choice open. Call askUser now, with a question \
     and 2 to 4 options that fit what you found. Nothing can be changed until it is answered.";
@@ -48,8 +49,7 @@ impl Hook for Gate {
             {
                 return Ok(Decision::Pass);
             }
-            let verdict = context.check().await?.weigh_evidence(context.task());
-            let is_open = verdict.evidence > 0.0;
+            let is_open = assess(context).await?.asks_at(AskLevel::Balanced);
             context.state_mut().owes_assumptions = Some(is_open);
             Ok(match is_open {
                 true => Decision::Change(format!("{}\n{STATE_ASSUMPTIONS}", result.text)),
@@ -59,19 +59,21 @@ impl Hook for Gate {
     }
 }
 
-/// Opens the conversation with the task and, if that may need a question, a look at the project.
+/// Opens the conversation with the task. An open one comes with a look at the project, and with
+/// what the check found open.
 pub(crate) async fn begin(context: &mut Context<'_>) -> Result<(), Error> {
     let mut opening = context.task().to_owned();
-    if context.settings().may_ask() {
+    if needs_question(context).await? {
         let check = context.check().await?;
-        if check.may_ask(check.weigh_evidence(&opening).evidence) {
-            let survey = survey::survey(&check.project, context).await?;
-            opening = format!(
-                "A first look at the project:\n\n{}\n\nTask: {opening}",
-                survey.text
-            );
-            context.state_mut().survey = Some(survey);
+        let survey = survey::survey(&check.project, context).await?;
+        opening = format!(
+            "A first look at the project:\n\n{}\n\nTask: {opening}",
+            survey.text
+        );
+        if let Some(open) = context.state().left_open() {
+            opening += &format!("\n\nBefore you change anything, ask the user about this: {open}");
         }
+        context.state_mut().survey = Some(survey);
     }
     context.state_mut().tell(opening);
     Ok(())
@@ -136,15 +138,18 @@ pub(crate) async fn needs_question(context: &mut Context<'_>) -> Result<bool, Er
     if let Some(verdict) = &context.state().verdict {
         return Ok(verdict.ask);
     }
+    let verdict = assess(context).await?;
+    context.agent.emit(Event::Checked(verdict.clone()));
+    Ok(context.state_mut().verdict.insert(verdict).ask)
+}
+
+async fn assess(context: &mut Context<'_>) -> Result<Verdict, Error> {
     let (agent, check) = (context.agent, context.check().await?);
     let verdict = check
         .assess_reporting(context.task(), &|event| agent.emit(event))
         .await?;
-    if verdict.judgement.is_some() || verdict.judge_failure.is_some() {
-        context.count(verdict.usage);
-    }
-    agent.emit(Event::Checked(verdict.clone()));
-    Ok(context.state_mut().verdict.insert(verdict).ask)
+    context.count(verdict.usage);
+    Ok(verdict)
 }
 
 fn is_change(call: &ToolCall) -> bool {

@@ -1,147 +1,114 @@
-//! The model's judgement of a task.
+//! Puts a task to the model, in one prompt that serves small and capable models alike.
 //!
-//! A small model cannot tell "vague" from "clear" well, but it can name the kind of a task. The
-//! examples are about other projects, and come first so that a server can cache them.
+//! A small model cannot tell "vague" from "clear", but it can name the kind of a task. It is easily
+//! led by the words around the request, so it repeats the request first, and then sorts that.
+
+use std::borrow::Cow;
 
 use handraise::text::shorten;
 
-use crate::model::{Report, Weighed};
-use crate::text::words;
-use crate::{Error, Message, Model, Reply, Usage};
+use super::details::Details;
+use super::judgement::Judgement;
+use super::{Check, facts};
+use crate::model::Report;
+use crate::{AskLevel, Error, Message, Reply, Usage};
 
-/// The most that a judgement counts, in log-odds. A reply without probabilities counts this much.
-pub(super) const MAX_WEIGHT: f64 = 3.0;
+/// The most characters of a task that are judged. With the rest of the prompt, the limit for a
+/// local model fits a context of 8,192 tokens.
+const LOCAL_TASK_CHARS: usize = 16_000;
+const HOSTED_TASK_CHARS: usize = 100_000;
 
-const OPEN: [&str; 2] = ["feature", "improve"];
-const SETTLED: [&str; 2] = ["exact", "question"];
+/// The instructions, and then each example as a task and its reply. The examples are about other
+/// projects. A small model is moved by any change to them, so score one with `handraise eval`.
+const PROMPT: &str = include_str!("prompt.txt");
 
-const SYSTEM: &str = "You sort tasks that were given to a coding agent. Reply with one word.
-feature: something new, with its design or technology left open
-improve: a broad goal that does not say what to change
-exact: a change or action with one sensible reading
-question: it only asks for information";
-
-const EXAMPLES: &[(&str, &str)] = &[
-    ("Add a payment provider", "feature"),
-    ("Rename parse_row to read_row in lib/csv.py", "exact"),
-    ("Refactor lib/client.py", "improve"),
-    ("Where is the retry delay set?", "question"),
-    ("Delete the commented-out code", "exact"),
-    ("Make the game more fun", "improve"),
-    ("Ajoute un système de plugins", "feature"),
-    ("Make the title italic", "exact"),
-    ("Add analytics to app/views.rb", "feature"),
-    ("Return an empty list when the folder is missing", "exact"),
-    ("Explain what the scheduler does", "question"),
-    ("Set up a message queue", "feature"),
-    ("Setze das Timeout auf 30 Sekunden", "exact"),
-    ("Fix the problems", "improve"),
-    ("Sort the menu entries by name", "exact"),
-    ("改进用户界面", "improve"),
-    (
-        "Add retries with tenacity: 3 attempts, 2 seconds apart, on fetch_page only",
-        "exact",
-    ),
-    ("We need a way to share playlists", "feature"),
-    ("删除所有空行", "exact"),
-    ("Run the linter", "exact"),
-];
-
-pub(super) struct Judged {
-    /// In log-odds, or why there is none.
-    pub(super) weight: Result<f64, String>,
-    pub(super) usage: Usage,
-}
-
+/// The model's judgement or why there is none, and the tokens that it took.
 pub(super) async fn judge(
-    model: &Model,
+    check: &Check,
     task: &str,
-    instructions: Option<&str>,
+    details: &Details,
     report: Report<'_>,
-) -> Result<Judged, Error> {
-    let mut system = SYSTEM.to_owned();
-    if let Some(text) = instructions {
-        system += "\n\nA choice that the project's instructions settle is not open. They say:\n";
-        system += &shorten(text, 2000);
-    }
-    let posed = |task: &str| Message::user(format!("Task: {}", shorten(task, 4000)));
-    let examples = EXAMPLES.iter();
-    let examples =
-        examples.flat_map(|(task, kind)| [posed(task), Message::Assistant(Reply::saying(*kind))]);
-    let messages: Vec<Message> = examples.chain([posed(task)]).collect();
-    match model.weigh(&system, &messages, report).await {
-        Ok(weighed) => Ok(Judged {
-            weight: weight(&weighed)
-                .ok_or_else(|| format!("it replied {:?}", shorten(&weighed.reply.text, 60))),
-            usage: weighed.reply.usage,
-        }),
+) -> Result<(Result<Judgement, String>, Usage), Error> {
+    let is_local = check.model.is_local();
+    let (instructions, mut messages) = instructions_and_examples();
+    let about_project = facts::about_project(&check.project, is_local);
+    let system = [instructions, leaning(check.level), &about_project].concat();
+    let limit = match is_local {
+        true => LOCAL_TASK_CHARS,
+        false => HOSTED_TASK_CHARS,
+    };
+    let about_names = facts::about_names(&check.project, details);
+    messages.push(posed(&(within(task.trim(), limit) + about_names.as_str())));
+    match check.model.weigh(&system, &messages, report).await {
+        Ok(weighed) => {
+            let unread = || format!("it replied {:?}", shorten(&weighed.reply.text, 60));
+            let judgement = Judgement::read(&weighed).ok_or_else(unread);
+            Ok((judgement, weighed.reply.usage))
+        }
         Err(error)
             if error.is_rejection() || matches!(error, Error::EmptyReply | Error::CutOff(_)) =>
         {
-            Ok(Judged {
-                weight: Err(error.to_string()),
-                usage: Usage::default(),
-            })
+            Ok((Err(error.to_string()), Usage::default()))
         }
         Err(error) => Err(error),
     }
 }
 
-fn weight(weighed: &Weighed) -> Option<f64> {
-    let chance = |kinds: [&str; 2]| {
-        let begins_kind = |token: &str| {
-            let token = token.trim().to_lowercase();
-            !token.is_empty() && kinds.iter().any(|kind| kind.starts_with(&token))
-        };
-        let tokens = weighed
-            .first_tokens
-            .iter()
-            .filter(|(token, _)| begins_kind(token));
-        tokens.map(|(_, chance)| chance).sum::<f64>()
-    };
-    let (open, settled) = (chance(OPEN), chance(SETTLED));
-    if open + settled > 0.2 {
-        return Some(
-            ((open + 1e-4) / (settled + 1e-4))
-                .ln()
-                .clamp(-MAX_WEIGHT, MAX_WEIGHT),
-        );
+fn instructions_and_examples() -> (&'static str, Vec<Message>) {
+    let mut parts = PROMPT.trim_end().split("\n\nTask: ");
+    let instructions = parts.next().unwrap_or_default();
+    let examples = parts.filter_map(|example| example.split_once("\n\n"));
+    let turns =
+        examples.flat_map(|(task, reply)| [posed(task), Message::Assistant(Reply::saying(reply))]);
+    (instructions, turns.collect())
+}
+
+fn posed(task: &str) -> Message {
+    Message::user(format!("Task: {task}"))
+}
+
+/// Most APIs give no probabilities to hold against a threshold, so the model is told the level too.
+fn leaning(level: AskLevel) -> &'static str {
+    match level {
+        AskLevel::Rarely => "\nIn doubt, a task is exact: this user wants few questions.",
+        AskLevel::Eager => "\nIn doubt, a task is open: this user wants to be asked.",
+        AskLevel::Balanced | AskLevel::Never => "",
     }
-    // A kind's name is a common word, so it counts only where a reply would put its answer.
-    words(&weighed.reply.text)
-        .iter()
-        .take(2)
-        .find_map(|word| match word.as_str() {
-            word if OPEN.contains(&word) => Some(MAX_WEIGHT),
-            word if SETTLED.contains(&word) => Some(-MAX_WEIGHT),
-            _ => None,
-        })
+}
+
+/// A task that is too long loses its middle, since people put the request before or after a log.
+fn within(task: &str, limit: usize) -> Cow<'_, str> {
+    if task.chars().nth(limit).is_none() {
+        return task.into();
+    }
+    let head = task.char_indices().nth(limit / 2);
+    let tail = task.char_indices().nth_back(limit / 2 - 1);
+    let [head, tail] = [head, tail].map(|found| found.map_or(0, |(at, _)| at));
+    format!("{}\n[…]\n{}", &task[..head], &task[tail..]).into()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Weighed;
 
     #[test]
-    fn probabilities_count_where_there_are_any_and_else_the_word() {
-        let read = |text: &str, tokens: &[(&str, f64)]| {
-            let first_tokens = tokens
-                .iter()
-                .map(|(token, chance)| (token.to_string(), *chance))
-                .collect();
-            let weight = weight(&Weighed {
-                reply: Reply::saying(text),
-                first_tokens,
-            });
-            weight.map(|weight| (weight * 10.0).round() / 10.0)
-        };
-        assert_eq!(
-            read("ex", &[("ex", 0.4), ("feature", 0.3), ("im", 0.3)]),
-            Some(0.4)
-        );
-        assert_eq!(read("question", &[("question", 1.0)]), Some(-3.0));
-        assert_eq!(read("**Feature**", &[("**", 0.9), ("ex", 0.01)]), Some(3.0));
-        assert_eq!(read("Exact.", &[]), Some(-3.0));
-        assert_eq!(read("I have added the feature.", &[]), None);
+    fn each_example_has_a_reply_that_is_read_as_a_judgement() {
+        let (instructions, messages) = instructions_and_examples();
+        assert!(!instructions.contains("Task:"));
+        assert_eq!(messages.len(), 2 * PROMPT.matches("\nKind: ").count());
+        for message in messages {
+            if let Message::Assistant(reply) = message {
+                let (text, tokens) = (reply.text.clone(), Vec::new());
+                let judgement = Judgement::read(&Weighed { reply, tokens }).expect(&text);
+                assert_eq!(judgement.open.is_some(), judgement.weight > 0.0, "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn only_a_task_over_the_limit_is_cut() {
+        assert_eq!(within("äbcdëf", 6), "äbcdëf");
+        assert_eq!(within("äbc-dëf", 6), "äbc\n[…]\ndëf");
     }
 }

@@ -1,16 +1,18 @@
 //! The ambiguity check: does a task leave an important choice open?
 //!
-//! `evidence` weighs the task against the project, and `judge` adds the model's judgement. In a
-//! run, `gate` acts on the verdict, with `survey` and `draft` for a model that will not ask.
+//! The model decides. `judge` puts the task to it, with the `facts` of the project, and `evidence`
+//! stands in when it gives no judgement. In a run, `gate` acts on the verdict, with `survey` and
+//! `draft` for a model that will not ask.
 
+mod details;
 mod draft;
 mod evidence;
+mod facts;
 pub(crate) mod gate;
 mod judge;
-mod lexicon;
+mod judgement;
 mod project;
 mod survey;
-mod task;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,14 +22,13 @@ use serde::{Deserialize, Serialize};
 use crate::folder::Folder;
 use crate::model::Report;
 use crate::{AskLevel, Error, Model, Usage};
+use details::Details;
 use project::Project;
-use task::Task;
 
 /// Decides whether to ask, for any number of tasks on one project. Runs use just this.
 #[derive(Clone)]
 pub struct Check {
     project: Arc<Project>,
-    instructions: Option<String>,
     model: Model,
     level: AskLevel,
 }
@@ -39,12 +40,12 @@ pub struct Check {
 pub struct Verdict {
     /// Whether to ask before the first change.
     pub ask: bool,
-    /// The weight of the task and the repository, in log-odds. Above zero speaks for asking.
+    /// The weight of the details that the task spells out, in log-odds. Above zero speaks for
+    /// asking. It decides only where there is no judgement.
     pub evidence: f64,
-    /// The weight of the model's judgement. None if it could not have changed the verdict, or if
-    /// the model gave none.
+    /// The weight of the model's judgement, in log-odds from -3 to 3. None if the model gave none.
     pub judgement: Option<f64>,
-    /// Why the model gave no judgement, though it was asked for one.
+    /// Why the model gave no judgement.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_failure: Option<String>,
     /// What the model says that the task leaves open, in a few words.
@@ -60,14 +61,11 @@ impl Check {
     /// Reads the project in `folder`.
     pub async fn new(folder: impl AsRef<Path>, model: Model) -> Result<Self, Error> {
         let folder = Folder::open(folder.as_ref())?;
-        let instructions = folder.instructions();
-        let index = move || Project::index(folder.files(), |path| folder.source(path));
-        let project = tokio::task::spawn_blocking(index).await;
+        let project = tokio::task::spawn_blocking(move || Project::read(&folder)).await;
         let project =
             project.map_err(|error| Error::Invalid(format!("cannot read the project: {error}")))?;
         Ok(Self {
             project: Arc::new(project),
-            instructions,
             model,
             level: AskLevel::default(),
         })
@@ -80,7 +78,7 @@ impl Check {
         self
     }
 
-    /// Weighs one task.
+    /// Puts one task to the model.
     ///
     /// # Errors
     ///
@@ -90,45 +88,32 @@ impl Check {
     }
 
     async fn assess_reporting(&self, task: &str, report: Report<'_>) -> Result<Verdict, Error> {
-        let mut verdict = self.weigh_evidence(task);
-        if (verdict.evidence - self.threshold()).abs() > judge::MAX_WEIGHT {
-            return Ok(verdict);
-        }
-        let judged = judge::judge(&self.model, task, self.instructions.as_deref(), report).await?;
-        verdict.usage = judged.usage;
-        match judged.weight {
-            Ok(weight) => {
-                verdict.judgement = Some(weight);
-                verdict.ask = verdict.evidence + weight > self.threshold();
-            }
+        let details = Details::of(task);
+        let signs = evidence::signs(task, &details, &self.project);
+        let (judgement, usage) = judge::judge(self, task, &details, report).await?;
+        let mut verdict = Verdict {
+            evidence: signs.iter().map(|(weight, _)| weight).sum(),
+            reasons: signs.iter().map(|(_, reason)| reason.to_string()).collect(),
+            usage,
+            ..Verdict::default()
+        };
+        match judgement {
+            Ok(said) => (verdict.judgement, verdict.open) = (Some(said.weight), said.open),
             Err(why) => verdict.judge_failure = Some(why),
         }
+        verdict.ask = verdict.asks_at(self.level);
         Ok(verdict)
     }
+}
 
-    /// The verdict without the model.
-    fn weigh_evidence(&self, task: &str) -> Verdict {
-        let signs = evidence::signs(&Task::read(task), &self.project);
-        let evidence = signs.iter().fold(0.0, |sum, (weight, _)| sum + weight);
-        Verdict {
-            ask: evidence > self.threshold(),
-            evidence,
-            reasons: signs.iter().map(|(_, reason)| reason.to_string()).collect(),
-            ..Verdict::default()
-        }
-    }
-
-    /// Whether any judgement of the model could lead to a question.
-    fn may_ask(&self, evidence: f64) -> bool {
-        evidence + judge::MAX_WEIGHT > self.threshold()
-    }
-
-    fn threshold(&self) -> f64 {
-        match self.level {
+impl Verdict {
+    fn asks_at(&self, level: AskLevel) -> bool {
+        let threshold = match level {
             AskLevel::Never => f64::INFINITY,
-            AskLevel::Rarely => 3.5,
+            AskLevel::Rarely => 1.5,
             AskLevel::Balanced => 0.0,
-            AskLevel::Eager => -1.5,
-        }
+            AskLevel::Eager => -1.0,
+        };
+        self.judgement.unwrap_or(self.evidence) > threshold
     }
 }

@@ -2,14 +2,38 @@
 
 use std::collections::HashSet;
 
+use crate::folder::Folder;
+
 /// Bounds the reading in a large project. Files past it are known by their paths alone.
 const MAX_BYTES: usize = 8 << 20;
+const MAX_LISTED: usize = 60;
 const STEM_CHARS: usize = 4;
 
+const MANIFESTS: &[&str] = &[
+    "package.json",
+    "Cargo.toml",
+    "pyproject.toml",
+    "requirements.txt",
+    "go.mod",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "Gemfile",
+    "composer.json",
+    "mix.exs",
+    "pubspec.yaml",
+    "Package.swift",
+    "CMakeLists.txt",
+];
+
 #[derive(Debug, Default)]
-pub(crate) struct Project {
+pub(super) struct Project {
     files: Vec<File>,
     identifiers: HashSet<String>,
+    /// The path and the text of the manifest that is nearest to the root.
+    pub(super) manifest: Option<(String, String)>,
+    /// The text of `AGENTS.md`.
+    pub(super) instructions: Option<String>,
 }
 
 #[derive(Debug)]
@@ -20,13 +44,20 @@ struct File {
 }
 
 impl Project {
-    pub(crate) fn index(mut paths: Vec<String>, source: impl Fn(&str) -> Option<String>) -> Self {
+    pub(super) fn read(folder: &Folder) -> Self {
+        let mut paths = folder.files();
         paths.sort_by_key(|path| path.matches('/').count());
-        let (mut project, mut size) = (Self::default(), 0);
+        let manifest = paths.iter().find(|path| is_manifest(path));
+        let mut project = Self {
+            manifest: manifest.and_then(|path| Some((path.clone(), folder.source(path)?))),
+            instructions: folder.instructions(),
+            ..Self::default()
+        };
+        let mut size = 0;
         for path in paths {
             let is_wanted = size < MAX_BYTES && is_source(&path);
             let text = is_wanted
-                .then(|| source(&path))
+                .then(|| folder.source(&path))
                 .flatten()
                 .unwrap_or_default();
             size += text.len();
@@ -43,8 +74,22 @@ impl Project {
         project
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.instructions.is_none()
+    }
+
+    /// The first paths, as a model is told them.
+    pub(super) fn listing(&self) -> String {
+        let paths = Vec::from_iter(self.paths().take(MAX_LISTED)).join(", ");
+        match self.files.len().saturating_sub(MAX_LISTED) {
+            _ if paths.is_empty() => "The folder has no files.".to_owned(),
+            0 => format!("Files: {paths}"),
+            more => format!("Files: {paths} and {more} more"),
+        }
+    }
+
     /// Every path, the shallowest first.
-    pub(super) fn paths(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|file| file.path.as_str())
     }
 
@@ -58,31 +103,19 @@ impl Project {
         self.paths().find(is_named)
     }
 
-    /// Splits `names` into the files that they stand for, and those that name no file.
-    pub(super) fn files_and_symbols<'a>(&self, names: &'a [String]) -> (Vec<&str>, Vec<&'a str>) {
-        let names = names.iter().map(String::as_str);
-        let files = names.clone().filter_map(|name| self.file(name));
-        let symbols = names.filter(|name| self.file(name).is_none());
-        (files.collect(), symbols.collect())
+    /// Whether this is a file, or an identifier of the code. Of one such as `a.b`, each part must be.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.file(name).is_some()
+            || !name.contains('/') && identifiers(name).all(|part| self.identifiers.contains(part))
     }
 
-    /// Whether the code has this identifier, or each part of one such as `a.b`.
-    pub(super) fn has_symbol(&self, name: &str) -> bool {
-        identifiers(name).all(|part| self.identifiers.contains(part))
-    }
-
-    pub(super) fn has_word(&self, word: &str) -> bool {
-        let stem = stem(word);
-        (self.files.iter())
-            .any(|file| file.stems.contains(&stem) || file.path_stems.contains(&stem))
-    }
-
-    /// The files that share words with `terms`, the best first. Rare words and paths count most.
-    pub(super) fn related(&self, terms: &[&str]) -> Vec<&str> {
+    /// The files that share words with `text`, the best first. Rare words and paths count most.
+    pub(super) fn related(&self, text: &str) -> Vec<&str> {
         let mut scores = vec![0.0_f64; self.files.len()];
-        for stem in terms.iter().flat_map(|term| stems(term)) {
+        // Words that are shorter than a stem are mostly such as "add" and "the".
+        for stem in stems(text).iter().filter(|stem| stem.len() >= STEM_CHARS) {
             let hit = |file: &File| {
-                3 * u8::from(file.path_stems.contains(&stem)) + u8::from(file.stems.contains(&stem))
+                3 * u8::from(file.path_stems.contains(stem)) + u8::from(file.stems.contains(stem))
             };
             let spread = self
                 .files
@@ -101,6 +134,10 @@ impl Project {
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         found.into_iter().map(|(_, path)| path).collect()
     }
+}
+
+fn is_manifest(path: &str) -> bool {
+    is_source(path) && (path.rsplit('/').next()).is_some_and(|name| MANIFESTS.contains(&name))
 }
 
 /// Leaves out generated files, and those that may hold secrets: nobody asked for them to be read.
@@ -137,7 +174,7 @@ fn identifiers(text: &str) -> impl Iterator<Item = &str> {
         .filter(|name| !name.is_empty())
 }
 
-/// The stems of the words in a path or an identifier.
+/// The stems of the words in a text, a path or an identifier.
 fn stems(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for c in name.chars() {

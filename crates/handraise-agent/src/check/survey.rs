@@ -3,43 +3,20 @@
 use handraise::text::shorten;
 use serde_json::json;
 
-use super::evidence::subjects;
+use super::details::Details;
 use super::project::{Project, is_source};
-use super::task::Task;
 use crate::state::Survey;
 use crate::{Context, Error};
 
-const MAX_PATHS: usize = 60;
 const MAX_RELATED: usize = 2;
 const LINES_PER_FILE: usize = 40;
 const CHARS_PER_FILE: usize = 1200;
-
-const MANIFESTS: &[&str] = &[
-    "package.json",
-    "Cargo.toml",
-    "pyproject.toml",
-    "requirements.txt",
-    "go.mod",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "Gemfile",
-    "composer.json",
-    "mix.exs",
-    "pubspec.yaml",
-    "Package.swift",
-    "CMakeLists.txt",
-];
+/// Each word of the task is looked for in each file, so only the start of a long task is.
+const SEARCHED_CHARS: usize = 1000;
 
 pub(super) async fn survey(project: &Project, context: &mut Context<'_>) -> Result<Survey, Error> {
-    let paths: Vec<&str> = project.paths().take(MAX_PATHS).collect();
-    let text = match project.paths().len() - paths.len() {
-        _ if paths.is_empty() => "The folder has no files.".to_owned(),
-        0 => format!("Files: {}", paths.join(", ")),
-        more => format!("Files: {} and {more} more", paths.join(", ")),
-    };
     let mut survey = Survey {
-        text,
+        text: project.listing(),
         files: Vec::new(),
     };
     for (number, path) in worth_reading(project, context.task())
@@ -57,16 +34,16 @@ pub(super) async fn survey(project: &Project, context: &mut Context<'_>) -> Resu
 
 /// The README, the manifest, and the files that have most to do with the task.
 fn worth_reading<'a>(project: &'a Project, task: &str) -> Vec<&'a str> {
-    let task = Task::read(task);
+    let names = Details::of(task).names;
     let readme = project
         .paths()
         .find(|path| path.to_lowercase().starts_with("readme"));
-    let manifest = MANIFESTS.iter().find_map(|name| project.file(name));
+    let manifest = project.manifest.as_ref().map(|(path, _)| path.as_str());
     let mut chosen: Vec<&str> = readme.into_iter().chain(manifest).collect();
     let most = chosen.len() + MAX_RELATED;
-    let (mut named, symbols) = project.files_and_symbols(&task.names);
+    let mut named = Vec::from_iter(names.iter().filter_map(|name| project.file(name)));
     named.retain(|path| is_source(path));
-    let related = project.related(&[subjects(&task), symbols].concat());
+    let related = project.related(&shorten(task, SEARCHED_CHARS));
     for path in named.into_iter().chain(related) {
         if chosen.len() < most && !chosen.contains(&path) {
             chosen.push(path);

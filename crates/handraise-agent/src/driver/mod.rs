@@ -85,8 +85,7 @@ impl<'a> Context<'a> {
         self.take_updates(false).await?;
         self.state_mut().show_pictures();
         // A small model can repeat itself inside a call without end, while its server sends nothing.
-        let is_short =
-            self.agent.model.is_local() && self.state().may_owe_question(self.settings());
+        let is_short = self.agent.model.is_local() && self.state().owes_question(self.settings());
         match self.next_reply(is_short).await {
             Ok(reply) => {
                 self.count(reply.usage);
@@ -101,7 +100,6 @@ impl<'a> Context<'a> {
                 "the model's reply was empty, and it is told to go on".to_owned(),
                 Error::EmptyReply,
             ),
-            // Either the harness asks now, or the check passes and the step is taken with no limit.
             Err(Error::CutOff(_)) if is_short => gate::take_over(self).await.map(drop),
             Err(error) => Err(error),
         }

@@ -32,7 +32,8 @@ use route::Route;
 /// A local model on a CPU can read a long prompt for minutes before it sends a byte.
 const SILENCE_LIMIT: Duration = Duration::from_secs(900);
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
-const ONE_WORD_TOKENS: u32 = 2;
+/// Enough for two short lines, after which a small model only repeats itself.
+const WEIGHED_TOKENS: u32 = 120;
 
 /// Where a model's streamed text and its retries are reported.
 pub(crate) type Report<'a> = &'a (dyn Fn(Event) + Sync);
@@ -79,10 +80,16 @@ impl<'a> Prompt<'a> {
     }
 }
 
-/// A short reply, with the likeliest first tokens and their probabilities if the server gave them.
+/// A short reply, with its tokens if the server gave their probabilities.
 pub(crate) struct Weighed {
     pub(crate) reply: Reply,
-    pub(crate) first_tokens: Vec<(String, f64)>,
+    pub(crate) tokens: Vec<Token>,
+}
+
+pub(crate) struct Token {
+    pub(crate) text: String,
+    /// The tokens that were likeliest in its place, each with its probability.
+    pub(crate) likeliest: Vec<(String, f64)>,
 }
 
 impl Model {
@@ -203,7 +210,7 @@ impl Model {
         }
     }
 
-    /// Asks for one word, with the probabilities of its first token where the API has them.
+    /// Asks for a line or two, with the probabilities of their tokens where the API has them.
     pub(crate) async fn weigh(
         &self,
         system: &str,
@@ -212,7 +219,7 @@ impl Model {
     ) -> Result<Weighed, Error> {
         let prompt = Prompt::short(system, messages);
         if self.route.adapter == AdapterKind::OpenAI {
-            match self.first_tokens(prompt, report).await {
+            match self.with_probabilities(prompt, report).await {
                 Ok(weighed) if !weighed.reply.text.trim().is_empty() => return Ok(weighed),
                 Err(error) if !error.is_rejection() => return Err(error),
                 // A reasoning model refuses these options, or spends the few tokens on thinking.
@@ -221,14 +228,18 @@ impl Model {
         }
         Ok(Weighed {
             reply: self.stream(prompt, &without_text(report)).await?,
-            first_tokens: Vec::new(),
+            tokens: Vec::new(),
         })
     }
 
-    async fn first_tokens(&self, prompt: Prompt<'_>, report: Report<'_>) -> Result<Weighed, Error> {
+    async fn with_probabilities(
+        &self,
+        prompt: Prompt<'_>,
+        report: Report<'_>,
+    ) -> Result<Weighed, Error> {
         let mut request = self.request(prompt);
         request.options.temperature = Some(0.0);
-        request.options.max_tokens = Some(ONE_WORD_TOKENS);
+        request.options.max_tokens = Some(WEIGHED_TOKENS);
         request.set("logprobs", true);
         request.set("top_logprobs", 10);
         let attempt = || self.in_one_piece(&request);

@@ -9,7 +9,7 @@ use handraise::Attachment;
 use serde_json::{Value, json};
 
 use super::chat::Extras;
-use super::{ModelId, Prompt, Weighed};
+use super::{ModelId, Prompt, Token, Weighed};
 use crate::transcript::Thought;
 use crate::{Error, Message, Reply, ToolCall, Usage};
 
@@ -198,19 +198,22 @@ fn drop_copies(calls: &mut Vec<ToolCall>) {
 
 pub(super) fn weighed(response: ChatResponse) -> Weighed {
     let body = response.captured_raw_body.unwrap_or_default();
-    let tokens = body.pointer("/choices/0/logprobs/content/0/top_logprobs");
-    let tokens = tokens.and_then(Value::as_array).into_iter().flatten();
-    let read = |entry: &Value| {
-        Some((
-            entry["token"].as_str()?.to_owned(),
-            entry["logprob"].as_f64()?.exp(),
-        ))
+    let tokens = body["choices"][0]["logprobs"]["content"].as_array();
+    let text = |entry: &Value| entry["token"].as_str().unwrap_or_default().to_owned();
+    let token = |entry: &Value| {
+        let likeliest = entry["top_logprobs"].as_array().into_iter().flatten();
+        let with_chance = |other: &Value| Some((text(other), other["logprob"].as_f64()?.exp()));
+        Token {
+            text: text(entry),
+            likeliest: likeliest.filter_map(with_chance).collect(),
+        }
     };
+    let tokens = tokens.into_iter().flatten().map(token).collect();
     // Reasoning that a server leaves in the text is no reply yet.
     let text = response.content.into_joined_texts();
     let text = text.filter(|text| !text.trim_start().starts_with('<'));
     Weighed {
-        first_tokens: tokens.filter_map(read).collect(),
+        tokens,
         reply: Reply {
             usage: usage(&response.usage),
             ..Reply::saying(text.unwrap_or_default())

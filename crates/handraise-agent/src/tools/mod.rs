@@ -118,7 +118,9 @@ impl Task {
 
     /// A name that is fit to show, whatever the model wrote.
     pub(crate) fn name(&self) -> String {
-        let words = crate::text::words(self.name.as_deref().unwrap_or_default());
+        let name = self.name.as_deref().unwrap_or_default().to_lowercase();
+        let words = name.split(|c| !char::is_alphanumeric(c));
+        let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
         match self.role() {
             _ if !words.is_empty() => words.join("-").chars().take(40).collect(),
             Role::Explorer => "explorer".to_owned(),

@@ -1,0 +1,79 @@
+//! What a task spells out: paths, identifiers and values.
+
+/// A pasted log can hold thousands of names, and each is looked for in the project.
+const MAX_NAMES: usize = 30;
+const MAX_NAME_BYTES: usize = 120;
+
+#[derive(Debug, Default)]
+pub(super) struct Details {
+    /// The first paths and identifiers, each once.
+    pub(super) names: Vec<String>,
+    /// Whether there is a number or a quotation.
+    pub(super) has_value: bool,
+}
+
+impl Details {
+    pub(super) fn of(task: &str) -> Self {
+        let mut details = Self {
+            has_value: task.contains(['"', '“', '«', '「']),
+            ..Self::default()
+        };
+        let prose = task.split_whitespace().filter(|word| !word.contains("://"));
+        let is_part = |c: char| c.is_ascii_alphanumeric() || "_-./".contains(c);
+        for token in prose.flat_map(|word| word.split(|c| !is_part(c))) {
+            let token = token.trim_end_matches(['.', '-']);
+            if token.starts_with(|c: char| c.is_ascii_digit()) {
+                details.has_value = true;
+            } else if is_name(token)
+                && details.names.len() < MAX_NAMES
+                && !details.names.iter().any(|known| known == token)
+            {
+                details.names.push(token.to_owned());
+            }
+        }
+        details
+    }
+}
+
+/// A path, or an identifier in camel case or snake case. `CI/CD`, `e.g` and `v1.2` are prose.
+fn is_name(token: &str) -> bool {
+    let has_hump = token.starts_with(|c: char| c.is_ascii_lowercase())
+        && token.contains(|c: char| c.is_ascii_uppercase());
+    let has_ending = (token.rsplit_once('.'))
+        .is_some_and(|(_, ending)| ending.starts_with(|c: char| c.is_ascii_alphabetic()));
+    (4..=MAX_NAME_BYTES).contains(&token.len())
+        && token.contains(|c: char| c.is_ascii_alphabetic())
+        && (has_hump || has_ending || token.contains('_'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_values_are_told_from_prose() {
+        let cases: [(&str, &[&str], bool); 8] = [
+            ("Please, could you tidy `a.py`?", &["a.py"], false),
+            (
+                "Guard loadAll() (lib/x.rb:7).",
+                &["loadAll", "lib/x.rb"],
+                true,
+            ),
+            ("Add CI/CD for iOS, e.g. as in v1.2...", &[], false),
+            ("See https://example.com/a.html", &[], false),
+            (
+                "Swap MAX_A and max_b. MAX_A is old.",
+                &["MAX_A", "max_b"],
+                false,
+            ),
+            ("把a.toml改成8", &["a.toml"], true),
+            ("Say \"hello\"", &[], true),
+            ("", &[], false),
+        ];
+        for (task, names, has_value) in cases {
+            let details = Details::of(task);
+            assert_eq!(details.names, names, "{task}");
+            assert_eq!(details.has_value, has_value, "{task}");
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Reads the judge's reply: the kind of the task, how sure the model is of it, and what is open.
+
+use handraise::text::shorten;
+
+use crate::model::{Token, Weighed};
+
+/// The most that a judgement counts, in log-odds. A reply without probabilities counts this much.
+const MAX_WEIGHT: f64 = 3.0;
+/// A small model often makes up a kind. The real kinds still show its leaning, unless together
+/// they are less likely than this.
+const LEAST_CHANCE: f64 = 0.02;
+const OPEN_CHARS: usize = 300;
+
+/// The kinds that `prompt.txt` defines.
+const OPEN: [&str; 3] = ["feature", "improve", "advice"];
+const SETTLED: [&str; 3] = ["exact", "set", "question"];
+
+pub(super) struct Judgement {
+    /// In log-odds. Above zero speaks for asking.
+    pub(super) weight: f64,
+    pub(super) open: Option<String>,
+}
+
+impl Judgement {
+    pub(super) fn read(weighed: &Weighed) -> Option<Self> {
+        let text = &weighed.reply.text;
+        let (kind, rest) = kind_in(text).map_or(("", ""), |at| split_word(&text[at..]));
+        let is_open = is_among(kind, OPEN);
+        let weight = log_odds(&weighed.tokens)
+            .or(is_open.then_some(MAX_WEIGHT))
+            .or(is_among(kind, SETTLED).then_some(-MAX_WEIGHT))?;
+        let said = rest.trim_start_matches(|c| !char::is_alphanumeric(c) && c != '`');
+        let open = said.lines().next().filter(|_| is_open);
+        Some(Self {
+            weight,
+            open: open.map(|open| shorten(open.trim_end_matches([' ', '.', '*']), OPEN_CHARS)),
+        })
+    }
+}
+
+/// Where the kind starts: after the last `Kind:`, or else in a reply that opens with a bare kind.
+fn kind_in(reply: &str) -> Option<usize> {
+    let first_word = |from: usize| Some(from + reply[from..].find(char::is_alphabetic)?);
+    // Models put the label in bold, before or after its colon.
+    let lower = reply.to_ascii_lowercase();
+    let mut ends = (lower.rmatch_indices("kind")).map(|(at, label)| at + label.len());
+    if let Some(end) = ends.find(|&end| reply[end..].trim_start_matches('*').starts_with(':')) {
+        return first_word(end);
+    }
+    // The kinds are common words, so one does not count where it only opens a sentence.
+    first_word(0).filter(|&at| {
+        let (_, rest) = split_word(&reply[at..]);
+        !rest
+            .trim_start_matches(' ')
+            .starts_with(char::is_alphanumeric)
+    })
+}
+
+/// The odds of the open kinds against the settled ones, at the token that starts the kind.
+fn log_odds(tokens: &[Token]) -> Option<f64> {
+    let at = kind_in(&String::from_iter(tokens.iter().map(|token| &*token.text)))?;
+    let mut end = 0;
+    let token = tokens.iter().find(|token| {
+        end += token.text.len();
+        end > at
+    })?;
+    let chance = |kinds: [&str; 3]| -> f64 {
+        let begins_kind = |text: &str| {
+            let text = text.trim().to_lowercase();
+            !text.is_empty() && kinds.iter().any(|kind| kind.starts_with(&text))
+        };
+        let likeliest = token.likeliest.iter();
+        likeliest
+            .filter_map(|(text, chance)| begins_kind(text).then_some(chance))
+            .sum()
+    };
+    let (open, settled) = (chance(OPEN), chance(SETTLED));
+    let weight = (open.ln() - settled.ln()).clamp(-MAX_WEIGHT, MAX_WEIGHT);
+    (open + settled > LEAST_CHANCE).then_some(weight)
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c| !char::is_alphabetic(c)).unwrap_or(text.len()))
+}
+
+fn is_among(word: &str, kinds: [&str; 3]) -> bool {
+    kinds.iter().any(|kind| kind.eq_ignore_ascii_case(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Reply;
+
+    fn read(text: &str, tokens: Vec<Token>) -> Option<(f64, Option<String>)> {
+        let reply = Reply::saying(text);
+        let judgement = Judgement::read(&Weighed { reply, tokens })?;
+        Some(((judgement.weight * 10.0).round() / 10.0, judgement.open))
+    }
+
+    #[test]
+    fn the_kind_counts_in_full_however_a_model_lays_it_out() {
+        let (open, settled) = (Some((3.0, Some("which store".into()))), Some((-3.0, None)));
+        for (reply, expected) in [
+            ("Request: Add a cache\nKind: feature: which store", &open),
+            (
+                "**Request:** Cache\n\n**Kind:** Feature — which store.\n\nI can help.",
+                &open,
+            ),
+            (
+                "Request: Add a cache. **Kind**: **improve**\nwhich store",
+                &open,
+            ),
+            (
+                "<think>Kind: exact? No.</think>\nKIND: advice: which store",
+                &open,
+            ),
+            ("feature: which store", &open),
+            ("**Feature**", &Some((3.0, None))),
+            (
+                "Request: Add a feature of some kind\nKind: exact: nothing",
+                &settled,
+            ),
+            ("Request: 删除空行\nKind: set", &settled),
+            ("Exact.", &settled),
+            ("I have added the feature.", &None),
+            ("Set the port to 80.", &None),
+            ("Request: Improve the", &None),
+            ("Request: Add a cache\nKind: other", &None),
+            ("Kind:", &None),
+            ("", &None),
+        ] {
+            assert_eq!(&read(reply, Vec::new()), expected, "{reply}");
+        }
+    }
+
+    #[test]
+    fn the_probabilities_at_the_kind_count_where_there_are_any() {
+        let weight = |kind: &str, likeliest: &[(&str, f64)]| {
+            let token = |text: &str, likeliest: &[(&str, f64)]| Token {
+                text: text.to_owned(),
+                likeliest: Vec::from_iter(likeliest.iter().map(|&(text, p)| (text.into(), p))),
+            };
+            let before = ["Request", ":", " set", "\n", "Kind", ":"];
+            let mut tokens = Vec::from_iter(before.map(|text| token(text, &[(" set", 1.0)])));
+            tokens.push(token(kind, likeliest));
+            read(&(before.concat() + kind), tokens).map(|(weight, _)| weight)
+        };
+        let split = [(" ex", 0.4), (" feature", 0.3), (" im", 0.3)];
+        assert_eq!(weight(" ex", &split), Some(0.4));
+        assert_eq!(weight(" question", &[(" question", 1.0)]), Some(-3.0));
+        assert_eq!(weight(" advice", &[(" advice", 1.0)]), Some(3.0));
+        let made_up = [(" fix", 0.8), (" exact", 0.1), (" improve", 0.05)];
+        assert_eq!(weight(" fix", &made_up), Some(-0.7));
+        assert_eq!(weight(" fix", &[(" fix", 0.99), (" set", 0.001)]), None);
+        assert_eq!(weight(" exact", &[]), Some(-3.0));
+    }
+}
