@@ -10,13 +10,14 @@ from test_turns import is_woken_by_an_answer
 
 OPEN, SPECIFIC = "Add notices", "Add a licence"
 ADVICE = "leave an important choice open"
+LEFT_OPEN = "which channel to use"
 KEY = "dummy-key-for-the-judge"
 
 
 @pytest.fixture
 def judge(machine):
     def reply(sent):
-        return "feature: which channel to use" if OPEN in sent["messages"][-1]["text"] else "exact"
+        return f"feature: {LEFT_OPEN}" if OPEN in sent["messages"][-1]["text"] else "exact"
 
     judge = Model(os.environ["SCRIPTED_MODEL_BIN"], reply)
     config = f'[hosts]\ncheck = "openai/judge"\ncheck_timeout = "45s"\n[agent]\nbase_url = "{judge.url}/v1"\n'
@@ -50,6 +51,7 @@ def test_it_is_told_once_to_ask_on_an_open_task_and_not_on_a_specific_one(machin
     [sent] = heard(judge, OPEN)
     assert sent["headers"]["authorization"] == f"Bearer {KEY}"
     assert seat.request.everything.count(ADVICE) == 1
+    assert seat.request.everything.count(LEFT_OPEN) == 1
 
 
 @pytest.mark.parametrize("kind", [Codex, Gemini])

@@ -14,11 +14,12 @@ from anthropic.types.message_create_params import MessageCreateParamsStreaming
 from google.genai import types as gemini
 from openai.types.chat import completion_create_params as chat
 
-JUDGEMENT = {"text": "feature"}
+JUDGEMENT = {"text": "feature: which store to use"}
 QUESTION = {"text": json.dumps({"question": "Which store?", "option1": "Redis", "option2": "Memory"})}
 PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n and the rest of a picture").decode()
 ANSWER = {"answers": [{"id": "q1", "selected": ["Redis"]}], "attachments": [{"name": "shot.png", "data": PICTURE}]}
 SCRIPT = [
+    JUDGEMENT,
     {
         "reasoning": "Look first.",
         "text": "Looking.",
@@ -29,7 +30,6 @@ SCRIPT = [
     },
     {"calls": [{"name": "write", "arguments": '{"path": "cut o'}]},
     {"text": "I would use a cache."},
-    JUDGEMENT,
     QUESTION,
     {"calls": [{"name": "write", "arguments": {"path": "cache.txt", "content": "Redis"}}]},
     {"text": "Done."},
@@ -37,7 +37,7 @@ SCRIPT = [
 
 
 def record_run(home, model, version):
-    """The bodies of a run that searches, is judged, is made to ask, is sent a picture, and then writes."""
+    """The bodies of a run that is judged, searches, is made to ask, is sent a picture, and then writes."""
     project = home / "project"
     project.mkdir()
     (project / "README.md").write_text("A shop.\n")

@@ -19,6 +19,7 @@
 
 mod api;
 mod context;
+mod judge;
 mod request;
 mod server;
 mod service;
@@ -30,16 +31,17 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 pub use api::Api;
+pub use judge::{LEFT_OPEN, finds_open};
 pub use request::{Message, Picture, Request, Role, Tool, ToolResult};
 pub use service::Service;
 pub use turn::{Ending, ToolCall, Turn};
 
-use server::Script;
+use server::{Script, Shared};
 
 /// A running model. Dropping it closes the port.
 pub struct ScriptedModel {
     address: SocketAddr,
-    script: Arc<Script>,
+    state: Arc<Shared>,
     _stop: oneshot::Sender<()>,
 }
 
@@ -63,14 +65,23 @@ impl ScriptedModel {
     pub fn with(script: impl Fn(&Request) -> Turn + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free loopback port");
         let address = listener.local_addr().expect("a bound port has an address");
-        let script = Arc::new(Script::new(script));
+        let state = Arc::new(Shared::new(Script::new(script)));
         let (stop, stopped) = oneshot::channel();
-        server::spawn(listener, script.clone(), stopped);
+        server::spawn(listener, state.clone(), stopped);
         Self {
             address,
-            script,
+            state,
             _stop: stop,
         }
+    }
+
+    /// Has `judge` reply to the ambiguity check, which then takes no turn of the script. It is
+    /// given the [`Request::judged_task`].
+    #[must_use]
+    pub fn judging(self, judge: impl Fn(&str) -> Turn + Send + Sync + 'static) -> Self {
+        let next_turn = move |request: &Request| judge(request.judged_task().unwrap_or_default());
+        self.state.set_judge(Script::new(next_turn));
+        self
     }
 
     /// The address with no path, such as `http://127.0.0.1:4021`.
@@ -88,8 +99,14 @@ impl ScriptedModel {
         format!("{}{}v1", self.url(), service.path())
     }
 
-    /// Every request for a turn so far, oldest first.
+    /// Every request for a turn of the script so far, oldest first.
     pub fn requests(&self) -> Vec<Request> {
-        self.script.requests()
+        self.state.script.requests()
+    }
+
+    /// Every request that went to the judge so far, oldest first.
+    pub fn judgements(&self) -> Vec<Request> {
+        let judge = self.state.judge();
+        judge.map(|judge| judge.requests()).unwrap_or_default()
     }
 }

@@ -13,7 +13,7 @@ use crate::{Api, Service, ToolCall};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Request {
-    /// How many requests came before this one.
+    /// How many requests came before this one. Those for a judge are counted apart.
     pub index: usize,
     /// The API that was called.
     pub api: Api,

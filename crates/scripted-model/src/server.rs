@@ -7,6 +7,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -15,10 +16,34 @@ use tokio::sync::oneshot;
 use crate::api::rules;
 use crate::{Api, Ending, Request, Service, Turn, context};
 
+pub(crate) struct Shared {
+    pub(crate) script: Arc<Script>,
+    judge: Mutex<Option<Arc<Script>>>,
+    loaded: context::Loaded,
+}
+
+impl Shared {
+    pub(crate) fn new(script: Script) -> Self {
+        Self {
+            script: Arc::new(script),
+            judge: Mutex::default(),
+            loaded: context::Loaded::default(),
+        }
+    }
+
+    pub(crate) fn judge(&self) -> Option<Arc<Script>> {
+        let judge = self.judge.lock();
+        judge.unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_judge(&self, judge: Script) {
+        *self.judge.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(judge));
+    }
+}
+
 pub(crate) struct Script {
     next_turn: Box<dyn Fn(&Request) -> Turn + Send + Sync>,
     requests: Mutex<Vec<Request>>,
-    loaded: context::Loaded,
 }
 
 impl Script {
@@ -26,7 +51,6 @@ impl Script {
         Self {
             next_turn: Box::new(next_turn),
             requests: Mutex::default(),
-            loaded: context::Loaded::default(),
         }
     }
 
@@ -44,14 +68,14 @@ impl Script {
 
 pub(crate) fn spawn(
     listener: std::net::TcpListener,
-    script: Arc<Script>,
+    shared: Arc<Shared>,
     stopped: oneshot::Receiver<()>,
 ) {
     listener.set_nonblocking(true).expect("a socket of our own");
     let router = Router::new()
         .fallback(respond)
         .layer(DefaultBodyLimit::disable())
-        .with_state(script);
+        .with_state(shared);
     std::thread::spawn(move || {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -59,6 +83,8 @@ pub(crate) fn spawn(
             .expect("a runtime");
         runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(listener).expect("a runtime");
+            // Otherwise each reply that comes in chunks waits 40 ms for the client's acknowledgement.
+            let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
             tokio::select! {
                 _ = axum::serve(listener, router) => {}
                 _ = stopped => {}
@@ -70,7 +96,7 @@ pub(crate) fn spawn(
 }
 
 async fn respond(
-    State(script): State<Arc<Script>>,
+    State(shared): State<Arc<Shared>>,
     uri: Uri,
     headers: HeaderMap,
     body: Bytes,
@@ -79,7 +105,7 @@ async fn respond(
     if path.ends_with("/count_tokens") || path.ends_with(":countTokens") {
         return Json(json!({"input_tokens": 1, "totalTokens": 1})).into_response();
     }
-    if let Some(reply) = script.loaded.respond(path, &body) {
+    if let Some(reply) = shared.loaded.respond(path, &body) {
         return Json(reply).into_response();
     }
     let Some(api) = Api::at(path) else {
@@ -98,6 +124,8 @@ async fn respond(
     if request.service.is_some_and(Service::is_ollama) {
         context::truncate(&mut request);
     }
+    let judge = request.judged_task().and_then(|_| shared.judge());
+    let script = judge.unwrap_or_else(|| shared.script.clone());
     script.record(&mut request);
     if let Some(fault) = fault {
         return refuse(api, &Turn::error(400, fault));

@@ -10,6 +10,8 @@ pub struct Turn {
     pub(crate) text: String,
     pub(crate) reasoning: String,
     pub(crate) calls: Vec<ToolCall>,
+    #[serde(skip)]
+    pub(crate) chances: Vec<(String, f64)>,
     pub(crate) ending: Ending,
     pub(crate) status: Option<u16>,
     pub(crate) retry_after: Option<String>,
@@ -97,6 +99,15 @@ impl Turn {
     /// Puts reasoning before the reply, signed where the API signs it.
     pub fn reasoning(mut self, reasoning: impl Into<String>) -> Self {
         self.reasoning = reasoning.into();
+        self
+    }
+
+    /// Makes the model unsure wherever its text has one of these words. Each comes with its
+    /// probability there, which a request for `logprobs` is told. It is sure of all other words.
+    pub fn wavering<'a>(mut self, chances: impl IntoIterator<Item = (&'a str, f64)>) -> Self {
+        let owned = |(word, chance): (&str, f64)| (word.to_owned(), chance);
+        self.chances = chances.into_iter().map(owned).collect();
+        self.chances.sort_by(|a, b| b.1.total_cmp(&a.1));
         self
     }
 

@@ -1,265 +1,287 @@
-//! The ambiguity check, in a run and alone.
+//! The ambiguity check alone: what the model is sent, and what is made of its reply.
 
-use handraise::{Answer, Response};
-use handraise_agent::{AskLevel, Check, Error, Event};
-use scripted_model::{Api, Role, Turn};
-use serde_json::json;
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use handraise_agent::{AskLevel, Check};
+use scripted_model::{Api, Ending, Request, Service, Turn};
+use serde_json::Value;
 
 use crate::world::*;
 
-fn drafted() -> Turn {
-    let question = json!({"question": "Which store?", "option1": "Redis", "option2": "Memory", "option3": "redis"});
-    Turn::text(question.to_string())
+const LEVELS: [AskLevel; 3] = [AskLevel::Rarely, AskLevel::Balanced, AskLevel::Eager];
+
+/// A reply in the form that the prompt asks for.
+fn sorted_as(kind: &str) -> Turn {
+    Turn::text(format!("Request: Set a feature\nKind: {kind}"))
+}
+
+/// The request that puts `task` to the model.
+async fn sent(world: &World, task: &str) -> Request {
+    world.check().await.assess(task).await.unwrap();
+    world.judgements().pop().unwrap()
+}
+
+/// Whether the check asks at each of `LEVELS`.
+async fn asks_by_level(world: &World, task: &str) -> Vec<bool> {
+    let mut asks = Vec::new();
+    for level in LEVELS {
+        let check = world.check().await.level(level);
+        asks.push(check.assess(task).await.unwrap().ask);
+    }
+    asks
+}
+
+/// Each task of a file in `evals`, and whether it should be asked about.
+fn labels(file: &Path) -> HashMap<String, bool> {
+    let label = |line: &str| {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        let task = entry["task"].as_str().unwrap().trim().to_owned();
+        (task, entry["should_ask"].as_bool().unwrap())
+    };
+    let text = fs::read_to_string(file).unwrap();
+    text.lines().map(label).collect()
+}
+
+/// A failure gives only counts, since whoever tunes the prompt must not see the held-out tasks.
+#[tokio::test]
+async fn with_a_model_that_judges_rightly_the_check_is_right_on_every_task_of_the_evals() {
+    let evals = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../evals");
+    let entries = fs::read_dir(&evals).unwrap();
+    let mut names = Vec::from_iter(entries.flat_map(|it| it.unwrap().file_name().into_string()));
+    names.retain(|name| name.ends_with(".jsonl"));
+    assert!(!names.is_empty());
+    for name in names {
+        let tasks = labels(&evals.join(&name));
+        let project = match name.starts_with("python-") {
+            true => "python-project",
+            false => "sample-project",
+        };
+        for level in LEVELS {
+            let (mut world, known) = (World::new([]), tasks.clone());
+            world.server = world.server.judging(move |sent| {
+                let task = sent.split("\n\n(The project has ").next().unwrap();
+                match known.get(task) {
+                    Some(true) => sorted_as("feature: which way"),
+                    Some(false) => sorted_as("exact"),
+                    None => Turn::error(404, "this task was changed on its way"),
+                }
+            });
+            let check = Check::new(evals.join(project), world.model()).await;
+            let (check, mut wrong) = (check.unwrap().level(level), 0);
+            for (task, should_ask) in &tasks {
+                wrong += usize::from(check.assess(task).await.unwrap().ask != *should_ask);
+            }
+            let requests = world.all_requests().len();
+            assert_eq!((wrong, requests), (0, tasks.len()), "{name} at {level:?}");
+        }
+    }
 }
 
 #[tokio::test]
-async fn a_change_on_an_open_task_is_blocked_until_the_model_has_asked() {
-    let world = World::new([
-        write("early.txt", "x").and_call("bash", json!({"command": "touch early"})),
-        read("README.md"),
-        ask("Which store?", &["Redis", "Memory"]),
-        write("late.txt", "x"),
-        done(),
-    ]);
-    world.person([choose("Redis")]);
-    world.run(OPEN_TASK).await.unwrap();
-    assert_has(&world.results()[0], "Call askUser now");
-    assert_has(&world.results()[1], "Call askUser now");
-    assert_eq!(world.questions(), ["Which store?"]);
-    assert_eq!(
-        (world.file("early.txt"), world.path("late.txt").exists()),
-        (None, true)
-    );
-}
-
-#[tokio::test]
-async fn the_harness_asks_for_a_model_that_will_not() {
-    let searches = vec![read("src/config.ts"); 3];
-    let insists = vec![write("early.txt", "x"); 2];
+async fn no_detail_of_a_task_overrules_the_model() {
+    let undecided = "Add OAuth 2.0 or SAML 2.0 login, I am not sure which";
     for api in APIS {
-        for before in [
-            insists.clone(),
-            searches.clone(),
-            vec![Turn::text("Use a cache.")],
-            vec![Turn::empty()],
+        for (task, kind, open) in [
+            (undecided, "feature: OAuth or SAML", Some("OAuth or SAML")),
+            (
+                "Can load_all be \"nicer\" in 2.1?",
+                "improve: how",
+                Some("how"),
+            ),
+            ("Run the tests", "exact", None),
         ] {
-            let at = before.len();
-            let mut world = World::on(
-                api,
-                before
-                    .into_iter()
-                    .chain([drafted(), write("late.txt", "x"), done()]),
-            );
-            world.settings.max_searches = 2;
-            world.person([choose("Memory")]);
-            world.run(OPEN_TASK).await.unwrap();
-
-            let requests = world.requests();
-            assert!(requests[at].tools.is_empty() && requests[at].contains("Redis is installed"));
-            let schema = match api {
-                Api::Anthropic => "/output_config/format/schema",
-                Api::Gemini => "/generationConfig/responseJsonSchema",
-                _ => "/response_format/json_schema/schema",
-            };
+            let world = World::on(api, []).judging(sorted_as(kind));
+            let verdict = world.check().await.assess(task).await.unwrap();
             assert_eq!(
-                requests[at].body.pointer(schema).unwrap()["properties"]["option1"]["type"],
-                "string"
+                (verdict.ask, verdict.open.as_deref()),
+                (open.is_some(), open)
             );
-            let [ask] = &world.asks()[..] else {
-                panic!("{:?}", world.questions())
+            assert_ne!(verdict.evidence > 0.0, verdict.ask, "{task}");
+            let [request] = &world.all_requests()[..] else {
+                panic!("{api:?}: {task}")
             };
-            let labels: Vec<_> = ask.request().questions[0]
-                .options
-                .iter()
-                .map(|option| &option.label)
-                .collect();
-            assert_eq!(labels, ["Redis", "Memory"]);
-            assert_has(ask.request().context.as_ref().unwrap(), "`src/cache.ts`");
-            assert!(requests[at + 1].contains("Answer: Memory"));
-            assert_eq!(
-                (world.file("early.txt"), world.path("late.txt").exists()),
-                (None, true)
-            );
+            assert!(request.judged_task().unwrap().starts_with(task) && request.tools.is_empty());
         }
     }
 }
 
 #[tokio::test]
-async fn a_draft_that_is_refused_wrapped_or_useless_still_ends_in_a_question() {
-    let wrapped = Turn::text(
-        "Sure:\n```json\n{\"question\": \"Which store?\", \"options\": [\"A\", \"B\"]}\n```",
-    );
-    for (drafts, question) in [
-        (
-            vec![Turn::error(400, "no schemas here"), wrapped],
-            "Which store?",
-        ),
-        (vec![ask("Which store?", &["A", "B"])], "Which store?"),
-        (
-            vec![Turn::text("I would use Redis.")],
-            "How do you want it done?",
-        ),
-    ] {
-        let world = World::new([done()].into_iter().chain(drafts).chain([done()]));
-        world.person([Answer::new().text("q1", "a map").into()]);
-        world.run(OPEN_TASK).await.unwrap();
-        assert_has(&world.questions()[0], question);
-    }
-}
-
-#[tokio::test]
-async fn a_model_that_only_sends_empty_replies_is_an_error_on_an_open_task_too() {
-    let world = World::new(vec![Turn::empty(); 3]);
-    *world.judgement.lock().unwrap() = Turn::empty();
-    assert!(matches!(world.run(OPEN_TASK).await, Err(Error::EmptyReply)));
-}
-
-#[tokio::test]
-async fn a_declined_question_is_not_put_again() {
-    let world = World::new([done(), drafted(), write("a.txt", "x"), done()]);
-    world.person([Response::declined("you choose")]);
-    world.run(OPEN_TASK).await.unwrap();
-    assert!(world.asks().len() == 1 && world.last_request().contains("you choose"));
-    assert!(world.path("a.txt").exists());
-}
-
-#[tokio::test]
-async fn a_plainly_specific_task_costs_no_question_and_no_judgement() {
-    for task in [EXACT_TASK, "What does the cache do?"] {
-        let world = World::new([write("a.txt", "x"), done()]);
-        world.run(task).await.unwrap();
-        assert!(world.asks().is_empty() && world.path("a.txt").exists());
-        assert_eq!(world.server.requests().len(), 2);
-        assert_eq!(world.requests()[0].text_of(Role::User), task);
-    }
-}
-
-#[tokio::test]
-async fn the_first_look_covers_related_files_and_leaves_private_ones() {
-    let world = World::new([ask("Which store?", &["Redis", "Memory"])]);
-    for name in [
-        ".env",
-        "cache.secrets.json",
-        "cache.pem",
-        "ignored/cache.ts",
-    ] {
-        world.put(name, "cache=private");
-    }
-    world.put(".gitignore", "ignored/");
-    world.run(OPEN_TASK).await.unwrap_err();
-    let first = &world.requests()[0];
-    assert!(first.contains("A shop.") && first.contains("Redis is installed"));
-    assert!(!first.contains("private") && !first.contains("PORT"));
-}
-
-#[tokio::test]
-async fn with_never_the_model_is_held_to_stating_its_assumptions() {
-    for (last_words, is_warned) in [("Assumptions: a map.", false), ("Done.", true)] {
-        let mut world = World::new([
-            ask("Which?", &["A", "B"]),
-            write("a.txt", "x"),
-            Turn::text(last_words),
-        ]);
-        world.settings.ask = AskLevel::Never;
-        world.run(OPEN_TASK).await.unwrap();
-        let request = world.last_request();
-        assert!(world.asks().is_empty() && !request.tool_names().contains(&"askUser"));
-        assert_has(request.system(), "# Handling Ambiguity\n\nYou cannot ask");
-        assert_has(&world.results()[1], "\"Assumptions\"");
-        assert_eq!(
-            world
-                .events()
-                .iter()
-                .any(|event| matches!(event, Event::Warning { .. })),
-            is_warned
+async fn the_model_is_told_the_facts_of_the_project_and_nothing_private() {
+    for api in APIS {
+        let world = World::on(api, []);
+        world.put(
+            "package.json",
+            "{\n  \"dependencies\": {\"ioredis\": \"5\"}\n}",
         );
+        world.put("AGENTS.md", "Licences are always MIT.");
+        world.put("lib/cart.js", "function loadCart() {}");
+        for name in [".env", "secrets.json", "deploy.pem"] {
+            world.put(name, "PAY_TOKEN=hunter2");
+        }
+        let task = "Move loadCart and saveCart from cart.js to lib/basket.js, with PAY_TOKEN";
+        let request = sent(&world, task).await;
+        for fact in ["src/cache.ts", "lib/cart.js", "ioredis", "always MIT"] {
+            assert_has(request.system(), fact);
+        }
+        let names = "The project has loadCart, cart.js. \
+            The project has no saveCart, lib/basket.js, PAY_TOKEN.";
+        assert_eq!(
+            request.judged_task().unwrap(),
+            format!("{task}\n\n({names})")
+        );
+
+        let naming = sent(&world, "Read .env, secrets.json and deploy.pem").await;
+        assert_eq!(naming.system(), request.system());
+        assert!(!naming.body.to_string().contains("hunter2"));
     }
 }
 
 #[tokio::test]
-async fn the_model_settles_what_the_evidence_leaves_in_doubt_and_the_level_moves_the_line() {
-    let world = World::new([]);
-    world.put("AGENTS.md", "Licences are always MIT.");
-    let check = Check::new(world.path(""), world.model()).await.unwrap();
-    let asks = async |task, reply: Turn, level| {
-        *world.judgement.lock().unwrap() = reply;
-        check.clone().level(level).assess(task).await.unwrap().ask
-    };
-    let task = "Add notices";
-    assert!(asks(task, Turn::text("feature"), AskLevel::Balanced).await);
-    assert_has(world.server.requests()[0].system(), "always MIT");
-    assert!(!asks(task, Turn::text("exact"), AskLevel::Balanced).await);
-    assert!(asks(task, Turn::text("exact"), AskLevel::Eager).await);
-    assert!(asks(task, Turn::error(400, "no"), AskLevel::Balanced).await);
-    assert!(!asks(task, Turn::error(400, "no"), AskLevel::Rarely).await);
-    assert!(!asks("Improve things", Turn::text("improve"), AskLevel::Never).await);
-}
-
-#[tokio::test]
-async fn no_single_word_overrules_the_model() {
-    let world = World::new([]);
-    let check = Check::new(world.path(""), world.model()).await.unwrap();
-    for (task, kind, asks) in [
-        ("Make hours a property on Shift", "exact", false),
-        ("Create a git branch called cleanup", "exact", false),
-        ("Show recommendations to customers", "feature", true),
-        ("Why is it slow? Make it faster.", "improve", true),
-        ("Replace the storage layer", "feature", true),
-    ] {
-        *world.judgement.lock().unwrap() = Turn::text(kind);
-        assert_eq!(check.assess(task).await.unwrap().ask, asks, "{task}");
-    }
-}
-
-#[tokio::test]
-async fn the_repository_counts_as_evidence() {
-    let world = World::new([]);
-    let reasons = async || {
-        let check = Check::new(world.path(""), world.model()).await.unwrap();
-        check
-            .assess("Guard loadCart in lib/cart.js")
-            .await
-            .unwrap()
-            .reasons
-    };
+async fn an_empty_folder_adds_no_facts() {
+    let (world, task) = (World::new([]), "Guard loadCart in lib/cart.js");
+    let with_files = sent(&world, task).await.system();
+    fs::remove_dir_all(world.path("")).unwrap();
+    fs::create_dir(world.path("")).unwrap();
+    let request = sent(&world, task).await;
+    assert_eq!(request.judged_task(), Some(task));
+    let facts = with_files.strip_prefix(&request.system()).unwrap();
     assert!(
-        !reasons()
-            .await
-            .iter()
-            .any(|reason| reason.contains("of the project"))
-    );
-    world.put("lib/cart.js", "function loadCart() {}");
-    assert_eq!(
-        reasons().await,
-        [
-            "names a symbol of the project",
-            "names a file of the project"
-        ]
+        facts
+            .trim()
+            .starts_with("The last task is about the project")
     );
 }
 
-/// A floor under the rules, with no model: they were written against these tasks.
 #[tokio::test]
-async fn evidence_alone_sorts_nine_in_ten_of_the_tuning_tasks() {
-    let evals = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../evals");
-    let world = World::new([]);
-    *world.judgement.lock().unwrap() = Turn::text("no idea");
-    let check = Check::new(evals.join("sample-project"), world.model())
-        .await
-        .unwrap();
-    let tasks = std::fs::read_to_string(evals.join("tuning.jsonl")).unwrap();
-    let mut wrong = Vec::new();
-    for line in tasks.lines() {
-        let task: serde_json::Value = serde_json::from_str(line).unwrap();
-        if task["should_ask"]
-            != check
-                .assess(task["task"].as_str().unwrap())
-                .await
-                .unwrap()
-                .ask
-        {
-            wrong.push(line);
+async fn a_short_task_on_a_large_project_fits_the_default_context_of_ollama() {
+    let mut world = World::new([]);
+    world.choose_service("ollama/qwen3", Service::Ollama);
+    for name in ["AGENTS.md", "package.json"] {
+        world.put(name, "many words ".repeat(5000));
+    }
+    for number in 0..100 {
+        world.put(&format!("src/{}{number}.ts", "long".repeat(20)), "");
+    }
+    let request = sent(&world, OPEN_TASK).await;
+    let all = request.body["messages"].as_array().unwrap();
+    assert_eq!(request.messages.len(), all.len());
+}
+
+#[tokio::test]
+async fn a_long_task_is_sent_whole_and_a_longer_one_keeps_its_start_and_end() {
+    let (start, end) = ("Here is the log:", "Make it stop.");
+    let task_of = |chars: usize| {
+        format!(
+            "{start}{}{end}",
+            "é".repeat(chars - start.len() - end.len())
+        )
+    };
+    for (model, api, chars) in [
+        ("ollama/qwen3", Api::OpenAiChat, 15_000),
+        ("openai/gpt-4.1", Api::OpenAiChat, 90_000),
+        ("anthropic/claude-sonnet-4-6", Api::Anthropic, 90_000),
+        ("gemini/gemini-2.5-pro", Api::Gemini, 90_000),
+    ] {
+        let mut world = World::new([]);
+        world.choose_model(model, api);
+        let task = task_of(chars);
+        let is_whole = sent(&world, &task).await.judged_task() == Some(&task);
+        assert!(is_whole, "{model}");
+
+        let request = sent(&world, &task_of(2 * chars)).await;
+        let cut = request.judged_task().unwrap();
+        let has_ends = cut.starts_with(start) && cut.ends_with(end);
+        assert!(has_ends && cut.contains("[…]"), "{model}");
+        assert!((chars..2 * chars).contains(&cut.chars().count()), "{model}");
+    }
+}
+
+#[tokio::test]
+async fn with_no_judgement_the_evidence_decides_and_the_verdict_says_why() {
+    for api in APIS {
+        for (reply, why) in [
+            (
+                Turn::text("I have no idea"),
+                "it replied \"I have no idea\"",
+            ),
+            (Turn::error(400, "not today"), "not today"),
+            (Turn::empty(), "empty"),
+            (Turn::empty().ending(Ending::Length), "cut off"),
+        ] {
+            let world = World::on(api, []).judging(reply);
+            let check = world.check().await;
+            for (task, asks, reason) in [
+                (OPEN_TASK, true, "spells out no value and no symbol"),
+                (
+                    "Refactor src/cache.ts",
+                    true,
+                    "spells out no value and no symbol",
+                ),
+                ("Create src/cart.ts", false, "names a symbol or a new file"),
+                ("Use port 8080", false, "gives a value"),
+                ("What does the cache do?", false, "ends as a question"),
+            ] {
+                let verdict = check.assess(task).await.unwrap();
+                assert_eq!(
+                    (verdict.ask, verdict.evidence > 0.0),
+                    (asks, asks),
+                    "{task}"
+                );
+                assert_eq!(verdict.reasons, [reason]);
+                assert_eq!((verdict.judgement, verdict.open), (None, None));
+                assert_has(verdict.judge_failure.unwrap(), why);
+            }
         }
     }
-    assert!(wrong.len() * 10 < tasks.lines().count(), "{wrong:#?}");
+}
+
+#[tokio::test]
+async fn the_level_moves_the_line_for_the_evidence() {
+    let world = World::new([]).judging(Turn::error(400, "not today"));
+    assert_eq!(asks_by_level(&world, OPEN_TASK).await, [false, true, true]);
+    assert_eq!(
+        asks_by_level(&world, "Use port 80").await,
+        [false, false, true]
+    );
+    assert_eq!(asks_by_level(&world, "Set MAX_AGE to 80").await, [false; 3]);
+}
+
+#[tokio::test]
+async fn the_level_moves_the_line_where_there_are_probabilities() {
+    for (kind, open, asks) in [
+        ("feature", 0.9, [true, true, true]),
+        ("feature", 0.7, [false, true, true]),
+        // No open kind is the likeliest, but together they are likelier than the one that is.
+        ("exact", 0.6, [false, true, true]),
+        ("exact", 0.35, [false, false, true]),
+        ("exact", 0.1, [false, false, false]),
+    ] {
+        let chances = [
+            ("feature", open * 0.6),
+            ("improve", open * 0.4),
+            ("exact", 1.0 - open),
+        ];
+        let world = World::new([]).judging(sorted_as(kind).wavering(chances));
+        assert_eq!(asks_by_level(&world, OPEN_TASK).await, asks, "{open}");
+        let never = world.check().await.level(AskLevel::Never);
+        assert!(!never.assess(OPEN_TASK).await.unwrap().ask);
+    }
+}
+
+#[tokio::test]
+async fn without_probabilities_the_model_is_told_the_level_and_its_word_counts() {
+    for api in [Api::Anthropic, Api::Gemini] {
+        for (kind, asks) in [("feature", true), ("exact", false)] {
+            let reply = sorted_as(kind).wavering([("feature", 0.5), ("exact", 0.5)]);
+            let world = World::on(api, []).judging(reply);
+            assert_eq!(asks_by_level(&world, OPEN_TASK).await, [asks; 3]);
+            let leanings = world.judgements().into_iter().map(|request| {
+                ["wants few questions", "wants to be asked"].map(|words| request.contains(words))
+            });
+            let expected = [[true, false], [false, false], [false, true]];
+            assert_eq!(Vec::from_iter(leanings), expected);
+        }
+    }
 }

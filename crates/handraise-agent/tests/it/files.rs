@@ -4,7 +4,7 @@ use std::fs;
 
 use handraise::{Answer, Attachment, Response, Tray};
 use handraise_agent::{Agent, Approval, Error, Run, Runs};
-use scripted_model::{Api, Request, ScriptedModel, Turn};
+use scripted_model::{Api, Request, Turn};
 use serde_json::{Value, json};
 
 use crate::world::*;
@@ -137,8 +137,7 @@ async fn a_picture_that_is_rejected_is_not_sent_again_and_earlier_ones_stay() {
 #[tokio::test]
 async fn a_model_without_sight_gets_the_path() {
     for status in [400, 500] {
-        let mut world = World::new([]);
-        world.server = ScriptedModel::with(move |request| match request.index {
+        let world = World::with(move |request| match request.index {
             0 => ask("What is wrong?", &[]),
             _ if request.pictures.is_empty() => done(),
             _ => Turn::error(status, "this model does not support image input"),
@@ -214,8 +213,7 @@ async fn a_models_path_is_kept_to_the_project_and_the_temporary_folder() {
 
 #[tokio::test]
 async fn the_tools_read_an_attached_file_and_cannot_change_it() {
-    let mut world = World::new([]);
-    world.server = ScriptedModel::with(|request| {
+    let world = World::with(|request| {
         let path = || path_after(request, ") at ");
         match request.index {
             0 => ask("What is wrong?", &[]),
@@ -242,10 +240,8 @@ async fn the_tools_read_an_attached_file_and_cannot_change_it() {
 #[cfg(unix)]
 #[tokio::test]
 async fn a_command_uses_a_secret_that_nothing_else_holds_also_after_a_resume() {
-    let mut world = World::new([]);
-    world.settings.approval = Approval::Background;
     let secret_question = || ask_user(json!({"question": "Your key?", "secret": true}));
-    world.server = ScriptedModel::with(move |request| {
+    let mut world = World::with(move |request| {
         let file = || path_after(request, "is in the file ");
         match request.index {
             0 | 1 | 6 => secret_question(),
@@ -257,6 +253,7 @@ async fn a_command_uses_a_secret_that_nothing_else_holds_also_after_a_resume() {
             _ => done(),
         }
     });
+    world.settings.approval = Approval::Background;
     let secret = || Response::from(Answer::new().text("q1", SECRET));
     world.person([secret(), secret()]);
     let runs = Runs::new(world.outside("runs"));
@@ -282,7 +279,7 @@ async fn a_command_uses_a_secret_that_nothing_else_holds_also_after_a_resume() {
         assert_eq!(fs::read_dir(folder.unwrap().path()).unwrap().count(), 0);
     }
     let stored = world.file(&format!("../runs/{}.json", run.id())).unwrap();
-    let everything = json!([world.events(), world.server.requests(), stored]).to_string();
+    let everything = json!([world.events(), world.all_requests(), stored]).to_string();
     assert!(!everything.contains("r-shown"));
 }
 

@@ -107,8 +107,9 @@ async fn a_subscriber_hears_the_run_in_order() {
     let expected = [
         "started",
         "usage",
-        "toolCall",
         "checked",
+        "usage",
+        "toolCall",
         "asking",
         "settled",
         "toolResult",

@@ -5,6 +5,7 @@ mod world;
 mod approvals;
 mod asking;
 mod check;
+mod check_in_a_run;
 #[cfg(unix)]
 mod files;
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! The loop, on each provider's wire format.
 
-use handraise_agent::{Check, Error, Event, Model};
+use handraise_agent::{Error, Event, Model};
 use scripted_model::{Api, Ending, Service, Turn};
 use serde_json::json;
 
@@ -230,8 +230,7 @@ async fn a_model_that_says_nothing_after_a_result_is_told_to_go_on() {
 
 /// Has the check judge a task, and then runs another.
 async fn judge_and_run(world: &World) {
-    let check = Check::new(world.path(""), world.model()).await.unwrap();
-    let verdict = check.assess(OPEN_TASK).await.unwrap();
+    let verdict = world.check().await.assess(OPEN_TASK).await.unwrap();
     assert!(verdict.judgement.is_some(), "{verdict:?}");
     world.run(EXACT_TASK).await.unwrap();
 }
@@ -243,7 +242,7 @@ async fn a_name_is_sent_as_it_was_written() {
             let mut world = World::new([done()]);
             world.choose_model(&format!("{provider}/{name}"), api);
             judge_and_run(&world).await;
-            for request in world.server.requests() {
+            for request in world.all_requests() {
                 assert_eq!(request.model(), name);
                 let efforts = [
                     "/reasoning_effort",
@@ -262,7 +261,7 @@ async fn the_cache_of_a_recent_gpt_model_is_left_on() {
     let mut world = World::new([done()]);
     world.choose_model("openai/gpt-5.6", Api::OpenAiChat);
     judge_and_run(&world).await;
-    for request in world.server.requests() {
+    for request in world.all_requests() {
         assert!(
             !request.body.to_string().contains("prompt_cache"),
             "{}",

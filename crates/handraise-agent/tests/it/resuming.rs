@@ -49,6 +49,7 @@ async fn a_resumed_run_puts_the_same_request_and_repeats_no_change() {
                 (world.file("log").unwrap().as_str(), world.requests().len()),
                 ("x\n", steps)
             );
+            assert_eq!(world.judgements().len(), 1, "a resumed run judged again");
             let stored =
                 std::fs::read_to_string(world.outside(&format!("runs/{}.json", run.id()))).unwrap();
             assert!(run.is_over() && !stored.contains(KEY));
@@ -95,6 +96,61 @@ async fn a_run_goes_on_after_a_failed_request() {
         .unwrap();
     let requests = world.requests();
     assert_eq!(requests[1].body, requests[2].body);
+}
+
+#[tokio::test]
+async fn a_run_whose_judge_could_not_be_reached_is_judged_when_it_goes_on() {
+    let mut world = World::new([ask("Which store?", &["Redis", "Memory"]), done()])
+        .judging(Turn::error(401, "expired key"));
+    let runs = Runs::new(world.outside("runs"));
+    let stopped = world
+        .agent()
+        .run(&mut runs.create(OPEN_TASK).unwrap())
+        .await;
+    assert_has(stopped.unwrap_err(), "expired key");
+    assert!(world.requests().is_empty());
+
+    world = world.judging(Turn::text("feature: how long to keep it"));
+    world.person([choose("Redis")]);
+    let mut run = runs.last_in(&world.path("")).unwrap();
+    world.agent().run(&mut run).await.unwrap();
+    assert!(world.requests()[0].contains("how long to keep it"));
+}
+
+/// Release 0.1.0 stored no verdict until the first change, and its verdicts name nothing as open.
+#[tokio::test]
+async fn a_run_in_format_1_keeps_its_verdict_or_gets_one_before_its_first_change() {
+    let stored = |ask: bool| {
+        let usage = json!({"input": 0, "output": 0});
+        json!({"ask": ask, "evidence": 0.5, "judgement": null, "reasons": [], "usage": usage})
+    };
+    for (verdict, judgements, is_held) in [
+        (json!(null), 1, true),
+        (stored(true), 0, true),
+        (stored(false), 0, false),
+    ] {
+        let question = ask("Which store?", &["Redis", "Memory"]);
+        let world = World::new([write("a.txt", "x"), question, done()]);
+        let run = json!({
+            "format": 1,
+            "setup": {"folder": world.path(""), "model": "openai/small", "baseUrl": null, "settings": world.settings},
+            "state": {
+                "task": OPEN_TASK,
+                "main": {"role": "main", "messages": [{"role": "user", "text": OPEN_TASK}]},
+                "survey": {"files": [], "text": "Files: README.md"},
+                "verdict": verdict,
+            },
+        });
+        world.put("../runs/old.json", run.to_string());
+        world.person([choose("Redis")]);
+        let mut run = Runs::new(world.outside("runs")).open("old").unwrap();
+        world.agent().run(&mut run).await.unwrap();
+        assert_eq!(
+            (world.judgements().len(), world.file("a.txt").is_none()),
+            (judgements, is_held),
+            "{verdict}"
+        );
+    }
 }
 
 #[test]

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use handraise::{Answer, Ask, Reaction, Response};
-use handraise_agent::{Agent, Error, Event, Model, Outcome, Retry, Run, Settings};
-use scripted_model::{Api, Request, ScriptedModel, Service, Turn};
+use handraise_agent::{Agent, Check, Error, Event, Model, Outcome, Retry, Run, Settings};
+use scripted_model::{Api, Request, ScriptedModel, Service, Turn, finds_open};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -24,8 +24,6 @@ pub(crate) struct World {
     model: String,
     pub(crate) server: ScriptedModel,
     pub(crate) settings: Settings,
-    /// What the model replies to the ambiguity check, apart from its script.
-    pub(crate) judgement: Arc<Mutex<Turn>>,
     responses: Arc<Mutex<VecDeque<Response>>>,
     asks: Arc<Mutex<Vec<Ask>>>,
     events: Arc<Mutex<Vec<Event>>>,
@@ -37,9 +35,24 @@ impl World {
     }
 
     pub(crate) fn on(api: Api, turns: impl IntoIterator<Item = Turn>) -> Self {
+        // A request that the API's rules refuse takes no turn from this queue.
         let turns = Mutex::new(VecDeque::from_iter(turns));
-        let judgement = Arc::new(Mutex::new(Turn::text("feature")));
-        let judge = judgement.clone();
+        let next = move |_: &Request| {
+            turns
+                .lock()
+                .unwrap()
+                .pop_front()
+                .unwrap_or_else(Turn::script_ended)
+        };
+        Self::of(api, ScriptedModel::with(next))
+    }
+
+    /// The model asks `script` for each turn.
+    pub(crate) fn with(script: impl Fn(&Request) -> Turn + Send + Sync + 'static) -> Self {
+        Self::of(Api::OpenAiChat, ScriptedModel::with(script))
+    }
+
+    fn of(api: Api, server: ScriptedModel) -> Self {
         let world = Self {
             root: TempDir::new().unwrap(),
             api,
@@ -49,16 +62,8 @@ impl World {
                 Api::Gemini => "gemini/gemini-2.5-pro",
                 _ => "openai/small",
             }),
-            server: ScriptedModel::with(move |request| match is_judgement(request) {
-                true => judge.lock().unwrap().clone(),
-                false => turns
-                    .lock()
-                    .unwrap()
-                    .pop_front()
-                    .unwrap_or_else(Turn::script_ended),
-            }),
+            server: server.judging(finds_open(OPEN_TASK)),
             settings: Settings::default(),
-            judgement,
             responses: Arc::default(),
             asks: Arc::default(),
             events: Arc::default(),
@@ -67,6 +72,12 @@ impl World {
         world.put("src/config.ts", "export const PORT = 3000;\n");
         world.put("src/cache.ts", "// Redis is installed and unused.\n");
         world
+    }
+
+    /// Has the ambiguity check get this reply on any task.
+    pub(crate) fn judging(mut self, reply: Turn) -> Self {
+        self.server = self.server.judging(move |_| reply.clone());
+        self
     }
 
     /// A path beside the project.
@@ -129,6 +140,10 @@ impl World {
             .subscribe(move |event| events.lock().unwrap().push(event.clone()))
     }
 
+    pub(crate) async fn check(&self) -> Check {
+        Check::new(self.path(""), self.model()).await.unwrap()
+    }
+
     pub(crate) async fn run(&self, task: &str) -> Result<Outcome, Error> {
         self.agent().run(&mut Run::new(task)).await
     }
@@ -159,9 +174,16 @@ impl World {
 
     /// The requests for a turn of the script.
     pub(crate) fn requests(&self) -> Vec<Request> {
-        let mut requests = self.server.requests();
-        requests.retain(|request| !is_judgement(request));
-        requests
+        self.server.requests()
+    }
+
+    pub(crate) fn judgements(&self) -> Vec<Request> {
+        self.server.judgements()
+    }
+
+    /// The requests for the judge, and then those for the script.
+    pub(crate) fn all_requests(&self) -> Vec<Request> {
+        [self.judgements(), self.requests()].concat()
     }
 
     pub(crate) fn last_request(&self) -> Request {
@@ -176,10 +198,6 @@ impl World {
             .map(str::to_owned)
             .collect()
     }
-}
-
-pub(crate) fn is_judgement(request: &Request) -> bool {
-    request.system().starts_with("You sort tasks")
 }
 
 pub(crate) fn ask(question: &str, options: &[&str]) -> Turn {

@@ -4,7 +4,7 @@ use std::fs;
 
 #[cfg(unix)]
 use rustix::process::Signal;
-use scripted_model::{Api, ScriptedModel, Turn};
+use scripted_model::{Api, ScriptedModel, Turn, finds_open};
 use serde_json::{Value, json};
 
 use crate::clients::Served;
@@ -15,7 +15,8 @@ const EXACT_TASK: &str = "Set PORT to 8080 on line 1 of config.ts";
 
 /// A user whose config names a scripted model.
 fn user_with(api: Api, turns: impl IntoIterator<Item = Turn>) -> (User, ScriptedModel) {
-    let (mut user, model) = (User::new(), ScriptedModel::start(turns));
+    let mut user = User::new();
+    let model = ScriptedModel::start(turns).judging(finds_open(OPEN_TASK));
     let (id, variable) = match api {
         Api::Anthropic => ("anthropic/claude-sonnet-4-6", "ANTHROPIC_API_KEY"),
         Api::Gemini => ("gemini/gemini-2.5-pro", "GEMINI_API_KEY"),
@@ -179,7 +180,7 @@ fn a_run_that_the_first_release_paused_resumes_without_asking_or_acting_again() 
     let requests = model.requests();
     assert!(requests[0].contains("A shop.") && requests[0].contains("Answer: Redis"));
     assert_eq!(requests[0].tool_results().len(), 3);
-    assert!(requests[1].contains("You already asked this"));
+    assert!(requests[1].contains("You already asked this") && model.judgements().is_empty());
 }
 
 #[test]
@@ -209,10 +210,8 @@ fn a_subagents_question_and_approval_reach_the_inbox_under_its_name() {
 fn the_agent_cannot_answer_its_own_request_or_says_that_it_could() {
     let user = User::new();
     let id = user.ask(&["Go on?", "-o", "Yes", "-o", "No"]);
-    let model = ScriptedModel::start([
-        bash(&format!("'{BINARY}' answer {id} Yes")),
-        Turn::text("Done."),
-    ]);
+    let answer = bash(&format!("'{BINARY}' answer {id} Yes"));
+    let model = ScriptedModel::start([answer, Turn::text("Done.")]).judging(finds_open(OPEN_TASK));
     let url = model.base_url(Api::OpenAiChat);
     let args = [
         "run",
@@ -397,8 +396,9 @@ fn json_is_one_event_a_line_up_to_a_failure() {
         [
             "started",
             "usage",
-            "toolCall",
             "checked",
+            "usage",
+            "toolCall",
             "toolResult",
             "stopped"
         ]
@@ -471,7 +471,7 @@ fn bad_input_is_named_before_the_model_is_called() {
     ] {
         user.run(args).exits(2).says(message);
     }
-    assert!(model.requests().is_empty());
+    assert!(model.requests().is_empty() && model.judgements().is_empty());
     assert_eq!(fs::read_dir(user.state().join("runs")).unwrap().count(), 0);
     user.configure("");
     user.run(&["run", ".", "x"])

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use scripted_model::{Api, ScriptedModel, Turn};
+use scripted_model::{Api, LEFT_OPEN, ScriptedModel, Turn, finds_open};
 
 use crate::harness::User;
 
@@ -10,10 +10,7 @@ pub(crate) const OPEN: &str = "Add notices";
 pub(crate) const SPECIFIC: &str = "Add a licence";
 
 pub(crate) fn judge() -> ScriptedModel {
-    ScriptedModel::with(|request| match request.contains(OPEN) {
-        true => Turn::text("feature: which channel to use"),
-        false => Turn::text("exact"),
-    })
+    ScriptedModel::with(|request| finds_open(OPEN)(request.judged_task().unwrap()))
 }
 
 /// A user whose config has the address of `model` under `[agent]`, and then these `lines`.
@@ -30,11 +27,13 @@ fn either_verdict_is_a_success_unless_a_script_wants_an_exit_code() {
     let model = judge();
     let user = user_of(&model, MODEL);
     let open = user.run(&["check", OPEN]).succeeds();
-    assert!(open.stdout.starts_with("Ask first."), "{open:?}");
+    assert_eq!(open.stdout, format!("Ask first. Left open: {LEFT_OPEN}\n"));
     let specific = user.run(&["check", SPECIFIC, "--exit-code"]).succeeds();
     assert_eq!(specific.stdout, "Go ahead. The task needs no question.\n");
     let flags = ["check", OPEN, "--exit-code", "--json"];
-    assert_eq!(user.run(&flags).exits(3).json()["ask"], true);
+    let verdict = user.run(&flags).exits(3).json();
+    assert_eq!(verdict["ask"], true);
+    assert_eq!(verdict["open"], LEFT_OPEN);
     let never = user.run(&[&flags[..], &["--ask", "never"]].concat());
     assert_eq!(never.succeeds().json()["ask"], false);
     assert!(!user.state().join("inbox.db").exists());

@@ -16,11 +16,11 @@ const TASKS: &str = r#"{"task": "Add caching", "should_ask": true}
 /// Wrong about the licence and the search.
 fn judge() -> ScriptedModel {
     ScriptedModel::with(|request| {
-        Turn::text(if request.contains("Task: Add search") {
-            "exact"
-        } else {
-            "feature"
-        })
+        let task = request.judged_task().unwrap();
+        match task.contains("search") || task.contains("PORT") {
+            true => Turn::text("exact"),
+            false => Turn::text("feature"),
+        }
     })
 }
 
@@ -99,7 +99,7 @@ fn a_model_that_fails_or_gives_no_judgement_is_not_scored_in_silence() {
     let mute = ScriptedModel::with(|_| Turn::text("Hello!"));
     eval(&mute, TASKS, &[])
         .succeeds()
-        .says("no judgement on 3 of 5 tasks");
+        .says("no judgement on 5 of 5 tasks");
 }
 
 #[test]

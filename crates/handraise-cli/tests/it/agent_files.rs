@@ -22,11 +22,12 @@ fn on_each_inbox(check: impl Fn(&User, &User)) {
     check(&server.client(&owner.token("agent", "ci")), &owner);
 }
 
-fn configure(user: &User, model: &ScriptedModel) {
+fn configure(user: &User, model: ScriptedModel) -> ScriptedModel {
     let url = model.url();
     user.configure(format!(
         "[agent]\nmodel = 'openai/gpt-4.1'\nbase_url = '{url}/v1'\napproval = 'background'\n"
     ));
+    model.judging(|_| Turn::text("exact"))
 }
 
 fn answer(owner: &User, id: &str, answer: &Answer) {
@@ -44,7 +45,7 @@ fn a_resumed_run_shows_its_pictures_and_gets_the_persons() {
         let option = |name| json!({"label": name, "attachments": [name]});
         let call = json!({"question": "Which?", "options": [option("a.gif"), option("b.gif")]});
         let model = ScriptedModel::start([Turn::call("askUser", call), Turn::text("Done.")]);
-        configure(user, &model);
+        let model = configure(user, model);
         for name in ["a.gif", "b.gif"] {
             fs::write(user.project().join(name), picture(name).bytes().unwrap()).unwrap();
         }
@@ -84,7 +85,7 @@ fn a_command_gets_the_secret_and_no_file_output_or_model_request_keeps_it() {
             }
             _ => Turn::text("Done."),
         });
-        configure(user, &model);
+        let model = configure(user, model);
         let running = user.start(&["run", ".", TASK, "--json"]);
         let id = owner.pending(1).remove(0);
         answer(owner, &id, &Answer::new().text("q1", SECRET));
@@ -94,7 +95,12 @@ fn a_command_gets_the_secret_and_no_file_output_or_model_request_keeps_it() {
         assert_eq!(fs::read_to_string(&written).unwrap(), SECRET);
         fs::remove_file(written).unwrap();
         assert!(model.requests()[2].contains("[withheld]"));
-        let seen = json!([model.requests(), output.stdout, output.stderr]);
+        let seen = json!([
+            model.requests(),
+            model.judgements(),
+            output.stdout,
+            output.stderr
+        ]);
         assert!(!seen.to_string().contains(SECRET));
         [user.state(), owner.state()]
             .iter()

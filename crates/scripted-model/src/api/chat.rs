@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{event, items, pieces, text, tool};
+use super::{event, items, logprobs, pieces, text, tool};
 use crate::turn::raw;
 use crate::{Ending, Message, Request, Role, Service, Tool, ToolCall, ToolResult, Turn};
 
@@ -39,7 +39,12 @@ pub(super) fn whole(request: &Request, turn: &Turn) -> Value {
     if !turn.calls.is_empty() {
         message["tool_calls"] = calls(request, turn).collect();
     }
-    let choices = json!([{"index": 0, "message": message, "finish_reason": finish(request, turn)}]);
+    let choices = json!([{
+        "index": 0,
+        "message": message,
+        "logprobs": logprobs::write(request, turn),
+        "finish_reason": finish(request, turn),
+    }]);
     envelope(request, choices, usage(turn))
 }
 

@@ -3,6 +3,7 @@
 mod anthropic;
 mod chat;
 mod gemini;
+mod logprobs;
 mod ollama;
 mod pictures;
 mod responses;

@@ -7,7 +7,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::{Api, items, pictures};
+use super::{Api, items, logprobs, pictures};
 use crate::turn::raw;
 use crate::{Request, Role, Service};
 
@@ -131,7 +131,9 @@ fn chat(request: &Request) -> Option<&'static str> {
         }
         _ => None,
     };
-    temperature(request).or_else(|| replies(request, "messages").find_map(fault_in))
+    temperature(request)
+        .or(logprobs::fault(request))
+        .or_else(|| replies(request, "messages").find_map(fault_in))
 }
 
 fn responses(request: &Request) -> Option<&'static str> {

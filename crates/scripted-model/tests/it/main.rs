@@ -83,6 +83,35 @@ fn turns_are_played_in_order_until_the_script_ends() {
 }
 
 #[test]
+fn probabilities_are_given_only_to_a_request_that_asks_for_them() {
+    let chances = [("maybe", 0.1), ("yes", 0.4), ("no", 0.5)];
+    let model = ScriptedModel::with(move |_| Turn::text("So: yes").wavering(chances));
+    let reply = |body| post(&model, "/v1/chat/completions", &body);
+    let logprobs = |body| {
+        let reply = reply(body);
+        let object = &reply[reply.find('{').unwrap()..=reply.rfind('}').unwrap()];
+        serde_json::from_str::<Value>(object).unwrap()["choices"][0]["logprobs"].take()
+    };
+    assert_eq!(logprobs(json!({})), Value::Null);
+    let content = &logprobs(json!({"logprobs": true, "top_logprobs": 2}))["content"];
+    let tokens = |list: &Value| -> Value {
+        let entries = list.as_array().unwrap().iter();
+        entries.map(|entry| entry["token"].clone()).collect()
+    };
+    assert_eq!(tokens(content), json!(["So", ":", " yes"]));
+    assert_eq!(tokens(&content[2]["top_logprobs"]), json!([" no", " yes"]));
+    let certain = json!([{"token": "So", "logprob": 0.0, "bytes": b"So"}]);
+    assert_eq!(content[0]["top_logprobs"], certain);
+    assert!((content[2]["logprob"].as_f64().unwrap().exp() - 0.4).abs() < 1e-9);
+    for refused in [
+        json!({"top_logprobs": 2}),
+        json!({"logprobs": true, "top_logprobs": 21}),
+    ] {
+        assert!(reply(refused).starts_with("HTTP/1.1 400"));
+    }
+}
+
+#[test]
 fn an_argument_starts_no_server() {
     for (argument, opening, code) in [("--help", "Usage:", 0), ("--port", "", 2)] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_scripted-model"));

@@ -54,7 +54,8 @@ fn through_the_hook() {
 fn by_the_agent() {
     let (user, receiver) = with_a_webhook();
     let question = json!({"question": "Which database?", "options": ["Postgres", "SQLite"]});
-    let model = ScriptedModel::start([Turn::call("askUser", question)]);
+    let model =
+        ScriptedModel::start([Turn::call("askUser", question)]).judging(|_| Turn::text("exact"));
     let url = model.base_url(Api::Ollama);
     let task = "Create notes.txt with the word hello in it";
     let _run = user.start(&[

@@ -3,7 +3,7 @@
 use std::fs;
 use std::net::TcpListener;
 
-use scripted_model::{ScriptedModel, Turn};
+use scripted_model::{LEFT_OPEN, ScriptedModel, Turn};
 use serde_json::{Value, json};
 
 use super::hook::{SESSION, ask, held_stop};
@@ -54,7 +54,8 @@ fn each_host_is_told_to_ask_on_an_open_task_and_nothing_on_a_specific_one() {
     let user = user_of(&model, CHECK);
     for host in HOSTS {
         let open = submit(&user, host, OPEN);
-        assert!(told(&open, host).contains(ADVICE), "{open:?}");
+        let advice = format!("{ADVICE}: {LEFT_OPEN:?}");
+        assert!(told(&open, host).contains(&advice), "{open:?}");
         let specific = submit(&user, host, SPECIFIC);
         assert_eq!((&*specific.stdout, &*specific.stderr), ("", ""));
     }
