@@ -35,6 +35,9 @@ pub(crate) struct State {
     pub(crate) has_actions: bool,
     /// What the harness read of the project before the first step.
     pub(crate) survey: Option<Survey>,
+    /// The code at the line that the task names, as a local model was shown it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) passage: Option<Passage>,
     pub(crate) verdict: Option<Verdict>,
     /// The step at which the model was told that it must ask.
     pub(crate) told_at: Option<u32>,
@@ -53,6 +56,15 @@ pub(crate) struct State {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Survey {
     pub(crate) files: Vec<String>,
+    pub(crate) text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Passage {
+    pub(crate) path: String,
+    /// The number of its first line, and of the line that the task names.
+    pub(crate) first: usize,
+    pub(crate) line: usize,
     pub(crate) text: String,
 }
 

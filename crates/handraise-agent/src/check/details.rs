@@ -35,6 +35,19 @@ impl Details {
     }
 }
 
+/// The line of `file` that a task names, as in "line 42" or "auth.ts:42", if it names just one.
+pub(super) fn line_of(task: &str, file: &str) -> Option<usize> {
+    let task = task.to_lowercase();
+    let marks = ["line ".to_owned(), format!("{}:", file.to_lowercase())];
+    let after = marks.iter().flat_map(|mark| task.split(mark).skip(1));
+    let mut lines = after.filter_map(|rest| {
+        let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+        digits.parse::<usize>().ok()
+    });
+    let first = lines.next()?;
+    lines.all(|other| other == first).then_some(first)
+}
+
 /// A path, or an identifier in camel case or snake case. `CI/CD`, `e.g` and `v1.2` are prose.
 fn is_name(token: &str) -> bool {
     let has_hump = token.starts_with(|c: char| c.is_ascii_lowercase())
@@ -49,6 +62,19 @@ fn is_name(token: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_counts_only_where_there_is_one() {
+        for (task, line) in [
+            ("Guard Line 42 of a.ts", Some(42)),
+            ("Guard line 7 (a.ts:7:13), in line with the rest", Some(7)),
+            ("Swap line 3 and line 4 of a.ts", None),
+            ("Delete lines 3 to 9 of a.ts", None),
+            ("Set the port to 80 in a.ts", None),
+        ] {
+            assert_eq!(line_of(task, "a.ts"), line, "{task}");
+        }
+    }
 
     #[test]
     fn names_and_values_are_told_from_prose() {

@@ -31,15 +31,16 @@ pub(super) fn about_project(project: &Project, is_local: bool) -> String {
 }
 
 /// What follows the task: which of the files and symbols that it names exist.
-pub(super) fn about_names(project: &Project, details: &Details) -> String {
-    if project.is_empty() || details.names.is_empty() {
+pub(super) fn about_names(project: &Project, task: &str) -> String {
+    let names = Details::of(task).names;
+    if project.is_empty() || names.is_empty() {
         return String::new();
     }
-    let names = details.names.iter().map(String::as_str);
+    let names = names.iter().map(String::as_str);
     let (found, missing): (Vec<_>, Vec<_>) = names.partition(|name| project.has(name));
     let sentences = [("has", found), ("has no", missing)]
         .into_iter()
         .filter(|(_, names)| !names.is_empty())
         .map(|(verb, names)| format!("The project {verb} {}.", names.join(", ")));
-    format!("\n\n({})", Vec::from_iter(sentences).join(" "))
+    format!("\n({})", Vec::from_iter(sentences).join(" "))
 }

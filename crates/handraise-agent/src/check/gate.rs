@@ -49,7 +49,7 @@ impl Hook for Gate {
             {
                 return Ok(Decision::Pass);
             }
-            let is_open = assess(context).await?.asks_at(AskLevel::Balanced);
+            let is_open = verdict(context).await?.asks_at(AskLevel::Balanced);
             context.state_mut().owes_assumptions = Some(is_open);
             Ok(match is_open {
                 true => Decision::Change(format!("{}\n{STATE_ASSUMPTIONS}", result.text)),
@@ -59,21 +59,25 @@ impl Hook for Gate {
     }
 }
 
-/// Opens the conversation with the task. An open one comes with a look at the project, and with
-/// what the check found open.
+/// Has the task judged, and opens the conversation with it.
 pub(crate) async fn begin(context: &mut Context<'_>) -> Result<(), Error> {
+    let (verdict, check) = (verdict(context).await?, context.check().await?);
     let mut opening = context.task().to_owned();
     if needs_question(context).await? {
-        let check = context.check().await?;
         let survey = survey::survey(&check.project, context).await?;
         opening = format!(
             "A first look at the project:\n\n{}\n\nTask: {opening}",
             survey.text
         );
-        if let Some(open) = context.state().left_open() {
+        if let Some(open) = verdict.open {
             opening += &format!("\n\nBefore you change anything, ask the user about this: {open}");
         }
         context.state_mut().survey = Some(survey);
+    } else if check.model.is_local()
+        && verdict.asks_for_change()
+        && let Some((path, line)) = check.place(&opening)
+    {
+        opening = context.with_passage(path, line).await?;
     }
     context.state_mut().tell(opening);
     Ok(())
@@ -132,24 +136,23 @@ pub(crate) fn warn_of_unstated_assumptions(context: &Context<'_>, last_words: &s
 
 /// Whether an answer must come before the first change.
 pub(crate) async fn needs_question(context: &mut Context<'_>) -> Result<bool, Error> {
-    if !context.state().is_unasked(context.settings()) {
-        return Ok(false);
-    }
-    if let Some(verdict) = &context.state().verdict {
-        return Ok(verdict.ask);
-    }
-    let verdict = assess(context).await?;
-    context.agent.emit(Event::Checked(verdict.clone()));
-    Ok(context.state_mut().verdict.insert(verdict).ask)
+    Ok(context.state().is_unasked(context.settings()) && verdict(context).await?.ask)
 }
 
-async fn assess(context: &mut Context<'_>) -> Result<Verdict, Error> {
+/// A run is judged once. One that release 0.1.0 stored may be well under way by then.
+async fn verdict(context: &mut Context<'_>) -> Result<Verdict, Error> {
+    if let Some(verdict) = &context.state().verdict {
+        return Ok(verdict.clone());
+    }
     let (agent, check) = (context.agent, context.check().await?);
     let verdict = check
         .assess_reporting(context.task(), &|event| agent.emit(event))
         .await?;
     context.count(verdict.usage);
-    Ok(verdict)
+    if context.settings().may_ask() {
+        agent.emit(Event::Checked(verdict.clone()));
+    }
+    Ok(context.state_mut().verdict.insert(verdict).clone())
 }
 
 fn is_change(call: &ToolCall) -> bool {

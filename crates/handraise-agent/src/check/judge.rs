@@ -7,7 +7,6 @@ use std::borrow::Cow;
 
 use handraise::text::shorten;
 
-use super::details::Details;
 use super::judgement::Judgement;
 use super::{Check, facts};
 use crate::model::Report;
@@ -26,7 +25,6 @@ const PROMPT: &str = include_str!("prompt.txt");
 pub(super) async fn judge(
     check: &Check,
     task: &str,
-    details: &Details,
     report: Report<'_>,
 ) -> Result<(Result<Judgement, String>, Usage), Error> {
     let is_local = check.model.is_local();
@@ -37,7 +35,7 @@ pub(super) async fn judge(
         true => LOCAL_TASK_CHARS,
         false => HOSTED_TASK_CHARS,
     };
-    let about_names = facts::about_names(&check.project, details);
+    let about_names = facts::about_names(&check.project, task);
     messages.push(posed(&(within(task.trim(), limit) + about_names.as_str())));
     match check.model.weigh(&system, &messages, report).await {
         Ok(weighed) => {

@@ -12,47 +12,59 @@ const LEAST_CHANCE: f64 = 0.02;
 const OPEN_CHARS: usize = 300;
 
 /// The kinds that `prompt.txt` defines.
-const OPEN: [&str; 3] = ["feature", "improve", "advice"];
-const SETTLED: [&str; 3] = ["exact", "set", "question"];
+const OPEN: &[&str] = &["feature", "improve", "advice"];
+const SETTLED: &[&str] = &["exact", "fix", "set", "question"];
 
 pub(super) struct Judgement {
     /// In log-odds. Above zero speaks for asking.
     pub(super) weight: f64,
+    /// The kind that the model gave, unless it made one up.
+    pub(super) kind: Option<&'static str>,
+    /// The request in the model's own words, without the remarks that stood around it.
+    pub(super) request: Option<String>,
     pub(super) open: Option<String>,
 }
 
 impl Judgement {
     pub(super) fn read(weighed: &Weighed) -> Option<Self> {
         let text = &weighed.reply.text;
-        let (kind, rest) = kind_in(text).map_or(("", ""), |at| split_word(&text[at..]));
-        let is_open = is_among(kind, OPEN);
-        let weight = log_odds(&weighed.tokens)
-            .or(is_open.then_some(MAX_WEIGHT))
-            .or(is_among(kind, SETTLED).then_some(-MAX_WEIGHT))?;
+        let (word, rest) = kind_in(text).map_or(("", ""), |at| split_word(&text[at..]));
+        let mut kinds = OPEN.iter().chain(SETTLED).copied();
+        let kind = kinds.find(|kind| kind.eq_ignore_ascii_case(word));
+        let is_open = kind.is_some_and(|kind| OPEN.contains(&kind));
+        let of_word = kind.map(|_| if is_open { MAX_WEIGHT } else { -MAX_WEIGHT });
+        let weight = log_odds(&weighed.tokens).or(of_word)?;
         let said = rest.trim_start_matches(|c| !char::is_alphanumeric(c) && c != '`');
         let open = said.lines().next().filter(|_| is_open);
+        let request = after_label(text, "request").and_then(|at| text[at..].lines().next());
         Some(Self {
             weight,
+            kind,
+            request: request.map(str::to_owned),
             open: open.map(|open| shorten(open.trim_end_matches([' ', '.', '*']), OPEN_CHARS)),
         })
     }
 }
 
-/// Where the kind starts: after the last `Kind:`, or else in a reply that opens with a bare kind.
+/// Where the kind starts: after its label, or else in a reply that opens with a bare kind.
 fn kind_in(reply: &str) -> Option<usize> {
-    let first_word = |from: usize| Some(from + reply[from..].find(char::is_alphabetic)?);
-    // Models put the label in bold, before or after its colon.
-    let lower = reply.to_ascii_lowercase();
-    let mut ends = (lower.rmatch_indices("kind")).map(|(at, label)| at + label.len());
-    if let Some(end) = ends.find(|&end| reply[end..].trim_start_matches('*').starts_with(':')) {
-        return first_word(end);
-    }
     // The kinds are common words, so one does not count where it only opens a sentence.
-    first_word(0).filter(|&at| {
-        let (_, rest) = split_word(&reply[at..]);
-        !rest
-            .trim_start_matches(' ')
-            .starts_with(char::is_alphanumeric)
+    let is_bare = |&at: &usize| {
+        let rest = split_word(&reply[at..]).1.trim_start_matches(' ');
+        !rest.starts_with(char::is_alphanumeric)
+    };
+    after_label(reply, "kind").or_else(|| reply.find(char::is_alphabetic).filter(is_bare))
+}
+
+/// Where the words start on the last line that has this label. Models often put a label in bold.
+fn after_label(reply: &str, label: &str) -> Option<usize> {
+    let is_mark = |c: char| !c.is_alphanumeric();
+    let lower = reply.to_ascii_lowercase();
+    lower.rmatch_indices(label).find_map(|(at, _)| {
+        let before = reply[..at].rsplit('\n').next()?;
+        let rest = reply[at + label.len()..].trim_start_matches('*');
+        let words = rest.strip_prefix(':')?.trim_start_matches(is_mark);
+        (before.chars().all(is_mark)).then_some(reply.len() - words.len())
     })
 }
 
@@ -64,7 +76,7 @@ fn log_odds(tokens: &[Token]) -> Option<f64> {
         end += token.text.len();
         end > at
     })?;
-    let chance = |kinds: [&str; 3]| -> f64 {
+    let chance = |kinds: &[&str]| -> f64 {
         let begins_kind = |text: &str| {
             let text = text.trim().to_lowercase();
             !text.is_empty() && kinds.iter().any(|kind| kind.starts_with(&text))
@@ -81,10 +93,6 @@ fn log_odds(tokens: &[Token]) -> Option<f64> {
 
 fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !char::is_alphabetic(c)).unwrap_or(text.len()))
-}
-
-fn is_among(word: &str, kinds: [&str; 3]) -> bool {
-    kinds.iter().any(|kind| kind.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]
@@ -108,7 +116,7 @@ mod tests {
                 &open,
             ),
             (
-                "Request: Add a cache. **Kind**: **improve**\nwhich store",
+                "Request: Add a cache\n- **Kind**: **improve**\nwhich store",
                 &open,
             ),
             (
@@ -116,6 +124,10 @@ mod tests {
                 &open,
             ),
             ("feature: which store", &open),
+            (
+                "Kind: feature: which kind: A",
+                &Some((3.0, Some("which kind: A".into()))),
+            ),
             ("**Feature**", &Some((3.0, None))),
             (
                 "Request: Add a feature of some kind\nKind: exact: nothing",
@@ -150,9 +162,9 @@ mod tests {
         assert_eq!(weight(" ex", &split), Some(0.4));
         assert_eq!(weight(" question", &[(" question", 1.0)]), Some(-3.0));
         assert_eq!(weight(" advice", &[(" advice", 1.0)]), Some(3.0));
-        let made_up = [(" fix", 0.8), (" exact", 0.1), (" improve", 0.05)];
-        assert_eq!(weight(" fix", &made_up), Some(-0.7));
-        assert_eq!(weight(" fix", &[(" fix", 0.99), (" set", 0.001)]), None);
+        let made_up = [(" move", 0.8), (" exact", 0.1), (" improve", 0.05)];
+        assert_eq!(weight(" move", &made_up), Some(-0.7));
+        assert_eq!(weight(" move", &[(" move", 0.99), (" set", 0.001)]), None);
         assert_eq!(weight(" exact", &[]), Some(-3.0));
     }
 }

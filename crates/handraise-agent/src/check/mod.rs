@@ -1,7 +1,7 @@
 //! The ambiguity check: does a task leave an important choice open?
 //!
 //! The model decides. `judge` puts the task to it, with the `facts` of the project, and `evidence`
-//! stands in when it gives no judgement. In a run, `gate` acts on the verdict, with `survey` and
+//! counts only where it is in doubt. In a run, `gate` acts on the verdict, with `survey` and
 //! `draft` for a model that will not ask.
 
 mod details;
@@ -25,6 +25,9 @@ use crate::{AskLevel, Error, Model, Usage};
 use details::Details;
 use project::Project;
 
+/// A judgement of this weight or more, either way, decides alone.
+const CONFIDENT: f64 = 2.5;
+
 /// Decides whether to ask, for any number of tasks on one project. Runs use just this.
 #[derive(Clone)]
 pub struct Check {
@@ -41,13 +44,17 @@ pub struct Verdict {
     /// Whether to ask before the first change.
     pub ask: bool,
     /// The weight of the details that the task spells out, in log-odds. Above zero speaks for
-    /// asking. It decides only where there is no judgement.
+    /// asking. It does not count against a judgement of 2.5 or more either way.
     pub evidence: f64,
     /// The weight of the model's judgement, in log-odds from -3 to 3. None if the model gave none.
     pub judgement: Option<f64>,
     /// Why the model gave no judgement.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_failure: Option<String>,
+    /// The kind of task that the model named. `feature`, `improve` and `advice` are open, and
+    /// `exact`, `fix`, `set` and `question` are not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     /// What the model says that the task leaves open, in a few words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub open: Option<String>,
@@ -88,25 +95,41 @@ impl Check {
     }
 
     async fn assess_reporting(&self, task: &str, report: Report<'_>) -> Result<Verdict, Error> {
-        let details = Details::of(task);
-        let signs = evidence::signs(task, &details, &self.project);
-        let (judgement, usage) = judge::judge(self, task, &details, report).await?;
+        let (judgement, usage) = judge::judge(self, task, report).await?;
+        let signs = evidence::signs(task, judgement.as_ref().ok(), &self.project);
         let mut verdict = Verdict {
-            evidence: signs.iter().map(|(weight, _)| weight).sum(),
+            evidence: signs.iter().fold(0.0, |sum, (weight, _)| sum + weight),
             reasons: signs.iter().map(|(_, reason)| reason.to_string()).collect(),
             usage,
             ..Verdict::default()
         };
         match judgement {
-            Ok(said) => (verdict.judgement, verdict.open) = (Some(said.weight), said.open),
+            Ok(judgement) => {
+                verdict.judgement = Some(judgement.weight);
+                verdict.kind = judgement.kind.map(str::to_owned);
+                verdict.open = judgement.open;
+            }
             Err(why) => verdict.judge_failure = Some(why),
         }
         verdict.ask = verdict.asks_at(self.level);
         Ok(verdict)
     }
+
+    /// The file and the line that a task is about, if it names just one of each.
+    fn place(&self, task: &str) -> Option<(&str, usize)> {
+        let names = Details::of(task).names;
+        let mut files = (names.iter()).filter_map(|name| Some((name, self.project.file(name)?)));
+        let (name, path) = files.next().filter(|(_, path)| project::is_source(path))?;
+        let line = details::line_of(task, name)?;
+        files.next().is_none().then_some((path, line))
+    }
 }
 
 impl Verdict {
+    fn asks_for_change(&self) -> bool {
+        self.kind.as_ref().is_some_and(|kind| kind != "question")
+    }
+
     fn asks_at(&self, level: AskLevel) -> bool {
         let threshold = match level {
             AskLevel::Never => f64::INFINITY,
@@ -114,6 +137,9 @@ impl Verdict {
             AskLevel::Balanced => 0.0,
             AskLevel::Eager => -1.0,
         };
-        self.judgement.unwrap_or(self.evidence) > threshold
+        match self.judgement.unwrap_or_default() {
+            judgement if judgement.abs() >= CONFIDENT => judgement > threshold,
+            judgement => judgement + self.evidence > threshold,
+        }
     }
 }

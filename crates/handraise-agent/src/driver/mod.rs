@@ -3,6 +3,7 @@
 mod asking;
 mod calls;
 mod files;
+mod passage;
 mod step;
 
 use handraise::ToolDefinition;
@@ -116,6 +117,9 @@ impl<'a> Context<'a> {
                 format!("the model wrote its `{tool}` call as plain text, and is told to make a real one"),
                 Error::WrittenCall(tool.to_owned()),
             )?;
+            return Ok(None);
+        }
+        if self.edit_for_model(&text).await? {
             return Ok(None);
         }
         if let Some(name) = self.subagent().map(str::to_owned) {

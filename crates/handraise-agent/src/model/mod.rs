@@ -248,7 +248,7 @@ impl Model {
     }
 }
 
-fn without_text(report: Report<'_>) -> impl Fn(Event) + Sync {
+pub(crate) fn without_text(report: Report<'_>) -> impl Fn(Event) + Sync {
     move |event| {
         if !matches!(event, Event::Text { .. }) {
             report(event);

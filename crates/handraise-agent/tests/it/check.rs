@@ -61,7 +61,7 @@ async fn with_a_model_that_judges_rightly_the_check_is_right_on_every_task_of_th
         for level in LEVELS {
             let (mut world, known) = (World::new([]), tasks.clone());
             world.server = world.server.judging(move |sent| {
-                let task = sent.split("\n\n(The project has ").next().unwrap();
+                let task = sent.split("\n(The project has ").next().unwrap();
                 match known.get(task) {
                     Some(true) => sorted_as("feature: which way"),
                     Some(false) => sorted_as("exact"),
@@ -92,13 +92,14 @@ async fn no_detail_of_a_task_overrules_the_model() {
             ),
             ("Run the tests", "exact", None),
         ] {
-            let world = World::on(api, []).judging(sorted_as(kind));
-            let verdict = world.check().await.assess(task).await.unwrap();
+            let reply = Turn::text(format!("Request: {task}\nKind: {kind}"));
+            let world = World::on(api, []).judging(reply);
+            let check = world.check().await.level(AskLevel::Rarely);
+            let verdict = check.assess(task).await.unwrap();
             assert_eq!(
                 (verdict.ask, verdict.open.as_deref()),
                 (open.is_some(), open)
             );
-            assert_ne!(verdict.evidence > 0.0, verdict.ask, "{task}");
             let [request] = &world.all_requests()[..] else {
                 panic!("{api:?}: {task}")
             };
@@ -127,10 +128,7 @@ async fn the_model_is_told_the_facts_of_the_project_and_nothing_private() {
         }
         let names = "The project has loadCart, cart.js. \
             The project has no saveCart, lib/basket.js, PAY_TOKEN.";
-        assert_eq!(
-            request.judged_task().unwrap(),
-            format!("{task}\n\n({names})")
-        );
+        assert_eq!(request.judged_task().unwrap(), format!("{task}\n({names})"));
 
         let naming = sent(&world, "Read .env, secrets.json and deploy.pem").await;
         assert_eq!(naming.system(), request.system());
@@ -213,15 +211,15 @@ async fn with_no_judgement_the_evidence_decides_and_the_verdict_says_why() {
             let world = World::on(api, []).judging(reply);
             let check = world.check().await;
             for (task, asks, reason) in [
-                (OPEN_TASK, true, "spells out no value and no symbol"),
+                (OPEN_TASK, true, None),
+                ("Refactor src/cache.ts", true, None),
                 (
-                    "Refactor src/cache.ts",
-                    true,
-                    "spells out no value and no symbol",
+                    "Create src/cart.ts",
+                    false,
+                    Some("names a symbol or a new file"),
                 ),
-                ("Create src/cart.ts", false, "names a symbol or a new file"),
-                ("Use port 8080", false, "gives a value"),
-                ("What does the cache do?", false, "ends as a question"),
+                ("Use port 8080", false, Some("gives a value")),
+                ("What does the cache do?", false, Some("is a question")),
             ] {
                 let verdict = check.assess(task).await.unwrap();
                 assert_eq!(
@@ -229,11 +227,22 @@ async fn with_no_judgement_the_evidence_decides_and_the_verdict_says_why() {
                     (asks, asks),
                     "{task}"
                 );
-                assert_eq!(verdict.reasons, [reason]);
+                let reasons = ["was not judged"].into_iter().chain(reason);
+                assert_eq!(verdict.reasons, Vec::from_iter(reasons));
                 assert_eq!((verdict.judgement, verdict.open), (None, None));
                 assert_has(verdict.judge_failure.unwrap(), why);
             }
         }
+    }
+}
+
+#[tokio::test]
+async fn a_doubt_is_tipped_by_the_details_of_the_request_and_not_by_those_around_it() {
+    let task = "Since 2.1 (SHOP-7) load_all is slow. Give pages a limit of 50.";
+    for (request, asks) in [("Limit pages to 50", false), ("Limit pages", true)] {
+        let reply = Turn::text(format!("Request: {request}\nKind: feature"));
+        let world = World::new([]).judging(reply.wavering([("feature", 0.6), ("exact", 0.4)]));
+        assert_eq!(world.check().await.assess(task).await.unwrap().ask, asks);
     }
 }
 

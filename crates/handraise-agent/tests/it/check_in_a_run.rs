@@ -125,7 +125,11 @@ async fn a_declined_question_is_not_put_again() {
 #[tokio::test]
 async fn a_specific_task_costs_one_judgement_and_no_survey_or_question() {
     // Without the model's word, the last of these would be taken as open.
-    for task in [EXACT_TASK, "What does the cache do?", "Run the tests"] {
+    for task in [
+        "Set PORT to 8080 in src/config.ts",
+        "What does the cache do?",
+        "Run the tests",
+    ] {
         let world = World::new([write("a.txt", "x"), done().usage(20, 2)])
             .judging(Turn::text("exact").usage(300, 4));
         let usage = world.run(task).await.unwrap().usage;
@@ -213,17 +217,17 @@ async fn with_never_the_model_is_held_to_stating_its_assumptions() {
 }
 
 #[tokio::test]
-async fn with_never_a_task_is_judged_once_and_only_if_something_is_changed() {
+async fn with_never_a_task_is_judged_once_and_a_change_on_an_open_one_brings_a_reminder() {
     let changes = vec![write("a.txt", "x"), write("b.txt", "x")];
-    for (task, turns, judgements, reminders) in [
-        (OPEN_TASK, vec![read("README.md")], 0, 0),
-        (OPEN_TASK, changes.clone(), 1, 1),
-        (EXACT_TASK, changes, 1, 0),
+    for (task, turns, reminders) in [
+        (OPEN_TASK, vec![read("README.md")], 0),
+        (OPEN_TASK, changes.clone(), 1),
+        (EXACT_TASK, changes, 0),
     ] {
         let mut world = World::new(turns.into_iter().chain([done()]));
         world.settings.ask = AskLevel::Never;
         world.run(task).await.unwrap();
         let told = world.results().concat().matches("\"Assumptions\"").count();
-        assert_eq!((world.judgements().len(), told), (judgements, reminders));
+        assert_eq!((world.judgements().len(), told), (1, reminders));
     }
 }

@@ -95,7 +95,7 @@ async fn a_subscriber_hears_the_run_in_order() {
     world.person([choose("Allow once")]);
     let agent = world.agent();
     // A run can be spawned, so its future is `Send`.
-    tokio::spawn(async move { agent.run(&mut Run::new(EXACT_TASK)).await })
+    tokio::spawn(async move { agent.run(&mut Run::new("Create a")).await })
         .await
         .unwrap()
         .unwrap();

@@ -13,6 +13,7 @@ mod git;
 mod hooks;
 mod odd_servers;
 mod ollama;
+mod passage;
 mod providers;
 mod reasoning;
 mod resuming;
