@@ -134,7 +134,8 @@ impl Verdict {
         let threshold = match level {
             AskLevel::Never => f64::INFINITY,
             AskLevel::Rarely => 1.5,
-            AskLevel::Balanced => 0.0,
+            // Odds of three to two, since a small model that is in doubt leans towards open.
+            AskLevel::Balanced => 0.4,
             AskLevel::Eager => -1.0,
         };
         match self.judgement.unwrap_or_default() {
