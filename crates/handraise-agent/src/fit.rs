@@ -27,11 +27,17 @@ pub(crate) fn prune(messages: &mut [Message], limit: usize) {
     }
 }
 
-/// The conversation within `room` tokens, if it can be made to fit. Reasoning goes first, then old
-/// results, and then the middle of the newest ones.
-pub(crate) fn fit(messages: &[Message], room: usize) -> Option<Vec<Message>> {
+/// The conversation within `room` tokens, if it can be made to fit. Reasoning goes first, with the
+/// `survey` of the project that stands before the task. Then go old results, and then the middle of
+/// the newest ones.
+pub(crate) fn fit(messages: &[Message], survey: Option<&str>, room: usize) -> Option<Vec<Message>> {
     let mut messages = messages.to_vec();
     make_portable(&mut messages);
+    if let Some(survey) = survey.filter(|survey| tokens(survey) > tokens(DROPPED))
+        && let Some(Message::User { text }) = messages.first_mut()
+    {
+        *text = text.replacen(survey, DROPPED, 1);
+    }
     // A quarter is left free, so that the server's prompt cache lasts for some steps.
     let excess = tokens_of(&messages).saturating_sub(room - room / 4);
     drop_oldest(&mut messages, excess, tokens);

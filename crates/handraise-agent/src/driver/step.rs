@@ -54,9 +54,11 @@ impl Context<'_> {
     fn fit_into(&mut self, length: usize, overhead: usize) -> Result<(), Error> {
         // An eighth is left for the reply.
         let room = (length - length / 8).saturating_sub(overhead);
-        let messages = &mut self.state_mut().thread_mut().messages;
+        let messages = &self.state().thread().messages;
         if fit::tokens_of(messages) > room {
-            *messages = fit::fit(messages, room).ok_or(Error::ContextTooShort(length))?;
+            let survey = self.state().survey.as_ref().map(|survey| &*survey.text);
+            let fitted = fit::fit(messages, survey, room).ok_or(Error::ContextTooShort(length))?;
+            self.state_mut().thread_mut().messages = fitted;
             self.warn_of_context(format!(
                 "Ollama's context of {length} tokens is full, so tool results are cut to keep the task and your answers"
             ));

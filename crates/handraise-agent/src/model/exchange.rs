@@ -33,18 +33,32 @@ impl Model {
         prompt: Prompt<'_>,
         report: Report<'_>,
     ) -> Result<Reply, Error> {
-        let has_our_temperature = self.is_local() && self.temperature.is_none();
-        match self.receive(self.request(prompt), report).await {
-            // Only a hosted model refuses it, so the server is a gateway after all.
-            Err(error)
-                if has_our_temperature
-                    && error.is_rejection()
-                    && error.to_string().contains("temperature") =>
-            {
+        let (end, extras) = self.exchange(prompt, report).await?;
+        wire::reply(self.route.adapter, end, extras)
+    }
+
+    /// Gets a reply, however it ends. An option that only we chose is given up if it is refused.
+    pub(super) async fn exchange(
+        &self,
+        mut prompt: Prompt<'_>,
+        report: Report<'_>,
+    ) -> Result<(StreamEnd, Extras), Error> {
+        loop {
+            let has_our_temperature = self.is_local() && self.temperature.is_none();
+            let refusal = match self.receive(self.request(prompt), report).await {
+                Err(error) if error.is_rejection() => error,
+                other => return other,
+            };
+            let reason = refusal.to_string();
+            if has_our_temperature && reason.contains("temperature") {
+                // Only a hosted model refuses it, so the server is a gateway after all.
                 self.is_local.store(false, Relaxed);
-                self.receive(self.request(prompt), report).await
+            } else if prompt.is_short && reason.contains("_tokens") {
+                // The limit has several names, and a gateway's alias hides which one the model takes.
+                prompt.is_short = false;
+            } else {
+                return Err(refusal);
             }
-            other => other,
         }
     }
 
@@ -86,7 +100,11 @@ impl Model {
         request
     }
 
-    async fn receive(&self, request: Request, report: Report<'_>) -> Result<Reply, Error> {
+    async fn receive(
+        &self,
+        request: Request,
+        report: Report<'_>,
+    ) -> Result<(StreamEnd, Extras), Error> {
         let adapter = self.route.adapter;
         let attempt = || async {
             let (end, extras) = self.in_any_form(&request, report).await?;
@@ -95,8 +113,7 @@ impl Model {
                 None => Ok((end, extras)),
             }
         };
-        let (end, extras) = self.retry.run(&self.id, attempt, report).await?;
-        wire::reply(adapter, end, extras)
+        self.retry.run(&self.id, attempt, report).await
     }
 
     async fn in_any_form(

@@ -9,6 +9,7 @@ mod retry;
 mod route;
 #[cfg(test)]
 mod tests;
+mod weigh;
 mod wire;
 
 use std::sync::Arc;
@@ -17,13 +18,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use genai::Client;
-use genai::adapter::AdapterKind;
 use genai::chat::JsonSpec;
 use handraise::{Attachment, ToolDefinition};
 use serde_json::Value;
 
 pub use id::ModelId;
 pub use retry::Retry;
+pub(crate) use weigh::{Token, Weighed};
 
 use crate::{Error, Event, Message, Reply};
 use pictures::LeftOut;
@@ -32,8 +33,6 @@ use route::Route;
 /// A local model on a CPU can read a long prompt for minutes before it sends a byte.
 const SILENCE_LIMIT: Duration = Duration::from_secs(900);
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
-/// Enough for two short lines, after which a small model only repeats itself.
-const WEIGHED_TOKENS: u32 = 120;
 
 /// Where a model's streamed text and its retries are reported.
 pub(crate) type Report<'a> = &'a (dyn Fn(Event) + Sync);
@@ -78,18 +77,6 @@ impl<'a> Prompt<'a> {
             ..Self::default()
         }
     }
-}
-
-/// A short reply, with its tokens if the server gave their probabilities.
-pub(crate) struct Weighed {
-    pub(crate) reply: Reply,
-    pub(crate) tokens: Vec<Token>,
-}
-
-pub(crate) struct Token {
-    pub(crate) text: String,
-    /// The tokens that were likeliest in its place, each with its probability.
-    pub(crate) likeliest: Vec<(String, f64)>,
 }
 
 impl Model {
@@ -208,43 +195,6 @@ impl Model {
             Err(error) if error.is_rejection() => self.stream(plain, &quiet).await,
             other => other,
         }
-    }
-
-    /// Asks for a line or two, with the probabilities of their tokens where the API has them.
-    pub(crate) async fn weigh(
-        &self,
-        system: &str,
-        messages: &[Message],
-        report: Report<'_>,
-    ) -> Result<Weighed, Error> {
-        let prompt = Prompt::short(system, messages);
-        if self.route.adapter == AdapterKind::OpenAI {
-            match self.with_probabilities(prompt, report).await {
-                Ok(weighed) if !weighed.reply.text.trim().is_empty() => return Ok(weighed),
-                Err(error) if !error.is_rejection() => return Err(error),
-                // A reasoning model refuses these options, or spends the few tokens on thinking.
-                _ => {}
-            }
-        }
-        Ok(Weighed {
-            reply: self.stream(prompt, &without_text(report)).await?,
-            tokens: Vec::new(),
-        })
-    }
-
-    async fn with_probabilities(
-        &self,
-        prompt: Prompt<'_>,
-        report: Report<'_>,
-    ) -> Result<Weighed, Error> {
-        let mut request = self.request(prompt);
-        request.options.temperature = Some(0.0);
-        request.options.max_tokens = Some(WEIGHED_TOKENS);
-        request.set("logprobs", true);
-        request.set("top_logprobs", 10);
-        let attempt = || self.in_one_piece(&request);
-        let response = self.retry.run(&self.id, attempt, report).await?;
-        Ok(wire::weighed(response))
     }
 }
 

@@ -110,6 +110,11 @@ impl Failure {
         )
     }
 
+    /// Whether the server's error names this field of the request, whatever its status.
+    pub(super) fn is_about(&self, field: &str) -> bool {
+        self.status.is_some() && self.reason.contains(field)
+    }
+
     fn new(is_transient: bool, reason: String) -> Self {
         Self {
             status: None,

@@ -2,14 +2,14 @@
 
 use genai::adapter::AdapterKind;
 use genai::chat::{
-    self, CacheControl, ChatMessage, ChatRequest, ChatResponse, ContentPart, MessageContent,
-    StopReason, StreamEnd, ToolResponse,
+    self, CacheControl, ChatMessage, ChatRequest, ContentPart, MessageContent, StopReason,
+    StreamEnd, ToolResponse,
 };
 use handraise::Attachment;
 use serde_json::{Value, json};
 
 use super::chat::Extras;
-use super::{ModelId, Prompt, Token, Weighed};
+use super::{ModelId, Prompt};
 use crate::transcript::Thought;
 use crate::{Error, Message, Reply, ToolCall, Usage};
 
@@ -196,32 +196,7 @@ fn drop_copies(calls: &mut Vec<ToolCall>) {
     calls.reverse();
 }
 
-pub(super) fn weighed(response: ChatResponse) -> Weighed {
-    let body = response.captured_raw_body.unwrap_or_default();
-    let tokens = body["choices"][0]["logprobs"]["content"].as_array();
-    let text = |entry: &Value| entry["token"].as_str().unwrap_or_default().to_owned();
-    let token = |entry: &Value| {
-        let likeliest = entry["top_logprobs"].as_array().into_iter().flatten();
-        let with_chance = |other: &Value| Some((text(other), other["logprob"].as_f64()?.exp()));
-        Token {
-            text: text(entry),
-            likeliest: likeliest.filter_map(with_chance).collect(),
-        }
-    };
-    let tokens = tokens.into_iter().flatten().map(token).collect();
-    // Reasoning that a server leaves in the text is no reply yet.
-    let text = response.content.into_joined_texts();
-    let text = text.filter(|text| !text.trim_start().starts_with('<'));
-    Weighed {
-        tokens,
-        reply: Reply {
-            usage: usage(&response.usage),
-            ..Reply::saying(text.unwrap_or_default())
-        },
-    }
-}
-
-fn usage(usage: &chat::Usage) -> Usage {
+pub(super) fn usage(usage: &chat::Usage) -> Usage {
     let count = |tokens: Option<i32>| tokens.and_then(|n| n.try_into().ok()).unwrap_or(0);
     Usage {
         input: count(usage.prompt_tokens),

@@ -45,6 +45,26 @@ async fn results_and_reasoning_give_way_to_the_task_and_the_answer() {
 }
 
 #[tokio::test]
+async fn the_first_look_at_the_project_gives_way_to_an_open_task() {
+    let question = ask("Which store?", &["Redis", "Memory"]);
+    let world = world_on(Service::Ollama, [question, done()]);
+    for path in [
+        "README.md",
+        "package.json",
+        "src/cache.ts",
+        "src/caching.ts",
+    ] {
+        world.put(path, "caching = [1024, 2048, 4096];\n".repeat(40));
+    }
+    world.person([choose("Redis")]);
+    world.run(OPEN_TASK).await.unwrap();
+    for request in world.requests() {
+        assert!(request.contains(OPEN_TASK) && request.contains("dropped to save space"));
+    }
+    assert_eq!(hints(&world).len(), 1);
+}
+
+#[tokio::test]
 async fn a_run_that_cannot_keep_its_task_stops_and_goes_on_with_a_longer_context() {
     let turns = [write("a.txt", &"word ".repeat(4000)), done()];
     let (mut world, mut run) = (world_on(Service::Ollama, turns), Run::new(EXACT_TASK));

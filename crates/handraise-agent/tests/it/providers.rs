@@ -1,5 +1,7 @@
 //! The loop, on each provider's wire format.
 
+use std::sync::Mutex;
+
 use handraise_agent::{Error, Event, Model};
 use scripted_model::{Api, Ending, Service, Turn};
 use serde_json::json;
@@ -296,7 +298,7 @@ async fn only_a_model_that_runs_on_this_machine_gets_the_defaults_for_a_small_on
 }
 
 #[tokio::test]
-async fn a_gateway_that_refuses_our_temperature_is_not_sent_it_again() {
+async fn a_gateway_that_refuses_our_temperature_and_token_limit_is_asked_without_them() {
     let mut world = World::new([read("."), done()]);
     world.choose_service("openai/smart", Service::Gateway);
     judge_and_run(&world).await;
@@ -310,6 +312,45 @@ async fn a_gateway_that_refuses_our_temperature_is_not_sent_it_again() {
     let chosen = world.model().temperature(0.2);
     let error = chosen.reply("", &[], &[], &drop).await.unwrap_err();
     assert_has(error, "temperature");
+}
+
+/// The kind that the check gets from the judge of this world.
+async fn kind_in(world: &World) -> Option<String> {
+    world.check().await.assess(OPEN_TASK).await.unwrap().kind
+}
+
+const JUDGED: &str = "Request: Add caching\nKind: feature: which store";
+
+#[tokio::test]
+async fn a_judgement_that_runs_on_to_the_limit_counts_unless_it_is_only_reasoning() {
+    for api in APIS {
+        for (opening, kind) in [("", Some("feature")), ("<think>\n", None)] {
+            let endless = format!("{opening}{JUDGED}{}", "\nLet me explain.".repeat(20));
+            let world = World::on(api, []).judging(Turn::text(endless).ending(Ending::Length));
+            assert_eq!(kind_in(&world).await.as_deref(), kind, "{api:?}");
+            if kind.is_some() {
+                assert_eq!(world.judgements().len(), 1, "{api:?}");
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_judge_that_cannot_give_probabilities_is_asked_without_them() {
+    let thinking = |text| Turn::text(text).reasoning("Hm.").ending(Ending::Length);
+    for first in [
+        thinking(""),
+        thinking("Request: Add"),
+        Turn::error(400, "an option is not supported"),
+        Turn::error(500, "logprobs is not supported for this model"),
+    ] {
+        let mut world = World::new([]);
+        let first = Mutex::new(Some(first));
+        let next = move |_: &str| first.lock().unwrap().take().unwrap_or(Turn::text(JUDGED));
+        world.server = world.server.judging(next);
+        assert_eq!(kind_in(&world).await.as_deref(), Some("feature"));
+        assert_eq!(world.judgements().len(), 2);
+    }
 }
 
 #[tokio::test]

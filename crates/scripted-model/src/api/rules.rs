@@ -132,6 +132,7 @@ fn chat(request: &Request) -> Option<&'static str> {
         _ => None,
     };
     temperature(request)
+        .or(token_limit(request))
         .or(logprobs::fault(request))
         .or_else(|| replies(request, "messages").find_map(fault_in))
 }
@@ -148,14 +149,24 @@ fn responses(request: &Request) -> Option<&'static str> {
     temperature(request)
 }
 
-fn temperature(request: &Request) -> Option<&'static str> {
+/// Whether the name stands for one of OpenAI's reasoning models.
+fn reasons(request: &Request) -> bool {
     let model = request.model();
-    let reasons = request.service == Some(Service::Gateway)
+    request.service == Some(Service::Gateway)
         || ["gpt-5", "o3", "o4"]
             .iter()
-            .any(|family| model.starts_with(family));
+            .any(|family| model.starts_with(family))
+}
+
+fn token_limit(request: &Request) -> Option<&'static str> {
+    (reasons(request) && !request.body["max_tokens"].is_null())
+        .then_some("this model takes 'max_completion_tokens' in place of 'max_tokens'")
+}
+
+fn temperature(request: &Request) -> Option<&'static str> {
     let is_set = request.body["temperature"]
         .as_f64()
         .is_some_and(|set| set != 1.0);
-    (reasons && is_set).then_some("this model supports only the default 'temperature' of 1")
+    (reasons(request) && is_set)
+        .then_some("this model supports only the default 'temperature' of 1")
 }
