@@ -39,8 +39,10 @@ impl Details {
 pub(super) fn line_of(task: &str, file: &str) -> Option<usize> {
     let task = task.to_lowercase();
     let marks = ["line ".to_owned(), format!("{}:", file.to_lowercase())];
-    let after = marks.iter().flat_map(|mark| task.split(mark).skip(1));
-    let mut lines = after.filter_map(|rest| {
+    let found = marks.iter().flat_map(|mark| task.match_indices(mark));
+    let mut lines = found.filter_map(|(at, mark)| {
+        let starts_word = !task[..at].ends_with(|c: char| c.is_ascii_alphabetic());
+        let rest = starts_word.then_some(&task[at + mark.len()..])?;
         let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
         digits.parse::<usize>().ok()
     });
@@ -71,6 +73,7 @@ mod tests {
             ("Swap line 3 and line 4 of a.ts", None),
             ("Delete lines 3 to 9 of a.ts", None),
             ("Set the port to 80 in a.ts", None),
+            ("Make the deadline 30 in a.ts, as in data.ts:9", None),
         ] {
             assert_eq!(line_of(task, "a.ts"), line, "{task}");
         }

@@ -21,12 +21,16 @@ pub(super) fn signs(
     let request = restated.unwrap_or(task).trim_end();
     let details = Details::of(request);
     // A file that exists proves little: "Refactor src/auth.ts" is open.
-    let has_symbol = (details.names.iter()).any(|name| project.file(name).is_none());
+    let name = (details.names.iter()).find(|name| project.file(name).is_none());
+    let naming = match name.is_some_and(|name| project.has(name)) {
+        true => "names a symbol of the project",
+        false => "names something that the project lacks",
+    };
     [
         (judgement.is_none(), UNJUDGED, "was not judged"),
         (request.ends_with(['?', '？', '؟']), DETAIL, "is a question"),
         (details.has_value, DETAIL, "gives a value"),
-        (has_symbol, DETAIL, "names a symbol or a new file"),
+        (name.is_some(), DETAIL, naming),
     ]
     .into_iter()
     .filter_map(|(holds, weight, reason)| holds.then_some((weight, reason)))

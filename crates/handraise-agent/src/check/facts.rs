@@ -21,13 +21,23 @@ pub(super) fn about_project(project: &Project, is_local: bool) -> String {
         shorten(&project.listing(), room)
     );
     if let Some((path, manifest)) = &project.manifest {
-        let unindented = Vec::from_iter(manifest.split_whitespace()).join(" ");
+        let unindented = Vec::from_iter(manifest.split_whitespace().map(without_login)).join(" ");
         text += &format!("\n{path}: {}", shorten(&unindented, room));
     }
     if let Some(instructions) = &project.instructions {
         text += &format!("\nAGENTS.md:\n{}", shorten(instructions.trim(), room));
     }
     text
+}
+
+/// A manifest may name a private registry or repository with a password in its URL.
+fn without_login(word: &str) -> String {
+    let parts = word.split("://").enumerate().map(|(index, part)| {
+        let authority = part.split('/').next().unwrap_or_default();
+        let login = authority.rfind('@').filter(|_| index > 0);
+        login.map_or(part, |at| &part[at + 1..])
+    });
+    Vec::from_iter(parts).join("://")
 }
 
 /// What follows the task: which of the files and symbols that it names exist.

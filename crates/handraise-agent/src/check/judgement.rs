@@ -34,14 +34,12 @@ impl Judgement {
         let is_open = kind.is_some_and(|kind| OPEN.contains(&kind));
         let of_word = kind.map(|_| if is_open { MAX_WEIGHT } else { -MAX_WEIGHT });
         let weight = log_odds(&weighed.tokens).or(of_word)?;
-        let said = rest.trim_start_matches(|c| !char::is_alphanumeric(c) && c != '`');
-        let open = said.lines().next().filter(|_| is_open);
         let request = after_label(text, "request").and_then(|at| text[at..].lines().next());
         Some(Self {
             weight,
             kind,
             request: request.map(str::to_owned),
-            open: open.map(|open| shorten(open.trim_end_matches([' ', '.', '*']), OPEN_CHARS)),
+            open: open_in(rest).filter(|_| is_open),
         })
     }
 }
@@ -54,6 +52,18 @@ fn kind_in(reply: &str) -> Option<usize> {
         !rest.starts_with(char::is_alphanumeric)
     };
     after_label(reply, "kind").or_else(|| reply.find(char::is_alphabetic).filter(is_bare))
+}
+
+/// What is open, from the text after the kind. A later paragraph is a remark about something else.
+fn open_in(rest: &str) -> Option<String> {
+    let paragraph = rest.split("\n\n").next()?;
+    let letter = paragraph.find(char::is_alphanumeric)?;
+    // A mark may belong to the first word, as in `.NET` or a quotation.
+    let gap = paragraph[..letter].rfind([' ', '\n', ':', '*']);
+    let line = paragraph[gap.map_or(letter, |at| at + 1)..]
+        .lines()
+        .next()?;
+    Some(shorten(line.trim_end_matches([' ', '.', '*']), OPEN_CHARS))
 }
 
 /// Where the words start on the last line that has this label. Models often put a label in bold.
@@ -129,6 +139,11 @@ mod tests {
                 &Some((3.0, Some("which kind: A".into()))),
             ),
             ("**Feature**", &Some((3.0, None))),
+            ("Kind: feature\n\nI can help.", &Some((3.0, None))),
+            (
+                "Kind: feature: .NET or Go",
+                &Some((3.0, Some(".NET or Go".into()))),
+            ),
             (
                 "Request: Add a feature of some kind\nKind: exact: nothing",
                 &settled,

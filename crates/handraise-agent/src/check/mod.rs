@@ -55,7 +55,7 @@ pub struct Verdict {
     /// `exact`, `fix`, `set` and `question` are not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    /// What the model says that the task leaves open, in a few words.
+    /// What the model says that the task leaves open, in a few words. None unless `ask` is set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub open: Option<String>,
     /// What the evidence is.
@@ -112,16 +112,17 @@ impl Check {
             Err(why) => verdict.judge_failure = Some(why),
         }
         verdict.ask = verdict.asks_at(self.level);
+        verdict.open = verdict.open.filter(|_| verdict.ask);
         Ok(verdict)
     }
 
     /// The file and the line that a task is about, if it names just one of each.
     fn place(&self, task: &str) -> Option<(&str, usize)> {
         let names = Details::of(task).names;
-        let mut files = (names.iter()).filter_map(|name| Some((name, self.project.file(name)?)));
-        let (name, path) = files.next().filter(|(_, path)| project::is_source(path))?;
-        let line = details::line_of(task, name)?;
-        files.next().is_none().then_some((path, line))
+        let mut files = (names.iter()).filter(|name| self.project.file(name).is_some());
+        let name = files.next().filter(|_| files.next().is_none())?;
+        let path = self.project.only_file(name)?;
+        project::is_source(path).then_some((path, details::line_of(task, name)?))
     }
 }
 

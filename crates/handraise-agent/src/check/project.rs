@@ -95,12 +95,23 @@ impl Project {
 
     /// The file that `name` stands for, in whole or by the end of its path.
     pub(super) fn file(&self, name: &str) -> Option<&str> {
+        self.files_named(name).next()
+    }
+
+    /// Like [`Self::file`], but none if `name` is the end of several paths and the whole of none.
+    pub(super) fn only_file(&self, name: &str) -> Option<&str> {
+        let mut files = self.files_named(name);
+        let first = files.next()?;
+        (name.ends_with(first) || files.next().is_none()).then_some(first)
+    }
+
+    fn files_named(&self, name: &str) -> impl Iterator<Item = &str> {
         let name = name.trim_start_matches("./");
-        let is_named = |path: &&str| {
+        let is_named = move |path: &&str| {
             path.strip_suffix(name)
                 .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
-        self.paths().find(is_named)
+        self.paths().filter(is_named)
     }
 
     /// Whether this is a file, or an identifier of the code. Of one such as `a.b`, each part must be.

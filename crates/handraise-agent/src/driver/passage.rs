@@ -56,7 +56,7 @@ impl Context<'_> {
         Ok(true)
     }
 
-    /// The passage as the model would have it, if that is another.
+    /// The passage as the model would have it, if that is another and has not lost the rest.
     async fn rewrite(&mut self, passage: &Passage) -> Result<Option<String>, Error> {
         let example = Passage {
             path: "lib/cart.py".to_owned(),
@@ -78,7 +78,7 @@ impl Context<'_> {
         };
         self.count(reply.usage);
         let new = code_in(&reply.text).map(|code| passage.respaced(code));
-        Ok(new.filter(|new| *new != passage.text))
+        Ok(new.filter(|new| *new != passage.text && passage.is_kept_in(new)))
     }
 }
 
@@ -121,6 +121,16 @@ impl Passage {
         code.lines().any(is_like) && !squeezed(&self.text).contains(&squeezed(code))
     }
 
+    /// Whether `code` still has at least half of the lines that the task does not name. A model may
+    /// give back only its change, or drop the indentation, and that must not replace the passage.
+    fn is_kept_in(&self, code: &str) -> bool {
+        let numbered = (self.first..).zip(self.text.lines());
+        let (kept, lost): (Vec<_>, Vec<_>) = numbered
+            .filter(|(number, _)| *number != self.line)
+            .partition(|(_, old)| code.lines().any(|new| new == *old));
+        kept.len() >= lost.len()
+    }
+
     /// A local server's penalty on repeats makes a model add spaces inside the lines that it copies.
     /// This gives such lines back as they were.
     fn respaced(&self, code: &str) -> String {
@@ -132,8 +142,10 @@ impl Passage {
 
 /// The first code block of a reply, if it is closed and not blank.
 fn code_in(reply: &str) -> Option<&str> {
-    let (_language, rest) = reply.split_once("```")?.1.split_once('\n')?;
-    Some(rest.split_once("\n```")?.0).filter(|code| !code.trim().is_empty())
+    let (opening, rest) = reply[reply.find("```")?..].split_once('\n')?;
+    // A block that holds a fence, as a passage of Markdown may, has a longer one around it.
+    let fence = opening.split(|c| c != '`').next()?;
+    Some(rest.split_once(&format!("\n{fence}"))?.0).filter(|code| !code.trim().is_empty())
 }
 
 fn squeezed(text: &str) -> String {

@@ -114,7 +114,7 @@ async fn the_model_is_told_the_facts_of_the_project_and_nothing_private() {
         let world = World::on(api, []);
         world.put(
             "package.json",
-            "{\n  \"dependencies\": {\"ioredis\": \"5\"}\n}",
+            "{\n  \"dependencies\": {\"ioredis\": \"5\", \"@a/b\": \"https://me:hunter2@git.example/b@1\"}\n}",
         );
         world.put("AGENTS.md", "Licences are always MIT.");
         world.put("lib/cart.js", "function loadCart() {}");
@@ -123,7 +123,14 @@ async fn the_model_is_told_the_facts_of_the_project_and_nothing_private() {
         }
         let task = "Move loadCart and saveCart from cart.js to lib/basket.js, with PAY_TOKEN";
         let request = sent(&world, task).await;
-        for fact in ["src/cache.ts", "lib/cart.js", "ioredis", "always MIT"] {
+        for fact in [
+            "src/cache.ts",
+            "lib/cart.js",
+            "ioredis",
+            "@a/b",
+            "https://git.example/b@1",
+            "always MIT",
+        ] {
             assert_has(request.system(), fact);
         }
         let names = "The project has loadCart, cart.js. \
@@ -209,6 +216,7 @@ async fn with_no_judgement_the_evidence_decides_and_the_verdict_says_why() {
             (Turn::empty().ending(Ending::Length), "cut off"),
         ] {
             let world = World::on(api, []).judging(reply);
+            world.put("lib/cart.js", "function loadCart() {}");
             let check = world.check().await;
             for (task, asks, reason) in [
                 (OPEN_TASK, true, None),
@@ -216,7 +224,12 @@ async fn with_no_judgement_the_evidence_decides_and_the_verdict_says_why() {
                 (
                     "Create src/cart.ts",
                     false,
-                    Some("names a symbol or a new file"),
+                    Some("names something that the project lacks"),
+                ),
+                (
+                    "Inline loadCart",
+                    false,
+                    Some("names a symbol of the project"),
                 ),
                 ("Use port 8080", false, Some("gives a value")),
                 ("What does the cache do?", false, Some("is a question")),

@@ -45,6 +45,26 @@ async fn code_that_is_only_shown_becomes_an_edit_of_just_that_passage() {
 }
 
 #[tokio::test]
+async fn a_passage_that_holds_a_code_block_keeps_all_of_it() {
+    let after = "Install the tool now:\n```sh\nnpm install\n```";
+    let shown = || Turn::text(format!("````\n{after}\n````"));
+    let world = world_on(Api::OpenAiChat, [shown(), shown(), done()]);
+    world.put("GUIDE.md", after.replace(" now", ""));
+    world.run("Add now at line 1 of GUIDE.md").await.unwrap();
+    assert_eq!(world.file("GUIDE.md").unwrap(), after);
+}
+
+#[tokio::test]
+async fn a_name_that_fits_two_files_changes_neither() {
+    let world = world_on(Api::OpenAiChat, [showing(CHANGED)]);
+    world.put("app/users.js", BEFORE);
+    world.run(TASK).await.unwrap();
+    for path in ["app/users.js", "lib/users.js"] {
+        assert_eq!(world.file(path).unwrap(), BEFORE);
+    }
+}
+
+#[tokio::test]
 async fn any_other_reply_ends_the_run_as_it_is() {
     let question = Turn::text("Request: Say how\nKind: question");
     for (world, task) in [
@@ -87,10 +107,11 @@ async fn any_other_reply_ends_the_run_as_it_is() {
 }
 
 #[tokio::test]
-async fn a_rewrite_that_changes_nothing_is_reported() {
+async fn a_rewrite_that_changes_nothing_or_loses_the_rest_is_reported() {
     let same = showing("function find(id)  {\n  return db.get('id = ?', id);\n}");
     let unclosed = Turn::text("```js\nfunction find(id) {");
-    for rewrite in [same, unclosed, showing(" "), done(), Turn::empty()] {
+    let partial = showing("  if (!id) return;\n  return db.get('id = ?', id);");
+    for rewrite in [same, unclosed, partial, showing(" "), done(), Turn::empty()] {
         let world = world_on(Api::OpenAiChat, [showing(CHANGED), rewrite]);
         world.run(TASK).await.unwrap();
         assert_eq!(world.file("lib/users.js").unwrap(), BEFORE);
