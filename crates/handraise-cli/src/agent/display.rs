@@ -165,6 +165,9 @@ fn checked(verdict: &Verdict) -> String {
         true => "Check: the task leaves a choice open, so a question comes first".to_owned(),
         false => "Check: the task needs no question".to_owned(),
     };
+    if let Some(open) = &verdict.open {
+        text += &format!(". Left open: {open}");
+    }
     if let Some(why) = &verdict.judge_failure {
         text += &format!(" (on evidence alone; the model gave no judgement: {why})");
     }
@@ -199,4 +202,16 @@ fn settled(result: &AskResult) -> String {
 
 fn summary(text: &str) -> String {
     describe::summary(text, SUMMARY_CHARS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_verdict_names_what_is_open() {
+        let mut verdict = Verdict::default();
+        (verdict.ask, verdict.open) = (true, Some("which store".to_owned()));
+        assert!(checked(&verdict).ends_with("comes first. Left open: which store"));
+    }
 }

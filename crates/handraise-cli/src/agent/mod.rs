@@ -1,5 +1,6 @@
 //! The built-in agent on the command line: putting it together, and seeing it to its end.
 
+mod check;
 mod display;
 mod handler;
 mod model;
@@ -10,6 +11,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use handraise_agent::{Agent, Error, Model, Run, Runs, Settings};
 
+pub(crate) use self::check::JudgeArgs;
 use self::display::Display;
 use self::handler::InboxAndTerminal;
 pub(crate) use self::model::ModelArgs;

@@ -1,14 +1,14 @@
 //! `handraise check`
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use handraise::limits::read_within;
 use handraise::text::printable_line;
-use handraise_agent::{AskLevel, Check, Verdict};
+use handraise_agent::Verdict;
 
-use crate::agent::ModelArgs;
+use crate::agent::JudgeArgs;
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::{input, output};
@@ -25,15 +25,10 @@ const TASK_MEBIBYTES: u32 = 16;
 #[derive(Debug, clap::Args)]
 pub(crate) struct CheckArgs {
     /// The task, or - to read it from standard input
+    #[arg(allow_hyphen_values = true)]
     task: String,
     #[command(flatten)]
-    model: ModelArgs,
-    /// The project that the task is about
-    #[arg(long, default_value = ".")]
-    dir: PathBuf,
-    /// How readily to ask: never, rarely, balanced or eager
-    #[arg(long, value_name = "LEVEL")]
-    ask: Option<AskLevel>,
+    judge: JudgeArgs,
     /// Print the verdict as JSON
     #[arg(long)]
     json: bool,
@@ -43,13 +38,8 @@ pub(crate) struct CheckArgs {
 }
 
 pub(super) async fn run(args: CheckArgs, context: &Context) -> Result<Exit> {
-    let config = context.config()?;
-    let usual = config.agent.model.as_ref().or(config.hosts.check.as_ref());
-    let model = args.model.or(usual).model(&config.agent)?;
-    let task = read_task(args.task)?;
-    let check = Check::new(&args.dir, model).await?;
-    let check = check.level(args.ask.unwrap_or(config.agent.ask));
-    let verdict = check.assess(&task).await?;
+    let (check, _) = args.judge.check(context.config()?).await?;
+    let verdict = check.assess(&read_task(args.task)?).await?;
     if let Some(why) = &verdict.judge_failure {
         output::tell(&format!(
             "warning: the model gave no judgement, so evidence alone decided: {why}"

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use handraise::text::{printable_line, to_utf8};
-use handraise_agent::{AskLevel, Check, Verdict};
+use handraise_agent::Verdict;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::agent::ModelArgs;
+use crate::agent::JudgeArgs;
 use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::{input, output};
@@ -27,13 +27,7 @@ pub(crate) struct EvalArgs {
     /// JSON Lines of {"task": "…", "should_ask": true}
     file: PathBuf,
     #[command(flatten)]
-    model: ModelArgs,
-    /// The project that the tasks are about
-    #[arg(long, default_value = ".")]
-    dir: PathBuf,
-    /// The level to score: never, rarely, balanced or eager
-    #[arg(long, value_name = "LEVEL")]
-    ask: Option<AskLevel>,
+    judge: JudgeArgs,
     /// Print each task's verdict and the totals as JSON
     #[arg(long)]
     json: bool,
@@ -64,13 +58,10 @@ struct Totals {
 }
 
 pub(super) async fn run(args: EvalArgs, context: &Context) -> Result<Exit> {
-    let config = &context.config()?.agent;
+    let config = context.config()?;
     let labelled = read_tasks(&args.file)?;
-    let model = args.model.model(config)?;
-    let name = model.id().to_string();
-    let check = Check::new(&args.dir, model)
-        .await?
-        .level(args.ask.unwrap_or(config.for_run().ask));
+    let (check, model) = args.judge.check(config).await?;
+    let name = model.to_string();
     let (count, mut tasks) = (labelled.len(), Vec::new());
     for labelled in labelled {
         show_progress(&format!("Task {} of {count}", tasks.len() + 1));

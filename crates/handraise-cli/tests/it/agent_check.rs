@@ -35,7 +35,10 @@ fn either_verdict_is_a_success_unless_a_script_wants_an_exit_code() {
     assert_eq!(verdict["ask"], true);
     assert_eq!(verdict["open"], LEFT_OPEN);
     let never = user.run(&[&flags[..], &["--ask", "never"]].concat());
-    assert_eq!(never.succeeds().json()["ask"], false);
+    let never = never.succeeds().json();
+    assert!(never["ask"] == false && never.get("open").is_none());
+    let list = user.run(&["check", "- Add a licence\n- Run it", "--json"]);
+    assert_eq!(list.succeeds().json()["ask"], false);
     assert!(!user.state().join("inbox.db").exists());
 }
 
