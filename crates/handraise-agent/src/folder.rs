@@ -1,9 +1,10 @@
 //! The folder that the agent works in, and the paths that stay inside it.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
+use handraise::text::to_utf8;
 use ignore::WalkBuilder;
 
 use crate::Error;
@@ -109,17 +110,15 @@ impl Folder {
     pub(crate) fn source(&self, path: &str) -> Option<String> {
         let real = self.resolve(path).ok()?;
         let metadata = real.metadata().ok()?;
-        (metadata.is_file() && metadata.len() <= 512 * 1024)
-            .then(|| fs::read_to_string(real).ok())
-            .flatten()
+        let file = (metadata.is_file() && metadata.len() <= 512 * 1024).then(|| File::open(real));
+        io::read_to_string(to_utf8(file?.ok()?)).ok()
     }
 
     /// The text of `AGENTS.md`.
     pub(crate) fn instructions(&self) -> Option<String> {
         let path = self.resolve("AGENTS.md").ok();
         let bytes = fs::read(path.filter(|path| path.is_file())?).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-        Some(text.trim_start_matches('\u{feff}').to_owned())
+        Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     }
 
     /// Suggests files. Models invent prefixes such as `/home/user/`, so the name counts most.
@@ -143,7 +142,7 @@ impl Folder {
 }
 
 /// Follows every link in an absolute path whose end need not exist.
-pub(crate) fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     let mut real = PathBuf::new();
     for part in path.components() {
         match part {

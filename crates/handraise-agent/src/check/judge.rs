@@ -10,12 +10,16 @@ use handraise::text::shorten;
 use super::judgement::Judgement;
 use super::{Check, facts};
 use crate::model::Report;
-use crate::{AskLevel, Error, Message, Reply, Usage};
+use crate::{AskLevel, Error, Message, Model, Reply, Usage, fit};
 
 /// The most characters of a task that are judged. With the rest of the prompt, the limit for a
 /// local model fits a context of 8,192 tokens.
 const LOCAL_TASK_CHARS: usize = 16_000;
 const HOSTED_TASK_CHARS: usize = 100_000;
+/// Where the context leaves less room than this, the task matters more than the examples.
+const LEAST_TASK_CHARS: usize = 2000;
+/// A mix of prose, code and logs has about this many.
+const CHARS_PER_TOKEN: usize = 3;
 
 /// The instructions, and then each example as a task and its reply. The examples are about other
 /// projects. A small model is moved by any change to them, so score one with `handraise eval`.
@@ -27,14 +31,10 @@ pub(super) async fn judge(
     task: &str,
     report: Report<'_>,
 ) -> Result<(Result<Judgement, String>, Usage), Error> {
-    let is_local = check.model.is_local();
     let (instructions, mut messages) = instructions_and_examples();
-    let about_project = facts::about_project(&check.project, is_local);
+    let about_project = facts::about_project(&check.project, check.model.is_local());
     let system = [instructions, leaning(check.level), &about_project].concat();
-    let limit = match is_local {
-        true => LOCAL_TASK_CHARS,
-        false => HOSTED_TASK_CHARS,
-    };
+    let limit = task_chars(&check.model, &system, &messages).await;
     let about_names = facts::about_names(&check.project, task);
     messages.push(posed(&(within(task.trim(), limit) + about_names.as_str())));
     match check.model.weigh(&system, &messages, report).await {
@@ -72,6 +72,17 @@ fn leaning(level: AskLevel) -> &'static str {
         AskLevel::Eager => "\nIn doubt, a task is open: this user wants to be asked.",
         AskLevel::Balanced | AskLevel::Never => "",
     }
+}
+
+/// How much of a task is judged. Ollama would drop the examples to make room for a longer one.
+async fn task_chars(model: &Model, system: &str, examples: &[Message]) -> usize {
+    if !model.is_local() {
+        return HOSTED_TASK_CHARS;
+    }
+    let taken = fit::tokens_before(system, &[]) + fit::tokens_of(examples);
+    let room = |length: usize| length.saturating_sub(taken) * CHARS_PER_TOKEN;
+    let room = model.context_length().await.map_or(usize::MAX, room);
+    room.clamp(LEAST_TASK_CHARS, LOCAL_TASK_CHARS)
 }
 
 /// A task that is too long loses its middle, since people put the request before or after a log.

@@ -175,6 +175,37 @@ async fn a_short_task_on_a_large_project_fits_the_default_context_of_ollama() {
 }
 
 #[tokio::test]
+async fn a_long_task_loses_its_middle_before_ollama_would_drop_the_examples() {
+    let mut world = World::new([]);
+    world.choose_service("ollama/qwen3", Service::Ollama);
+    let task = format!(
+        "Here is the log:{} Make it stop.",
+        " many words".repeat(1300)
+    );
+    let request = sent(&world, &task).await;
+    let all = request.body["messages"].as_array().unwrap();
+    assert_eq!(request.messages.len(), all.len());
+    let cut = request.judged_task().unwrap();
+    assert!(cut.starts_with("Here is the log:") && cut.ends_with("Make it stop."));
+}
+
+#[tokio::test]
+async fn facts_that_windows_saved_as_utf_16_are_read() {
+    let world = World::new([]);
+    for (name, text) in [
+        ("AGENTS.md", "Always MIT."),
+        ("requirements.txt", "flask==3.1"),
+    ] {
+        let units = format!("\u{feff}{text}\r\n");
+        world.put(
+            name,
+            Vec::from_iter(units.encode_utf16().flat_map(u16::to_le_bytes)),
+        );
+        assert_has(sent(&world, OPEN_TASK).await.system(), text);
+    }
+}
+
+#[tokio::test]
 async fn a_long_task_is_sent_whole_and_a_longer_one_keeps_its_start_and_end() {
     let (start, end) = ("Here is the log:", "Make it stop.");
     let task_of = |chars: usize| {
