@@ -67,7 +67,7 @@ pub enum AskLevel {
     Never,
     /// Only when a task is plainly open.
     Rarely,
-    /// When a task is likely open.
+    /// When a task is more likely open than not.
     #[default]
     Balanced,
     /// In doubt, too.

@@ -13,7 +13,7 @@ const OPEN_CHARS: usize = 300;
 
 /// The kinds that `prompt.txt` defines.
 const OPEN: &[&str] = &["feature", "improve", "advice"];
-const SETTLED: &[&str] = &["exact", "fix", "set", "question"];
+const SETTLED: &[&str] = &["exact", "fix", "set", "question", "explain"];
 
 pub(super) struct Judgement {
     /// In log-odds. Above zero speaks for asking.

@@ -52,7 +52,7 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_failure: Option<String>,
     /// The kind of task that the model named. `feature`, `improve` and `advice` are open, and
-    /// `exact`, `fix`, `set` and `question` are not.
+    /// `exact`, `fix`, `set`, `question` and `explain` are not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// What the model says that the task leaves open, in a few words. None unless `ask` is set.
@@ -128,15 +128,14 @@ impl Check {
 
 impl Verdict {
     fn asks_for_change(&self) -> bool {
-        self.kind.as_ref().is_some_and(|kind| kind != "question")
+        !matches!(self.kind.as_deref(), None | Some("question" | "explain"))
     }
 
     fn asks_at(&self, level: AskLevel) -> bool {
         let threshold = match level {
             AskLevel::Never => f64::INFINITY,
             AskLevel::Rarely => 1.5,
-            // Odds of three to two, since a small model that is in doubt leans towards open.
-            AskLevel::Balanced => 0.4,
+            AskLevel::Balanced => 0.0,
             AskLevel::Eager => -1.0,
         };
         match self.judgement.unwrap_or_default() {

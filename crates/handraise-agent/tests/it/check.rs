@@ -285,7 +285,7 @@ async fn a_doubt_is_tipped_by_the_details_of_the_request_and_not_by_those_around
     let task = "Since 2.1 (SHOP-7) load_all is slow. Give pages a limit of 50.";
     for (request, asks) in [("Limit pages to 50", false), ("Limit pages", true)] {
         let reply = Turn::text(format!("Request: {request}\nKind: feature"));
-        let world = World::new([]).judging(reply.wavering([("feature", 0.7), ("exact", 0.3)]));
+        let world = World::new([]).judging(reply.wavering([("feature", 0.6), ("exact", 0.4)]));
         assert_eq!(world.check().await.assess(task).await.unwrap().ask, asks);
     }
 }
@@ -307,8 +307,7 @@ async fn the_level_moves_the_line_where_there_are_probabilities() {
         ("feature", 0.9, [true, true, true]),
         ("feature", 0.7, [false, true, true]),
         // No open kind is the likeliest, but together they are likelier than the one that is.
-        ("exact", 0.62, [false, true, true]),
-        ("exact", 0.55, [false, false, true]),
+        ("exact", 0.6, [false, true, true]),
         ("exact", 0.35, [false, false, true]),
         ("exact", 0.1, [false, false, false]),
     ] {

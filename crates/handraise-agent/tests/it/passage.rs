@@ -66,7 +66,7 @@ async fn a_name_that_fits_two_files_changes_neither() {
 
 #[tokio::test]
 async fn any_other_reply_ends_the_run_as_it_is() {
-    let question = Turn::text("Request: Say how\nKind: question");
+    let [question, explain] = ["question", "explain"].map(Turn::text);
     for (world, task) in [
         (world_on(Api::OpenAiChat, [done()]), TASK),
         (world_on(Api::OpenAiChat, [showing("npm test\n}")]), TASK),
@@ -80,6 +80,10 @@ async fn any_other_reply_ends_the_run_as_it_is() {
         ),
         (
             world_on(Api::OpenAiChat, [showing(CHANGED)]).judging(question),
+            TASK,
+        ),
+        (
+            world_on(Api::OpenAiChat, [showing(CHANGED)]).judging(explain),
             TASK,
         ),
         (world_on(Api::Anthropic, [showing(CHANGED)]), TASK),
