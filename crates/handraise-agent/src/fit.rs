@@ -121,7 +121,7 @@ fn without_middle(text: &str, allowed: usize) -> String {
     [&text[..head], CUT, &text[tail..]].concat()
 }
 
-fn tokens(text: &str) -> usize {
+pub(crate) fn tokens(text: &str) -> usize {
     text.bytes().map(quarters).sum::<usize>().div_ceil(4)
 }
 

@@ -17,6 +17,7 @@ impl Request {
     /// If this is from the ambiguity check: the task as it was sent, with the facts that follow it.
     pub fn judged_task(&self) -> Option<&str> {
         let task = self.messages.last()?.text.strip_prefix("Task: ");
+        let task = task?.split("\n\nThat is the end of the task.").next();
         task.filter(|_| self.system().starts_with("You sort tasks"))
     }
 }

@@ -1,13 +1,20 @@
-//! The details that a request spells out. They tip a judgement that is in doubt towards acting, and
-//! decide where the model gives none.
+//! What a request spells out, or lacks. It tips a judgement that is in doubt, and decides where the
+//! model gives none.
 
 use super::details::Details;
+use super::judge::is_long;
 use super::judgement::Judgement;
 use super::project::Project;
 
-/// What a detail weighs. One is enough to outweigh the lack of a judgement.
-const DETAIL: f64 = -0.75;
-const UNJUDGED: f64 = 0.5;
+const QUESTION: f64 = -1.5;
+const DETAIL: f64 = -0.5;
+const BARE: f64 = 1.0;
+/// A small model takes any long report for exact, however much it leaves open.
+const LONG: f64 = 1.0;
+/// One detail is enough to outweigh this.
+const UNJUDGED: f64 = 0.25;
+/// This is about four English words. Bytes also serve for scripts that have no spaces.
+const FEW_WORDS_BYTES: usize = 28;
 
 /// The signs that hold for this task, each as its weight and its reason. A weight is in log-odds:
 /// above zero speaks for asking.
@@ -18,19 +25,25 @@ pub(super) fn signs(
 ) -> Vec<(f64, &'static str)> {
     // A version or a ticket number beside the request is no detail, and the model leaves those out.
     let restated = judgement.and_then(|judgement| judgement.request.as_deref());
-    let request = restated.unwrap_or(task).trim_end();
-    let details = Details::of(request);
-    // A file that exists proves little: "Refactor src/auth.ts" is open.
-    let name = (details.names.iter()).find(|name| project.file(name).is_none());
+    let request = restated.unwrap_or(task).trim();
+    let Details { names, has_value } = Details::of(request);
+    // A file that exists is no detail: "Refactor src/auth.ts" is open.
+    let name = names.iter().find(|name| project.file(name).is_none());
     let naming = match name.is_some_and(|name| project.has(name)) {
         true => "names a symbol of the project",
         false => "names something that the project lacks",
     };
+    let is_question = request.ends_with(['?', '？', '؟']);
+    let is_bare = !is_question && !has_value && name.is_none();
+    let is_short = request.len() <= FEW_WORDS_BYTES;
     [
         (judgement.is_none(), UNJUDGED, "was not judged"),
-        (request.ends_with(['?', '？', '؟']), DETAIL, "is a question"),
-        (details.has_value, DETAIL, "gives a value"),
+        (is_question, QUESTION, "is a question"),
+        (has_value, DETAIL, "gives a value"),
         (name.is_some(), DETAIL, naming),
+        (is_bare && is_short, BARE, "is only a few words"),
+        (is_bare && !names.is_empty(), BARE, "names only a file"),
+        (judgement.is_some() && is_long(task), LONG, "is a long text"),
     ]
     .into_iter()
     .filter_map(|(holds, weight, reason)| holds.then_some((weight, reason)))

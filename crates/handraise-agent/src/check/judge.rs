@@ -18,8 +18,11 @@ const LOCAL_TASK_CHARS: usize = 16_000;
 const HOSTED_TASK_CHARS: usize = 100_000;
 /// Where the context leaves less room than this, the task matters more than the examples.
 const LEAST_TASK_CHARS: usize = 2000;
-/// A mix of prose, code and logs has about this many.
-const CHARS_PER_TOKEN: usize = 3;
+/// A task with more characters is longer than any of the examples.
+const LONG_CHARS: usize = 300;
+/// Without this after a long task, a small model forgets the examples and starts to solve it.
+const REMINDER: &str = "\n\nThat is the end of the task. Do not solve it. Reply with one short line \
+    that starts with \"Request:\", and one with \"Kind:\".";
 
 /// The instructions, and then each example as a task and its reply. The examples are about other
 /// projects. A small model is moved by any change to them, so score one with `handraise eval`.
@@ -34,9 +37,12 @@ pub(super) async fn judge(
     let (instructions, mut messages) = instructions_and_examples();
     let about_project = facts::about_project(&check.project, check.model.is_local());
     let system = [instructions, leaning(check.level), &about_project].concat();
-    let limit = task_chars(&check.model, &system, &messages).await;
+    let task = task.trim();
+    let limit = task_chars(&check.model, task, &system, &messages).await;
     let about_names = facts::about_names(&check.project, task);
-    messages.push(posed(&(within(task.trim(), limit) + about_names.as_str())));
+    let reminder = if is_long(task) { REMINDER } else { "" };
+    let task = within(task, limit);
+    messages.push(posed(&[&task, &*about_names, reminder].concat()));
     match check.model.weigh(&system, &messages, report).await {
         Ok(weighed) => {
             let unread = || format!("it replied {:?}", shorten(&weighed.reply.text, 60));
@@ -50,6 +56,10 @@ pub(super) async fn judge(
         }
         Err(error) => Err(error),
     }
+}
+
+pub(super) fn is_long(task: &str) -> bool {
+    task.trim().chars().nth(LONG_CHARS).is_some()
 }
 
 fn instructions_and_examples() -> (&'static str, Vec<Message>) {
@@ -75,14 +85,20 @@ fn leaning(level: AskLevel) -> &'static str {
 }
 
 /// How much of a task is judged. Ollama would drop the examples to make room for a longer one.
-async fn task_chars(model: &Model, system: &str, examples: &[Message]) -> usize {
+async fn task_chars(model: &Model, task: &str, system: &str, examples: &[Message]) -> usize {
     if !model.is_local() {
         return HOSTED_TASK_CHARS;
     }
-    let taken = fit::tokens_before(system, &[]) + fit::tokens_of(examples);
-    let room = |length: usize| length.saturating_sub(taken) * CHARS_PER_TOKEN;
-    let room = model.context_length().await.map_or(usize::MAX, room);
-    room.clamp(LEAST_TASK_CHARS, LOCAL_TASK_CHARS)
+    let chars = task.chars().count();
+    if chars > LEAST_TASK_CHARS
+        && let Some(context) = model.context_length().await
+    {
+        let taken = fit::tokens_before(system, &[]) + fit::tokens_of(examples);
+        let room = context.saturating_sub(taken + fit::tokens(REMINDER));
+        let fitting = chars.saturating_mul(room) / fit::tokens(task);
+        return fitting.clamp(LEAST_TASK_CHARS, LOCAL_TASK_CHARS);
+    }
+    LOCAL_TASK_CHARS
 }
 
 /// A task that is too long loses its middle, since people put the request before or after a log.

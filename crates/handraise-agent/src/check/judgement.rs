@@ -12,8 +12,10 @@ const LEAST_CHANCE: f64 = 0.02;
 const OPEN_CHARS: usize = 300;
 
 /// The kinds that `prompt.txt` defines.
-const OPEN: &[&str] = &["feature", "improve", "advice"];
-const SETTLED: &[&str] = &["exact", "fix", "set", "question", "explain"];
+const OPEN: &[&str] = &["feature", "vague", "advice"];
+const SETTLED: &[&str] = &[
+    "exact", "fix", "replace", "remove", "set", "question", "explain",
+];
 
 pub(super) struct Judgement {
     /// In log-odds. Above zero speaks for asking.
@@ -126,7 +128,7 @@ mod tests {
                 &open,
             ),
             (
-                "Request: Add a cache\n- **Kind**: **improve**\nwhich store",
+                "Request: Add a cache\n- **Kind**: **vague**\nwhich store",
                 &open,
             ),
             (
@@ -173,11 +175,11 @@ mod tests {
             tokens.push(token(kind, likeliest));
             read(&(before.concat() + kind), tokens).map(|(weight, _)| weight)
         };
-        let split = [(" ex", 0.4), (" feature", 0.3), (" im", 0.3)];
+        let split = [(" ex", 0.4), (" feature", 0.3), (" v", 0.3)];
         assert_eq!(weight(" ex", &split), Some(0.4));
         assert_eq!(weight(" question", &[(" question", 1.0)]), Some(-3.0));
         assert_eq!(weight(" advice", &[(" advice", 1.0)]), Some(3.0));
-        let made_up = [(" move", 0.8), (" exact", 0.1), (" improve", 0.05)];
+        let made_up = [(" move", 0.8), (" exact", 0.1), (" vague", 0.05)];
         assert_eq!(weight(" move", &made_up), Some(-0.7));
         assert_eq!(weight(" move", &[(" move", 0.99), (" set", 0.001)]), None);
         assert_eq!(weight(" exact", &[]), Some(-3.0));

@@ -43,7 +43,7 @@ pub struct Check {
 pub struct Verdict {
     /// Whether to ask before the first change.
     pub ask: bool,
-    /// The weight of the details that the task spells out, in log-odds. Above zero speaks for
+    /// The weight of what the task spells out or lacks, in log-odds. Above zero speaks for
     /// asking. It does not count against a judgement of 2.5 or more either way.
     pub evidence: f64,
     /// The weight of the model's judgement, in log-odds from -3 to 3. None if the model gave none.
@@ -51,8 +51,8 @@ pub struct Verdict {
     /// Why the model gave no judgement.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_failure: Option<String>,
-    /// The kind of task that the model named. `feature`, `improve` and `advice` are open, and
-    /// `exact`, `fix`, `set`, `question` and `explain` are not.
+    /// The kind of task that the model named. `feature`, `vague` and `advice` are open, and
+    /// `exact`, `fix`, `replace`, `remove`, `set`, `question` and `explain` are not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// What the model says that the task leaves open, in a few words. None unless `ask` is set.
@@ -136,7 +136,7 @@ impl Verdict {
             AskLevel::Never => f64::INFINITY,
             AskLevel::Rarely => 1.5,
             AskLevel::Balanced => 0.0,
-            AskLevel::Eager => -1.0,
+            AskLevel::Eager => -0.75,
         };
         match self.judgement.unwrap_or_default() {
             judgement if judgement.abs() >= CONFIDENT => judgement > threshold,

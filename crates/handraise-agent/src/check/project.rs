@@ -1,13 +1,10 @@
-//! What the project holds, as far as the check needs to know: its files, names and words.
-
-use std::collections::HashSet;
+//! What the project holds, as far as the check needs to know: its files and their text.
 
 use crate::folder::Folder;
 
 /// Bounds the reading in a large project. Files past it are known by their paths alone.
 const MAX_BYTES: usize = 8 << 20;
 const MAX_LISTED: usize = 60;
-const STEM_CHARS: usize = 4;
 
 const MANIFESTS: &[&str] = &[
     "package.json",
@@ -28,8 +25,8 @@ const MANIFESTS: &[&str] = &[
 
 #[derive(Debug, Default)]
 pub(super) struct Project {
-    files: Vec<File>,
-    identifiers: HashSet<String>,
+    /// The shallowest first.
+    pub(super) files: Vec<File>,
     /// The path and the text of the manifest that is nearest to the root.
     pub(super) manifest: Option<(String, String)>,
     /// The text of `AGENTS.md`.
@@ -37,10 +34,10 @@ pub(super) struct Project {
 }
 
 #[derive(Debug)]
-struct File {
-    path: String,
-    path_stems: HashSet<String>,
-    stems: HashSet<String>,
+pub(super) struct File {
+    pub(super) path: String,
+    /// Empty if the file was not read.
+    pub(super) text: String,
 }
 
 impl Project {
@@ -61,15 +58,7 @@ impl Project {
                 .flatten()
                 .unwrap_or_default();
             size += text.len();
-            let identifiers: HashSet<&str> = identifiers(&text).collect();
-            project.files.push(File {
-                path_stems: HashSet::from_iter(stems(&path)),
-                stems: identifiers.iter().flat_map(|name| stems(name)).collect(),
-                path,
-            });
-            project
-                .identifiers
-                .extend(identifiers.into_iter().map(str::to_owned));
+            project.files.push(File { path, text });
         }
         project
     }
@@ -116,34 +105,10 @@ impl Project {
 
     /// Whether this is a file, or an identifier of the code. Of one such as `a.b`, each part must be.
     pub(super) fn has(&self, name: &str) -> bool {
+        let is_used = |part| self.files.iter().any(|file| has_word(&file.text, part));
+        let mut parts = name.split(|c| !is_in_word(c));
         self.file(name).is_some()
-            || !name.contains('/') && identifiers(name).all(|part| self.identifiers.contains(part))
-    }
-
-    /// The files that share words with `text`, the best first. Rare words and paths count most.
-    pub(super) fn related(&self, text: &str) -> Vec<&str> {
-        let mut scores = vec![0.0_f64; self.files.len()];
-        // Words that are shorter than a stem are mostly such as "add" and "the".
-        for stem in stems(text).iter().filter(|stem| stem.len() >= STEM_CHARS) {
-            let hit = |file: &File| {
-                3 * u8::from(file.path_stems.contains(stem)) + u8::from(file.stems.contains(stem))
-            };
-            let spread = self
-                .files
-                .iter()
-                .filter(|file| hit(file) > 0)
-                .count()
-                .max(1);
-            for (score, file) in scores.iter_mut().zip(&self.files) {
-                *score += f64::from(hit(file)) / spread as f64;
-            }
-        }
-        let scored = scores.into_iter().zip(self.paths());
-        let mut found: Vec<_> = scored
-            .filter(|(score, path)| *score > 0.0 && is_source(path))
-            .collect();
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        found.into_iter().map(|(_, path)| path).collect()
+            || !name.contains('/') && parts.all(|part| part.is_empty() || is_used(part))
     }
 }
 
@@ -180,28 +145,12 @@ pub(super) fn is_source(path: &str) -> bool {
         && !private.iter().any(|mark| path.contains(mark))
 }
 
-fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|name| !name.is_empty())
+fn has_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word)
+    })
 }
 
-/// The stems of the words in a text, a path or an identifier.
-fn stems(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for c in name.chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphabetic() { c } else { ' ' });
-    }
-    spaced.split_whitespace().map(stem).collect()
-}
-
-/// A stem is short enough that `configuration` meets `config`, and `caching` meets `cache`.
-fn stem(word: &str) -> String {
-    word.to_lowercase()
-        .trim_end_matches('s')
-        .chars()
-        .take(STEM_CHARS)
-        .collect()
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }

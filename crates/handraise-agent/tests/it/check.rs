@@ -12,9 +12,11 @@ use crate::world::*;
 
 const LEVELS: [AskLevel; 3] = [AskLevel::Rarely, AskLevel::Balanced, AskLevel::Eager];
 
-/// A reply in the form that the prompt asks for.
+/// A reply in the form that the prompt asks for. Its request gives no evidence either way.
 fn sorted_as(kind: &str) -> Turn {
-    Turn::text(format!("Request: Set a feature\nKind: {kind}"))
+    Turn::text(format!(
+        "Request: Set up a feature for all of the users\nKind: {kind}"
+    ))
 }
 
 /// The request that puts `task` to the model.
@@ -87,7 +89,7 @@ async fn no_detail_of_a_task_overrules_the_model() {
             (undecided, "feature: OAuth or SAML", Some("OAuth or SAML")),
             (
                 "Can load_all be \"nicer\" in 2.1?",
-                "improve: how",
+                "vague: how",
                 Some("how"),
             ),
             ("Run the tests", "exact", None),
@@ -178,15 +180,14 @@ async fn a_short_task_on_a_large_project_fits_the_default_context_of_ollama() {
 async fn a_long_task_loses_its_middle_before_ollama_would_drop_the_examples() {
     let mut world = World::new([]);
     world.choose_service("ollama/qwen3", Service::Ollama);
-    let task = format!(
-        "Here is the log:{} Make it stop.",
-        " many words".repeat(1300)
-    );
-    let request = sent(&world, &task).await;
-    let all = request.body["messages"].as_array().unwrap();
-    assert_eq!(request.messages.len(), all.len());
-    let cut = request.judged_task().unwrap();
-    assert!(cut.starts_with("Here is the log:") && cut.ends_with("Make it stop."));
+    for words in [" many words", " 12:07 (a, b)"] {
+        let task = format!("Here is the log:{} Make it stop.", words.repeat(1200));
+        let request = sent(&world, &task).await;
+        let all = request.body["messages"].as_array().unwrap();
+        assert_eq!(request.messages.len(), all.len(), "{words}");
+        let cut = request.judged_task().unwrap();
+        assert!(cut.starts_with("Here is the log:") && cut.ends_with("Make it stop."));
+    }
 }
 
 #[tokio::test]
@@ -250,8 +251,19 @@ async fn with_no_judgement_the_evidence_decides_and_the_verdict_says_why() {
             world.put("lib/cart.js", "function loadCart() {}");
             let check = world.check().await;
             for (task, asks, reason) in [
-                (OPEN_TASK, true, None),
-                ("Refactor src/cache.ts", true, None),
+                ("Make it nicer for all of our users", true, None),
+                ("Add caching", true, Some("is only a few words")),
+                ("添加缓存", true, Some("is only a few words")),
+                (
+                    "Refactor src/cache.ts for the better",
+                    true,
+                    Some("names only a file"),
+                ),
+                (
+                    "Inline loadCar",
+                    false,
+                    Some("names something that the project lacks"),
+                ),
                 (
                     "Create src/cart.ts",
                     false,
@@ -291,6 +303,20 @@ async fn a_doubt_is_tipped_by_the_details_of_the_request_and_not_by_those_around
 }
 
 #[tokio::test]
+async fn a_long_task_is_followed_by_a_reminder_and_a_doubt_about_it_leans_to_asking() {
+    for (lines, is_long) in [(2, false), (20, true)] {
+        let reply = sorted_as("fix").wavering([("vague", 0.4), ("fix", 0.6)]);
+        let world = World::new([]).judging(reply);
+        let task = format!("It fails:{}", "\n  at the same place".repeat(lines));
+        let verdict = world.check().await.assess(&task).await.unwrap();
+        let request = world.judgements().pop().unwrap();
+        assert_eq!(request.judged_task(), Some(&*task));
+        assert_eq!(request.contains("Do not solve it."), is_long);
+        assert_eq!(verdict.ask, is_long);
+    }
+}
+
+#[tokio::test]
 async fn the_level_moves_the_line_for_the_evidence() {
     let world = World::new([]).judging(Turn::error(400, "not today"));
     assert_eq!(asks_by_level(&world, OPEN_TASK).await, [false, true, true]);
@@ -313,7 +339,7 @@ async fn the_level_moves_the_line_where_there_are_probabilities() {
     ] {
         let chances = [
             ("feature", open * 0.6),
-            ("improve", open * 0.4),
+            ("vague", open * 0.4),
             ("exact", 1.0 - open),
         ];
         let world = World::new([]).judging(sorted_as(kind).wavering(chances));

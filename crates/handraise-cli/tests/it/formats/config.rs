@@ -31,7 +31,7 @@ impl Configured {
     fn with_model(turns: impl IntoIterator<Item = Turn>) -> Self {
         let (webhook, ntfy) = (Receiver::start(), Receiver::start());
         let telegram = Telegram::in_chat(-100);
-        let model = ScriptedModel::start(turns).judging(|_| Turn::text("improve"));
+        let model = ScriptedModel::start(turns).judging(|_| Turn::text("vague"));
         let config = read("0.1.0/config.toml")
             .replace("http://webhook.invalid", webhook.url())
             .replace("http://ntfy.invalid", ntfy.url())
