@@ -46,7 +46,7 @@ pub(crate) fn fit(messages: &[Message], survey: Option<&str>, room: usize) -> Op
         let size = tokens(&result.text);
         let allowed = size.saturating_sub(excess).max(LEAST_RESULT_TOKENS);
         if size > allowed {
-            result.text = without_middle(&result.text, allowed);
+            result.text = without_middle(&result.text, allowed, CUT);
             excess -= size - allowed;
         }
     }
@@ -106,9 +106,13 @@ fn drop_oldest(messages: &mut [Message], mut excess: usize, measure: fn(&str) ->
     }
 }
 
-/// Keeps both ends, since a file's first lines matter most, and a command's last.
-fn without_middle(text: &str, allowed: usize) -> String {
-    let each_end = (allowed - tokens(CUT)) * 4 / 2;
+/// The text within `allowed` tokens, with `mark` where it was cut. It keeps both ends, since a file's
+/// first lines matter most, and a command's last.
+pub(crate) fn without_middle(text: &str, allowed: usize, mark: &str) -> String {
+    if tokens(text) <= allowed {
+        return text.to_owned();
+    }
+    let each_end = (allowed - tokens(mark)) * 4 / 2;
     let length = |bytes: &mut dyn Iterator<Item = u8>| {
         let totals = bytes.scan(0, |total, byte| {
             *total += quarters(byte);
@@ -118,7 +122,7 @@ fn without_middle(text: &str, allowed: usize) -> String {
     };
     let head = text.floor_char_boundary(length(&mut text.bytes()));
     let tail = text.ceil_char_boundary(text.len() - length(&mut text.bytes().rev()));
-    [&text[..head], CUT, &text[tail..]].concat()
+    [&text[..head], mark, &text[tail..]].concat()
 }
 
 pub(crate) fn tokens(text: &str) -> usize {

@@ -6,7 +6,7 @@ const MAX_NAME_BYTES: usize = 120;
 
 #[derive(Debug, Default)]
 pub(super) struct Details {
-    /// The first paths and identifiers, each once.
+    /// The first and the last paths and identifiers, each once.
     pub(super) names: Vec<String>,
     /// Whether there is a number or a quotation.
     pub(super) has_value: bool,
@@ -24,10 +24,10 @@ impl Details {
             let token = token.trim_end_matches(['.', '-']);
             if token.starts_with(|c: char| c.is_ascii_digit()) {
                 details.has_value = true;
-            } else if is_name(token)
-                && details.names.len() < MAX_NAMES
-                && !details.names.iter().any(|known| known == token)
-            {
+            } else if is_name(token) && !details.names.iter().any(|known| known == token) {
+                if details.names.len() == MAX_NAMES {
+                    details.names.remove(MAX_NAMES / 2);
+                }
                 details.names.push(token.to_owned());
             }
         }

@@ -6,11 +6,9 @@ use super::judge::is_long;
 use super::judgement::Judgement;
 use super::project::Project;
 
-const QUESTION: f64 = -1.5;
+const QUESTION: f64 = -1.0;
 const DETAIL: f64 = -0.5;
-const BARE: f64 = 1.0;
-/// A small model takes any long report for exact, however much it leaves open.
-const LONG: f64 = 1.0;
+const DOUBT: f64 = 1.0;
 /// One detail is enough to outweigh this.
 const UNJUDGED: f64 = 0.25;
 /// This is about four English words. Bytes also serve for scripts that have no spaces.
@@ -36,16 +34,22 @@ pub(super) fn signs(
     let is_question = request.ends_with(['?', '？', '؟']);
     let is_bare = !is_question && !has_value && name.is_none();
     let is_short = request.len() <= FEW_WORDS_BYTES;
+    // Only the first counts, since together they would outweigh a model that is fairly sure.
+    let doubts = [
+        (is_bare && !names.is_empty(), "names only a file"),
+        (is_bare && is_short, "is only a few words"),
+        // A model that is in doubt leans to taking any long report for exact.
+        (judgement.is_some() && is_long(task), "is a long text"),
+    ];
+    let doubt = doubts.into_iter().find(|(holds, _)| *holds);
     [
         (judgement.is_none(), UNJUDGED, "was not judged"),
         (is_question, QUESTION, "is a question"),
         (has_value, DETAIL, "gives a value"),
         (name.is_some(), DETAIL, naming),
-        (is_bare && is_short, BARE, "is only a few words"),
-        (is_bare && !names.is_empty(), BARE, "names only a file"),
-        (judgement.is_some() && is_long(task), LONG, "is a long text"),
     ]
     .into_iter()
+    .chain(doubt.map(|(holds, reason)| (holds, DOUBT, reason)))
     .filter_map(|(holds, weight, reason)| holds.then_some((weight, reason)))
     .collect()
 }

@@ -1,23 +1,21 @@
 //! Puts a task to the model, in one prompt that serves small and capable models alike.
 //!
-//! A small model cannot tell "vague" from "clear", but it can name the kind of a task. It is easily
-//! led by the words around the request, so it repeats the request first, and then sorts that.
-
-use std::borrow::Cow;
+//! A small model cannot say whether a task is ambiguous, but it can name the task's kind. It is
+//! easily led by the words around the request, so it repeats the request first, and then sorts that.
 
 use handraise::text::shorten;
 
 use super::judgement::Judgement;
 use super::{Check, facts};
-use crate::model::Report;
+use crate::model::{Report, WEIGHED_TOKENS};
 use crate::{AskLevel, Error, Message, Model, Reply, Usage, fit};
 
-/// The most characters of a task that are judged. With the rest of the prompt, the limit for a
-/// local model fits a context of 8,192 tokens.
-const LOCAL_TASK_CHARS: usize = 16_000;
-const HOSTED_TASK_CHARS: usize = 100_000;
+/// The most tokens of a task that are judged. With the rest of the prompt, the limit for a local
+/// model fits a context of 8,192 tokens.
+const LOCAL_TASK_TOKENS: usize = 5000;
+const HOSTED_TASK_TOKENS: usize = 32_000;
 /// Where the context leaves less room than this, the task matters more than the examples.
-const LEAST_TASK_CHARS: usize = 2000;
+const LEAST_TASK_TOKENS: usize = 600;
 /// A task with more characters is longer than any of the examples.
 const LONG_CHARS: usize = 300;
 /// Without this after a long task, a small model forgets the examples and starts to solve it.
@@ -38,11 +36,13 @@ pub(super) async fn judge(
     let about_project = facts::about_project(&check.project, check.model.is_local());
     let system = [instructions, leaning(check.level), &about_project].concat();
     let task = task.trim();
-    let limit = task_chars(&check.model, task, &system, &messages).await;
-    let about_names = facts::about_names(&check.project, task);
     let reminder = if is_long(task) { REMINDER } else { "" };
-    let task = within(task, limit);
-    messages.push(posed(&[&task, &*about_names, reminder].concat()));
+    let ending = facts::about_names(&check.project, task) + reminder;
+    let taken = fit::tokens_before(&system, &[]) + fit::tokens_of(&messages) + fit::tokens(&ending);
+    let room = room_for(task, &check.model, taken).await;
+    // People put the request before or after a log.
+    let task = fit::without_middle(task, room, "\n[…]\n");
+    messages.push(posed(&(task + &ending)));
     match check.model.weigh(&system, &messages, report).await {
         Ok(weighed) => {
             let unread = || format!("it replied {:?}", shorten(&weighed.reply.text, 60));
@@ -84,32 +84,18 @@ fn leaning(level: AskLevel) -> &'static str {
     }
 }
 
-/// How much of a task is judged. Ollama would drop the examples to make room for a longer one.
-async fn task_chars(model: &Model, task: &str, system: &str, examples: &[Message]) -> usize {
+/// How many tokens of a task are judged. Ollama would drop the examples to make room for more.
+async fn room_for(task: &str, model: &Model, taken: usize) -> usize {
     if !model.is_local() {
-        return HOSTED_TASK_CHARS;
+        return HOSTED_TASK_TOKENS;
     }
-    let chars = task.chars().count();
-    if chars > LEAST_TASK_CHARS
+    if fit::tokens(task) > LEAST_TASK_TOKENS
         && let Some(context) = model.context_length().await
     {
-        let taken = fit::tokens_before(system, &[]) + fit::tokens_of(examples);
-        let room = context.saturating_sub(taken + fit::tokens(REMINDER));
-        let fitting = chars.saturating_mul(room) / fit::tokens(task);
-        return fitting.clamp(LEAST_TASK_CHARS, LOCAL_TASK_CHARS);
+        let room = context.saturating_sub(taken + WEIGHED_TOKENS as usize);
+        return room.clamp(LEAST_TASK_TOKENS, LOCAL_TASK_TOKENS);
     }
-    LOCAL_TASK_CHARS
-}
-
-/// A task that is too long loses its middle, since people put the request before or after a log.
-fn within(task: &str, limit: usize) -> Cow<'_, str> {
-    if task.chars().nth(limit).is_none() {
-        return task.into();
-    }
-    let head = task.char_indices().nth(limit / 2);
-    let tail = task.char_indices().nth_back(limit / 2 - 1);
-    let [head, tail] = [head, tail].map(|found| found.map_or(0, |(at, _)| at));
-    format!("{}\n[…]\n{}", &task[..head], &task[tail..]).into()
+    LOCAL_TASK_TOKENS
 }
 
 #[cfg(test)]
@@ -129,11 +115,5 @@ mod tests {
                 assert_eq!(judgement.open.is_some(), judgement.weight > 0.0, "{text}");
             }
         }
-    }
-
-    #[test]
-    fn only_a_task_over_the_limit_is_cut() {
-        assert_eq!(within("äbcdëf", 6), "äbcdëf");
-        assert_eq!(within("äbc-dëf", 6), "äbc\n[…]\ndëf");
     }
 }

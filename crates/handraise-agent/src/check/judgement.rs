@@ -58,6 +58,7 @@ fn kind_in(reply: &str) -> Option<usize> {
 
 /// What is open, from the text after the kind. A later paragraph is a remark about something else.
 fn open_in(rest: &str) -> Option<String> {
+    let rest = rest.replace('\r', "");
     let paragraph = rest.split("\n\n").next()?;
     let letter = paragraph.find(char::is_alphanumeric)?;
     // A mark may belong to the first word, as in `.NET` or a quotation.
@@ -142,6 +143,7 @@ mod tests {
             ),
             ("**Feature**", &Some((3.0, None))),
             ("Kind: feature\n\nI can help.", &Some((3.0, None))),
+            ("Kind: feature\r\n\r\nI can help.", &Some((3.0, None))),
             (
                 "Kind: feature: .NET or Go",
                 &Some((3.0, Some(".NET or Go".into()))),

@@ -25,6 +25,7 @@ const MANIFESTS: &[&str] = &[
 
 #[derive(Debug, Default)]
 pub(super) struct Project {
+    root: String,
     /// The shallowest first.
     pub(super) files: Vec<File>,
     /// The path and the text of the manifest that is nearest to the root.
@@ -46,6 +47,7 @@ impl Project {
         paths.sort_by_key(|path| path.matches('/').count());
         let manifest = paths.iter().find(|path| is_manifest(path));
         let mut project = Self {
+            root: format!("{}/", folder.root().display()),
             manifest: manifest.and_then(|path| Some((path.clone(), folder.source(path)?))),
             instructions: folder.instructions(),
             ..Self::default()
@@ -95,6 +97,7 @@ impl Project {
     }
 
     fn files_named(&self, name: &str) -> impl Iterator<Item = &str> {
+        let name = name.strip_prefix(&self.root).unwrap_or(name);
         let name = name.trim_start_matches("./");
         let is_named = move |path: &&str| {
             path.strip_suffix(name)

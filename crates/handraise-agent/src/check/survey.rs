@@ -8,13 +8,13 @@ use serde_json::json;
 use super::details::Details;
 use super::project::{File, Project, is_source};
 use crate::state::Survey;
-use crate::{Context, Error};
+use crate::{Context, Error, fit};
 
 const MAX_RELATED: usize = 2;
 const LINES_PER_FILE: usize = 40;
 const CHARS_PER_FILE: usize = 1200;
-/// Each word of the task is looked for in each file, so only the start of a long task is.
-const SEARCHED_CHARS: usize = 1000;
+/// Each word of the task is looked for in each file, so only the ends of a long task are.
+const SEARCHED_TOKENS: usize = 300;
 /// This is short enough that `configuration` meets `config`, and `caching` meets `cache`.
 const STEM_CHARS: usize = 4;
 
@@ -41,13 +41,13 @@ fn worth_reading<'a>(project: &'a Project, task: &str) -> Vec<&'a str> {
     let names = Details::of(task).names;
     let readme = project
         .paths()
-        .find(|path| path.to_lowercase().starts_with("readme"));
+        .find(|path| path.to_lowercase().starts_with("readme") && is_source(path));
     let manifest = project.manifest.as_ref().map(|(path, _)| path.as_str());
     let mut chosen: Vec<&str> = readme.into_iter().chain(manifest).collect();
     let most = chosen.len() + MAX_RELATED;
     let mut named = Vec::from_iter(names.iter().filter_map(|name| project.file(name)));
     named.retain(|path| is_source(path));
-    let related = related(project, &shorten(task, SEARCHED_CHARS));
+    let related = related(project, &fit::without_middle(task, SEARCHED_TOKENS, " "));
     for path in named.into_iter().chain(related) {
         if chosen.len() < most && !chosen.contains(&path) {
             chosen.push(path);
@@ -62,19 +62,19 @@ fn worth_reading<'a>(project: &'a Project, task: &str) -> Vec<&'a str> {
 
 /// The files that share words with `task`, the best first. Rare words and paths count most.
 fn related<'a>(project: &'a Project, task: &str) -> Vec<&'a str> {
-    let lowered = |file: &File| [&file.path, &file.text].map(|text| text.to_lowercase());
-    let files = Vec::from_iter(project.files.iter().map(lowered));
-    let mut scores = vec![0.0_f64; files.len()];
-    for stem in stems(task) {
-        let hit = |[path, text]: &[String; 2]| {
-            3 * u8::from(path.contains(&stem)) + u8::from(text.contains(&stem))
-        };
-        let hits = Vec::from_iter(files.iter().map(hit));
-        let spread = hits.iter().filter(|hit| **hit > 0).count().max(1);
-        for (score, hit) in scores.iter_mut().zip(hits) {
-            *score += f64::from(hit) / spread as f64;
+    let stems = stems(task);
+    let mut scores = vec![0.0_f64; project.files.len()];
+    let mut add = |weight: f64, part: fn(&File) -> &str| {
+        let texts = Vec::from_iter(project.files.iter().map(|file| part(file).to_lowercase()));
+        for stem in &stems {
+            let hits = Vec::from_iter((0..texts.len()).filter(|&at| texts[at].contains(stem)));
+            for &at in &hits {
+                scores[at] += weight / hits.len() as f64;
+            }
         }
-    }
+    };
+    add(3.0, |file| &file.path);
+    add(1.0, |file| &file.text);
     let mut found = Vec::from_iter(scores.into_iter().zip(project.paths()));
     found.retain(|(score, path)| *score > 0.0 && is_source(path));
     found.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -24,7 +24,7 @@ use serde_json::Value;
 
 pub use id::ModelId;
 pub use retry::Retry;
-pub(crate) use weigh::{Token, Weighed};
+pub(crate) use weigh::{Token, WEIGHED_TOKENS, Weighed};
 
 use crate::{Error, Event, Message, Reply};
 use pictures::LeftOut;

@@ -8,7 +8,7 @@ use super::{Model, Prompt, Report, wire, without_text};
 use crate::{Error, Message, Reply};
 
 /// Enough for two short lines, after which a small model only repeats itself.
-const WEIGHED_TOKENS: u32 = 120;
+pub(crate) const WEIGHED_TOKENS: u32 = 120;
 
 /// A short reply, with its tokens if the server gave their probabilities.
 pub(crate) struct Weighed {

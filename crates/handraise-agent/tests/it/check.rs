@@ -146,6 +146,24 @@ async fn the_model_is_told_the_facts_of_the_project_and_nothing_private() {
 }
 
 #[tokio::test]
+async fn a_file_is_found_by_its_full_path_and_after_a_long_log() {
+    let world = World::new([]);
+    let path = world.path("src/cache.ts").canonicalize().unwrap();
+    let log = String::from_iter((0..50).map(|number| format!("at frame_{number}\n")));
+    let request = sent(&world, &format!("{log}Mend {}", path.display())).await;
+    let fact = format!("The project has {}.", path.display());
+    assert_has(request.judged_task().unwrap(), &fact);
+}
+
+#[tokio::test]
+async fn a_short_request_about_a_file_does_not_outweigh_a_model_that_is_fairly_sure() {
+    let reply = Turn::text("Request: Delete src/cache.ts\nKind: remove");
+    let world = World::new([]).judging(reply.wavering([("remove", 0.85), ("vague", 0.15)]));
+    let asks = asks_by_level(&world, "Delete src/cache.ts").await;
+    assert_eq!(asks[..2], [false, false]);
+}
+
+#[tokio::test]
 async fn an_empty_folder_adds_no_facts() {
     let (world, task) = (World::new([]), "Guard loadCart in lib/cart.js");
     let with_files = sent(&world, task).await.system();
@@ -180,8 +198,9 @@ async fn a_short_task_on_a_large_project_fits_the_default_context_of_ollama() {
 async fn a_long_task_loses_its_middle_before_ollama_would_drop_the_examples() {
     let mut world = World::new([]);
     world.choose_service("ollama/qwen3", Service::Ollama);
-    for words in [" many words", " 12:07 (a, b)"] {
-        let task = format!("Here is the log:{} Make it stop.", words.repeat(1200));
+    for words in [" many words", " 12:07 (a, b)", "很多字"] {
+        let (log, prose) = (words.repeat(1200), " many words".repeat(9000));
+        let task = format!("Here is the log:{log}{prose}{log} Make it stop.");
         let request = sent(&world, &task).await;
         let all = request.body["messages"].as_array().unwrap();
         assert_eq!(request.messages.len(), all.len(), "{words}");
@@ -209,12 +228,7 @@ async fn facts_that_windows_saved_as_utf_16_are_read() {
 #[tokio::test]
 async fn a_long_task_is_sent_whole_and_a_longer_one_keeps_its_start_and_end() {
     let (start, end) = ("Here is the log:", "Make it stop.");
-    let task_of = |chars: usize| {
-        format!(
-            "{start}{}{end}",
-            "é".repeat(chars - start.len() - end.len())
-        )
-    };
+    let task_of = |chars: usize| format!("{start}{} {end}", " the café is shut".repeat(chars / 17));
     for (model, api, chars) in [
         ("ollama/qwen3", Api::OpenAiChat, 15_000),
         ("openai/gpt-4.1", Api::OpenAiChat, 90_000),

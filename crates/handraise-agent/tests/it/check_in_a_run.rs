@@ -181,6 +181,7 @@ async fn the_first_look_covers_related_files_and_leaves_private_ones() {
         ".env",
         "cache.secrets.json",
         "cache.pem",
+        "README.credentials.md",
         "ignored/cache.ts",
     ] {
         world.put(name, "cache=private");
@@ -190,6 +191,15 @@ async fn the_first_look_covers_related_files_and_leaves_private_ones() {
     let first = &world.requests()[0];
     assert!(first.contains("A shop.") && first.contains("Redis is installed"));
     assert!(!first.contains("private") && !first.contains("PORT"));
+}
+
+#[tokio::test]
+async fn the_first_look_follows_a_request_that_comes_after_a_log() {
+    let world = World::new([ask("Which store?", &["Redis", "Memory"])]);
+    let world = world.judging(Turn::text("feature"));
+    let task = "npm warn deprecated\n".repeat(200) + OPEN_TASK;
+    world.run(&task).await.unwrap_err();
+    assert!(world.requests()[0].contains("Redis is installed"));
 }
 
 #[tokio::test]
