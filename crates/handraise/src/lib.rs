@@ -70,5 +70,5 @@ pub use vote::Vote;
 
 /// Runs the manual's examples.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/guides/your-own-agent.md")]
 struct Manual;
