@@ -1,0 +1,15 @@
+use anyhow::Result;
+
+use crate::Page;
+use crate::product::Product;
+
+pub(crate) const PAGE: Page = Page {
+    file: "dialects.md",
+    title: "Dialects",
+    source: "TODO",
+    body,
+};
+
+fn body(_: &Product) -> Result<String> {
+    anyhow::bail!("not written yet")
+}
