@@ -12,6 +12,7 @@ mod json;
 mod keys;
 mod markdown;
 mod product;
+mod source;
 
 use std::path::Path;
 
