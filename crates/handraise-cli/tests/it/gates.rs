@@ -349,7 +349,7 @@ fn ask_and_wait_keep_their_codes_and_print_no_allow_that_did_not_count() {
 #[cfg(unix)]
 #[test]
 fn the_ci_recipe_deploys_only_on_allow() {
-    let manual = include_str!("../../../../docs/approvals.md");
+    let manual = include_str!("../../../../docs/guides/gate-a-deploy.md");
     let (_, recipe) = manual.split_once("```yaml").unwrap();
     let steps: Vec<_> = (recipe.split("```").next().unwrap().split("- run: ").skip(1))
         .map(|step| step.trim_start_matches('|').to_owned())

@@ -19,12 +19,13 @@ mod faults;
 mod formats;
 mod gates;
 mod hosts;
+mod manual;
 #[cfg(unix)]
 mod phone;
 mod pipe;
 mod postgres_tls;
+mod printing;
 mod projects;
-mod reference;
 #[cfg(unix)]
 mod relay;
 mod rule_config;

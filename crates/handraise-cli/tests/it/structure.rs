@@ -1,16 +1,9 @@
 //! The direction of imports in the binary.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-fn files_under(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries
-            .flat_map(|entry| files_under(&entry.unwrap().path()))
-            .collect(),
-        Err(_) => vec![path.to_owned()],
-    }
-}
+use crate::harness::files_under;
 
 #[test]
 fn only_main_imports_from_the_commands() {

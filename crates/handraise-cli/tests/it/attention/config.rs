@@ -69,22 +69,3 @@ fn a_report_shows_no_secret() {
         assert!(!output.stderr.contains("hush"), "{output:?}");
     }
 }
-
-#[test]
-fn the_examples_in_the_docs_are_valid() {
-    let user = User::new();
-    let pages = [
-        include_str!("../../../../../docs/attention.md"),
-        include_str!("../../../../../docs/channels.md"),
-        include_str!("../../../../../docs/phone.md"),
-    ];
-    for page in pages {
-        let examples: Vec<_> = page.split("```toml\n").skip(1).collect();
-        assert!(!examples.is_empty());
-        for example in examples {
-            user.configure(example.split("```").next().unwrap().replace('…', "AAAA"));
-            // With nothing pending, no channel is used.
-            user.run(&["list"]).succeeds();
-        }
-    }
-}

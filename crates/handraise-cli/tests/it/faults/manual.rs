@@ -1,4 +1,4 @@
-//! Follows `docs/operating.md`: each block of commands is run as it stands there.
+//! Follows the manual's steps for backups and rescues: each block of commands is run as it stands.
 
 use std::path::Path;
 
@@ -10,7 +10,11 @@ use crate::clients::Served;
 use crate::harness::{BINARY, Output, Running, User};
 use crate::teams::on_postgres;
 
-const MANUAL: &str = include_str!("../../../../../docs/operating.md");
+const MANUAL: &str = concat!(
+    include_str!("../../../../../docs/guides/look-after-a-server.md"),
+    include_str!("../../../../../docs/reference/postgresql.md"),
+    include_str!("../../../../../docs/reference/config.md"),
+);
 
 /// Runs the block with this number under a heading, and stops at the first command that fails.
 #[track_caller]
