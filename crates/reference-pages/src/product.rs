@@ -32,6 +32,15 @@ impl Product {
         command
     }
 
+    /// Writes the home folder as `~`, and the binary's path as `/path/to/handraise`.
+    pub(crate) fn with_neutral_paths(&self, text: &str) -> Result<String> {
+        let binary = self.binary.canonicalize()?.display().to_string();
+        // In a line for a shell, a path with a space or another mark is quoted.
+        let text = text.replace(&format!("'{binary}'"), &binary);
+        let text = text.replace(&binary, "/path/to/handraise");
+        Ok(text.replace(&self.home.path().display().to_string(), "~"))
+    }
+
     /// Gives the standard output of a command, which must succeed.
     pub(crate) fn run(&self, arguments: &[&str]) -> Result<String> {
         let output = self.command(arguments).output()?;
