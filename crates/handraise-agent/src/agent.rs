@@ -84,6 +84,10 @@ impl Agent {
     /// Keeps commands away from `path`, such as an inbox, so that the agent cannot approve itself.
     /// Where that cannot be enforced, a run starts with an [`Event::Warning`].
     ///
+    /// Only Linux can enforce it, with Landlock. Commands then cannot create files directly in a
+    /// folder above `path`, such as the home folder. This is no sandbox: they can still read any
+    /// other file, and use the network.
+    ///
     /// # Errors
     ///
     /// If the agent's folder holds `path`, or lies in it.

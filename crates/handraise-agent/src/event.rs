@@ -8,6 +8,9 @@ use serde::Serialize;
 use crate::{ModelId, Outcome, ToolCall, ToolResult, Usage, Verdict};
 
 /// Something that happened in a run. In JSON, `type` names the variant in camel case.
+///
+/// `handraise run --json` prints one a line. When a run fails or is left pending, the command adds
+/// a line of its own, with the type `stopped`, the `run` and the `error`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 #[non_exhaustive]
@@ -32,12 +35,12 @@ pub enum Event {
         seconds: f64,
         reason: String,
     },
-    /// The tokens of one request to the model, and of the run so far.
+    /// A request to the model took the tokens in `step`, and the run so far those in `total`.
     #[non_exhaustive]
     Usage { step: Usage, total: Usage },
     /// A call is about to go through the hooks.
     ToolCall(ToolCall),
-    /// What the model will read of a call.
+    /// A call is over, and the model will read this result.
     ToolResult(ToolResult),
     /// The ambiguity check came to its verdict.
     Checked(Verdict),
@@ -53,7 +56,7 @@ pub enum Event {
     /// The subagent handed in its report.
     #[non_exhaustive]
     SubagentFinished { name: String },
-    /// Something that the person should know, though the run goes on.
+    /// The person should know of this, though the run goes on.
     #[non_exhaustive]
     Warning { text: String },
     /// The run is over.

@@ -1,4 +1,7 @@
 //! Keeps a conversation small enough. Only what tools said is given up, never a person's words.
+//!
+//! Tokens are estimated from the text. Text that is mostly base64 or hashes takes more than the
+//! estimate.
 
 use handraise::ToolDefinition;
 use serde_json::json;

@@ -23,7 +23,7 @@ const PROGRAM_KEYS: &[&str] = &[
 ];
 
 /// Whether git obeys the file at `path`: one of its own, one that it reads settings from, or a
-/// program that a setting names.
+/// program that a setting names. What such a program loads in turn is not covered.
 pub(crate) async fn obeys(path: &str, folder: &Folder, shell: &Shell) -> bool {
     let Ok(real) = folder.resolve(path) else {
         return false;

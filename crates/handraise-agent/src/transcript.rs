@@ -188,6 +188,9 @@ impl std::ops::AddAssign for Usage {
 
 /// Takes out what only the model that wrote it may be sent: its reasoning, and its ids for calls.
 /// The new ids are unique, and are nine letters and digits, which even Mistral's API takes.
+///
+/// DeepSeek's thinking mode refuses a conversation that lacks its reasoning, so a run that began
+/// with another model cannot be resumed with it.
 pub(crate) fn make_portable(messages: &mut [Message]) {
     let ids = || (1..).map(|number: u32| format!("call{number:05}"));
     let (mut call_ids, mut result_ids) = (ids(), ids());

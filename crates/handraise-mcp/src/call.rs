@@ -1,4 +1,7 @@
 //! The life of one tool call: ask, hold, reply.
+//!
+//! A cancelled call, a closed pipe and a killed server all leave the request pending. A model that
+//! repeats its call joins the same request.
 
 use std::time::Duration;
 
@@ -21,7 +24,7 @@ use crate::{Dialog, Server, lock, reply};
 /// Each `wait` costs the user a model turn, so after this long the model is told to stop.
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 
-/// Well within the 60 s of silence that opencode and many proxies allow.
+/// This is well within the 60 s of silence that opencode and many proxies allow.
 const PROGRESS_EVERY: Duration = Duration::from_secs(15);
 
 /// How far a call may overrun to store a reply or to fetch files. Its host waits ten seconds longer than it is held.
@@ -139,6 +142,8 @@ impl ToolCall<'_> {
         }
         self.connection
             .track(record.id(), |open| open.dialog = None);
+        // An asker has no vote under a rule. So there a dialog appears only if the server has a
+        // voter's token, and waits for another asker's request.
         if self.host.can_show(&record.request)
             && record.check_voter(inbox.voter(), inbox.now()).is_ok()
             && self.dialog_wanted().await
@@ -183,7 +188,7 @@ impl ToolCall<'_> {
         Ok(self.reply(latest).await)
     }
 
-    /// Never returns.
+    /// Tells the host again and again where the person can answer, and never returns.
     async fn report_progress(&self, record: &Record) {
         let Some(token) = self.context.meta.get_progress_token() else {
             return std::future::pending().await;

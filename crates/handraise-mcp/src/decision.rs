@@ -28,7 +28,7 @@ pub(crate) struct Mistake {
 }
 
 impl Decision {
-    /// None unless a person made it.
+    /// Reads a reply, and gives none unless a person made it. The request then stays pending.
     pub(crate) fn read(reply: ElicitResult, open_for: Duration) -> Option<Self> {
         match reply.action {
             _ if open_for < READING_TIME => None,
@@ -39,7 +39,8 @@ impl Decision {
     }
 
     /// Answers or votes, unless the form holds no answer or a mistake. The dialog is gone and this
-    /// is the only copy, so it tries for as long as the inbox fails.
+    /// is the only copy, so it tries for as long as the inbox fails. If the server is killed
+    /// meanwhile, the request stays pending.
     ///
     /// Fails with [`Error::Settled`] if another surface was first.
     pub(crate) async fn store(

@@ -33,6 +33,11 @@ impl Server {
     /// [`Inbox`] and the caller's [`Credential`] in the request's extensions. The caller acts as the
     /// agent of that name, whatever its role. When `stopping` ends, held calls return `pending`.
     ///
+    /// There is no dialog. Without a `conversation`, a repeated call asks anew and no `updates` are
+    /// sent. A client cancels a call by closing its response, or with `notifications/cancelled`.
+    /// That reaches only a call with the same token, project and conversation on the same server
+    /// process. Either way, the request stays pending.
+    ///
     /// # Panics
     ///
     /// Outside a Tokio runtime.

@@ -106,6 +106,10 @@ impl Server {
     }
 
     /// Holds each call this long before it returns `pending`, whatever the host.
+    ///
+    /// Without this, a call is held until just before its host would give up, or for 50 seconds if
+    /// the host is not known. After half an hour of `wait` calls, the model is told to end its
+    /// turn.
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = Some(timeout);

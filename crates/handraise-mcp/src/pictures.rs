@@ -11,12 +11,12 @@ use serde_json::json;
 
 use crate::host::Host;
 
-/// Anthropic's limit on a picture's side, which is the strictest.
+/// This is Anthropic's limit on a picture's side, which is the strictest.
 const PROVIDER_PIXELS: usize = 8000;
 /// Covers a picture's caption, and the protocol's fields around it and around the result.
 const WRAPPING_BYTES: usize = 4096;
 
-/// Each picture that fits into one message with the `rest`, after a line that names it.
+/// Gives each picture that fits into one message with the `rest`, after a line that names it.
 pub(crate) fn blocks<'a>(
     host: &Host,
     records: impl Iterator<Item = &'a Record>,
@@ -46,6 +46,8 @@ pub(crate) fn blocks<'a>(
     blocks
 }
 
+/// Whether every provider takes this picture as it is, which matters where the host does not scale
+/// it.
 fn suits_providers(picture: &Attachment) -> bool {
     let sides = imagesize::blob_size(picture.bytes().unwrap_or_default());
     picture.size <= limits::PICTURE_BYTES

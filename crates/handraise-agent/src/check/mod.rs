@@ -29,6 +29,13 @@ use project::Project;
 const CONFIDENT: f64 = 2.5;
 
 /// Decides whether to ask, for any number of tasks on one project. Runs use just this.
+///
+/// Each task takes one request to the model, which also gets about forty examples, the project's
+/// first 60 paths, the start of its manifest and of `AGENTS.md`, and whether the files and symbols
+/// that the task names exist.
+///
+/// A task loses its middle past 5,000 tokens for a local model, and past 32,000 for any other. If
+/// Ollama's context has less room, the task is cut to fit, but not below 600 tokens.
 #[derive(Clone)]
 pub struct Check {
     project: Arc<Project>,
@@ -46,9 +53,12 @@ pub struct Verdict {
     /// The weight of what the task spells out or lacks, in log-odds. Above zero speaks for
     /// asking. It does not count against a judgement of 2.5 or more either way.
     pub evidence: f64,
-    /// The weight of the model's judgement, in log-odds from -3 to 3. None if the model gave none.
+    /// The weight of the model's judgement, in log-odds from -3 for specific to 3 for open. It
+    /// comes from the probabilities of the kinds. Where the API has none, as with Anthropic and
+    /// Gemini, the kind counts in full. It is `None` if the model gave no judgement.
     pub judgement: Option<f64>,
-    /// Why the model gave no judgement.
+    /// Why the model gave no judgement. The evidence then decides alone, which is little better
+    /// than a guess.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_failure: Option<String>,
     /// The kind of task that the model named. `feature`, `vague` and `advice` are open, and
@@ -78,7 +88,9 @@ impl Check {
         })
     }
 
-    /// Sets how readily it asks.
+    /// Sets how readily it asks. The judgement, with the evidence where that counts, must be above
+    /// 1.5 for [`AskLevel::Rarely`], above 0 for [`AskLevel::Balanced`] and above -0.75 for
+    /// [`AskLevel::Eager`].
     #[must_use]
     pub fn level(mut self, level: AskLevel) -> Self {
         self.level = level;
@@ -116,7 +128,7 @@ impl Check {
         Ok(verdict)
     }
 
-    /// The file and the line that a task is about, if it names just one of each.
+    /// Gives the file and the line that a task is about, if it names just one of each.
     fn place(&self, task: &str) -> Option<(&str, usize)> {
         let names = Details::of(task).names;
         let mut files = (names.iter()).filter(|name| self.project.file(name).is_some());

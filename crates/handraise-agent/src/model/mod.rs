@@ -38,6 +38,15 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 pub(crate) type Report<'a> = &'a (dyn Fn(Event) + Sync);
 
 /// A model behind a provider's API.
+///
+/// A model counts as local if it is on Ollama, or on a compatible server on loopback such as
+/// llama.cpp. It then gets a temperature of 0 and shorter prompts. A gateway on loopback, such as
+/// LiteLLM, is known by a name such as `gpt-5` or `claude-…`, or else once it refuses the
+/// temperature.
+///
+/// Ollama is known by `ollama/NAME`, or by port 11434. OpenAI's Responses API is used only at
+/// `api.openai.com`, for models such as `gpt-5`. Unlike the other APIs' requests, those are not
+/// tested against the types of the provider's SDK.
 #[derive(Clone)]
 pub struct Model {
     id: ModelId,

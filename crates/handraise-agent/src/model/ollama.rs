@@ -1,5 +1,9 @@
 //! How long Ollama's context is. Its `/v1` API can neither set nor tell that, and drops the oldest
 //! messages of a longer conversation without a word.
+//!
+//! The oldest message is the task, so a run asks for the length and keeps within it. Below 24 GiB
+//! of video memory the default is 4,096 tokens, of which the agent's prompt and tools take about a
+//! third. `OLLAMA_CONTEXT_LENGTH` raises it, unless the model's Modelfile sets `num_ctx`.
 
 use reqwest::{RequestBuilder, Response};
 use serde::Deserialize;
@@ -23,7 +27,8 @@ impl Model {
         self.route.is_ollama
     }
 
-    /// The tokens that Ollama gives the model, if the server has Ollama's own API and tells.
+    /// Gives the tokens that Ollama allows the model, if the server has Ollama's own API and tells.
+    /// Behind a proxy that passes only `/v1`, it does not.
     ///
     /// It is asked before each step, since Ollama may have been started anew with another length.
     pub(crate) async fn context_length(&self) -> Option<usize> {

@@ -15,13 +15,18 @@ use crate::{Error, Event};
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 
-/// How a request is tried again after a 408, 409, 429 or 5xx reply, or a broken connection.
+/// How a request is tried again after a 408, 409, 429 or 5xx reply other than 501, a broken
+/// connection, or a reply that fails under way, such as Gemini's malformed function call.
+///
+/// It is not tried again if the server asks for a pause of over ten minutes, or sends nothing for
+/// 15 minutes. The run then stops, and can be resumed.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Retry {
     /// How many times to try again.
     pub times: u32,
-    /// The first pause, which then doubles. A pause that the server asks for takes its place.
+    /// The first pause, which then doubles up to a minute. A pause that the server asks for takes
+    /// its place.
     pub first_pause: Duration,
     /// Tells the time, for a `Retry-After` date in a response that has no `Date`.
     pub clock: fn() -> Timestamp,

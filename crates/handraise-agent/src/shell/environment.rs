@@ -109,6 +109,9 @@ impl Environment {
     }
 
     /// Adds a secret that a person gave. Its lines count too, since tools show a file line by line.
+    ///
+    /// This covers a slip, and not a model that sets out to learn the secret. One that is encoded
+    /// or cut up is not recognised, and a resumed run knows only those whose files still exist.
     pub(super) fn withhold(&mut self, secret: &str) {
         let whole = Some(secret.trim()).filter(|whole| whole.len() >= SHORTEST_GIVEN);
         let lines = secret.lines().map(str::trim);

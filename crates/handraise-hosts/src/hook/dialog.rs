@@ -1,4 +1,8 @@
 //! A host's own dialog, with a request in the inbox beside it or in its place. The first answer wins.
+//!
+//! When a person answers in both places within a moment, the host takes the answer that reaches it
+//! first. Claude Code reports which that was, and the request is then marked as superseded. Codex
+//! and opencode do not, so a request can read as collected although the dialog was just ahead.
 
 use std::fs;
 use std::future::pending;
@@ -51,6 +55,8 @@ impl<P: HookProcess> Engine<'_, P> {
         }
     }
 
+    /// Files the stop, unless it is one to leave to the host. One of over 1 MiB is too large for a
+    /// call, so it fails here and stays in the host's dialog.
     async fn file_stop(
         &self,
         stop: &Stop,
@@ -109,6 +115,8 @@ impl<P: HookProcess> Engine<'_, P> {
         Ok(())
     }
 
+    /// Keeps what the person wrote beside an Allow, for a later hook to give to the model. A note
+    /// for a subagent goes to the main conversation.
     fn keep_note(&self, record: &Record) -> Result<()> {
         if !has_remarks(record) {
             return Ok(());

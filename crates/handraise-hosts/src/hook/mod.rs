@@ -3,6 +3,10 @@
 //!
 //! A host comes to a `stop` at a `dialog`, and at the end of a `turn`. In between, the model is
 //! told of `results` that it has not collected, and of a `prompt` that leaves a choice open.
+//!
+//! Nothing runs unless a person chose an option that grants it. After any failure the host shows
+//! its own dialog, and a headless run denies as it would without handraise. A stop that is filed
+//! outlasts an outage of the inbox.
 
 mod codec;
 mod conversation;
@@ -50,6 +54,11 @@ pub trait HookProcess {
 
     /// Checks a task on the project in `folder`, or else in the folder of this process. It finds
     /// nothing unless the user wants prompts checked, and it ends within [`LONGEST_CHECK`].
+    ///
+    /// The model's key must be in the hook's environment, and a host may keep it out. Claude Code
+    /// does under `CLAUDE_CODE_SUBPROCESS_ENV_SCRUB`. Gemini CLI does in GitHub Actions and under
+    /// `security.environmentVariableRedaction`, unless that allows the variable. Codex's hooks have
+    /// only the variables with which its background server was started.
     fn check(
         &self,
         task: &str,

@@ -1,4 +1,7 @@
 //! A prompt, which starts a turn. If it leaves a choice open, the model is told to ask first.
+//!
+//! This is advice, and blocks no change. A headless run gets it too, and waits if it then asks.
+//! opencode's plugin hands over no prompts, so those are not checked.
 
 use std::time::Duration;
 
@@ -25,7 +28,7 @@ pub struct OpenChoice {
 }
 
 impl<P: HookProcess> Engine<'_, P> {
-    /// What to tell the model about `prompt`. A check that fails must not fail the prompt.
+    /// Gives what to tell the model about `prompt`. A check that fails must not fail the prompt.
     pub(super) async fn advice(&self, prompt: &str) -> Option<String> {
         let task = Some(prompt.trim()).filter(|prompt| is_task(prompt))?;
         match self.process.check(task, self.event.folder.as_deref()).await {
@@ -39,6 +42,8 @@ impl<P: HookProcess> Engine<'_, P> {
     }
 }
 
+/// Whether a person has typed this as a task. A slash command is none, but Gemini CLI expands the
+/// user's own commands first, and their text is checked.
 fn is_task(prompt: &str) -> bool {
     // A second slash or a dot shows that the word is a path.
     let command = (prompt.split_whitespace().next()).and_then(|word| word.strip_prefix('/'));

@@ -27,17 +27,19 @@ pub struct Host {
     pub title: &'static str,
     /// How it treats an MCP server.
     pub client: McpClient,
-    /// Its command, which shows that it is installed even if it has never run.
+    /// The name of its command. On `PATH`, that shows a host which is installed but has never run.
     program: &'static str,
     /// The folder that it makes when it first runs.
     folder: Locate,
     /// The files that must name handraise. The first lists the host's MCP servers.
     pub(crate) files: &'static [HostFile],
-    /// The path of our server's entry in that first file.
+    /// This is the path of our server's entry in that first file.
     pub(crate) entry: &'static str,
     pub(crate) obstacles: &'static [Obstacle],
     pub(crate) codec: Option<&'static dyn Codec>,
-    /// A variable that it sets for the commands which its agent runs.
+    /// A variable that it sets for the commands which its agent runs. A command that has this
+    /// variable may not answer the host's approvals. A terminal that was started from the host
+    /// inherits it too.
     pub shell_variable: Option<&'static str>,
     /// Where its background server listens, for the [relay](Host::relay).
     pub(crate) server_socket: Option<Locate>,
@@ -50,9 +52,11 @@ type Locate = fn(&Machine) -> Result<PathBuf>;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct McpClient {
-    /// How long a call can be held, which is ten seconds less than the host's own limit.
+    /// How long a call is held before it returns `pending`, which is ten seconds less than the
+    /// host's own limit. Where `setup` raises that limit, it passes a `--timeout` that takes this
+    /// one's place.
     pub hold: Duration,
-    /// The same for a call that takes notices of progress, if those extend the limit.
+    /// How long a call that takes notices of progress is held, if those extend the host's limit.
     pub hold_with_progress: Option<Duration>,
     /// Whether its dialog can show a form that has a list to choose several from.
     pub shows_lists: bool,
@@ -63,6 +67,7 @@ pub struct McpClient {
     /// Whether it scales a picture down to what its model takes.
     pub scales_pictures: bool,
     /// The longest message that it is known to read. Past its limit a host drops the connection.
+    /// Pictures are sent in base64, so those of one result can fill about three quarters of this.
     pub message_bytes: usize,
     /// Whether its model gets nothing else of a result that has a structured form, not even a picture.
     pub shows_only_structure: bool,
@@ -80,7 +85,7 @@ pub struct McpClient {
     pub(crate) raised_hold: Option<&'static str>,
     /// Finds what would hinder our server and is no single setting, given the host's first file.
     pub(crate) hindrances: fn(&Machine, &SettingsFile) -> Vec<String>,
-    /// The name that it sends, if that is not the host's.
+    /// The name that it sends as an MCP client, if that differs from [`Host::name`].
     alias: Option<&'static str>,
 }
 
@@ -121,7 +126,9 @@ impl Host {
         Self::ALL.iter().copied().find(is_named)
     }
 
-    /// Whether it has been used on this machine, or could be.
+    /// Whether it has been used on this machine, or could be: its folder or its first file exists,
+    /// or its command is on `PATH`. On Windows only an `.exe` counts, so a host that npm installed
+    /// is found only once it has run.
     pub fn is_installed(&self, machine: &Machine) -> bool {
         (self.folder)(machine).is_ok_and(|folder| folder.is_dir())
             || (self.files[0].path)(machine).is_ok_and(|file| file.is_file())

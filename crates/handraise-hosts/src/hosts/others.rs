@@ -1,4 +1,7 @@
-//! The hosts that get the MCP server and no hooks.
+//! The hosts that get the MCP server and no hooks, so their own stops do not reach the inbox.
+//!
+//! Each row finds its files as its host does, by the same environment variables. Where a row allows
+//! no tool, the host asks the user for permission as it does for any other server.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -50,6 +53,8 @@ pub(super) static CLAUDE_DESKTOP: Host = Host {
     ..BASE
 };
 
+/// It does not show its model the server's instructions. The extension had another folder before
+/// version 4.0, which is not set up.
 pub(super) static CLINE: Host = Host {
     name: "cline",
     title: "Cline",
@@ -57,6 +62,7 @@ pub(super) static CLINE: Host = Host {
         has_limit_per_server: true,
         // It cuts any longer limit down to an hour.
         raised_hold: Some("59m"),
+        // Its model would get a picture as base64 in a text, so it gets only the path.
         shows_pictures: false,
         ..sending("@cline/core")
     },
@@ -68,6 +74,7 @@ pub(super) static CLINE: Host = Host {
             let mut edits = ours.usual_entry([ours.set("timeout", 60 * 60)]);
             edits.extend(ours.permissions(|tools| {
                 let names = tools.iter().map(ToString::to_string).collect();
+                // Its CLI ignores this list, and asks only under `--auto-approve false`.
                 vec![Edit::Include(ours.path("autoApprove"), names)]
             }));
             edits
@@ -76,6 +83,9 @@ pub(super) static CLINE: Host = Host {
     ..BASE
 };
 
+/// It does not show its model the server's instructions. `ask` and `wait` need no permission, but
+/// `withdraw` does, unless the user passes `--allow-tool handraise`. With a provider of the user's
+/// own, its model gets a picture only by its path.
 pub(super) static COPILOT: Host = Host {
     name: "copilot",
     title: "Copilot CLI",
@@ -139,6 +149,7 @@ pub(super) static QWEN: Host = Host {
         edits: |ours| {
             ours.usual_entry([
                 ours.set("timeout", LIMIT_SECONDS * 1000),
+                // With this, asking needs no permission.
                 ours.set("trust", true),
                 // Without this, it hides the tools behind its tool search.
                 ours.set("alwaysLoadTools", true),
@@ -153,6 +164,7 @@ pub(super) static QWEN: Host = Host {
     ..BASE
 };
 
+/// Only the default profile is set up. Other profiles, Insiders and forks have other folders.
 pub(super) static VSCODE: Host = Host {
     name: "vscode",
     title: "VS Code",
@@ -227,6 +239,7 @@ fn cline_file(machine: &Machine) -> Result<PathBuf> {
 }
 
 /// As Devin Desktop it has a new folder. That is preferred, unless we are in the old one already.
+/// To move the entry, a user runs `setup --remove` and then `setup`.
 fn windsurf_folder(machine: &Machine) -> Result<PathBuf> {
     let old = machine.home(".codeium/windsurf")?;
     let new = match cfg!(windows) {

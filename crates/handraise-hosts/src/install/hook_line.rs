@@ -1,6 +1,6 @@
 //! The line that a host gives to a shell to run our hook.
 
-/// A line, and what it asks of the shell.
+/// A line for a shell, and which shell it needs.
 pub(crate) struct HookLine {
     pub(crate) text: String,
     /// Whether only PowerShell can read it.
@@ -34,6 +34,10 @@ impl Hook<'_> {
 
     /// A host may use Git Bash, PowerShell or cmd. All three read a bare path with forward slashes,
     /// but they share no way to quote one or to set a variable. Each host can use PowerShell.
+    ///
+    /// Claude Code is told to use PowerShell where a line needs it, and Gemini CLI always does.
+    /// Codex uses its session's shell, so with another shell it needs a bare path. A path on a
+    /// network share, or one of over 260 characters, starts with `\\?\`, which a host may refuse.
     fn on_windows(&self) -> HookLine {
         let bare = self.program.replace('\\', "/");
         let is_bare = (bare.split_once(":/")).is_some_and(|(_, path)| is_plain(path, "/._-@"));

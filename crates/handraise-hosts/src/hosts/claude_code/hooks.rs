@@ -64,6 +64,7 @@ impl Codec for Hooks {
             }
             "UserPromptSubmit" => Moment::Prompted(sent.get("prompt")),
             // Typing ends the wait, and a headless run has always waited for its own questions.
+            // Only a slash command is queued, until the person presses Esc.
             "Stop" => Moment::TurnEnded { blocks_host: false },
             _ => Moment::Other,
         };
@@ -170,8 +171,9 @@ fn approval(sent: &Fields, machine: &Machine) -> Moment {
     Moment::Stopped(place, stop)
 }
 
-/// After a Yes in the dialog, no event comes until the command has finished. This file is no
-/// documented interface, and without it the request stays in the inbox until then.
+/// Finds the file in which Claude Code says whether it shows a dialog. After a Yes in the dialog,
+/// no event comes until the command has finished. This file is no documented interface, and without
+/// it the request stays in the inbox until then.
 fn dialog_sign(machine: &Machine) -> Option<DialogSign> {
     let process: u32 = machine.value("CLAUDE_PID")?.parse().ok()?;
     Some(DialogSign {

@@ -1,4 +1,16 @@
-//! Claude Code.
+//! Claude Code. `CLAUDE_CONFIG_DIR` moves both of the files that `setup` changes.
+//!
+//! Each of its hooks has one job:
+//!
+//! - `PermissionRequest` files approvals, plans and `AskUserQuestion`.
+//! - `PostToolUse` records which answer Claude got, and names the requests that are settled.
+//! - `PostToolBatch` clears the approvals that the dialog has settled.
+//! - `UserPromptSubmit` ends a waiting `Stop` hook, names settled requests, and checks the prompt.
+//! - `Stop` waits for the conversation's pending requests, and for a reply if the person is away.
+//!
+//! A dialog that has no hook, such as the one about trusting a folder, does not reach the inbox.
+//! Neither does a turn that ends in an API error. `claude -p` does not offer `AskUserQuestion`, so
+//! there Claude uses our `ask`.
 
 mod background;
 mod hooks;
@@ -99,6 +111,8 @@ fn permissions_and_hooks(ours: &Registration) -> Vec<Edit> {
         hook("UserPromptSubmit", None, ours.quick_hook()),
         hook("Stop", None, ours.waiting_hook(Some(status))),
     ]);
+    // These miss other spellings, such as `handraise.exe`, and the PowerShell tool. The refusal by
+    // `shell_variable` holds for those too.
     let rules = |command| [format!("Bash({command}*)"), format!("Bash(*/{command}*)")];
     edits.extend(ours.for_stops([
         hook("PostToolBatch", None, ours.quick_hook()),

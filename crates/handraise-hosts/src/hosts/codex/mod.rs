@@ -1,4 +1,9 @@
-//! Codex.
+//! Codex. `CODEX_HOME` moves its files.
+//!
+//! Plain `codex` runs on a background server, from which the `relay` files each stop beside the
+//! terminal's dialog. `codex exec`, `codex --no-daemon` and `codex -c …` do not use that server,
+//! and there is no relay on Windows. In those cases, stops come through `hooks`, which see no plan
+//! and can offer no "always".
 
 mod hooks;
 pub(crate) mod relay;
@@ -58,7 +63,7 @@ pub(super) static HOST: Host = Host {
     server_socket: Some(settings::server_socket),
 };
 
-/// Without these, no notice or page can appear.
+/// A desktop notice or a browser cannot appear without these variables.
 const DESKTOP_VARIABLES: [&str; 6] = [
     "DISPLAY",
     "WAYLAND_DISPLAY",
@@ -81,12 +86,15 @@ const POSTGRES_TLS_VARIABLES: [&str; 6] = [
 fn server(ours: &Registration) -> Vec<Edit> {
     ours.usual_entry([
         ours.set("tool_timeout_sec", LIMIT_SECONDS),
+        // With this, asking needs no approval, in `codex exec` too.
         ours.set("default_tools_approval_mode", "approve"),
         Edit::Include(ours.path("env_vars"), forwarded(ours)),
     ])
 }
 
-/// Beyond those of the desktop, only the variables that this user has are named.
+/// Gives the names of the variables that Codex must pass on, since it strips all others but a few
+/// such as `HOME` and `PATH`. Beyond those of the desktop, only the ones that are set now are
+/// named, and `doctor` reports one that was set later.
 fn forwarded(ours: &Registration) -> Vec<String> {
     let is_set = |name: &&str| ours.machine.value(name).is_some();
     let mut names = [

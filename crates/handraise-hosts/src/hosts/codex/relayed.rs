@@ -3,6 +3,9 @@
 //! An event has the `thread`, and then either a request of the server as `method` and `params`, or
 //! the `turn` that has ended. A request to change files has both. A reply has `calls` to make, and
 //! then the `result` of the request.
+//!
+//! Requests for network access and for further permissions follow Codex's schema, and have not been
+//! tried in the real host.
 
 use std::path::Path;
 
@@ -64,6 +67,8 @@ fn request(sent: &Fields, thread: &Fields) -> Decoded<Option<Stop>> {
                 question.shift_remove("isOther");
             }
             let mut stop = Stop::question(UNNAMED, object([("questions", questions.into())]));
+            // Codex gets the value of an `isSecret` question as from its own dialog, and gives it
+            // to its model.
             stop.takes_secrets = true;
             stop
         }
@@ -118,7 +123,7 @@ fn without_shell(line: String) -> String {
     }
 }
 
-/// The label and the scope of a decision that allows more than one command.
+/// Gives the label and the scope of a decision that allows more than one command.
 fn always(decision: &Value) -> Option<(&'static str, String)> {
     if decision == "acceptForSession" {
         return Some((
@@ -158,7 +163,8 @@ fn file_change(params: &Fields, turn: &Fields) -> Decoded<Stop> {
     Ok(stop.or_always("Always allow", scope, json!("acceptForSession")))
 }
 
-/// One file's part of a patch. For a file that comes or goes, Codex gives its text and no diff.
+/// Gives one file's part of a patch. For a file that comes or goes, Codex sends its text and no
+/// diff.
 fn patch(change: &Value) -> Option<String> {
     let (path, diff) = (change["path"].as_str()?, change["diff"].as_str()?);
     let (verb, sign) = match change["kind"]["type"].as_str()? {
@@ -276,7 +282,7 @@ fn answers(record: &Record) -> Value {
     })
 }
 
-/// An object of the fields that are not null.
+/// Makes an object of the fields that are not null.
 fn object<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
     let present = fields.into_iter().filter(|(_, value)| !value.is_null());
     present

@@ -32,7 +32,7 @@ pub(super) fn server_socket(machine: &Machine) -> Result<PathBuf> {
 
 fn hooks(ours: &Registration) -> Vec<Edit> {
     let waits = || ours.waiting_hook(Some(WAITING_WHILE_AWAY));
-    // Codex allows this hook no longer.
+    // Codex allows the `Interrupt` hook no more than three seconds.
     let mut brief = ours.quick_hook();
     brief["timeout"] = json!(3);
     ours.for_stops([
@@ -49,6 +49,9 @@ fn hooks(ours: &Registration) -> Vec<Edit> {
 ///
 /// Codex keeps a digest of each hook under its place in the file. Should it come to work that out
 /// in another way, it asks for a review, and what the person then stores is left alone.
+///
+/// Only our own hooks are marked. If one of ours is moved or removed, Codex may ask for a review of
+/// the user's hooks that stood after it.
 pub(super) fn trust(ours: &Registration) -> Vec<Edit> {
     let file = &ours.files[1];
     // Codex resolves links in `CODEX_HOME`, but not in the home folder.

@@ -2,6 +2,10 @@
 //!
 //! A hook could approve only as the gate behind a policy that allows, and the action would run if
 //! the hook failed. So the person is only told that an approval waits in the terminal.
+//!
+//! No event says that its dialog was answered. The notice clears when the tool has finished, or
+//! after Esc with the next prompt. So a command that runs for long raises a notification although
+//! it was allowed at once.
 
 use std::path::{Path, PathBuf};
 
@@ -44,7 +48,8 @@ impl Codec for Hooks {
                 (Moment::OurToolRan(ours), &[NOTICE][..])
             }
             "AfterTool" => (Moment::OtherToolRan, &[NOTICE][..]),
-            // Esc sends no event, and leaves a hook running. The next prompt is the first sign of it.
+            // Esc sends no event, and leaves a hook running. The next prompt is the first sign of
+            // it, and an answer that comes in between reaches nobody.
             "BeforeAgent" => (Moment::Prompted(typed(sent)), &[NOTICE, QUESTION][..]),
             "AfterAgent" => (Moment::TurnEnded { blocks_host: true }, &[][..]),
             "SessionEnd" => (Moment::BrokenOff, &[][..]),
@@ -78,7 +83,7 @@ impl Codec for Hooks {
     }
 }
 
-/// The prompt without the files that `@` names in it, whose text the host has appended.
+/// Gives the prompt without the files that `@` names in it, whose text the host has appended.
 fn typed(sent: &Fields) -> String {
     let mut prompt: String = sent.get("prompt");
     let files = prompt.find("--- Content from referenced files ---");
@@ -97,7 +102,7 @@ fn last_in_transcript(file: &Path) -> Option<String> {
         .filter(|_| last.get::<String>("type") == "gemini")
 }
 
-/// A request whose one option only clears it, so that nobody takes it for the approval itself.
+/// Makes a request whose one option only clears it, so that nobody takes it for the approval.
 fn notice(details: &Fields) -> Decoded<Stop> {
     let kind: String = details.need("type")?;
     let text = |key| details.get::<String>(key);

@@ -1,4 +1,8 @@
-//! Gemini CLI.
+//! Gemini CLI. `GEMINI_CLI_HOME` moves its folder.
+//!
+//! It starts a server without any variable whose name holds a word such as `TOKEN`, `PASSWORD`,
+//! `AUTH` or `CERT`, so a server's token must be in our config. It has no dialog for MCP servers.
+//! It does not name its conversation to one either, so `updates` reach it only until it restarts.
 
 mod hooks;
 mod settings;
@@ -16,6 +20,7 @@ pub(super) static HOST: Host = Host {
     client: McpClient {
         hold: Duration::from_secs(590),
         strips_variables: true,
+        // It wraps each result in `<untrusted_context>`, which would cover the person's own words.
         distrusts_results: true,
         has_limit_per_server: true,
         hindrances: |machine, settings| {
@@ -36,6 +41,7 @@ pub(super) static HOST: Host = Host {
             edits: |ours| {
                 let own = [
                     ours.set("timeout", LIMIT_SECONDS * 1000),
+                    // With this, asking needs no confirmation, in `gemini -p` too.
                     ours.set("trust", true),
                 ];
                 let server = ours.usual_entry(own.into_iter().chain(forwarded(ours)));
@@ -92,7 +98,7 @@ fn forwarded(ours: &Registration) -> Vec<Edit> {
     paths.into_iter().filter_map(forward).collect()
 }
 
-/// It strips any variable that holds a URL with a password.
+/// Finds a proxy that our server would miss, since the host strips any URL that holds a password.
 fn lost_proxy(machine: &Machine, settings: &SettingsFile) -> Option<String> {
     let table = format!("{}.env", HOST.entry);
     let name = PROXY_VARIABLES.into_iter().find(|name| {
@@ -105,7 +111,8 @@ fn lost_proxy(machine: &Machine, settings: &SettingsFile) -> Option<String> {
     ))
 }
 
-/// Looks only for a rule against this folder. Where there is no rule, Gemini CLI itself asks.
+/// Finds a rule against this folder, where the host then starts no MCP server. If there is no rule,
+/// Gemini CLI itself asks. A folder that only an editor distrusts is not seen.
 fn untrusted_folder(machine: &Machine, settings: &SettingsFile) -> Option<String> {
     if machine
         .value("GEMINI_CLI_TRUST_WORKSPACE")

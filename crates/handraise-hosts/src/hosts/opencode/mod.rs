@@ -1,4 +1,8 @@
-//! opencode.
+//! opencode. `XDG_CONFIG_HOME` moves its folder.
+//!
+//! Its stops come through the plugin `handraise.js`, which `OPENCODE_PURE=1` turns off. It has no
+//! dialog for MCP servers. It does not name its conversation to one either, so `updates` reach it
+//! only until it restarts.
 
 mod plugin;
 
@@ -89,6 +93,7 @@ fn edits(ours: &Registration) -> Vec<Edit> {
         tools.iter().map(allow).collect()
     }));
     edits.push(ours.home_in("environment"));
+    // An agent's or a project's own `permission.bash` can override these denials.
     let patterns = FORBIDDEN
         .into_iter()
         .flat_map(|it| [format!("{it}*"), format!("*/{it}*")]);

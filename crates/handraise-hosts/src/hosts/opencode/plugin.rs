@@ -2,6 +2,9 @@
 //!
 //! An event has a `type`, the `session` and its `folder`. A reply has `post`, a route of opencode's
 //! with its `body`, or `say`, a text for the model.
+//!
+//! The plugin posts through a private part of opencode's client. If that changes, the dialog stays,
+//! and the plugin sends `plugin.failed`, which `doctor` reports. A plan comes as a question.
 
 use handraise::Dialect;
 use handraise_inbox::Record;
@@ -48,6 +51,8 @@ impl Codec for Plugin {
                 "permission",
                 json!({"reply": always.unwrap_or(&json!("once"))}),
             ),
+            // If the session has other open approvals, opencode rejects those too. It then ends its
+            // turn, and the model reads the reason with the next message.
             Instruction::Deny(record) => post(
                 "permission",
                 json!({"reply": "reject", "message": denial(record)}),

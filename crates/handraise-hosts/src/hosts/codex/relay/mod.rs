@@ -2,6 +2,13 @@
 //!
 //! It knows nothing of the inbox. As opencode's plugin does, it hands each stop to a hook, and
 //! passes on the reply. Any hook starts it, and it ends when the server has no thread left.
+//!
+//! The server outlives its terminals. A thread that waits at an approval stays there, and goes on
+//! when that is answered. An idle one is dropped a minute after its terminal has closed, and until
+//! then a reply still reaches it.
+//!
+//! Codex marks the server's protocol as experimental, so a call that it refuses is kept for
+//! `doctor`. The relay logs to `hooks.log` in handraise's folder.
 
 #[cfg(unix)]
 mod server;
@@ -76,7 +83,7 @@ pub(crate) async fn covers(_: &Host, _: &Machine, _: &str) -> bool {
     false
 }
 
-/// The server's socket, if it has one. The link to it may be too long a path for a socket.
+/// Gives the real path of the server's socket, since the link to it may be too long for a socket.
 fn socket(host: &Host, machine: &Machine) -> Option<PathBuf> {
     let link = host.server_socket.filter(|_| cfg!(unix))?(machine).ok()?;
     link.canonicalize().ok()

@@ -180,6 +180,10 @@ impl Watch<'_> {
 
     /// The terminal can carry a plan out in a new thread, and says nothing of it in the old one. An
     /// Allow would then start the plan a second time.
+    ///
+    /// The server does not say what was chosen in the terminal's "Implement this plan?" menu. So
+    /// after "stay in Plan mode", the plan's request stays until the next turn. Likewise, that menu
+    /// stays up after an answer in the inbox.
     fn drop_plans_in(&mut self, folder: &Value) {
         for thread in self.threads.values_mut() {
             if thread.plans_in.take_if(|its| its == folder).is_some() {
@@ -210,7 +214,9 @@ impl Watch<'_> {
         Ok(())
     }
 
-    /// A denial must arrive even if its reason could not.
+    /// Makes the calls of a hook's reply, and then sends its result. A denial must arrive even if
+    /// its reason could not. The hook has ended by now, so its request reads as collected even if
+    /// the server refuses a call.
     async fn pass_on(&mut self, request: Value, reply: &Value) -> Result<()> {
         let mut called = Ok(());
         for call in reply["calls"].as_array().into_iter().flatten() {
