@@ -26,8 +26,35 @@
 //! # }
 //! ```
 //!
-//! An inbox is also a [`Handler`](handraise::Handler). It runs on Tokio, and must stay on the
-//! runtime that opened it.
+//! An inbox runs on Tokio, and must stay on the runtime that opened it. It is also a
+//! [`Handler`](handraise::Handler), so `AskTool::new(inbox)` gives an agent a tool whose questions
+//! can be answered on any surface.
+//!
+//! # Where to start
+//!
+//! | To | Use |
+//! |---|---|
+//! | open an inbox in PostgreSQL or on a server | [`Inbox::connect`] |
+//! | have a repeated call find its earlier request | [`NewRequest::key`], or else [`Join`] |
+//! | keep one asker there across several calls | [`Inbox::session_named`] |
+//! | hand over a result with its secrets and files | [`Inbox::unpack`], then [`Inbox::collect`] |
+//! | list requests without reading large calls | [`Inbox::summaries`] |
+//! | keep a half-written answer | [`Inbox::merge_draft`] |
+//! | fetch or upload a file | [`Inbox::attachment`] and [`Inbox::attach`] |
+//! | hold a caller to its token's rights | [`Inbox::authenticate`], then [`Inbox::as_holder_of`] |
+//! | limit how much each token may store in an hour | [`Inbox::allowing`], before `as_holder_of` |
+//! | do a job in only one process at a time | [`Inbox::owner`] |
+//! | show or switch whether the person is away | [`Inbox::is_away`] and [`Inbox::set_away`] |
+//! | back up, move or clear an inbox | [`Inbox::export`], [`Inbox::import`] and [`Inbox::prune`] |
+//!
+//! # Features
+//!
+//! An inbox in a folder needs no feature.
+//!
+//! - `postgres` adds [`Location::Postgres`].
+//! - `remote` adds [`Location::Server`].
+//! - `openapi` derives utoipa's `ToSchema` for records and answers, so that your own OpenAPI
+//!   document can describe them.
 
 mod allowance;
 mod away;
@@ -99,7 +126,7 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
         .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
-/// Random bytes in hexadecimal.
+/// Gives so many random bytes, in hexadecimal.
 fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");

@@ -1,4 +1,12 @@
 //! Whether two calls ask the very same, so that the answer to one may be reused for the other.
+//!
+//! The two must agree in all that the person saw: questions, context, options, descriptions,
+//! previews and files. The order of options may differ. So may the spacing between words, except in
+//! the context, in previews, in a text of several lines, and between backticks or double quotes.
+//!
+//! Case counts, so "Drop table Users?" and "Drop table users?" are remembered apart. The exception
+//! is a call in which even the opening "Which" or "What" has another case, as in "Which store?" and
+//! "which STORE?". There case counts only where spacing does, and in words such as `fooBar`.
 
 use std::collections::BTreeSet;
 
@@ -18,8 +26,8 @@ pub(crate) fn hash(project: &str, request: &Request) -> String {
     sha256_hex(json(&(project, context, questions)))
 }
 
-/// Only the order of options may differ, and the spacing of words outside the context and the
-/// previews. Nothing tells `PATH` from a stressed `path`, so case counts unless it was not kept at all.
+/// Whether the two ask the same, by the rules at the top of this file. Nothing tells `PATH` from a
+/// stressed `path`, so case counts unless the model did not keep it at all.
 pub(crate) fn is_same(one: &Request, other: &Request) -> bool {
     let wording: fn(&str) -> String = match is_recased(one, other) {
         true => |text| respell(text, lower_if_plain),
@@ -29,7 +37,7 @@ pub(crate) fn is_same(one: &Request, other: &Request) -> bool {
         && particulars(one) == particulars(other)
 }
 
-/// What [`hash`] has no place for: the files that are shown, and what each question takes.
+/// Gives what [`hash`] has no place for: the files that are shown, and what each question takes.
 fn particulars(request: &Request) -> String {
     let questions = request.questions.iter().map(|it| {
         let options = (it.options.iter()).map(|it| json(&(fold(&it.label), &it.attachments)));
@@ -102,7 +110,8 @@ fn lower_if_plain(word: &str) -> String {
     }
 }
 
-/// True for `store?`, `Store` and `STORE`, but not for `fooBar`, `MAX_SIZE`, `Cargo.toml` or `-D`.
+/// Whether a word's case can be ignored. That holds for `store?`, `Store` and `STORE`, but not for
+/// `fooBar`, `MAX_SIZE`, `Cargo.toml` or `-D`.
 fn is_plain(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ',', ':', ';', '?', '!']);
     let has_inner_capital = word.chars().skip(1).any(char::is_uppercase);

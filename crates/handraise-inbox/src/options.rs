@@ -12,11 +12,35 @@ use crate::{Deadlines, Record, Rules};
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Location {
-    /// A folder with an SQLite file, made if it is missing.
+    /// A folder with an SQLite file, which is made if it is missing.
+    ///
+    /// It must be on a local disk, since SQLite cannot share a file between machines. A folder that
+    /// a virtual machine mounts from its host counts as another machine's.
     Folder(PathBuf),
     /// A `postgres://` URL. It needs the `postgres` feature.
+    ///
+    /// The first process makes a schema named `handraise`, so its role must have `CREATE` on the
+    /// database or own that schema. A pooler in transaction mode is refused. `~/.pgpass` and
+    /// `~/.postgresql/` are not read, and there are no client certificates.
+    ///
+    /// | `sslmode` | Encrypts | Checks the server's certificate |
+    /// |---|---|---|
+    /// | `disable` | never | not at all |
+    /// | `prefer` (the default), `allow` | if it can | its chain, if `sslrootcert` names a file |
+    /// | `require` | always | the same |
+    /// | `verify-ca` | always | its chain against that file, or else as `verify-full` does |
+    /// | `verify-full` | always | its chain and its name, against that file or the system's store |
+    ///
+    /// `sslrootcert=system` means `verify-full`, and refuses a weaker mode. A self-signed
+    /// certificate can be its own `sslrootcert`, and one of X.509 version 1 passes if a root in
+    /// that file signed it directly. Only these two kinds may name their server in the common name.
+    /// Any other needs a `subjectAltName`.
     Postgres(String),
     /// A `handraise serve`. It needs the `remote` feature.
+    ///
+    /// Connecting fails after 3 seconds if the server cannot be reached, or after 20 if it says
+    /// nothing. From then on an operation is tried again for 15 seconds, and a wait for as long as
+    /// it lasts. A request whose reply was lost is sent again, which never asks or answers twice.
     Server {
         /// Its `http://` or `https://` address.
         url: String,
@@ -41,7 +65,7 @@ pub(crate) type OnAsk = dyn Fn(&Record) + Send + Sync;
 pub(crate) type OnAway = dyn Fn() + Send + Sync;
 
 impl Options {
-    /// The store's own clock, and neither deadlines nor rules.
+    /// Gives options with the store's own clock, and with neither deadlines nor rules.
     pub fn new() -> Self {
         Self::default()
     }

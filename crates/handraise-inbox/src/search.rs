@@ -17,13 +17,25 @@ const SINGLE_QUOTES: &[char] = &['\'', '‘', '’'];
 
 impl Record {
     /// Whether a query with this [`search`](crate::Query::search) finds it.
+    ///
+    /// A search finds the requests that hold all of its words, in any case. Words in straight or
+    /// curly quotes must stand together and in order, as in `redis "eviction policy"`.
+    ///
+    /// It looks in questions, answers, notes, names and the names of files. It also looks in the
+    /// first 20,000 characters of the context, of all labels together, and of all descriptions
+    /// together, and in the first 2,000 of an action's input. It does not look in previews, inside
+    /// files or in secrets.
+    ///
+    /// The store keeps these words from the time that it wrote the result, and release 0.1.0 kept
+    /// none of the context or the options. An export and an import into a new inbox add them.
     pub fn is_found_by(&self, search: &str) -> bool {
         let words = words(self, &self.result);
         terms(search).iter().all(|term| words.contains(term))
     }
 }
 
-/// What a search looks in. Each text has a line of its own, so no phrase spans two of them.
+/// Gives the text that a search looks in. Each part has a line of its own, so no phrase spans two
+/// of them.
 pub(crate) fn words(record: &Record, result: &AskResult) -> String {
     let (asker, request) = (&record.asker, &record.request);
     let mut texts = vec![&result.id, &asker.agent, &asker.project];

@@ -32,6 +32,9 @@ pub struct NewRequest {
     /// Who asks.
     pub asker: Asker,
     /// The same agent and project with the same key get the same request, at any age.
+    ///
+    /// A call with other content fails with [`Error::KeyReused`]. A call also fails if its request
+    /// was asked under a looser rule than applies now. Removing the request frees its key.
     pub key: Option<String>,
     /// Finds the request that an earlier try of this very call made. Unlike `key`, which takes its
     /// place, it leaves the call free to join.
@@ -46,15 +49,32 @@ pub struct NewRequest {
     pub(crate) too_fast: Option<Duration>,
 }
 
-/// Which earlier requests with the same asker and content a call may join.
+/// Which earlier requests a call may join, so that a person sees a repeated question only once.
+///
+/// One yes must never be spent twice, so a call joins a request only when all of this holds:
+///
+/// - The call has no [`key`](NewRequest::key), and is neither an approval nor an ended turn.
+/// - Both have the same content, files included, and the same [`Asker`] in every field.
+/// - The request is pending, or was answered or declined in the last ten minutes and has not been
+///   collected.
+/// - No other running asker is there for the request.
+/// - The request is under a rule at least as strict as any that the call would get.
+///
+/// Through a server, a call joins another session's request only if it names a conversation, since
+/// jobs that share a token look alike. It also leaves alone a request that has a key.
+///
+/// The two may differ in whether they wait. After a call that does not wait, the request counts as
+/// one that its asker went ahead of. An asker that has left looks like one that was cut off, so
+/// give each call a key where each needs its own answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Join {
-    /// None: every call is a new question.
+    /// The call joins nothing, and is always a new question.
     Never,
-    /// Those of this very session. For askers that cannot be told apart.
+    /// The call joins only a request of this very session. Use it for askers that cannot be told
+    /// apart.
     Own,
-    /// Also those whose asker has left.
+    /// The call also joins a request whose asker has left.
     Unattended,
 }
 
@@ -120,6 +140,10 @@ impl Session {
     ///
     /// While an asker is cut off from a server, the same call from another asker can take its
     /// request over. This then asks again, and gives the new request. Otherwise it gives `record`.
+    ///
+    /// A call's [`expire_after`](NewRequest::expire_after) starts anew with the new request. Only a
+    /// request that this session asked is guarded so: a wait on any other id gives that id's
+    /// result, whoever else has it.
     pub async fn confirm(&self, record: Record) -> Result<Record> {
         Ok(self.replacement(&record).await?.unwrap_or(record))
     }

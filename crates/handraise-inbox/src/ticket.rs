@@ -8,6 +8,11 @@
 //! - If the request still holds its ticket, the result is its own. The ticket then becomes an
 //!   ordinary key, and no call with a ticket joins a request that has a key.
 //! - Otherwise the call finds nothing, and so asks anew.
+//!
+//! Where it is in doubt, the person is asked again. An asker that was waiting when its server died
+//! keeps its request, even if it is killed too. An asker that is killed between getting an answer
+//! and passing it on has spent its ticket. In both cases the same call from a new process is a new
+//! question, unless both calls have the same key.
 
 /// Starts a ticket, both as a retry key and as the hash that a request holds.
 pub(crate) const PREFIX: &str = "ticket-";

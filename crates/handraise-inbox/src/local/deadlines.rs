@@ -1,4 +1,8 @@
 //! Ends the requests whose deadlines have passed.
+//!
+//! A deadline is stamped on a request when it is asked, and is applied before any read, so it holds
+//! with no process running. If the clock jumps ahead, the deadlines that it passes end as `expired`
+//! or `defaulted`, and stay ended. If it jumps back, they come later by as much.
 
 use std::time::Duration;
 
@@ -10,19 +14,20 @@ use super::{Db, settle, subscriptions};
 use crate::store::{Access, Batch, Row, Sql, sql};
 use crate::{OnDeadline, Record, Result};
 
-/// Gives the time of the next one, or null.
+/// Selects the time of the next deadline, or null if there is none.
 pub(super) fn next() -> Sql {
     sql!("SELECT min(expires_at) FROM requests WHERE status = 'pending' AND expires_at IS NOT NULL")
 }
 
-/// The time that is left, from the reply to [`next`]. A deadline that is no number never comes.
+/// Reads the time that is left from the reply to [`next`]. A deadline that is no number never
+/// comes.
 pub(super) fn time_left(mut rows: Vec<Row>, now: Timestamp) -> Option<Duration> {
     let left = (rows.pop()?.next::<i64>().ok()?).saturating_sub(now.as_microsecond());
     Some(Duration::from_micros(left.try_into().unwrap_or(0)))
 }
 
-/// Applies some of them, and says whether it has. Any number of processes may do so at once, since
-/// each settles only once.
+/// Applies some of the deadlines that have passed, and says whether it has. Any number of processes
+/// may do so at once, since a request settles only once.
 pub(super) async fn apply(db: &Db) -> Result<bool> {
     let (mut due, now) = (rows::select_light(), db.now());
     let limit = due.bind(now);

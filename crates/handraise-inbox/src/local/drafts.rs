@@ -1,4 +1,8 @@
 //! What people have typed and not sent.
+//!
+//! Each person has one draft for a request, which all their devices share. Saving it holds the
+//! request's deadline off. A rule limits only who decides, so that goes for any person who can see
+//! the request.
 
 use std::time::Duration;
 

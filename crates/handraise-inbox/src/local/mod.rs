@@ -3,6 +3,11 @@
 //! An operation reads, decides, and sends all its writes as one [batch](crate::store::Batch). It
 //! holds no lock in between. A write that rests on what was read names that as its condition, and
 //! where the condition has failed, the operation starts over.
+//!
+//! To add an operation, let the first write of its batch name what it rests on, such as the row's
+//! revision, and give the later ones the condition `rows::WRITTEN`. A batch is sent again when its
+//! reply is lost, so it must do no harm when it runs twice. Who may run the operation is decided in
+//! `principal.rs`, and nowhere else.
 
 mod ask;
 mod content;

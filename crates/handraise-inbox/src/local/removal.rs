@@ -15,14 +15,14 @@ use crate::{Error, Inbox, Result, Trace};
 pub struct Removal {
     /// How long ago they were settled, or for pending ones asked.
     pub older_than: Duration,
-    /// Only this agent's.
+    /// If this is set, only this agent's requests are removed.
     pub agent: Option<String>,
-    /// Also those that are pending, uncollected or remembered. Their askers get no result.
+    /// Whether pending, uncollected and remembered requests go too. Their askers get no result.
     pub everything: bool,
 }
 
 impl Removal {
-    /// What [`Inbox::prune`] takes.
+    /// Selects the same requests as [`Inbox::prune`].
     pub fn older_than(older_than: Duration) -> Self {
         Self {
             older_than,
@@ -32,8 +32,16 @@ impl Removal {
     }
 }
 
-/// Removing is the owner's business. In a folder, the text is then wiped from the files too.
-/// An approval under a rule leaves a [`Trace`].
+/// Only the inbox's owner can remove requests. An approval under a rule leaves a [`Trace`] in the
+/// same write, unless it is too damaged to read.
+///
+/// In a folder, the text is overwritten in the file and its log. The file is also written anew if
+/// no more than 100 MiB or half of it is still in use, which shrinks it and wipes any stray copy.
+/// Other writers wait for that. While a long read such as an export still needs the text, a warning
+/// is logged, and the next prune wipes it.
+///
+/// On PostgreSQL the room comes back with `VACUUM`, and the text stays in the write-ahead log and
+/// in backups for as long as those are kept.
 impl Inbox {
     /// Removes the requests that were settled longer ago than `older_than`, and counts them.
     /// Remembered ones stay, and so do uncollected ones that were not withdrawn.
@@ -68,7 +76,7 @@ impl Inbox {
     }
 }
 
-/// It goes in short batches, so that no asker waits long for its turn to write.
+/// Removes the requests in short batches, so that no asker waits long for its turn to write.
 async fn remove(db: &Db, condition: Sql) -> Result<u64> {
     let select = Sql {
         text: format!(

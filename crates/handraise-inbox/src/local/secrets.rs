@@ -2,6 +2,10 @@
 //!
 //! They are sealed with a one-time pad: a random key of their own length. The database gets only
 //! the sealed text, so once the [key](super::keys) is removed, no log or backup of it tells anything.
+//!
+//! On PostgreSQL the key is a row too. Both rows stay in dead rows until `VACUUM`, in the
+//! write-ahead log and its archives, in a dump that was taken before the collection, and in the
+//! server's log if it logs writes. Whoever can read those can put the secret together.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -54,6 +58,9 @@ pub(super) async fn get(db: &Db, id: &str) -> Result<Option<Secrets>> {
 }
 
 /// Whether these are the very secrets with which the request was settled.
+///
+/// Once they are collected, only the process that stored them can tell. Any other takes a resend
+/// for a second answer, since nothing on disk is left to compare it with.
 pub(super) async fn are_stored(db: &Db, id: &str, secrets: &Secrets) -> Result<bool> {
     let own = receipt(id, secrets);
     let is_recent = lock(&db.receipts.0).contains(&own);

@@ -1,4 +1,9 @@
 //! The schema, as steps. A released step is never edited: add another.
+//!
+//! The first process to open an older store runs the missing steps in one transaction, which is
+//! safe when several start together. A process of release 0.1.0 that is still running goes on
+//! working with a migrated SQLite file, but on PostgreSQL its writes fail with a message that says
+//! to upgrade. It knows no rules, so an approval that it grants under one is read as damaged.
 
 use crate::{Error, Result};
 
@@ -29,7 +34,7 @@ const STEPS: &[Step] = &[
 
 pub(super) const CURRENT: i64 = STEPS.len() as i64;
 
-/// The steps that bring a store of this version up to date.
+/// Gives the steps that bring a store of this version up to date. A later version is refused.
 pub(super) fn since(version: i64) -> Result<&'static [Step]> {
     let steps = usize::try_from(version)
         .ok()

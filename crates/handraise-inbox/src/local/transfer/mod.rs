@@ -77,10 +77,17 @@ impl Header {
     }
 }
 
-/// Moving and backing up are the owner's business too.
+/// Only the inbox's owner can back it up or move it.
 impl Inbox {
     /// Writes one snapshot of everything, as versioned JSON Lines, and counts its requests. If some
     /// of it is damaged, this writes the rest and then fails.
+    ///
+    /// The first line is `{"format":"handraise-export","version":2}`, and the last is
+    /// `{"end":{"entries":N}}`. Between them stands a line for each `request`, `draft`, `memo`,
+    /// `credential` and `trace`, and one for each `file` just before its request.
+    ///
+    /// A credential is there only as its hash. Secret answers are left out, and so are the
+    /// [devices](Self::devices) that take Web Push and the key that signs for them.
     pub async fn export(&self, output: impl Write + Send + 'static) -> Result<u64> {
         let Rescued { requests, damaged } = self.rescue(output).await?;
         match damaged.is_empty() {
@@ -101,6 +108,19 @@ impl Inbox {
 
     /// Adds what an export holds and this inbox lacks. A file with any fault changes nothing. An
     /// import that is broken off leaves whole requests, and a second one adds the rest.
+    ///
+    /// It takes nothing back, so it is safe to repeat, and other processes can go on meanwhile:
+    ///
+    /// - A request that is pending here is settled if the export has it settled. One that is
+    ///   settled here stays as it is, and a token that was revoked here stays revoked.
+    /// - A request keeps its rule and its votes, whatever the rules are here. One that is pending
+    ///   here gains the export's further votes, unless it has a vote that the export lacks.
+    /// - A pending request whose deadline has passed ends at the next read, so with several
+    ///   backups, import the newest first.
+    ///
+    /// It reads versions 1 and 2, and keeps a copy in the temporary folder while it checks them. It
+    /// refuses a request or a trace whose votes do not bear out its verdict. But an export is not
+    /// signed, so import only files that you trust.
     pub async fn import(&self, input: impl BufRead + Send + 'static) -> Result<Imported> {
         let read = async |db| import(&db, input).await;
         self.administer("import", read).await

@@ -3,6 +3,13 @@
 //! A batch is one message, so it takes one round trip, and many can be under way on one link. A
 //! process has one link of its own, which listens for news and holds the lock by which others see
 //! that it is alive. It opens more only while it is busy.
+//!
+//! While that link is down, others take the process for dead. The very same question from the same
+//! place can then join its request, and both askers get the answer. An approval never joins, and a
+//! server's clients are kept apart by their tickets.
+//!
+//! A new ask and a collect each take one round trip. An answer takes two, since it is checked
+//! against its request first.
 
 mod link;
 mod links;

@@ -1,4 +1,14 @@
 //! The store in a folder: `inbox.db`, with `wake/` and `running/` beside it.
+//!
+//! Until the last process has ended cleanly, the latest changes are in `inbox.db-wal`. So
+//! `inbox.db` alone is a backup only while there is no such log beside it.
+//!
+//! If the file or its log is moved or deleted, a running process stores nothing more in it. It goes
+//! on with the file that takes its place, or makes an empty one if none comes within ten seconds.
+//! What was only in a deleted log is lost.
+//!
+//! There is one writer at a time. If a process is suspended in a write, the others wait, and give
+//! up after about a minute.
 
 mod connection;
 mod file;
@@ -25,7 +35,8 @@ use self::processes::Running;
 use super::{Access, Batch, Listener, Reply, Source, Store, blocking, new_process_number};
 use crate::{Error, Result, lock};
 
-/// There are several, so that a long search holds up no waiter and no token check.
+/// A process has several reading connections, so that a long search holds up no waiter and no token
+/// check.
 const READERS: u32 = 4;
 /// How long a file that has gone may take to be restored, before an empty one is made in its place.
 const GRACE: Duration = Duration::from_secs(10);
@@ -36,7 +47,8 @@ pub(crate) struct Sqlite {
     home: Arc<Home>,
     state: Mutex<State>,
     writes: Group,
-    /// Held while the file is opened, or is read in the place of that.
+    /// This lock is held while the file is being opened, or is read without being opened for
+    /// writing.
     opening: tokio::sync::Mutex<()>,
     openings: AtomicU64,
     running: tokio::sync::Mutex<Option<Running>>,
@@ -51,9 +63,9 @@ struct Home {
 #[derive(Clone)]
 enum State {
     Open(Arc<Pools>),
-    /// Their file was found gone or replaced at this time.
+    /// The file of these connections was found gone or replaced at this time.
     Lost(Arc<Pools>, Instant),
-    /// It could not be opened for writing, or that was not tried yet.
+    /// The file could not be opened for writing, or that has not been tried yet.
     Shut,
 }
 
@@ -61,7 +73,8 @@ enum State {
 struct Pools {
     identity: Identity,
     writer: Arc<Pool>,
-    /// These are apart, so that no read waits for a write that another process holds up.
+    /// The readers are apart from the writer, so that no read waits for a write that another
+    /// process holds up.
     readers: Arc<Pool>,
 }
 
