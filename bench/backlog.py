@@ -1,4 +1,11 @@
-"""A server with very many requests pending, beside one with few."""
+"""Measures a server with 100,000 requests pending, beside one with 100, on SQLite and on PostgreSQL.
+
+It times an answer over HTTP, and the three reads that the page makes before it draws its list. The requests are from 50
+agents. The two servers take turns, and the figures are medians of 101.
+
+The counts in the page's filter are not among those reads. They read every pending request, beside the list and again
+after each change, so their time grows with the backlog.
+"""
 
 import json
 import os

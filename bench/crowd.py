@@ -1,4 +1,9 @@
-"""Thousands of agents that wait on one server, each on a connection of its own."""
+"""Measures one server while thousands of agents wait on it, each on a connection of its own.
+
+11,000 agents each hold `POST /v1/requests?wait=3600` open, and 1,000 of them are answered one after another, in turns
+with the floor. The time runs from sending the answer to the last byte of the waiter's response. The memory is the
+server's peak resident set.
+"""
 
 import json
 import random

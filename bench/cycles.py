@@ -1,4 +1,18 @@
-"""How many questions a second one server takes from ask to result, beside its database's plain commits."""
+"""Measures how many questions a second one server takes from ask to result, beside its database's plain commits.
+
+A cycle is an ask, an answer and a fetch of the result, which is three HTTP requests and three synced commits. Eight
+clients in Rust each keep two connections, and go through cycles for two seconds. In turn with them, one SQLite writer
+or eight `pgbench` clients make plain commits, which each insert one row. For a distant PostgreSQL, a relay on loopback
+adds the delay to each round trip of both. The figures are medians of 5.
+
+On SQLite a cycle is bound by the processor where the disk syncs in about 0.1 ms. A third of that time is in SQLite, and
+the rest is spread over HTTP, JSON and scheduling. Writes that wait together share one sync, so a cycle costs fewer
+plain commits on a slower disk.
+
+On PostgreSQL a cycle takes nine round trips: three to check a token, two to read the request, and four to write. A
+server could keep tokens in memory, but a revoked one would then work a moment longer. The database also plans each
+statement afresh, since a batch is sent as one message with no prepared statements.
+"""
 
 from collections.abc import Iterator
 from functools import partial

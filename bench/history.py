@@ -1,4 +1,9 @@
-"""Everyday commands on an inbox with a long history, beside the same on an empty one."""
+"""Measures everyday commands on an inbox with 1,000,000 settled requests, beside the same on an empty one.
+
+It times `ask`, `list` and `answer` from spawn to exit, and `inbox` on a pseudo-terminal until the question is drawn.
+The history is a year of answered requests from 50 projects, loaded with `handraise import`. The two inboxes take turns,
+and the figures are medians of 101.
+"""
 
 import json
 import os

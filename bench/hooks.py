@@ -1,4 +1,8 @@
-"""What a hook costs when it has nothing to do, beside a program that does nothing."""
+"""Measures what a hook costs when it has nothing to do, beside `/bin/true`.
+
+The time runs from spawn to exit, for each event that a host sends with every tool call or turn. The figures are medians
+of 301, and a host's slowest event counts. Codex has no background server running.
+"""
 
 import json
 import subprocess

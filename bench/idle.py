@@ -1,4 +1,8 @@
-"""The processor time of each kind of process that waits for a person."""
+"""Measures the processor time of each kind of process that waits for a person.
+
+`ask`, `mcp`, a `Stop` hook and `serve` wait side by side, and the time of all of a process's threads is counted over 60
+seconds.
+"""
 
 import json
 import time

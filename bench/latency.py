@@ -1,4 +1,10 @@
-"""From an answer sent over the network to the MCP result that holds it."""
+"""Measures how long an answer takes to reach its agent.
+
+The time runs from sending an answer to `handraise serve`, on an open connection, to the result on the output of
+`handraise mcp`, which is another process. The peer is one process, and gets its answer on an open WebSocket. The floor
+makes one synced commit and touches a marker file, on which another process reads the row. The three take turns, and the
+figures are medians of 101.
+"""
 
 import json
 import time

@@ -1,4 +1,9 @@
-"""The packages in dist/: how long they take to install, and what many asks from one process cost."""
+"""Measures how long the packages in dist/ take to install, and what many asks from one process cost.
+
+It installs them once with pip and once with npm, with no registry. Then a Python and a Node program each make 200
+clients and ask with all of them at once, on a local inbox and on a server. The memory is the proportional set size of
+the program and its children, once all the asks wait.
+"""
 
 import json
 import os

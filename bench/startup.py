@@ -1,4 +1,13 @@
-"""Spawn to `tools/list`, and the memory of a server that then idles."""
+"""Measures how fast the MCP server starts, and how much memory it then idles in.
+
+The time runs from spawn, through `initialize`, to the reply to `tools/list`. The memory is the resident set half a
+second later. handraise, the peer and the floor take turns, and the figures are medians of 21. Here the floor only opens
+SQLite.
+
+Idle memory is mostly the binary's pages, which all hosts' servers share. The manual's figure was taken with the binary
+out of the page cache, as after a reboot, and this script does not evict it. Straight after copying the binary it can
+read 2 MiB higher, and after linking it 5 MiB.
+"""
 
 import time
 from collections.abc import Callable, Iterator

@@ -6,6 +6,9 @@ Usage: bench/terminal.py target/release/handraise
 A full inbox (1,000 pending, 100,000 settled) and a small one (10 of each) take turns in one run, so
 that both meet the same load. Exits with 1 if a target is missed. Linux only, since it reads the
 CPU clock of another process.
+
+The terminal is 160 by 50. The first screen is timed from the start of the process to the end of its
+first frame, as a median of 21, and a key to the end of its frame, as a median of 40 or 100.
 """
 
 import argparse

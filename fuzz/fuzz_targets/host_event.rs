@@ -1,5 +1,5 @@
-//! Any bytes as an event of each host, while a person who is away declines all that is filed.
-//! No event may panic, hang, or get a reply that lets something run.
+//! Sends any bytes as an event to each host's hook, while a person who is away declines all that is
+//! filed. No event may panic, hang, or get a reply that lets something run.
 
 #![no_main]
 

@@ -1,5 +1,6 @@
-//! A line that counts as read-only has nothing that a shell would act on but pipes, and another
-//! splitter finds the same words in it. No command is run.
+//! Checks the commands that the built-in agent runs without approval. Such a line may hold no shell
+//! syntax but quotes, globs and pipes, and `shlex` must find the same words in it. No command is
+//! run.
 
 #![no_main]
 

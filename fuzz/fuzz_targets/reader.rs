@@ -1,5 +1,5 @@
-//! Any bytes are refused in printable words, or give a request that reads back unchanged and can
-//! be answered in every dialect.
+//! Reads any bytes as a call. They must be refused in printable words, or give a request that reads
+//! back unchanged and can be answered in every dialect.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! A typed reply fits its question or is asked again, and every option but a catch-all can be chosen.
+//! Reads any text as a typed reply, which must fit its question or be asked for again. Each option
+//! but an "Other" must be chosen by its label and by its key.
 //!
 //! The input is lines: flags (`m` for several choices, `o` for options only), the reply, then labels.
 

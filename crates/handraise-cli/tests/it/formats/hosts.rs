@@ -1,4 +1,5 @@
-//! The hosts' files as `setup` left them: `edited` from the user's own, and `created` from nothing.
+//! The hosts' files that a release's `setup` left go on working. It made those in `edited` from the
+//! user's own, and those in `created` from nothing.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,5 @@
-//! Databases, dumps and exports. Each holds the same history, and a folder has its export and tokens.
+//! A release's databases, dumps and exports still open. Each holds the same history, and has its
+//! export and its tokens in the same folder.
 
 use std::fs;
 use std::process::Command;

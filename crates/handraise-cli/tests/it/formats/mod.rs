@@ -1,4 +1,7 @@
-//! What a release stored, every later one must open. `fixtures/README.md` says what each file holds.
+//! What a release stored, every later one must open.
+//!
+//! The release's own binary wrote the fixtures, and they are never edited. Each test uses one as
+//! its owner would after an upgrade. `tests/fixtures/README.md` says what each file holds.
 
 mod config;
 // The release wrote these on Unix, with its paths and its shell's lines.

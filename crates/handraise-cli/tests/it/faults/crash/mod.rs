@@ -1,7 +1,23 @@
 //! Askers, answerers and a server work on one inbox while they are frozen, killed and cut off at
 //! random. Then all that they were told is checked against what the inbox holds.
 //!
-//! `CRASH_KILLS` and `CRASH_SEED` search further. A seed fixes each actor's choices, not their timing.
+//! They use the command line, directly and through the server, and MCP. All ask the same question,
+//! and the answerers race for the oldest requests. About once a second the link to PostgreSQL is
+//! cut, or on SQLite the link to the server. Now and then every process is killed at once, and
+//! PostgreSQL then crashes too.
+//!
+//! The test passes only if all of this holds:
+//!
+//! - Every acknowledged request exists, and every asker got a result.
+//! - Every acknowledged answer is stored whole, so none was replaced by a second.
+//! - No answer that was refused as too late is stored, and every stored one was sent to that
+//!   request.
+//! - Each asker's result is the stored result of its own request.
+//! - A retry with a key never asks again. Nor does one without a key, directly on SQLite.
+//!
+//! A run makes 100 kills, unless `CRASH_KILLS` says otherwise. `CRASH_SEED` fixes each actor's
+//! choices but not their timing, so two runs differ. A kill is not a power cut, which is not
+//! tested.
 
 mod actors;
 mod history;
