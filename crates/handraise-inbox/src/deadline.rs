@@ -7,33 +7,53 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Asker, duration};
 
-/// When unanswered requests end. By default they wait for ever.
+/// A request waits for ever, unless you set a deadline.
 ///
-/// A project's rule wins over an agent's, and an agent's over the overall one.
+/// ```toml
+/// [deadline]
+/// after = "2h"
+/// ```
+///
+/// A request gets its deadline when it is asked, so that holds even while no process runs. While
+/// the config has a mistake, a running host or server gives new requests none. An asker's
+/// `--expire-after` can end a request sooner, but only as `expired`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Deadlines {
-    /// How long a request waits, where no rule below fits.
+    /// How long a request waits for an answer. Default: `"never"`.
     #[serde(deserialize_with = "duration_or_never")]
     pub after: Option<Duration>,
-    /// What happens then.
+    /// What happens then. `"expire"` ends it as `expired`. `"recommended"` ends it as `defaulted`,
+    /// with the options that the asker recommended. An approval always expires, and so does a
+    /// request in which a question has no recommendation. Default: `"expire"`.
     pub then: OnDeadline,
-    /// Rules by the agent's name.
+    /// The deadlines of single agents, by their names.
     pub agents: BTreeMap<String, Deadline>,
-    /// Rules by project.
+    /// The deadlines of single projects, by their names.
     pub projects: BTreeMap<String, Deadline>,
 }
 
-/// The rule for one agent or project.
+/// An agent or a project can have a deadline of its own. A project's wins over an agent's, and an
+/// agent's over the overall one. The one that wins inherits nothing from the others. Names must be
+/// exact, and `handraise show ID` gives both.
+///
+/// ```toml
+/// [deadline.agents.nightly]
+/// after = "10m"
+/// then = "recommended"
+///
+/// [deadline.projects."github.com/acme/payments"]
+/// after = "never"
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Deadline {
-    /// How long a request waits. None (`"never"`) is for ever.
+    /// How long its requests wait for an answer, or `"never"`. Required.
     #[serde(deserialize_with = "duration_or_never")]
     pub after: Option<Duration>,
-    /// What happens then.
+    /// What happens then: `"expire"` or `"recommended"`. Default: `"expire"`.
     #[serde(default)]
     pub then: OnDeadline,
 }
@@ -53,7 +73,7 @@ pub enum OnDeadline {
 }
 
 impl Deadlines {
-    /// One rule for every request.
+    /// Makes one deadline for every request.
     pub fn new(after: Duration, then: OnDeadline) -> Self {
         Self {
             after: Some(after),
@@ -62,7 +82,7 @@ impl Deadlines {
         }
     }
 
-    /// The user's rule for this asker, or the asker's own expiry where that is no later.
+    /// Gives the user's deadline for this asker, or the asker's own expiry where that is no later.
     pub(crate) fn earliest(
         &self,
         asker: &Asker,

@@ -17,37 +17,70 @@ use crate::{Asker, Error, Escalation, Glob, Result, Ruling, Scope, duration};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules(Vec<Rule>);
 
-/// Who may answer some requests, and how many of them must allow an approval.
+/// A rule says who may answer some requests, and how many of them must allow an approval. It
+/// belongs in the config of the server that has the inbox.
+///
+/// ```toml
+/// [[rule]]
+/// name = "production"
+/// agent = "ci"
+/// kind = "approval"
+/// people = ["ada", "bob", "cy"]
+/// quorum = 2
+/// ```
+///
+/// The first rule that matches a request applies, so put narrower rules first. A rule that could
+/// never apply or be met is reported as a mistake. While the config is broken, empty or missing, a
+/// running server keeps its last rules. `handraise doctor` checks that a rule's people have a way
+/// to vote.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Rule {
-    /// What askers and people know it by.
+    /// The name that people see, and that an asker can demand with `--rule`. Required.
     #[serde(deserialize_with = "name")]
     pub name: String,
+    /// The rule matches only the asker of exactly this name. On a server, an asker has the name of
+    /// its token. Default: any.
     #[serde(default, deserialize_with = "name")]
     agent: Option<String>,
+    /// The rule matches only projects whose whole name fits this pattern, such as
+    /// `"github.com/acme/*"`. `*` is any text, `?` is one character, and case counts. Default: any.
     project: Option<Glob>,
+    /// The rule matches only this kind of request: `"approval"`, `"question"`, or `"turn"` for an
+    /// ended turn. Default: any.
     kind: Option<Kind>,
-    /// Those who may answer.
+    /// The names of those who may answer, spelt as their tokens are. Required.
     #[serde(deserialize_with = "names")]
     pub people: Vec<String>,
-    /// How many must allow an approval. Any one of them answers a question.
+    /// How many of them must allow an approval. Any one of them can answer a question. Default:
+    /// `1`.
     #[serde(default = "one", deserialize_with = "quorum")]
     pub quorum: usize,
-    /// Who else may answer, after some time.
+    /// Who else may answer after some time. Default: nobody.
     pub escalate: Option<Escalate>,
 }
 
-/// The further people of a rule.
+/// An escalation lets more people vote on a request that has waited too long. The quorum stays the
+/// same.
+///
+/// ```toml
+/// [[rule]]
+/// name = "production"
+/// people = ["ada", "bob"]
+/// escalate = { after = "15m", people = ["dana"] }
+/// ```
+///
+/// When it is due, Telegram and Slack mention those people, and the page's push notifications reach
+/// their devices. Any other channel tells of it only if its `people` filter names one of them.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Escalate {
-    /// How long a request is pending before they may answer.
+    /// How long a request waits before they may answer. Required.
     #[serde(deserialize_with = "duration::deserialize")]
     pub after: Duration,
-    /// They count as the rule's own people do from then on.
+    /// Their names. From then on, they count as the rule's own people do. Required.
     #[serde(deserialize_with = "names")]
     pub people: Vec<String>,
 }

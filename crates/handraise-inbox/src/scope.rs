@@ -14,11 +14,12 @@ use crate::{Asker, Error};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scope {
-    /// Its asker's name.
+    /// Only requests from the asker of exactly this name. Default: any.
     pub agent: Option<String>,
-    /// Its asker's project.
+    /// Only requests whose project fits this pattern, in which `*` is any text and `?` is one
+    /// character. Default: any.
     pub project: Option<Glob>,
-    /// What it asks for.
+    /// Only requests of this kind: `"approval"`, `"question"` or `"turn"`. Default: any.
     pub kind: Option<Kind>,
 }
 

@@ -3,11 +3,20 @@
 use handraise_inbox::{Record, Scope};
 use jiff::Timestamp;
 
-/// The conditions of a channel. With none, it is for every request.
+/// A channel gets every request, unless its table has some of these keys. A request must then fit
+/// all of them.
+///
+/// ```toml
+/// [notify.ntfy]
+/// url = "https://ntfy.sh/a-topic-for-deploys"
+/// project = "github.com/acme/*"
+/// kind = "approval"
+/// ```
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
     pub(crate) scope: Scope,
-    /// If there are any, only what a rule puts to one of them.
+    /// Only requests that a rule puts to one of these people. An escalation's people count once it
+    /// is due. Default: any.
     pub(crate) people: Vec<String>,
 }
 

@@ -1,4 +1,7 @@
 //! Works every channel, each apart from the others, and each in one process at a time.
+//!
+//! A process that is suspended loses its claims on the channels, and counts as crashed. Machines
+//! that share an inbox should have the same channels, since any of them may be the one that runs.
 
 use std::time::Duration;
 

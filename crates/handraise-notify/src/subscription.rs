@@ -1,4 +1,12 @@
 //! Has the inbox mark each request that is settled, for the channels that report that.
+//!
+//! A subscription covers the requests that are pending when it begins, and replays no history. It
+//! goes by the webhook's URL, so a changed URL begins anew. An event does not collect the result,
+//! and one that is still owed is pruned along with its request.
+//!
+//! On an inbox that machines share, a subscription is never ended, so a webhook that is put back
+//! gets all that it missed. Release 0.1.0 marks no requests, so every process on such an inbox must
+//! be newer.
 
 use handraise_inbox::{Error, Inbox};
 

@@ -8,14 +8,29 @@ use handraise_inbox::duration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+/// These settings are for the hooks that `handraise setup` installs in your coding agents. A change
+/// counts from the next prompt or stop.
+///
+/// ```toml
+/// [hosts]
+/// check = "ollama/qwen3"
+/// ```
+///
+/// With `check`, each prompt in Claude Code, Codex and Gemini CLI goes to that model's provider. So
+/// do the project's first 60 paths, the start of its manifest and of `AGENTS.md`, and whether the
+/// files and symbols that the prompt names exist. The check also uses `ask`, `base_url` and
+/// `temperature` from [`[agent]`](#agent). Run `handraise doctor` to try it.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
-    /// Whether hosts' requests for permission are filed.
+    /// `false` keeps permission prompts and plans out of the inbox, and leaves them to the host's
+    /// own dialog. Questions and ended turns still come. Default: `true`.
     pub(crate) approvals: bool,
-    /// The model that checks each prompt. Without one, no prompt is checked.
+    /// The model that judges whether a prompt leaves a choice open, as `PROVIDER/NAME`. If it does,
+    /// the agent is told to ask first. Default: no check.
     pub(crate) check: Option<ModelId>,
-    /// How long a prompt may wait for its check.
+    /// How long a prompt waits for its check, from `"1s"` to `"45s"`. After that, or if the check
+    /// fails, the prompt goes on unchecked. Default: `"10s"`.
     #[serde(deserialize_with = "within_a_hook")]
     pub(crate) check_timeout: Duration,
 }

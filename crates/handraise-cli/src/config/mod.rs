@@ -1,4 +1,5 @@
-//! `config.toml` and its tables.
+//! `config.toml` and its tables. Their doc comments are the manual's page of settings, so each
+//! key's comment ends in `Default: VALUE.` or `Required.`
 
 pub(crate) mod agent;
 mod hosts;
@@ -20,45 +21,92 @@ use serde::Deserialize;
 use crate::exit::bad_input;
 use crate::input::decode;
 
+/// Settings are in `~/.handraise/config.toml`, or in `$HANDRAISE_HOME/config.toml` if that variable
+/// is set. You need no such file to start. A mistake in it, such as an unknown key, is reported
+/// with its line.
+///
+/// ```toml
+/// name = "ada"
+///
+/// [deadline]
+/// after = "2h"
+/// ```
+///
+/// A length of time is a number and a unit in quotes, such as `"30s"`, `"10m"`, `"1h30m"` or
+/// `"7d"`. A change to channels, deadlines or rules counts at once, even in a running server. A
+/// server or a host's MCP server reads the other settings only when it starts.
+///
+/// These are the file's own keys and tables. The keys must stand above the first table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
-    /// The `by.name` of answers given on this machine.
+    /// The name under which your answers on this machine are recorded. It proves nothing under a
+    /// rule. Default: `"owner"`.
     #[serde(deserialize_with = "not_blank")]
     pub(crate) name: Option<String>,
-    /// The inbox to use where `HANDRAISE_INBOX` names none.
+    /// The URL of a server or of a PostgreSQL database to use as the inbox. `HANDRAISE_INBOX`
+    /// overrides it. Default: the local inbox.
     pub(crate) inbox: Option<String>,
-    /// The token or the PostgreSQL password for that inbox, and for no other.
+    /// The token for that server, or the password for that database. It is sent to no other inbox.
+    /// `HANDRAISE_TOKEN` or `PGPASSWORD` overrides it. Default: none.
     pub(crate) token: Option<String>,
+    /// How you are told of a request.
     pub(crate) notify: handraise_notify::Settings,
+    /// When a request that nobody answers ends.
     pub(crate) deadline: Deadlines,
+    /// Who may answer some requests.
     pub(crate) rule: Rules,
+    /// Which account in Telegram or Slack belongs to whom.
     pub(crate) people: People,
+    /// What the hooks in your coding agents do.
     pub(crate) hosts: hosts::Settings,
+    /// How the MCP server waits for an answer.
     pub(crate) mcp: Mcp,
+    /// The address and the limits of `handraise serve`.
     pub(crate) server: server::Settings,
+    /// How questions look in a terminal.
     pub(crate) terminal: Terminal,
+    /// The model and the limits of the built-in agent.
     pub(crate) agent: agent::Settings,
     /// Whether `[deadline]` has `then` and no `after`, which its defaults would hide.
     #[serde(skip)]
     pub(crate) deadline_lacks_time: bool,
 }
 
+/// These settings are for `handraise mcp`, the server that a host starts.
+///
+/// ```toml
+/// [mcp]
+/// dialog = "off"
+/// ```
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Mcp {
+    /// Whether a question also appears in the host's own dialog, where it has one: `"on"`, `"off"`,
+    /// or `"auto"` for whenever that cannot hold back an answer from elsewhere. Default: `"auto"`.
     pub(crate) dialog: Dialog,
-    /// How long a call is held for a host that passes no `--timeout`.
+    /// How long a call waits before it returns `pending`. The `--timeout` flag overrides it.
+    /// Default: just under the host's own limit.
     #[serde(deserialize_with = "duration::deserialize")]
     pub(crate) timeout: Option<Duration>,
 }
 
+/// These settings are for the forms and the inbox in a terminal. This one suits a screen reader:
+///
+/// ```toml
+/// [terminal]
+/// plain = true
+/// ```
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Terminal {
-    /// Numbered lines in place of every form, as under `TERM=dumb`.
+    /// `true` prints numbered lines in place of every form, and redraws nothing. `TERM=dumb` does
+    /// the same. Default: `false`.
     pub(crate) plain: bool,
+    /// `false` leaves the mouse to the terminal, so that it selects text. Default: `true`.
     pub(crate) mouse: bool,
+    /// `false` keeps the inbox from ringing the terminal's bell when a request arrives. Default:
+    /// `true`.
     pub(crate) bell: bool,
 }
 
@@ -82,7 +130,7 @@ impl Config {
         Self::load_unless_blank(path).map(Option::unwrap_or_default)
     }
 
-    /// None if the file is missing or holds nothing.
+    /// Gives none if the file is missing or holds nothing.
     fn load_unless_blank(path: &Path) -> Result<Option<Self>> {
         use io::ErrorKind::{NotADirectory, NotFound};
         let bytes = match Self::read(path) {

@@ -22,14 +22,29 @@ use crate::outlet::Outlet;
 use crate::settings::values::{hide_from_debug, unquoted_mismatch, yes};
 use crate::{Failure, Machine};
 
+/// A command gets each request's [record](json.md) on standard input, as one line of JSON with
+/// `title`, `summary` and `url` added. It runs in the config's folder. Any exit code but 0 is a
+/// failure, and the notice is tried again.
+///
+/// ```toml
+/// [notify.command]
+/// run = ["sh", "-c", "jq -r .title | say"]
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Command {
+    /// The program and its arguments. No shell reads them unless you name one, but a leading `~/`
+    /// is expanded. Required.
     run: Words,
+    /// How long it may run. Then it is killed, along with the processes that it started. Default:
+    /// `"30s"`.
     #[serde(default = "half_a_minute", deserialize_with = "duration::deserialize")]
     timeout: Duration,
+    /// How long a request must be pending before this channel tells of it. Default: `"0s"`.
     #[serde(default, deserialize_with = "duration::deserialize")]
     after: Duration,
+    /// `false` leaves only `id`, `status`, `asker`, `askedAt`, `expiresAt` and the three added
+    /// fields. Default: `true`.
     #[serde(default = "yes")]
     text: bool,
 }

@@ -16,11 +16,19 @@ use crate::outlet::Outlet;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 
+/// The desktop's notifications need no table, unless you want to delay or filter them.
+///
+/// ```toml
+/// [notify.desktop]
+/// after = "30s"
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Desktop {
+    /// How long a request must be pending before this channel tells of it. Default: `"0s"`.
     #[serde(deserialize_with = "duration::deserialize")]
     after: Duration,
+    /// `false` says who is waiting, but not what they ask. Default: `true`.
     text: bool,
 }
 

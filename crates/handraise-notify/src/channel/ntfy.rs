@@ -24,14 +24,28 @@ const SUMMARY_BYTES: usize = 3000;
 const ELSEWHERE: &str =
     "at your computer. To answer from this phone, set that up there once: handraise setup phone";
 
+/// ntfy shows notices on your phone, but takes no answers. Anyone who knows the name of an open
+/// topic can read it, so consider `text = false`.
+///
+/// ```toml
+/// [notify.ntfy]
+/// url = "https://ntfy.sh/a-topic-that-nobody-can-guess"
+/// priority = "high"
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Ntfy {
+    /// The server's address, followed by the topic. Required.
     url: Topic,
+    /// An access token, for a topic that needs one. Default: none.
     token: Option<Token>,
+    /// How urgent a notice is: `"min"`, `"low"`, `"default"`, `"high"` or `"max"`, or 1 to 5.
+    /// Default: the server's.
     priority: Option<Priority>,
+    /// How long a request must be pending before this channel tells of it. Default: `"0s"`.
     #[serde(default, deserialize_with = "duration::deserialize")]
     after: Duration,
+    /// `false` says who is waiting, but not what they ask. Default: `true`.
     #[serde(default = "yes")]
     text: bool,
 }

@@ -22,15 +22,43 @@ use crate::settings::token::Token;
 use crate::settings::values::{Address, hide_from_debug, unquoted_mismatch, yes};
 use crate::{Failure, Machine, http};
 
+/// A webhook gets each event as a POST of `{"type": EVENT, "timestamp": TIME, "data": RECORD}`. Any
+/// 2xx status is a success, and redirects are not followed.
+///
+/// ```toml
+/// [notify.webhook]
+/// url = "https://example.com/hooks/handraise"
+/// secret = "whsec_…"
+/// events = ["request.pending", "request.settled"]
+/// ```
+///
+/// For `request.pending`, the [record](json.md) has `title`, `summary` and `url` added. For
+/// `request.settled`, it has `url` added. That event comes for every ending, at least once and in
+/// no fixed order, so check `status`, and for an approval `approved`. Requests that were settled
+/// before you added the webhook are not sent.
+///
+/// Each post is signed as Standard Webhooks specifies. The header `webhook-signature` is `v1,` and
+/// the base64 of the HMAC-SHA256 of `ID.TIMESTAMP.BODY`. `ID` is the header `webhook-id`, which is
+/// the same on each try, and `TIMESTAMP` is the header `webhook-timestamp`, in Unix seconds.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Webhook {
+    /// The address to post to. Required.
     url: Address,
+    /// The key of the signature. Make one with `echo whsec_$(openssl rand -base64 32)`. What
+    /// follows `whsec_` is decoded from base64, and a secret without that prefix is the key as it
+    /// stands. Required.
     secret: Token<SigningKey>,
+    /// How long a request must be pending before `request.pending` is posted. It never delays
+    /// `request.settled`. Default: `"0s"`.
     #[serde(default, deserialize_with = "duration::deserialize")]
     after: Duration,
+    /// `false` leaves only `id`, `status`, `asker`, the record's times and the added fields.
+    /// Default: `true`.
     #[serde(default = "yes")]
     text: bool,
+    /// Which events to post: `"request.pending"`, `"request.settled"` or both. Default:
+    /// `["request.pending"]`.
     #[serde(default = "only_pending", deserialize_with = "events")]
     events: Vec<Event>,
 }

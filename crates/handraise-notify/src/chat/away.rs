@@ -1,4 +1,8 @@
 //! `/away` and `/back`.
+//!
+//! They switch the machine that has the inbox, and are refused on PostgreSQL. They are heard only
+//! while the chat listens: while a message or a digest awaits an answer, while the person is away,
+//! or while a server runs.
 
 use std::time::Duration;
 

@@ -1,4 +1,6 @@
 //! The `[notify]` table. This is the one list of the channels that there are.
+//!
+//! The doc comments on this table, and on each channel's, are the manual's page of settings.
 
 pub(crate) mod filter;
 mod people;
@@ -19,25 +21,52 @@ use crate::filter::Filter;
 use crate::outlet::Outlet;
 use crate::{Failure, Machine, subscription};
 
-/// Which channels there are. Read it with serde, from the `[notify]` table of `config.toml` or
-/// from the same shape in another format.
+/// Each channel tells you of pending requests in its own way. With no settings, you get a desktop
+/// notification, and your browser opens on the request. Both need a display, and this turns them
+/// off:
+///
+/// ```toml
+/// [notify]
+/// desktop = false
+/// open_page = false
+/// ```
+///
+/// To have several commands, webhooks, topics or chats, give each a table with double brackets,
+/// such as `[[notify.ntfy]]`. Two tables for one ntfy topic, with different values of `after`, make
+/// a notice and a reminder. Run `handraise notify test` to try your channels. Later failures are
+/// written to `notify.log`, beside the config.
+///
+/// A channel's token or secret can be text in quotes, `{ file = "PATH" }` or `{ env = "NAME" }`. A
+/// relative path starts in the config's folder. After you replace a token in its file, save the
+/// config again, so that it is read anew.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// Whether to show desktop notifications: `true`, `false` or a table. Default: `true`.
     #[serde(deserialize_with = "values::switch_or_table")]
     desktop: Option<Filtered<Desktop>>,
+    /// Whether your browser opens on a new request that no terminal, page or host's dialog shows
+    /// after two seconds. Default: `true`.
     open_page: bool,
+    /// The address of the page that notices link to. Such a link signs nobody in. Default: that of
+    /// a running `handraise serve`, unless it is on loopback.
     page_url: Option<Address>,
+    /// A program to run for each request.
     #[serde(deserialize_with = "one_or_many")]
     command: Vec<Filtered<Command>>,
+    /// A URL to post each request to.
     #[serde(deserialize_with = "one_or_many")]
     webhook: Vec<Filtered<Webhook>>,
+    /// A topic on an ntfy server to publish to.
     #[serde(deserialize_with = "one_or_many")]
     ntfy: Vec<Filtered<Ntfy>>,
+    /// A Telegram bot that asks you and takes your answer.
     #[serde(deserialize_with = "telegram::distinct_bots")]
     telegram: Vec<Filtered<Bot>>,
+    /// Whether the page may send push notifications: `true`, `false` or a table. Default: `true`.
     #[serde(deserialize_with = "values::switch_or_table")]
     push: Option<Filtered<WebPush>>,
+    /// A Slack app that asks you and takes your answer.
     #[serde(deserialize_with = "one_or_many")]
     slack: Vec<Filtered<slack::App>>,
     #[serde(skip)]

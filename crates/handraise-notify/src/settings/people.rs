@@ -15,11 +15,22 @@ use crate::channel::slack::MemberId;
 #[derive(Clone, Debug, Default)]
 pub struct People(BTreeMap<String, Accounts>);
 
+/// These tables say whose a chat account is, so that its vote counts under a rule. Name each person
+/// as rules and tokens do. Everyone listed here can also answer all else that is posted in a chat,
+/// as its `users` can.
+///
+/// ```toml
+/// [people.ada]
+/// slack = "U012AB3CD"
+/// telegram = 123456789
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Accounts {
+    /// Their member id in Slack. Default: none.
     #[serde(default, deserialize_with = "slack_id")]
     slack: Option<String>,
+    /// Their user id in Telegram. Default: none.
     #[serde(default, deserialize_with = "telegram_id")]
     telegram: Option<String>,
 }

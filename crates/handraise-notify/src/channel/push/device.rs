@@ -90,6 +90,9 @@ impl Channel for DeviceChannel {
         self.post(message, outlet).await
     }
 
+    /// Safari and Firefox end a subscription whose pushes show nothing, so they are sent none, and
+    /// their notice stays until the page is next opened. Chrome allows a few such pushes a day, and
+    /// after those shows a silent note of its own.
     async fn retract(&self, record: &Record, outlet: &Outlet) -> Result<(), Failure> {
         if !self.device.subscription.can_retract {
             return Ok(());

@@ -30,13 +30,32 @@ use crate::worker::{Until, Worker};
 /// How often to look for devices that have come or gone.
 const LOOK: Duration = Duration::from_secs(2);
 
+/// Push notifications reach a browser while the page is closed. They need a running
+/// `handraise serve` at an HTTPS address or on `localhost`. Nothing is sent until you turn on
+/// **Show notifications** in the page's **Settings**. An iPhone or iPad needs iOS 16.4 or later,
+/// and the page on its home screen.
+///
+/// ```toml
+/// [notify.push]
+/// after = "2m"
+/// ```
+///
+/// A device is told of the requests that its sign-in may see, and under a rule only if its person
+/// may vote. Each push is encrypted for that one browser. Backups made with `handraise export`
+/// leave subscriptions out, so after a move to another inbox, open the page once on each device.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct WebPush {
+    /// How long a request must be pending before this channel tells of it. Default: `"0s"`.
     #[serde(deserialize_with = "duration::deserialize")]
     after: Duration,
+    /// `false` says who is waiting, but not what they ask. Default: `true`.
     text: bool,
+    /// More push services to allow, besides those of Chrome, Edge, Firefox and Safari. Write each
+    /// as in `"push.example.com:8443"`, where `*` is any text. Default: `[]`.
     hosts: Services,
+    /// A `mailto:` or `https:` address at which a push service can reach you. Apple answers
+    /// `BadJwtToken` if its domain does not exist. Default: `"mailto:handraise@example.com"`.
     contact: Contact,
 }
 

@@ -1,5 +1,7 @@
 //! Proves to a push service that a push is from the inbox that the browser subscribed to, as
 //! RFC 8292 says.
+//!
+//! The key is made on first use and kept in the inbox, so all of that inbox's servers share it.
 
 use std::time::Duration;
 

@@ -1,4 +1,7 @@
 //! Gets back what a person typed from the text that Slack made of it.
+//!
+//! An emoji stays its code, such as `:tada:`, and a mention stays a member id. Only the modal gives
+//! text exactly as it was typed.
 
 use super::HELP;
 

@@ -1,5 +1,8 @@
 //! Slack, as the transport of a chat. It needs no public address, since answers come over a socket
 //! that this side opens.
+//!
+//! Slack keeps nothing for an app that is not listening. It drops a press at once, with a warning
+//! to the person, and tries a reply again for about five minutes.
 
 mod api;
 mod blocks;
@@ -33,6 +36,7 @@ use crate::ledger::digest;
 use crate::notice::{name, shorten};
 use crate::{Failure, Machine, People};
 
+/// This is also the list of Slack's commands: only a word that stands here with a `!` is one.
 const HELP: &str = "\
 To answer, use a question's buttons, or reply in its thread. \"Open form\" has boxes for own words and notes.
 

@@ -8,20 +8,51 @@ use serde::{Deserialize, Deserializer};
 use crate::settings::token::Token;
 use crate::settings::values::{Address, Scalar, hide_from_debug, is_name, yes};
 
+/// A Slack app of your own posts each question with buttons, and takes your answer. [Answer in
+/// Telegram or Slack](../guides/chat.md) sets one up. Each table needs an app of its own.
+///
+/// ```toml
+/// [notify.slack]
+/// app_token = { file = "slack-app.token" }
+/// bot_token = { file = "slack-bot.token" }
+/// users = ["U012AB3CD"]
+/// ```
+///
+/// The app's manifest asks for these scopes:
+///
+/// - `chat:write` and `files:write` post and update a request's messages and files.
+/// - `files:read` downloads the files of an answer.
+/// - `users:read` names who answered, and checks the ids and the tokens.
+/// - `im:write` and `im:history` send direct messages and hear the replies. A channel needs
+///   neither.
+/// - `channels:history` and `groups:history` hear replies in a public or a private channel. Direct
+///   messages need neither.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct App {
+    /// The app-level token, which starts with `xapp-` and has the scope `connections:write`.
+    /// Required.
     pub(super) app_token: Token<AppToken>,
+    /// The bot's token, which starts with `xoxb-`. Required.
     pub(super) bot_token: Token<BotToken>,
+    /// The id of a channel to post in, such as `"C012AB3CD"`, from the bottom of its details.
+    /// Default: direct messages to the one user.
     #[serde(default, deserialize_with = "channel_id")]
     pub(super) channel: Option<String>,
+    /// The member ids of those who can answer, besides everyone with a `slack` id in `[people]`.
+    /// Default: `[]`.
     #[serde(default)]
     pub(super) users: Vec<MemberId>,
+    /// `true` lets one tap send the answer to a lone question with a single choice. It never
+    /// applies to an approval. Default: `false`.
     #[serde(default)]
     pub(super) one_tap: bool,
+    /// The address of Slack's Web API. Default: `"https://slack.com/api"`.
     pub(super) api_url: Option<Address>,
+    /// How long a request must be pending before this channel tells of it. Default: `"0s"`.
     #[serde(default, deserialize_with = "duration::deserialize")]
     pub(super) after: Duration,
+    /// `false` says who is waiting, but not what they ask, and takes no answers. Default: `true`.
     #[serde(default = "yes")]
     pub(super) text: bool,
 }

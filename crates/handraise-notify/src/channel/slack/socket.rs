@@ -24,7 +24,9 @@ use crate::chat::transport::{Deliver, Delivery, Receipt};
 use crate::ledger::digest;
 use crate::{Failure, http};
 
-/// How long an acknowledgement waits for its event to be stored. The third second is for the network.
+/// How long an acknowledgement waits for its event to be stored. The third second is for the
+/// network. An event that waits longer, as behind a download, is acknowledged unstored, so a crash
+/// at that moment loses it.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// A socket that is silent for this long gets a ping, and after as long again it counts as dead.
 const SILENCE: Duration = Duration::from_secs(10);

@@ -1,4 +1,7 @@
 //! Telegram, as the transport of a chat.
+//!
+//! For a bot that is not polling, Telegram keeps a reply for 24 hours, but a tap for only 150
+//! seconds.
 
 mod albums;
 mod api;
@@ -58,6 +61,7 @@ At any time:
 /more shows the next few requests from a digest
 /away makes agents that stop wait for you here
 /back leaves them to their own dialogs
+/help shows this
 
 While the agent's machine is asleep or offline, Telegram keeps a reply for a day, but drops a tap \
 after two and a half minutes.";

@@ -15,21 +15,45 @@ const GENERAL_TOPIC: i64 = 1;
 /// The id that all anonymous administrators share. It names nobody, so it is left out of `users`.
 const ANONYMOUS_ADMINS: i64 = 1_087_968_824;
 
+/// A Telegram bot of your own posts each question with buttons, and takes your answer. [Answer in
+/// Telegram or Slack](../guides/chat.md) sets one up. Each table needs a bot of its own.
+///
+/// ```toml
+/// [notify.telegram]
+/// token = { file = "telegram.token" }
+/// users = [123456789]
+/// ```
+///
+/// To learn the ids, leave `users` empty, send the bot `/start` where you want the questions, and
+/// run `handraise notify test telegram`. In a group, the bot needs an administrator's right to
+/// delete a secret that someone posts by mistake. Anonymous administrators cannot answer.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bot {
+    /// The token that @BotFather gave you. Required.
     pub(super) token: Token<BotToken>,
+    /// The ids of those who can answer, besides everyone with a `telegram` id in `[people]`.
+    /// Default: `[]`.
     #[serde(default, deserialize_with = "user_ids")]
     pub(super) users: Vec<i64>,
+    /// The id of a group to post in. You need it unless `users` has exactly one id. Default: the
+    /// one user's private chat.
     #[serde(default, deserialize_with = "chat_id")]
     pub(super) chat: Option<i64>,
+    /// The id of the topic to post in, if the group has topics. Default: General.
     #[serde(default, deserialize_with = "topic_id")]
     pub(super) topic: Option<i64>,
+    /// `true` lets one tap send the answer to a lone question with a single choice. It never
+    /// applies to an approval. Default: `false`.
     #[serde(default)]
     pub(super) one_tap: bool,
+    /// The address of a Bot API server of your own. One that runs with `--local` cannot pass your
+    /// files on. Default: `"https://api.telegram.org"`.
     pub(super) api_url: Option<Address>,
+    /// How long a request must be pending before this channel tells of it. Default: `"0s"`.
     #[serde(default, deserialize_with = "duration::deserialize")]
     pub(super) after: Duration,
+    /// `false` says who is waiting, but not what they ask, and takes no answers. Default: `true`.
     #[serde(default = "yes")]
     pub(super) text: bool,
 }
