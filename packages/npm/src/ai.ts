@@ -1,4 +1,14 @@
-// For the Vercel AI SDK: an `askUser` tool, and approvals that wait inline or outlive the process.
+/**
+ * Gives the Vercel AI SDK an `askUser` tool, and approvals that wait inline or outlive the process.
+ *
+ * It is tested with `ai` 7.1.5, which you install yourself. Older versions may lack what it imports.
+ *
+ * The person cannot edit a call. After a denial, a decline or a deadline, the tool does not run, and the
+ * model is told why, with the names of any attached files. A note beside Allow does not reach the model, and
+ * files there only bring a warning.
+ *
+ * @module
+ */
 
 import {
   type ContentPart,
@@ -22,7 +32,9 @@ const AGENT = "ai-sdk";
 /** The inbox gives these types only to files whose content bears them out. */
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 
+/** The options that `askUser` and `approvals` share. */
 export interface InlineOptions {
+  /** The client whose inbox and project to use. The default is a client whose `agent` is `ai-sdk`. */
   client?: Handraise;
   /** Names the run that asks, in the inbox and in webhooks. */
   conversation?: string;
@@ -36,7 +48,16 @@ interface Asked {
 /** What the model is told. It is plain text unless the person attached pictures, whose `data` is in base64. */
 type Told = string | { text: string; pictures: { mediaType: string; data: string }[] };
 
-/** A tool with which the model asks a person. With `durable` it leaves the waiting to `run`. */
+/**
+ * Makes a tool with which the model asks a person a question, with or without options.
+ *
+ * By default the generation waits inline, so after a restart the person is asked anew. With `durable`, the
+ * tool leaves the waiting to `run`, whose own `client` and `name` then count.
+ *
+ * The model is told the name of every file that the person attaches, and its path where it has one. It also
+ * sees the pictures, and the tool's output is then `{ text, pictures }` rather than a text. For a secret the
+ * model gets the path of a private file, and over HTTP its call is refused with the reason.
+ */
 export function askUser({
   client,
   conversation,
@@ -76,8 +97,18 @@ export function askUser({
 type Approver = (input: unknown) => Promise<ToolApprovalStatus>;
 
 /**
- * For `toolApproval`: each call of the named tools waits for a person, as in `approvals(tools, ["refund"])`.
- * `tools` are those that the SDK gets. It passes no signal on, so give that here.
+ * Makes a `toolApproval` with which each call of the named tools waits inline for a person. `tools` are the
+ * same that the SDK gets, and a name that is not among them throws `BadCall`.
+ *
+ * ```ts
+ * const tools = { refund, askUser: askUser() };
+ * const toolApproval = approvals(tools, ["refund"]);
+ * const result = await generateText({ model, prompt, tools, toolApproval, stopWhen: isStepCount(10) });
+ * ```
+ *
+ * Each call is asked when the SDK sends it. The SDK gives approvals no abort signal, so pass `signal` here
+ * yourself. It cannot resume an inline call, so after a restart the person is asked anew. To avoid that, use
+ * `run`.
  */
 export function approvals<Tools extends ToolSet, Name extends keyof Tools & string>(
   tools: Tools,
@@ -118,8 +149,19 @@ interface Stop {
 }
 
 /**
- * Calls `generate` until no `"user-approval"` and no durable `askUser` waits, and gives its last result.
- * A `prompt` of null takes up whatever run is in `state`.
+ * Calls `generate` again and again, until no `"user-approval"` and no durable `askUser` waits for a person.
+ * The wait outlives the process, as `RunOptions` explains. `docs/guides/vercel-ai.md` has a whole program.
+ *
+ * ```ts
+ * const tools = { refund, askUser: askUser({ durable: true }) };
+ * const agent = new ToolLoopAgent({ model, tools, toolApproval: { refund: "user-approval" } });
+ * const result = await run("Refund order A1", (messages) => agent.generate({ messages }), { state: "run.json" });
+ * ```
+ *
+ * `generate` gets all the messages so far, and may call `streamText`. You get its last result. A `prompt` of
+ * null goes on with whatever run is in `state`, and `client` is as in `InlineOptions`.
+ *
+ * Calls that the model makes together are asked together. A tool call of over 1 MiB is denied.
  */
 // biome-ignore lint/suspicious/noExplicitAny: The caller's tools are of any type.
 export async function run<Output extends Generated<any>>(

@@ -16,9 +16,14 @@ const GRACE = 5_000;
 /** In bytes a millisecond. */
 const SLOWEST_LINK = 100;
 
+/** The options that end a wait early. */
 export interface Waiting {
-  /** After so many milliseconds the result is `pending`, and the request stays. */
+  /**
+   * After this many milliseconds you get a `pending` result, and the request stays. By default there is no
+   * limit.
+   */
   timeout?: number;
+  /** An abort rejects with the signal's reason. In `ask` and `approve`, it also withdraws the request. */
   signal?: AbortSignal;
 }
 

@@ -3,73 +3,106 @@
 import { BadCall, refuseUnknown } from "./errors.js";
 import { file, OwnFile, Packer } from "./files.js";
 
-/** An option that has more than a label. */
+/** An option that has more than a label, such as `{ label: "SQLite", description: "One file" }`. */
 export interface Option {
+  /** The text that the person chooses, and that the answer holds. */
   label: string;
+  /** A line that explains the option. */
   description?: string;
-  /** Markdown, shown while the option is in focus. */
+  /** Markdown that is shown while the option is in focus. */
   preview?: string;
-  /** Pictures are shown side by side with those of the other options. */
+  /** The option's files. Its pictures are shown side by side with those of the other options. */
   attachments?: readonly OwnFile[];
 }
 
+/** The options that both questions and approvals take. All are optional. */
 interface Filing {
-  /** Markdown, shown with the question. */
+  /** Markdown that is shown with the question. */
   context?: string;
-  /** Pictures and other files to show with the question. A path is read by this process. */
+  /** Pictures and other files to show with the question. Your process reads a path, wherever it is. */
   attachments?: readonly (string | OwnFile)[];
-  /** The same key gives the same request, and so the same answer, across restarts and at any age. */
+  /**
+   * A name for this one decision, such as a job's id. The same agent and project with the same key get the
+   * same request, and so the same answer, across restarts and at any age. A different call under that key
+   * throws `KeyReused`.
+   */
   key?: string;
-  /** Ends the request as `expired` if nobody has answered after so many milliseconds. */
+  /** Ends the request as `expired` if nobody has answered after this many milliseconds. */
   expireAfter?: number;
   /** Names the run that asks, in the inbox and in webhooks. */
   conversation?: string;
-  /** Refuses the call unless the inbox puts it under the rule of this name. */
+  /** Refuses the call unless the inbox puts it under the rule of this name. See `docs/reference/rules.md`. */
   rule?: string;
-  /** The person who wants this. Under a rule they have no vote on it. */
+  /** The person who wants this done. Under a rule, they have no vote on it. */
   requestedBy?: string;
 }
 
+/** The options of `ask` and `submit`, which also take those of `Filing`. All are optional. */
 export interface Question extends Filing {
+  /** The options to choose from. Without any, the person types an answer. */
   options?: readonly (string | Option)[];
+  /** Lets the person choose several options, which you read from the result's `values`. */
   multiSelect?: boolean;
-  /** A label or an index. It is only shown. */
+  /** The label or the index of the option to show as your suggestion. */
   recommended?: string | number;
   /** A word or two that name the question. */
   header?: string;
-  /** False limits the answer to the options. */
+  /** Set this to false to limit the answer to the options. By default, the person may write their own. */
   allowText?: boolean;
-  /** Masks what the person types. Only this asker gets it, and only once. */
+  /**
+   * Masks what the person types, and makes `type` and `initial` have no effect. The secret is in the result's
+   * `value` and its answer's `text`, but in no `console.log` or JSON of the result. It is handed over once,
+   * so after a second `wait`, or a repeat with the same key, `value` throws `NoSecret`.
+   *
+   * Over HTTP a lost reply does not lose the secret, since the client has the server wipe it only after it
+   * has arrived. If that last step fails, you get the result and a warning, and the server still holds the
+   * secret.
+   */
   secret?: boolean;
-  /** Checks the answer, and gives it in one form, as in `1500.5` or `2027-03-01`. */
+  /** Checks the answer. It still comes as text, but always in one form, such as `1500.5` or `2027-03-01`. */
   type?: "text" | "number" | "integer" | "date";
-  /** The least number, the earliest date or the fewest characters, by `type`. A date is as in `2027-03-01`. */
+  /**
+   * The least number, the earliest date or the fewest characters, depending on `type`. Write a date as
+   * `2027-03-01`.
+   */
   min?: number | string;
+  /** The greatest number, the latest date or the most characters, depending on `type`. */
   max?: number | string;
   /** Text for the person to edit. */
   initial?: string | number;
-  /** Keeps the question from being skipped. */
+  /** Keeps the question from being skipped, or from being answered with files alone. */
   required?: boolean;
-  /** What the asker goes on with meanwhile. It is for `submit`. */
+  /**
+   * The label or text that you go on with meanwhile, which the person sees. With it, even `ask` returns at
+   * once. The later answer's `assumption` says whether the person agreed.
+   */
   assume?: string;
-  /** Gives the result also as the text that this harness takes. That is for a model, so a secret goes to a file. */
+  /**
+   * Names the format in which a model gets the result, from `docs/reference/dialects.md`. The result's
+   * `dialect` then holds that text. With `native`, give the model the result's JSON instead.
+   *
+   * With any dialect, a secret goes to a private file, which the answer's `file` names. Over HTTP there is no
+   * such file, so asking for a secret with a dialect throws `BadCall`, and nobody is asked.
+   */
   dialect?: string;
 }
 
+/** The options of `approve` and `submitApproval`, which also take those of `Filing`. */
 export interface Approval<Input = Record<string, unknown>> extends Filing {
+  /** What the person is asked, such as "Refund this order?". It is optional if you give a `tool`. */
   question?: string;
   /** The name of what would be run. */
   tool?: string;
-  /** What that tool would get. Run it with the decision's `input`. */
+  /** The input that the tool would get. It needs a `tool`. */
   input?: Input;
-  /** Lets the person change the values of `input`. */
+  /** Lets the person change the values of `input`, which by default they cannot. */
   editable?: boolean;
 }
 
 /** A model may have written a whole call, so these are not obeyed inside one. */
 const BESIDE_THE_CALL = ["key", "timeout", "signal", "expireAfter", "conversation"] as const;
 
-/** A call as a model sends it. Its key and its waiting are given beside it. */
+/** A call as a model sends it, such as `{ questions: […] }`. Give its key and its timeout beside it. */
 export type WholeCall = object & {
   // biome-ignore lint/suspicious/noExplicitAny: With `unknown`, no interface would fit.
   [field: string]: any;

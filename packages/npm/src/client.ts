@@ -14,19 +14,51 @@ export function askerOf(client: Handraise | undefined, agent: string): Asker {
   return askers.get(client ?? new Handraise({ agent })) as Asker;
 }
 
-/** Asks a person, and really pauses until they answer. */
+/**
+ * A client that asks a person, and waits until they have answered. All its times are in milliseconds. An
+ * option that it does not know is refused with `BadCall`.
+ *
+ * When the inbox cannot be reached, the client prints a warning and tries again. It does so for 30 seconds
+ * while it sends a new request, and without end while it waits for an answer. A `timeout` shortens both. A
+ * wrong token fails at once.
+ */
 export class Handraise {
   readonly #asker: Asker;
 
-  /** With no settings it finds the inbox that the `handraise` command would. There is nothing to close. */
+  /**
+   * With no settings, the client finds the same inbox as the `handraise` command. A string stands for the
+   * setting `inbox`. There is nothing to close.
+   *
+   * Given a server's URL and a token, here or in the environment, the client works **over HTTP**. That needs
+   * only `fetch` and Web Crypto, so it runs in serverless functions too. For any other inbox it starts the
+   * binary that came with it, or the one that `HANDRAISE_BIN` names, which a bundled program must set. All
+   * clients with the same settings share that process, which ends after ten idle seconds.
+   */
   constructor(settings: Settings | string = {}) {
     this.#asker = new Asker(new Link(typeof settings === "string" ? { inbox: settings } : settings));
     askers.set(this, this.#asker);
   }
 
   /**
-   * Asks a question, or a whole call as a model sent it, and waits until it is settled.
-   * An abort of `signal` withdraws the request, and rejects with the signal's reason.
+   * Asks a question, and waits until it is answered or ends in another way. `Question` lists the options.
+   *
+   * ```ts
+   * const replicas = Number((await client.ask("How many?", { type: "integer", min: 1, max: 10 })).value);
+   * const token = (await client.ask("What is the deploy token?", { secret: true })).value;
+   * ```
+   *
+   * `question` can also be a whole call as a model sent it, which may hold several questions, as
+   * `docs/reference/calls.md` shows. Give a key or a timeout beside such a call, as in
+   * `ask(call, { key: "db" })`. Inside it, where a model could have written them, they have no effect and
+   * bring a warning.
+   *
+   * There are several ways to stop waiting:
+   *
+   * - When `timeout` passes, you get a `pending` result, and the request stays for a later `wait`.
+   * - When `expireAfter` passes, the request ends, and you get an `expired` result.
+   * - When `signal` aborts, the request is withdrawn, and the promise rejects with the signal's reason. A
+   *   withdrawn key stays withdrawn, so do not abort on a shutdown.
+   * - If the process is killed, the request stays.
    */
   async ask(question: string | calls.WholeCall, options: calls.Question & Waiting = {}): Promise<Result> {
     if (Array.isArray(options)) throw new BadCall("give the labels as `{ options }`");
@@ -36,7 +68,18 @@ export class Handraise {
     return this.#asker.ask(call, { timeout: goesAhead ? 0 : timeout, signal });
   }
 
-  /** Asks for permission, and waits as `ask` does. `approved` is true only if a person granted it. */
+  /**
+   * Asks for permission, and waits as `ask` does. Give a question, a `tool` or both. `Approval` lists the
+   * options.
+   *
+   * ```ts
+   * const decision = await client.approve({ tool: "refund", input: { cents: 500 }, editable: true });
+   * if (decision.approved) console.log("Refunding", decision.input.cents);
+   * ```
+   *
+   * Act on `decision.input`, since the person may have changed it. Do not gate an action on `ask`, to which
+   * "No" is an answer like any other.
+   */
   async approve<Input = Record<string, unknown>>(
     approval: string | (calls.Approval<Input> & Waiting),
     options?: calls.Approval<Input> & Waiting,
@@ -45,12 +88,21 @@ export class Handraise {
     return (await this.#asker.ask(calls.approval(details), { timeout, signal })) as Decision<Input>;
   }
 
-  /** Asks, and returns at once. */
+  /**
+   * Asks as `ask` does, but returns at once. Get the answer later with `wait`, in this process or another.
+   *
+   * ```ts
+   * const request = await client.submit("Which database?", { options: ["Postgres", "SQLite"] });
+   * const result = await client.wait(request.id);
+   * ```
+   *
+   * A webhook can tell your program when to come back, as in `docs/guides/serverless.md`.
+   */
   async submit(question: string | calls.WholeCall, details: calls.Question = {}): Promise<Result> {
     return this.#submit(calls.question(question, details));
   }
 
-  /** Asks for permission, and returns at once. */
+  /** Asks for permission as `approve` does, but returns at once. Get the decision later with `wait`. */
   async submitApproval<Input = Record<string, unknown>>(
     approval: string | calls.Approval<Input>,
     details?: calls.Approval<Input>,
@@ -58,7 +110,12 @@ export class Handraise {
     return (await this.#submit(calls.approval(merged(approval, details)))) as Decision<Input>;
   }
 
-  /** Waits for a request, given by its result or its id. An abort of `signal` ends only the wait. */
+  /**
+   * Waits for a request, which you name by its id or by an earlier result. An approval gives a `Decision`.
+   *
+   * When `timeout` passes, you get a `pending` result. An abort of `signal` never withdraws the request.
+   * `dialect` is as in `Question`.
+   */
   wait<Input>(request: Decision<Input>, options?: Waiting & { dialect?: string }): Promise<Decision<Input>>;
   wait(request: Result | string, options?: Waiting & { dialect?: string }): Promise<Result>;
   async wait(request: Result | string, options: Waiting & { dialect?: string } = {}): Promise<Result> {
@@ -67,12 +124,19 @@ export class Handraise {
     return this.#asker.wait(idOf(request), dialect, { timeout, signal });
   }
 
-  /** Takes a request back. If it was settled before, this gives that result. */
+  /** Takes a request back. If it has already ended, as when a person answered first, you get that result. */
   async withdraw(request: Result | string): Promise<Result> {
     return this.#asker.withdraw(idOf(request));
   }
 
-  /** Fetches the bytes of a file that the person attached. */
+  /**
+   * Fetches the bytes of a file that the person attached.
+   *
+   * ```ts
+   * const { attachments } = await client.ask("What does the screen show?");
+   * for (const file of attachments) console.log(file.name, (await client.read(file)).length);
+   * ```
+   */
   async read(attachment: Attachment, { signal }: { signal?: AbortSignal } = {}): Promise<Uint8Array> {
     return this.#asker.read(attachment, signal);
   }

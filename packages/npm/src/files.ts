@@ -8,7 +8,10 @@ import { toBase64 } from "./transport.js";
 const FILE_BYTES = 10 << 20;
 const FILES_BYTES = 25 << 20;
 
-/** No JSON can hold one, so a call that a model wrote cannot make this process read a path. */
+/**
+ * A file to attach, which `file` makes. No JSON can hold one, so a call that a model wrote cannot make your
+ * process read a path.
+ */
 export class OwnFile {
   readonly #data?: Uint8Array;
 
@@ -23,6 +26,7 @@ export class OwnFile {
     }
   }
 
+  /** Gives the file's bytes, which it reads from the path unless they were given. */
   bytes(): Uint8Array {
     const checkSize = (size: number) => {
       if (size <= FILE_BYTES) return;
@@ -37,8 +41,20 @@ export class OwnFile {
 }
 
 /**
- * A file to attach: `file("shots/a.png")` is read from there, and `file("a.png", data)` has these bytes.
- * Pictures need no `mediaType`, since they are known by their content.
+ * Makes a file to attach to a question or to an option.
+ *
+ * ```ts
+ * const dark = { label: "Dark", attachments: [file("dark.png")] }; // is read from this path
+ * const light = { label: "Light", attachments: [file("light.png", data)] }; // has these bytes
+ * const result = await client.ask("Which theme?", { options: [dark, light], attachments: ["brief.pdf"] });
+ * ```
+ *
+ * A file may have 10 MiB, and a call may have 20 files and 25 MiB in all. Pictures need no `mediaType`,
+ * since they are known by their content.
+ *
+ * Your process reads such a file wherever it is. A path that is plain text inside a whole call or an option
+ * could be a model's, so it must be in the working folder or the temporary folder, and over HTTP it is
+ * refused.
  */
 export function file(name: string, data?: Uint8Array | ArrayBuffer, mediaType?: string): OwnFile {
   return new OwnFile(name, data, mediaType);

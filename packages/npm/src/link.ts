@@ -6,16 +6,24 @@ import { refuseUnknown } from "./errors.js";
 import { http } from "./http.js";
 import type { Message, Reply, Transport } from "./transport.js";
 
+/** Says which inbox a client asks, and under what name. */
 export interface Settings {
-  /** A server's URL or a PostgreSQL URL, in place of `HANDRAISE_INBOX`. */
+  /**
+   * A server's URL or a `postgres://` URL. The default is `HANDRAISE_INBOX`, then the config's `inbox`, and
+   * then the local inbox.
+   */
   inbox?: string;
-  /** A server's token, in place of `HANDRAISE_TOKEN`. */
+  /** The token for that server. The default is `HANDRAISE_TOKEN`, and then the config's. */
   token?: string;
-  /** The folder of the config and the local inbox, in place of `HANDRAISE_HOME`. */
+  /** The folder of the config and the local inbox. The default is `HANDRAISE_HOME`, and then `~/.handraise`. */
   home?: string;
-  /** The name that people see. A server shows the token's name instead. */
+  /** The name that people see, which is `node` by default. A server shows the token's name instead. */
   agent?: string;
-  /** Keys and remembered answers hold within one project. */
+  /**
+   * The project within which keys and remembered answers hold. The default is that of the working folder, and
+   * over HTTP there is none. Name one if your program may restart in another folder, or else the person is
+   * asked again.
+   */
   project?: string;
 }
 

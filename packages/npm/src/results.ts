@@ -1,56 +1,72 @@
 import { NoAnswer, NoSecret } from "./errors.js";
 
+/** How a request stands. `docs/reference/calls.md` says what each status means. */
 export type Status =
   "pending" | "answered" | "remembered" | "defaulted" | "declined" | "withdrawn" | "expired";
 
-/** Who settled a request. */
+/** Who or what ended a request. */
 export interface By {
+  /** Whether it was a person, a remembered answer, a policy such as a deadline, or the agent that asked. */
   kind: "person" | "memory" | "policy" | "agent";
+  /** Their name. */
   name: string;
   /** Where a person acted, such as `terminal` or `web`. */
   via?: string | null;
 }
 
-/** One person's say on an approval under a rule. */
+/** One person's vote on an approval that is under a rule. */
 export interface Vote {
+  /** Who voted. */
   name: string;
+  /** Where they voted, such as `terminal` or `web`. */
   via: string;
+  /** Whether they allowed it. */
   approved: boolean;
   /** When it was cast, in RFC 3339. */
   at: string;
+  /** What they wrote with their vote. */
   note?: string;
 }
 
 /** The part of a result that is about one question. */
 export interface Answer {
+  /** The question's id. */
   id: string;
+  /** The question's text. */
   question: string;
+  /** The labels of the chosen options. */
   selected: string[];
   /** The person's own words, or their secret. A secret is in no copy, log or JSON of this object. */
   text: string | null;
+  /** The person's note on this answer. */
   note: string | null;
+  /** Whether the person skipped the question. */
   skipped: boolean;
+  /** If you gave `assume`, this says whether the answer agrees with it. */
   assumption?: "held" | "overturned";
   /** Whether the person gave a secret. */
   secret?: boolean;
-  /** Where a `dialect` was named, the private file that holds the secret in place of `text`. */
+  /** If you named a `dialect`, this is the private file that holds the secret in place of `text`. */
   file?: string;
 }
 
 /** A picture or another file that the person attached. A client's `read` gives its bytes. */
 export interface Attachment {
+  /** The file's id within its request. */
   id: string;
   /** The id of the request that holds it. */
   request: string;
-  /** It comes from the person's device, so do not use it as a path. */
+  /** The file's name. It comes from the person's device, so do not use it as a path. */
   name: string;
+  /** The kind of file, such as `image/png`. */
   mediaType: string;
+  /** Its size in bytes. */
   size: number;
   /** A private copy on this machine, which is kept for a day. Over HTTP there is none. */
   path?: string;
 }
 
-/** A result as the inbox gives it. */
+/** A result as the inbox gives it. `docs/reference/json.md` explains its fields. */
 export interface ResultJson {
   id: string;
   status: Status;
@@ -68,28 +84,33 @@ export interface ResultJson {
   action?: { tool: string; input: unknown; edited: boolean } | null;
 }
 
-/** How a request stands. */
+/** What the asker gets back: a status, any answers, and who gave them. */
 export class Result {
+  /** The request's id, which `wait` and `withdraw` take. */
   readonly id: string;
+  /** Whether the request is still pending, or how it ended. */
   readonly status: Status;
-  /** One for each question, or none. Under `defaulted` a deadline chose them. */
+  /** One answer for each question, or none at all. If the status is `defaulted`, a deadline chose them. */
   readonly answers: Answer[];
-  /** A note on the whole, or the reason for declining. */
+  /** The person's note on the whole request, or their reason for declining. */
   readonly note: string | null;
+  /** The files that the person attached. */
   readonly attachments: Attachment[];
+  /** Who ended the request, once it has ended. */
   readonly by: By | null;
-  /** On an approval under a rule, every vote so far. */
+  /** Every vote so far, if this is an approval under a rule. */
   readonly votes: Vote[];
-  /** What happened and what to do now, for a model. */
+  /** A text for a model, which says what happened and what to do now. */
   readonly next: string;
-  /** The result as the text of the dialect that was named. */
+  /** The result in the format of the `dialect` that you named. */
   readonly dialect: string | null;
   /** True only if this is an approval, and a person granted it. */
   readonly approved: boolean;
   /** What the person wrote on an approval. */
   readonly reason: string | null;
-  /** The input that was approved, with any edits. */
+  /** The input that was approved, with any edits. It is null unless the request was approved. */
   readonly input: unknown;
+  /** Whether the person changed that input. */
   readonly edited: boolean;
   readonly #json: ResultJson;
 
@@ -110,17 +131,23 @@ export class Result {
     this.#json = withoutSecrets(json);
   }
 
-  /** Whether a person answered, whatever the answer, or had theirs remembered. */
+  /** Whether the status is `answered` or `remembered`, whatever the answer was. */
   get hasAnswer(): boolean {
     return this.status === "answered" || this.status === "remembered";
   }
 
-  /** The chosen label or the person's words. Throws `NoAnswer` unless a person gave them, or `NoSecret`. */
+  /**
+   * The answer to the only question, which is the chosen label or the person's own words.
+   *
+   * It throws `NoAnswer` unless the status is `answered` or `remembered`, and `NoSecret` for a secret that is
+   * not here. It is empty if the person answered with files alone. With several questions it throws a
+   * `TypeError`, so read `answers`.
+   */
   get value(): string {
     return this.values.join(", ");
   }
 
-  /** Like `value`, for a multiple choice. */
+  /** The same as `value`, but as a list, for a question with `multiSelect`. */
   get values(): string[] {
     if (!this.hasAnswer) throw new NoAnswer(this);
     const [only, ...others] = this.answers;
@@ -136,7 +163,7 @@ export class Result {
     return only.text === null ? only.selected : [...only.selected, only.text];
   }
 
-  /** The whole result, as the inbox gave it, but for the text of any secret. */
+  /** Gives the whole result as in `docs/reference/json.md`, but without the text of any secret. */
   toJSON(): ResultJson {
     return this.#json;
   }
@@ -161,6 +188,9 @@ export function warnOfFiles({ id, attachments }: Result): void {
   console.warn(`handraise: the framework has no place for the files attached to request ${id}: ${names}`);
 }
 
-/** The result of an approval. Test `approved`, since any object is truthy. */
+/**
+ * The result of an approval. It has all that a `Result` has. Always test `approved`, since any object is
+ * truthy.
+ */
 export type Decision<Input = Record<string, unknown>> = Result &
   ({ readonly approved: true; readonly input: Input } | { readonly approved: false; readonly input: null });

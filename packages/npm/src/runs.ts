@@ -10,22 +10,39 @@ import { toBase64 } from "./transport.js";
 const MAY_HAVE_RUN =
   "This was approved before, and the run was cut off after that. **It may have been done already.**";
 
-/** A place for one paused run, such as a row in your database. */
+/** A place for one paused run, such as a row in your database. Any object with these two methods will do. */
 export interface Store {
-  /** Gives what was last saved. */
+  /** Gives the text that was last saved, or null if there is none. */
   load(): Promise<string | null | undefined>;
-  /** Replaces it. Null says that the run has ended. */
+  /** Replaces the saved text. Null means that the run has ended. */
   save(text: string | null): Promise<unknown>;
 }
 
+/**
+ * Says where `run` keeps a run while it waits, and for how long it waits.
+ *
+ * The run is saved before anybody is asked, and removed when it ends. After a restart, make the same call,
+ * and the person is not asked twice. While the run is paused, a different prompt is refused, and null goes on
+ * with whatever run is there. Go on with a run in only one process at a time, since two would both continue
+ * it.
+ *
+ * Each approval is used only once. If the run fails or is cut off between an approval and its next pause, the
+ * person is asked again, and is told that the action may have been done already. Other answers are kept.
+ */
 export interface RunOptions {
-  /** A file or a store that holds the run while it waits. After a restart, the same call goes on with it. */
+  /** The path of a file, or a `Store`, that holds this one run. */
   state: string | Store;
-  /** Names the run in the inbox and in webhooks. By default it is the path of `state`. */
+  /**
+   * Names the run in the inbox, and is the `asker.conversation` of its webhooks. The default is the path of
+   * `state`.
+   */
   name?: string;
-  /** Rejects with `Paused` when nobody has answered for so many milliseconds. */
+  /**
+   * Rejects with `Paused` when nobody has answered for this many milliseconds. With 0, it does not wait at
+   * all.
+   */
   pauseAfter?: number;
-  /** An abort withdraws what is waiting. */
+  /** An abort withdraws the requests that wait, so do not abort on a shutdown. */
   signal?: AbortSignal;
 }
 

@@ -1,4 +1,20 @@
-// An inbox with a scripted person, for your own tests.
+/**
+ * An inbox with a scripted person, for your own tests.
+ *
+ * ```ts
+ * import assert from "node:assert";
+ * import { Handraise } from "handraise";
+ * import { allow, FakeInbox } from "handraise/testing";
+ *
+ * const inbox = new FakeInbox([allow({ edits: { cents: 250 } })]);
+ * const decision = await new Handraise().approve({ tool: "refund", input: { cents: 500 }, editable: true });
+ * inbox.close();
+ * assert.deepEqual(decision.input, { cents: 250 });
+ * assert.equal(inbox.requests[0]?.request.action?.tool, "refund");
+ * ```
+ *
+ * @module
+ */
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -17,10 +33,16 @@ interface Act {
   words: string[];
 }
 
-/** What a person would type, or that for each question, or an act such as `allow()`. Null is silence. */
+/**
+ * What the scripted person does with one request.
+ *
+ * - A text is typed as the answer, as with `handraise answer`. A list has one text for each question.
+ * - An `Act` is what `allow`, `deny`, `decline` or `attach` returns.
+ * - Null leaves the request pending, until you call the inbox's `answer`.
+ */
 export type Reply = string | string[] | Act | null;
 
-/** A request as `handraise show --json` gives it. */
+/** A request as `handraise show --json` gives it. `docs/reference/json.md` explains its fields. */
 export interface RequestRecord extends ResultJson {
   request: {
     kind: string;
@@ -31,35 +53,38 @@ export interface RequestRecord extends ResultJson {
   asker: { agent: string; project: string; conversation: string | null };
 }
 
-/** Grants an approval. `edits` changes values of an editable action. */
+/** Grants an approval. If it is editable, `edits` gives new values for its input. */
 export function allow({ note, edits = {} }: { note?: string; edits?: Record<string, unknown> } = {}): Act {
   const typed = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
   const changes = Object.entries(edits).map(([key, value]) => `--set=${key}=${typed(value)}`);
   return { command: "answer", flags: [...flag("note", note), ...changes], words: ["yes"] };
 }
 
-/** Chooses Deny. */
+/** Denies an approval. */
 export function deny(reason?: string): Act {
   return { command: "answer", flags: flag("note", reason), words: ["no"] };
 }
 
-/** Chooses not to answer. */
+/** Chooses not to answer, which ends the request as `declined`. */
 export function decline(reason?: string): Act {
   return { command: "decline", flags: flag("reason", reason), words: [] };
 }
 
-/** Attaches files to a reply, or answers with them alone. */
+/** Attaches files to `reply`. Without a reply, it answers with the files alone. */
 export function attach(paths: string | readonly string[], reply: Reply = null): Act {
   const act = actOf(reply ?? []);
   return { ...act, flags: [...act.flags, ...[paths].flat().flatMap((path) => flag("attach", path))] };
 }
 
 /**
- * Until it is closed, every client and adapter in this process asks it, and no real person.
- * It is a real inbox in a temporary folder, so it refuses the calls and the answers that any inbox would.
+ * Until you close it, every client and adapter in this process asks it, and no real person.
+ *
+ * So tests that share a process must not run at the same time. It is a real inbox in a temporary folder, and
+ * refuses the calls and the answers that any inbox would. A refused reply, or a request beyond the end of the
+ * script, throws an error in the code that asked.
  */
 export class FakeInbox {
-  /** The record of each request as it was asked, in order. */
+  /** Each request in the order of asking, as `handraise show --json` gave it before its reply. */
   readonly requests: RequestRecord[] = [];
   readonly #replyTo: (record: RequestRecord) => Reply;
   readonly #home = mkdtempSync(join(tmpdir(), "handraise-"));
@@ -68,7 +93,7 @@ export class FakeInbox {
   readonly #outer = Link.fake;
   #person: Promise<unknown> = Promise.resolve();
 
-  /** `script` has a reply for each new request in turn, or makes one from its record. */
+  /** `script` lists a reply for each new request in turn, or is a function from a request to its reply. */
   constructor(script: readonly Reply[] | ((record: RequestRecord) => Reply) = []) {
     this.#replyTo = typeof script === "function" ? script : inTurn(script);
     writeFileSync(join(this.#home, "config.toml"), "[notify]\ndesktop = false\nopen_page = false\n");
@@ -91,12 +116,14 @@ export class FakeInbox {
     this.#command(command, ...flags, "--", id, ...words);
   }
 
+  /** Removes the inbox, so that clients ask their own again. */
   close(): void {
     Link.fake = this.#outer;
     this.#pipe.close();
     rmSync(this.#home, { recursive: true, force: true, maxRetries: 10 });
   }
 
+  /** Closes the inbox at the end of the block in which `using` declares it. */
   [Symbol.dispose](): void {
     this.close();
   }

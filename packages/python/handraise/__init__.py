@@ -1,8 +1,14 @@
-"""Ask a person, and really pause until they answer.
+"""Ask a person, and really pause until they answer. The library has no dependencies, and needs Python 3.10 or later.
 
+```python
 from handraise import Handraise
 
-database = Handraise().ask("Which database?", options=["Postgres", "SQLite"]).value
+result = Handraise().ask("Which database?", options=["Postgres", "SQLite"], key="db")
+print(result.value)
+```
+
+The program waits until a person answers, with `handraise` in another terminal or anywhere else. For a first tour, read
+`docs/guides/your-own-agent.md`.
 """
 
 from ._calls import Option

@@ -15,9 +15,13 @@ from ._errors import BadCall
 from ._files import File, Packer
 
 Duration = float | timedelta
+"""A length of time, in seconds or as a `timedelta`."""
 Attachments = Sequence[File | str | os.PathLike[str]]
+"""A list of files to attach, each of which is a path or a `File`."""
 InputType = Literal["text", "number", "integer", "date"]
+"""The kinds of text that a question can ask for."""
 Entry = str | float | date
+"""A value for `min`, `max` or `initial`."""
 
 log = logging.getLogger("handraise")
 
@@ -32,68 +36,94 @@ _FILES_AND_SPELLING = re.compile(r"""\\+[nrt]|"data": "[^"]*"|[\s\\"'_/-]""")
 
 class _Labelled(TypedDict):
     label: str
+    """The text that the person chooses, and that the answer holds."""
 
 
 class Option(_Labelled, total=False):
-    """An option that has more than a label."""
+    """An option that has more than a label, such as `{"label": "SQLite", "description": "One file"}`."""
 
     description: str
+    """A line that explains the option."""
     preview: str
-    """Markdown, shown while the option is in focus."""
+    """Markdown that is shown while the option is in focus."""
     attachments: Sequence[File]
-    """Pictures are shown side by side with those of the other options."""
+    """The option's files. Its pictures are shown side by side with those of the other options."""
 
 
 class Filing(TypedDict, total=False):
+    """The keyword arguments that both questions and approvals take. All are optional."""
+
     context: str | None
-    """Markdown, shown with the question."""
+    """Markdown that is shown with the question."""
     attachments: Attachments | None
-    """Pictures and other files to show with the question. A path is read by this process."""
+    """Pictures and other files to show with the question. Your process reads a path, wherever it is."""
     key: str | None
-    """The same key gives the same request, and so the same answer, across restarts and at any age."""
+    """A name for this one decision, such as a job's id. The same agent and project with the same key get the same
+    request, and so the same answer, across restarts and at any age. A different call under that key raises `KeyReused`.
+    """
     expire_after: Duration | None
-    """Ends the request as `expired` if nobody has answered by then."""
+    """Ends the request as `expired` if nobody has answered after this long."""
     conversation: str | None
     """Names the run that asks, in the inbox and in webhooks."""
     rule: str | None
-    """Refuses the call unless the inbox puts it under the rule of this name."""
+    """Refuses the call unless the inbox puts it under the rule of this name. See `docs/reference/rules.md`."""
     requested_by: str | None
-    """The person who wants this. Under a rule they have no vote on it."""
+    """The person who wants this done. Under a rule, they have no vote on it."""
 
 
 class Question(Filing, total=False):
+    """The keyword arguments of `ask` and `submit`, which also take those of `Filing`. All are optional."""
+
     options: Iterable[str | Option] | None
+    """The options to choose from. Without any, the person types an answer."""
     multi_select: bool | None
+    """Lets the person choose several options, which you read from the result's `values`."""
     recommended: str | int | None
-    """A label or an index. It is only shown."""
+    """The label or the index of the option to show as your suggestion."""
     header: str | None
     """A word or two that name the question."""
     allow_text: bool | None
-    """False limits the answer to the options."""
+    """Set this to False to limit the answer to the options. By default, the person may write their own."""
     secret: bool | None
-    """Masks what the person types. Only this asker gets it, and only once."""
+    """Masks what the person types, and makes `type` and `initial` have no effect. The secret is in the result's `value`
+    and its answer's `text`, but in no `repr` or JSON of the result. It is handed over once, so after a second `wait`,
+    or a repeat with the same key, `value` raises `NoSecret`.
+
+    Over HTTP a lost reply does not lose the secret, since the client has the server wipe it only after it has arrived.
+    If that last step fails, you get the result and a warning, and the server still holds the secret.
+    """
     type: InputType | None
-    """Checks the answer, and gives it in one form, as in `1500.5` or `2027-03-01`."""
+    """Checks the answer. It still comes as text, but always in one form, such as `1500.5` or `2027-03-01`."""
     min: Entry | None
-    """The least number, the earliest date or the fewest characters, by `type`."""
+    """The least number, the earliest date or the fewest characters, depending on `type`."""
     max: Entry | None
+    """The greatest number, the latest date or the most characters, depending on `type`."""
     initial: Entry | None
     """Text for the person to edit."""
     required: bool | None
-    """Keeps the question from being skipped."""
+    """Keeps the question from being skipped, or from being answered with files alone."""
     assume: str | None
-    """What the asker goes on with meanwhile. It is for `submit`."""
+    """The label or text that you go on with meanwhile, which the person sees. With it, even `ask` returns at once. The
+    later answer's `assumption` says whether the person agreed.
+    """
     dialect: str | None
-    """Gives the result also as the text that this harness takes. That is for a model, so a secret goes to a file."""
+    """Names the format in which a model gets the result, from `docs/reference/dialects.md`. The result's `dialect` then
+    holds that text. With `native`, give the model the result's JSON instead.
+
+    With any dialect, a secret goes to a private file, which the answer's `file` names. Over HTTP there is no such file,
+    so asking for a secret with a dialect raises `BadCall`, and nobody is asked.
+    """
 
 
 class Approval(Filing, total=False):
+    """The keyword arguments of `approve` and `submit_approval`, which also take those of `Filing`."""
+
     tool: str | None
     """The name of what would be run."""
     input: Mapping[str, Any] | None
-    """What that tool would get. Run it with the decision's `input`."""
+    """The input that the tool would get. It needs a `tool`."""
     editable: bool
-    """Lets the person change the values of `input`."""
+    """Lets the person change the values of `input`, which by default they cannot."""
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,16 @@ if TYPE_CHECKING:
 
 
 class HandraiseError(Exception):
-    """The base of all errors of this library."""
+    """The base class of this library's own errors."""
 
     code: str = "failed"
-    """A stable name for the cause. Those that an inbox gives are the codes of its HTTP API."""
+    """A stable name for the cause, such as `bad_call` or `no_answer`. An error that comes from the inbox has its code
+    from `docs/reference/http-api.md`.
+    """
 
 
 class BadCall(HandraiseError, ValueError):
-    """The call was refused, and nobody was asked."""
+    """The call was refused, and nobody was asked. The message says how to mend it."""
 
     code = "bad_call"
     field: str | None = None
@@ -23,7 +25,7 @@ class BadCall(HandraiseError, ValueError):
 
 
 class Unauthorized(HandraiseError):
-    """The token is missing, wrong or revoked."""
+    """The token is missing, wrong or revoked, or it may not do this."""
 
     code = "unauthorized"
 
@@ -35,21 +37,21 @@ class NotFound(HandraiseError, LookupError):
 
 
 class KeyReused(HandraiseError):
-    """The key belongs to another call."""
+    """The key was used before, for a different call."""
 
     code = "key_reused"
     id: str
-    """The request that has the key."""
+    """The id of the request that has the key."""
 
 
 class Unavailable(HandraiseError):
-    """The inbox could not be reached, though that was tried again."""
+    """The inbox could not be reached, even after more tries."""
 
     code = "unavailable"
 
 
 class NoAnswer(HandraiseError):
-    """A value was wanted of a request to which no person has given one."""
+    """A value was needed, but no person has given one. The error's `result` says why."""
 
     code = "no_answer"
 
@@ -63,13 +65,25 @@ class NoAnswer(HandraiseError):
 
 
 class NoSecret(HandraiseError):
-    """The person gave a secret, but this result does not hold it."""
+    """The person gave a secret, but it was handed over before, or it went to the answer's `file`."""
 
     code = "no_secret"
 
 
 class Paused(HandraiseError):
-    """An adapter's `pause_after` has passed. The requests stay, and the same call takes the run up again."""
+    """Nobody answered within an adapter's `pause_after`. The error's `ids` lists the requests that still wait.
+
+    A `request.settled` webhook can tell you when to go on, as in `docs/guides/serverless.md`. Then call the adapter
+    with None as its input. The first input would do too, but if the run has ended, that starts it anew.
+
+    ```python
+    async def advance(name, prompt=None):  # A new task has a prompt, and the webhook gives none.
+        with suppress(Paused, NotPaused):
+            return await run(agent, prompt, state=store_of(name), name=name, pause_after=0)
+    ```
+
+    Each request has its own event, and an event can come twice, so hold a lock on the run while you go on with it.
+    """
 
     code = "paused"
 
@@ -82,7 +96,10 @@ class Paused(HandraiseError):
 
 
 class NotPaused(HandraiseError):
-    """An adapter was told to take up a run that has ended, or that never began."""
+    """An adapter got None as its input, but it has no paused run to go on with.
+
+    In a webhook's handler you can ignore this, since it means that the run has ended or is another agent's.
+    """
 
     code = "not_paused"
 

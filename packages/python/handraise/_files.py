@@ -14,16 +14,27 @@ _FILES_BYTES = 25 << 20
 
 @dataclass(frozen=True)
 class File:
-    """A file to attach: `File("shots/a.png")` is read from there, and `File("a.png", data)` has these bytes.
+    """A file to attach to a question or to an option.
 
-    No JSON can hold one, so a call that a model wrote cannot make this process read a path.
+    ```python
+    dark = {"label": "Dark", "attachments": [File("dark.png")]}  # is read from this path
+    light = {"label": "Light", "attachments": [File("light.png", data)]}  # has these bytes
+    result = client.ask("Which theme?", options=[dark, light], attachments=["brief.pdf"])
+    ```
+
+    A file may have 10 MiB, and a call may have 20 files and 25 MiB in all.
+
+    Your process reads a `File` wherever it is. A path that is plain text inside a whole call or an option could be a
+    model's, so it must be in the working folder or the temporary folder, and over HTTP it is refused.
     """
 
     name: str | os.PathLike[str]
+    """The path to read, or the name to show if you give `data`."""
     data: bytes | None = field(default=None, repr=False)
+    """The file's bytes, if it is not to be read from the disk."""
     _: KW_ONLY
     media_type: str | None = None
-    """Pictures need none, since they are known by their content."""
+    """The kind of file, as in `media_type="application/pdf"`. Pictures need none, since their content shows it."""
 
 
 class Packer:

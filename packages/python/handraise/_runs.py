@@ -18,16 +18,25 @@ _MAY_HAVE_RUN = "This was approved before, and the run was cut off after that. *
 
 
 class Store(Protocol):
-    """A place for one paused run, such as a row in your database."""
+    """A place for one paused run, such as a row in your database. Any object with these two methods will do."""
 
     async def load(self) -> str | None:
-        """Gives what was last saved."""
+        """Gives the text that was last saved, or None if there is none."""
 
     async def save(self, text: str | None) -> None:
-        """Replaces it. None says that the run has ended."""
+        """Replaces the saved text. None means that the run has ended."""
 
 
 State = str | os.PathLike[str] | Store
+"""Where an adapter keeps one run while it waits: the path of a file, or a `Store`.
+
+The run is saved before anybody is asked, and removed when it ends. After a restart, make the same call, and the person
+is not asked twice. While the run is paused, a different input is refused, and None goes on with whatever run is there.
+Go on with a run in only one process at a time, since two would both continue it.
+
+Each approval is used only once. If the run fails or is cut off between an approval and its next pause, the person is
+asked again, and is told that the action may have been done already. Other answers are kept.
+"""
 
 
 async def settle(asker: Asker, calls: Sequence[Call], pause_after: Duration | None) -> list[Json]:

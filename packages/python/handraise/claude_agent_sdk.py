@@ -1,4 +1,8 @@
-"""For the Claude Agent SDK: puts permissions, plans and `AskUserQuestion` to a person."""
+"""Puts the Claude Agent SDK's permission prompts, plans and questions to a person.
+
+It is tested with `claude-agent-sdk` 0.2.205, which you install yourself. Older versions may lack what it imports.
+`docs/guides/claude-agent-sdk.md` has a whole program.
+"""
 
 import json
 from typing import Any
@@ -15,7 +19,22 @@ __all__ = ["can_use_tool"]
 
 
 def can_use_tool(*, client: Client | None = None) -> CanUseTool:
-    """Makes the callback for `ClaudeAgentOptions(can_use_tool=…)`. The person may change a call's input."""
+    """Makes the callback for `ClaudeAgentOptions(can_use_tool=can_use_tool())`.
+
+    A permission becomes an approval whose input the person may change, a plan is shown as Markdown, and
+    `AskUserQuestion` becomes its questions. Each is asked when the SDK sends it. After a denial, a decline or a
+    deadline, the tool does not run, and the model is told why.
+
+    The model is told the names and paths of files on an answer or a denial. A note beside Allow does not reach it, and
+    files there only bring a warning. For a secret it gets the path of a private file, and over HTTP it cannot ask for
+    one. A tool call of over 1 MiB raises `BadCall`.
+
+    Interrupting Claude withdraws the request. The SDK cannot resume a call that was cut off, so after a restart the
+    model must make it again, and the person is asked again.
+
+    Args:
+        client: The client whose inbox and project to use. The default is `Handraise(agent="claude-agent-sdk")`.
+    """
     asker = asker_of(client, "claude-agent-sdk", awaiting)
 
     async def decide(

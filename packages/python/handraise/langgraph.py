@@ -1,4 +1,8 @@
-"""For LangGraph: puts each `interrupt()` to a person, those of LangChain's human-in-the-loop middleware too."""
+"""Puts each `interrupt()` of LangGraph to a person, including those of LangChain's human-in-the-loop middleware.
+
+It is tested with LangGraph 1.3.6 and LangChain 1.7.1, which you install yourself. Older versions may lack what it
+imports. `docs/guides/langgraph.md` has whole programs.
+"""
 
 import re
 from collections import defaultdict
@@ -45,13 +49,38 @@ def invoke(
     client: Client | None = None,
     **options: Any,
 ) -> Any:
-    """`graph.invoke`, which goes on through every interrupt.
+    """Calls `graph.invoke`, and goes on through every interrupt until the run ends or reaches a static breakpoint.
 
-    A run that has not ended is taken up if `input` is None, or is what it was started with.
+    Interrupts that come together are asked together. Each kind reaches the person in its own way:
+
+    - A tool call that the middleware stops, alone or in a batch, becomes an approval, which is editable if `edit` is
+      allowed. The graph gets `approve`, `edit` or `reject`, and a rejection tells the model why. Where only `respond`
+      is allowed, the call becomes a question, and the graph gets `respond`.
+    - `interrupt("Your name?")`, or a dict with `question` and `options`, becomes that question, and any other data is
+      shown with it. The graph gets the answer as text.
+    - `interrupt("Go on?", response_schema=bool)` becomes an approval. The graph gets True only if it was granted.
+    - With a `Literal` or an enum as the schema, its values become the options. The graph gets the chosen value.
+    - With any other schema, the person answers in JSON. The graph gets that value.
+    - This module's `ask` and `approve` become that request. The node gets a `Result` or a `Decision`.
+
+    If the schema refuses an answer or an edit, the person is asked again and sees why. If they decline the question of
+    a bare `interrupt`, this raises `NoAnswer`, and so does each later try until you give `Command(resume=value)` as the
+    input.
+
+    To outlive a restart, the graph needs a checkpointer that is not in memory. Call this again with the same input or
+    with None, and the run goes on where it was. A different input starts a new turn of the thread, with a warning, and
+    leaves the old request in the inbox. A time or a random id that you put in the input makes it different, but the ids
+    that LangChain gives to messages do not.
+
+    It does not stream, and `stream_mode="updates"` gives only what came after the last interrupt. A tool call of over 1
+    MiB raises `BadCall`. A note beside Allow does not reach the model. Files on a denial or a `respond` are named to
+    the model, but those on a granted tool call or a bare `interrupt` only bring a warning.
 
     Args:
-        pause_after: Raises `Paused` when nobody has answered for this long.
-        options: Those of `graph.invoke`.
+        config: It must name a `thread_id`, which is also the `asker.conversation` of the run's webhooks.
+        pause_after: Raises `Paused` when nobody has answered for this long. With 0, it does not wait at all.
+        client: The client whose inbox and project to use. The default is `Handraise(agent="langgraph")`.
+        options: These go to `graph.invoke`.
     """
 
     async def step(input: Any, config: RunnableConfig) -> Any:
@@ -73,7 +102,7 @@ async def ainvoke(
     client: Client | None = None,
     **options: Any,
 ) -> Any:
-    """`invoke` for asyncio."""
+    """Does what `invoke` does, in asyncio, with `graph.ainvoke`."""
 
     async def step(input: Any, config: RunnableConfig) -> Any:
         return await graph.ainvoke(input, config, **options)
@@ -85,9 +114,13 @@ async def ainvoke(
 
 
 def ask(question: str | Mapping[str, Any], **details: Unpack[Question]) -> Result:
-    """In a node, interrupts with a question. Unlike a bare value, a result can hold a decline, and files.
+    """Asks a question from a node, with the arguments of `Handraise.ask` except for `timeout`.
 
-    A secret comes as the answer's `file`, since the checkpointer saves whatever a node is resumed with.
+    Unlike a bare `interrupt`, it lets the node go on after a decline, and its result has the person's files.
+
+    A secret comes as `answers[0].file`, since the checkpointer saves whatever a node is resumed with. Over HTTP it is
+    refused. Ask for a secret where no other node waits too, because a run that is resumed cannot fetch it a second
+    time.
     """
     if details.get("dialect") is None:
         details["dialect"] = "native"
@@ -95,7 +128,15 @@ def ask(question: str | Mapping[str, Any], **details: Unpack[Question]) -> Resul
 
 
 def approve(question: str | None = None, **details: Unpack[Approval]) -> Decision:
-    """In a node, interrupts with an approval."""
+    """Asks for permission from a node, with the arguments of `Handraise.approve` except for `timeout`.
+
+    **LangGraph runs a node again from its start after every answer**, and after a crash. So ask first and act last, act
+    only once in a node, and make that action safe to repeat.
+
+    An approval holds only for the very call that the person saw. If the node makes a different call on its second run,
+    the person is asked anew. Do not gate an action on a bare `interrupt`, which gets its answer whatever has changed,
+    and whose text "no" is true in Python.
+    """
     return decision_of(_interrupt_with(_calls.approval(question, **details)))
 
 

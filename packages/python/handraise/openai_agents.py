@@ -1,4 +1,11 @@
-"""For the OpenAI Agents SDK: puts the calls of tools with `needs_approval` to a person."""
+"""Puts the OpenAI Agents SDK's calls of tools with `needs_approval` to a person.
+
+It is tested with `openai-agents` 0.30.0, which you install yourself. Older versions may lack what it imports.
+`docs/guides/openai-agents.md` has a whole program.
+
+Prefer this to `handraise mcp`. As an MCP client, this SDK gives up after five seconds, and does not pass
+`HANDRAISE_INBOX` on.
+"""
 
 from functools import partial
 from typing import Any, TypeVar
@@ -27,14 +34,23 @@ async def run(
     client: Client | None = None,
     **options: Any,
 ) -> RunResult:
-    """`Runner.run`, which goes on through every approval.
+    """Calls `Runner.run`, and goes on through every approval until the run ends.
+
+    Calls that the model makes together are asked together, and the person cannot edit them. After a denial, a decline
+    or a deadline, the tool does not run, and the model is told why, with the names of any attached files. A note beside
+    Allow does not reach the model, and files there only bring a warning.
+
+    It does not stream. A tool call of over 1 MiB raises `BadCall`.
 
     Args:
-        input: None takes up whatever run is in `state`.
-        state: A file or a `Store` that holds the run while it waits. After a restart, the same call goes on with it.
-        name: Names the run in the inbox and in webhooks. By default it is the path of `state`.
-        pause_after: Raises `Paused` when nobody has answered for this long.
-        options: Those of `Runner.run`.
+        input: The run's input. None goes on with whatever run is in `state`.
+        context: The SDK's context. It is not saved, so give it again after a restart.
+        state: The `State` that holds the run while it waits. Without it, a restart asks the person again.
+        name: Names the run in the inbox, and is the `asker.conversation` of its webhooks. The default is the path of
+            `state`.
+        pause_after: Raises `Paused` when nobody has answered for this long, which may be 0. It needs a `state`.
+        client: The client whose inbox and project to use. The default is `Handraise(agent="openai-agents")`.
+        options: These go to `Runner.run`.
     """
     kept = Run(asker_of(client, "openai-agents", awaiting), state, name, pause_after)
     paused: RunState[Any, Any] | None = None

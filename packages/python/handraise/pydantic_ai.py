@@ -1,4 +1,8 @@
-"""For Pydantic AI: puts the calls of tools that require approval to a person."""
+"""Puts Pydantic AI's calls of tools with `requires_approval` to a person.
+
+It is tested with Pydantic AI 2.85.0, which you install yourself. Older versions may lack what it imports.
+`docs/guides/pydantic-ai.md` has a whole program.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -44,16 +48,26 @@ async def run(
     client: Client | None = None,
     **options: Any,
 ) -> AgentRunResult[Output]:
-    """`agent.run`, which goes on through every approval. The person may change a call's arguments.
+    """Calls `agent.run`, and goes on through every approval until the run ends.
 
-    A result that holds calls for you to execute (`CallDeferred`) is returned as it is.
+    Calls that the model makes together are asked together, and the person may change their arguments. After a denial, a
+    decline or a deadline, the tool does not run, and the model is told why, with the names of any attached files. A
+    note beside Allow does not reach the model, and files there only bring a warning.
+
+    An agent with output validators must list `DeferredToolRequests` in its own `output_type`. A result that holds calls
+    for you to execute (`CallDeferred`) is returned as it is. Keep the history with `all_messages()`, since
+    `new_messages()` starts at the last approval.
+
+    It does not stream. A tool call of over 1 MiB raises `BadCall`.
 
     Args:
-        prompt: None takes up whatever run is in `state`.
-        state: A file or a `Store` that holds the run while it waits. After a restart, the same call goes on with it.
-        name: Names the run in the inbox and in webhooks. By default it is the path of `state`.
-        pause_after: Raises `Paused` when nobody has answered for this long.
-        options: Those of `agent.run`.
+        prompt: The run's input. None goes on with whatever run is in `state`.
+        state: The `State` that holds the run while it waits. Without it, a restart asks the person again.
+        name: Names the run in the inbox, and is the `asker.conversation` of its webhooks. The default is the path of
+            `state`.
+        pause_after: Raises `Paused` when nobody has answered for this long, which may be 0. It needs a `state`.
+        client: The client whose inbox and project to use. The default is `Handraise(agent="pydantic-ai")`.
+        options: These go to `agent.run`.
     """
     kept = Run(asker_of(client, "pydantic-ai", awaiting), state, name, pause_after)
     output = options.get("output_type") or agent.output_type

@@ -1,8 +1,14 @@
 """An inbox with a scripted person, for your own tests.
 
-with FakeInbox(["SQLite", deny("too much")]) as inbox:
-    run_my_agent()
-assert len(inbox.requests) == 2
+```python
+from handraise import Handraise
+from handraise.testing import FakeInbox, allow
+
+with FakeInbox([allow(edits={"cents": 250})]) as inbox:
+    decision = Handraise().approve(tool="refund", input={"cents": 500}, editable=True)
+assert decision.input == {"cents": 250}
+assert inbox.requests[0]["request"]["action"]["tool"] == "refund"
+```
 """
 
 from __future__ import annotations
@@ -35,43 +41,50 @@ class Act:
 
 
 Reply = str | list[str] | Act | None
-"""What a person would type, or that for each question, or an act such as `allow()`. None is silence."""
+"""What the scripted person does with one request.
+
+- A text is typed as the answer, as with `handraise answer`. A list has one text for each question.
+- An `Act` is what `allow`, `deny`, `decline` or `attach` returns.
+- None leaves the request pending, until you call the inbox's `answer`.
+"""
 
 
 def allow(note: str | None = None, *, edits: Mapping[str, Any] | None = None) -> Act:
-    """Grants an approval. `edits` changes values of an editable action."""
+    """Grants an approval. If it is editable, `edits` gives new values for its input."""
     changes = (f"--set={key}={new if isinstance(new, str) else json.dumps(new)}" for key, new in (edits or {}).items())
     return Act("answer", (*_flag("note", note), *changes), ("yes",))
 
 
 def deny(reason: str | None = None) -> Act:
-    """Chooses Deny."""
+    """Denies an approval."""
     return Act("answer", _flag("note", reason), ("no",))
 
 
 def decline(reason: str | None = None) -> Act:
-    """Chooses not to answer."""
+    """Chooses not to answer, which ends the request as `declined`."""
     return Act("decline", _flag("reason", reason))
 
 
 def attach(*paths: str | os.PathLike[str], reply: Reply = None) -> Act:
-    """Attaches files to a reply, or answers with them alone."""
+    """Attaches files to `reply`. Without a reply, it answers with the files alone."""
     act = _act(reply or [])
     return replace(act, flags=(*act.flags, *(f"--attach={os.fspath(path)}" for path in paths)))
 
 
 @final
 class FakeInbox:
-    """While it is open, every client and adapter in this process asks it, and no real person.
+    """Inside its `with` block, every client and adapter in this process asks it, and no real person.
 
-    It is a real inbox in a temporary folder, so it refuses the calls and the answers that any inbox would.
+    So tests that share a process must not run at the same time. It is a real inbox in a temporary folder, and refuses
+    the calls and the answers that any inbox would. A refused reply, or a request beyond the end of the script, raises
+    `AssertionError` in the code that asked.
     """
 
     requests: list[Json]
-    """The record of each request as it was asked, in order."""
+    """Each request in the order of asking, as `handraise show --json` gave it before its reply."""
 
     def __init__(self, script: Iterable[Reply] | Callable[[Json], Reply] = ()) -> None:
-        """`script` has a reply for each new request in turn, or makes one from its record."""
+        """`script` lists a reply for each new request in turn, or is a function from a request to its reply."""
         self.requests = []
         self._reply_to = script if callable(script) else _in_turn(script)
 
