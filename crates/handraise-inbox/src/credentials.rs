@@ -42,9 +42,9 @@ pub struct Credential {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Role {
-    /// Ask, and read and withdraw its own requests.
+    /// It can ask, and read and withdraw its own requests.
     Agent,
-    /// Read, answer and decline all requests in its projects, and ask.
+    /// It can ask, and read, answer and decline all requests in its projects.
     Person,
 }
 

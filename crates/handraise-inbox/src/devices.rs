@@ -27,7 +27,7 @@ pub struct Device {
     pub subscription: PushSubscription,
 }
 
-/// What a browser's `PushSubscription` holds.
+/// A browser's subscription to Web Push, as its Push API gives it.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]

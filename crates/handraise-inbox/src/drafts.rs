@@ -5,12 +5,13 @@ use serde::Deserialize;
 
 use crate::{Error, Inbox, Result};
 
-/// Tells one save of a draft from all others.
+/// The name of one save of a draft, which tells it from all others.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SaveId {
-    /// A random name that one open form has made up for itself.
+    /// A random name that one open form has made up for itself, of 1 to 64 ASCII letters, digits or
+    /// hyphens.
     #[cfg_attr(feature = "openapi", schema(pattern = "^[A-Za-z0-9-]{1,64}$"))]
     pub writer: String,
     /// It grows with each new save of that writer.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The values that the requests of a query have, each list sorted by value.
 ///
 /// Each list is counted under all of the query's conditions but its own, so it says what choosing
-/// another value would give. It has the chosen value and the most frequent, up to [`Facets::MOST`].
+/// another value would give. It has the chosen value and the most frequent, up to 300.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
@@ -19,7 +19,8 @@ pub struct Facets {
     /// What the askers are doing, with `recent` counted as `waiting`. It is empty unless the query
     /// is for pending requests.
     pub presence: Vec<FacetValue>,
-    /// The statuses. Where the query is for one settled status, it has every settled one.
+    /// The statuses. It stays within pending or settled requests, so a query for one settled status
+    /// gets every settled one.
     pub status: Vec<FacetValue>,
 }
 

@@ -56,15 +56,15 @@ pub enum StatusFilter {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Order {
-    /// First asked first.
+    /// The request that was asked first comes first.
     Oldest,
-    /// Last asked first.
+    /// The request that was asked last comes first.
     Newest,
-    /// Last settled first. It leaves pending requests out.
+    /// The request that was settled last comes first, and pending ones are left out.
     LastSettled,
 }
 
-/// A page of a list.
+/// One page of a list of records.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = RecordPage))]
 #[serde(rename_all = "camelCase")]
@@ -72,7 +72,7 @@ pub enum Order {
 pub struct Page {
     /// Its records.
     pub requests: Vec<Record>,
-    /// Where the next page starts, if there is one.
+    /// The `cursor` of the next page, or null on the last page.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub next_cursor: Option<String>,
     /// The ids of the requests that were left out, since the store holds them damaged.

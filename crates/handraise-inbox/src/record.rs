@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::{Error, OnDeadline, Result, Ruling};
 
-/// A request's result, with all else that is known of it.
+/// A request's result, with all else that is known of it. `handraise show --json` prints one, and
+/// reading it does not collect it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
@@ -16,7 +17,7 @@ pub struct Record {
     /// The result as it stands. In JSON its fields are the record's own.
     #[serde(flatten)]
     pub result: AskResult,
-    /// The call as read.
+    /// The call as handraise read it.
     pub request: Request,
     /// The call as it was sent.
     pub call: Value,
@@ -24,13 +25,14 @@ pub struct Record {
     pub asker: Asker,
     /// When it was asked.
     pub asked_at: Timestamp,
-    /// When it was settled.
+    /// When it was settled, or null while it is pending.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub settled_at: Option<Timestamp>,
-    /// When its deadline passes.
+    /// When its deadline passes, or null if it has none.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub expires_at: Option<Timestamp>,
-    /// What will really happen then. It is there only while the request is pending with a deadline.
+    /// What will really happen at its deadline. It is there only while the request is pending with
+    /// one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_deadline: Option<OnDeadline>,
     /// The rule that says who may answer it.
@@ -40,7 +42,7 @@ pub struct Record {
     pub waiting: bool,
     /// Whether the settled result has reached an asker.
     pub collected: bool,
-    /// What to tell a person about its asker.
+    /// What its asker is doing.
     pub presence: Presence,
     /// Whether this answer is reused for the same call in its project.
     pub remember: bool,
@@ -56,7 +58,8 @@ pub struct Record {
 pub struct Asker {
     /// The agent's name.
     pub agent: String,
-    /// What it works on. Keys and remembered answers hold within a project.
+    /// What it works on. The command takes the git remote, or else the git root, or else the
+    /// folder. Keys and remembered answers hold within a project.
     pub project: String,
     /// The host's id for the conversation.
     pub conversation: Option<String>,

@@ -25,7 +25,7 @@ pub struct Summary {
     pub standing: String,
     /// What it asks for.
     pub kind: Kind,
-    /// As in a result, and null for a question.
+    /// Whether it was approved, as in its result. It is null for a question.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub approved: Option<bool>,
     /// The start of the first question, and the gist of an action, a plan or a last message.

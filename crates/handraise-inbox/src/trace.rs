@@ -8,7 +8,7 @@ use crate::store::json;
 use crate::{Asker, Inbox, Record, Result, Ruling, sha256_hex};
 
 /// Who decided a removed approval, and under which rule. It has names and times, and none of the
-/// text that the asker or the people wrote.
+/// text that the asker or the people wrote. Traces are never removed, and an export carries them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
@@ -27,14 +27,14 @@ pub struct Trace {
     pub requested_by: Option<String>,
     /// How it stood when it was removed.
     pub status: Status,
-    /// As in its result.
+    /// Whether it was approved, as in its result.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub approved: Option<bool>,
     /// Its votes, without the labels and the notes.
     pub votes: Vec<Vote>,
     /// When it was asked.
     pub asked_at: Timestamp,
-    /// When it was settled.
+    /// When it was settled, or null if it was still pending.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub settled_at: Option<Timestamp>,
     /// When it was removed.

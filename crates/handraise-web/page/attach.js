@@ -1,4 +1,7 @@
 // The part of the form that holds the person's own files.
+//
+// A file is uploaded at once and unchanged, with any location that a photo holds, and is then part of the
+// draft. One that would pass a limit is refused before it is uploaded.
 
 import { announce, button, fill, h, icon, iconButton } from "./dom.js";
 import { edited } from "./fields.js";

@@ -1,4 +1,6 @@
 // The usual approval: one question, and a button for each option that sends it.
+//
+// A reason turns Allow off, since own words deny. Ctrl+Enter then sends the denial.
 
 import { button, h, redraw } from "./dom.js";
 import { foldedField, textField } from "./fields.js";

@@ -3,6 +3,10 @@
 // The server alone decides between devices. A save names the draft that its edits started from, and
 // gets back those edits merged with whatever the person did elsewhere. A save that got no reply is
 // repeated as it was, and the server knows by its id whether it had arrived.
+//
+// A form that is open on another device takes the draft within two seconds. Offline, the page keeps the
+// draft and holds no deadline off. A choice that was made offline wins over one that was made elsewhere
+// meanwhile, since it is saved last.
 
 import { differences, EMPTY, isEmpty, written } from "./answer.js";
 import { asProblem, call, requestPath, session } from "./api.js";

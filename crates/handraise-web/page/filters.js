@@ -1,4 +1,6 @@
 // Search and the filter menus. They show the address and change it, and hold no state of their own.
+//
+// Each menu offers the values that the search and the other menus leave, counted over the whole list.
 
 import { asProblem, call, coalesced, session } from "./api.js";
 import { button, fill, h, icon, newId, redraw, visible } from "./dom.js";

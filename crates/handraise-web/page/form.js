@@ -1,4 +1,8 @@
 // The form for a pending request. Choosing is never sending: only a button and Ctrl+Enter send.
+//
+// The form is locked while it is sent. A send that fails is reported wherever the person is by then, and
+// is never repeated without them. The server reads numbers and dates, and its refusal appears at the
+// question that it is about, with all that was typed still there.
 
 import { ActionEditor } from "./action.js";
 import { isAnswered, isEmpty, MASK } from "./answer.js";

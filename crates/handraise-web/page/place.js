@@ -1,4 +1,7 @@
 // Where on the page the person is. The address holds all of it, so reload, Back and links keep it.
+//
+// For example, `#agent=codex&state=waiting` filters the list, `#mine=true` keeps the requests whose rule
+// awaits this person, and `#request=k3f9` opens a request by the start of its id.
 
 import { session } from "./api.js";
 

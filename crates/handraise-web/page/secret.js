@@ -1,4 +1,7 @@
 // The masked field for a secret.
+//
+// A secret is in no draft, so it is gone after a reload. The field asks browsers and password managers not
+// to save it, but cannot make them obey.
 
 import { written } from "./answer.js";
 import { button, fill, h, redraw } from "./dom.js";

@@ -1,4 +1,7 @@
 // A file on its way into a draft. It outlives the form that began it.
+//
+// A send waits for the uploads of its draft. After one has failed or stalled, nothing is sent until the
+// person tries it again or removes it.
 
 import { asProblem, Problem, postFile, requestPath } from "./api.js";
 

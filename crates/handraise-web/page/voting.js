@@ -1,4 +1,7 @@
 // A request under a rule: how the vote stands, and why this person has no form. The server words both.
+//
+// A link that was made on the inbox's own machine proves no name. A browser that such a link signed in is
+// offered a sign-in with a token in place of the form.
 
 import { session } from "./api.js";
 import { button, h, icon } from "./dom.js";

@@ -31,8 +31,8 @@ const DISCARD_TIME: Duration = Duration::from_secs(5);
 /// A client gives up on a server that is silent for much longer than this.
 const TURN_TIME: Duration = Duration::from_secs(20);
 
-/// The memory for files on their way in or out. Agents and people each have their own, so that no
-/// flood of calls holds an answer up.
+/// The memory for files on their way in or out. Agents and people each have their own, which holds
+/// two of the largest bodies, so that no flood of calls holds an answer up.
 pub(crate) struct Room {
     for_agents: Arc<Semaphore>,
     for_people: Arc<Semaphore>,

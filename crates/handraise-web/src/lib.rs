@@ -17,6 +17,9 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The `own_front_end` example needs neither this page nor an inbox. It is an application in which
+//! each user sees only their own questions.
 
 mod access;
 mod api;

@@ -20,17 +20,24 @@ pub struct Options {
 }
 
 /// The amounts past which a server refuses.
+///
+/// The defaults lie well above real use. They keep one agent in a loop from filling the disk or
+/// locking people out. Each server counts for itself, from its start. A token may use a whole
+/// hour's allowance at once, and then gets it back at an even pace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The bytes of one HTTP body. A route that takes no files never takes more than 4 MiB.
+    /// The bytes of one HTTP body. A route that takes no files never takes more than 4 MiB. The
+    /// `handraise` command gives a server 40 seconds to take a body, so the largest call needs an
+    /// uplink of about 7 Mbit/s.
     pub body_bytes: usize,
     /// Open connections of a [`Server`](crate::Server). Each long poll holds one. One token may have
     /// three quarters of them, and all agents nine tenths, but neither fewer than four.
     pub connections: usize,
     /// Failed sign-ins from one address in a minute.
     pub failed_sign_ins: u32,
-    /// Pending requests of one token.
+    /// Pending requests of one token. On PostgreSQL, calls that arrive together can pass it by a
+    /// few.
     pub pending_per_token: u64,
     /// New requests of one token in an hour.
     pub requests_per_hour: u64,
@@ -151,7 +158,7 @@ impl TryFrom<String> for PublicUrl {
     }
 }
 
-/// With no slash at the end.
+/// Writes it with no slash at the end.
 impl fmt::Display for PublicUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.as_str().trim_end_matches('/'))

@@ -15,16 +15,17 @@ pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 #[derive(Debug)]
 pub(crate) struct Problem(Box<Document>);
 
-/// An RFC 9457 problem document.
+/// An error of the HTTP API, in the format of RFC 9457.
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = Problem)]
 pub(crate) struct Document {
-    /// Always `about:blank`: `code` tells problems apart.
+    /// It is always `about:blank`, since `code` tells problems apart.
     r#type: &'static str,
     /// The name of the HTTP status.
     title: &'static str,
     /// The HTTP status.
     status: u16,
+    /// The kind of problem, for a program to test.
     code: Code,
     /// What happened and what to do, for a person or a model.
     detail: String,

@@ -25,15 +25,16 @@ use crate::app::AppState;
 use crate::problem::{Code, Problem};
 use crate::{App, Tls, stall};
 
-/// For a request's head, and between two requests. Proxies keep idle connections for a minute, and
-/// fail a request when the server closes first.
+/// How long a client may take over a request's head, or rest between two requests. Proxies keep
+/// idle connections for a minute, and fail a request when the server closes first.
 const IDLE_TIME: Duration = Duration::from_secs(75);
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const SHUTDOWN_TIME: Duration = Duration::from_secs(10);
-/// Connections past the limit that are told so at one time. The rest wait in the kernel's queue.
+/// How many connections past the limit are told so at one time. The rest wait in the kernel's
+/// queue.
 const REFUSALS: usize = 64;
 const REFUSAL_TIME: Duration = Duration::from_secs(5);
-/// Every agent comes back at once after a restart.
+/// The queue is long, because every agent comes back at once after a restart.
 const BACKLOG: u32 = 8192;
 
 /// A bound socket that serves an [`App`] over HTTP/1.1.

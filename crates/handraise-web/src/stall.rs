@@ -1,4 +1,9 @@
 //! Ends a connection whose client takes no more of its response.
+//!
+//! The time begins when the socket's buffers are full, or on Linux when sent bytes go
+//! unacknowledged. So on Linux, a phone that leaves the network stops counting as someone who
+//! watches after that time and one heartbeat. A frozen program on a live machine counts until its
+//! buffer is full, which on a quiet inbox can take days.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -13,7 +18,7 @@ use tokio::time::{Sleep, sleep};
 pub(crate) struct StallLimit<S> {
     stream: S,
     limit: Duration,
-    /// Set while a write is blocked.
+    /// It is set while a write is blocked.
     deadline: Option<Pin<Box<Sleep>>>,
 }
 

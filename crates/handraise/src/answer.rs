@@ -11,30 +11,38 @@ use crate::reader::encoding::{self, DecodeError};
 use crate::text::{excerpt, is_blank, printable};
 use crate::{Attachment, AttachmentError, InputError, attachment, limits};
 
-/// A person's answer to a request, not yet checked.
+/// What a person sends for a request. Apart from its files, it may have 1 MiB.
+///
+/// An answer that does not fit is refused, and its request stays pending. That happens if it has an
+/// unknown field, id or label, two labels on a single choice, or nothing but notes. It also happens
+/// if its text is not allowed or does not fit, or if it skips a required question.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(examples(json!({"answers": [{"id": "db", "selected": ["SQLite"], "note": "for now"}]}))))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Answer {
-    /// A question that is left out is skipped.
+    /// One entry for each question that is answered. A question that is left out is skipped.
     #[serde(default)]
     pub answers: Vec<QuestionAnswer>,
-    /// A note on the whole.
+    /// A note on the whole answer.
     #[serde(default)]
     pub note: Option<String>,
-    /// Whether to give this answer again when the same call comes from the same project.
+    /// Whether to give this answer again when the same call comes from the same project. The
+    /// default is false.
     #[serde(default)]
     pub remember: bool,
-    /// On an approval with an editable action: the whole input, with the person's changes.
+    /// For an approval with an editable action, this is the whole input with the person's changes.
+    /// An answer that does not grant is taken without its changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
     pub input: Option<Value>,
-    /// Changes to single values of that input, by key, as a person typed them: text as it stands,
-    /// and anything else as JSON. A draft keeps half-typed ones here.
+    /// Changes to single values of the action's input, as a person would type them: `{"cents":
+    /// "250"}`. Text is taken as it stands, and anything else is read as JSON. A draft keeps
+    /// half-typed values here.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub edits: BTreeMap<String, String>,
-    /// Pictures and other files. They can be the whole answer where own words of any kind could.
+    /// Pictures and other files. They can be the whole answer if a question takes own words that
+    /// have no `input` and are no secret, unless it is an approval or a question is required.
     #[serde(
         default,
         skip_serializing_if = "Vec::is_empty",
@@ -59,7 +67,7 @@ pub struct QuestionAnswer {
     /// The chosen labels.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<String>>))]
     pub selected: Vec<String>,
-    /// The person's own words.
+    /// The person's own words. They can stand beside chosen labels, but on an approval they deny.
     pub text: Option<String>,
     /// A note on this question.
     pub note: Option<String>,

@@ -16,7 +16,8 @@ pub struct By {
     pub kind: Decider,
     /// The person, the agent or the policy. For a remembered answer, the person who gave it.
     pub name: String,
-    /// How a person's answer came in.
+    /// Where a person answered: `terminal`, `cli`, `web`, `api`, `host`, `telegram` or `slack`.
+    /// Later releases may add more. It is null for an asker or a deadline.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, required))]
     pub via: Option<Via>,
     /// When a remembered answer was given, in RFC 3339.
@@ -44,7 +45,7 @@ pub enum Decider {
     Agent,
 }
 
-/// The ways in for a person's answer.
+/// Where a person answered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
@@ -56,7 +57,7 @@ pub enum Via {
     Cli,
     /// The page.
     Web,
-    /// A program, over HTTP or through this library.
+    /// A program, over HTTP or through a library.
     Api,
     /// The dialog of the agent's host.
     Host,

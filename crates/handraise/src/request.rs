@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Action, Attachment, HostStop, Input};
 
-/// The questions of one call, in the one shape that every dialect is read into.
+/// A call as handraise has read it. Every dialect is read into this one shape.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Request {
-    /// Whether the asker wants one text or an answer per question.
+    /// Whether the asker wants one text or an answer for each question. In a call, the default is
+    /// `structured`, or `simple` for a top-level `question` without options.
     pub mode: Mode,
     /// Whether this asks for a decision, for permission, or for what to do after a turn.
     pub kind: Kind,
@@ -22,11 +23,11 @@ pub struct Request {
     /// Pictures and other files to show with the questions.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
-    /// At least one question.
+    /// The questions, of which there is at least one.
     pub questions: Vec<Question>,
-    /// False when the asker goes on meanwhile.
+    /// It is false when the asker goes on meanwhile.
     pub wait: bool,
-    /// Set where a host stopped for this by itself, and no agent called a tool of ours.
+    /// It is set where a host stopped for this by itself, as at a permission prompt.
     #[serde(rename = "hostStop", default, skip_serializing_if = "Option::is_none")]
     pub host_stop: Option<HostStop>,
     /// The rule that the asker demands. An inbox refuses the call unless that is the one that applies.
@@ -47,7 +48,7 @@ pub struct Request {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Question {
-    /// Unique in its request. Answers are keyed by it.
+    /// The key of its answer, which is unique in its request.
     pub id: String,
     /// A word or two, for a tab or a list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,7 +57,8 @@ pub struct Question {
     pub question: String,
     /// What can be chosen. With none, the answer is free text.
     pub options: Vec<Choice>,
-    /// Whether the asker calls its options A, B and so on. A typed letter then chooses one.
+    /// Whether the asker calls its options A, B and so on, so that a typed letter chooses one. It
+    /// is false by default, and is set when such letters are taken off the labels.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lettered: bool,
     /// Whether several options can be chosen.
@@ -66,7 +68,7 @@ pub struct Question {
     pub recommended: Option<usize>,
     /// False limits the answer to the options.
     pub allow_text: bool,
-    /// A hint at the kind of text that is wanted. Never an answer.
+    /// A hint at the kind of text that is wanted. It is never an answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub placeholder: Option<String>,
     /// The label or text that an asker who does not wait goes on with.
@@ -88,7 +90,7 @@ pub struct Question {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Choice {
-    /// Unique in its question. Answers name it.
+    /// The text that the person chooses and the result names. It is unique in its question.
     pub label: String,
     /// What choosing it means.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,7 +98,7 @@ pub struct Choice {
     /// Markdown that shows it, such as code or a layout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preview: Option<String>,
-    /// Whether choosing it grants an approval. Left out, only the label `Allow` does.
+    /// Whether choosing it grants an approval. By default only the label `Allow` does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grants: Option<bool>,
     /// Pictures and other files that show it.
@@ -128,7 +130,8 @@ pub enum Kind {
     Question,
     /// Permission. It is never defaulted, remembered or assumed, and own words never grant it.
     Approval,
-    /// An agent has ended its turn. An answer makes it go on, and a decline lets it rest.
+    /// An agent has ended its turn, and its last message is the context. An answer makes it go on,
+    /// and a decline lets it rest.
     Turn,
 }
 

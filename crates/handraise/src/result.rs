@@ -11,7 +11,7 @@ use crate::{
     QuestionAnswer, Request, Via, Vote, next,
 };
 
-/// The result of a call: what was decided, and by whom.
+/// What an asker gets back: what was decided, and by whom.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Result))]
 #[non_exhaustive]
@@ -20,8 +20,10 @@ pub struct AskResult {
     pub id: String,
     /// How the request stands.
     pub status: Status,
-    /// On approvals only. True when a person chose a granting option with no own words beside it.
-    /// Null while pending, and where no option grants. Otherwise false.
+    /// Only an approval has this. It is true when a person chose a granting option with no own
+    /// words beside it, though a note is fine. With several questions, each that has a granting
+    /// option needs one chosen and no other beside it, and Deny or own words anywhere deny the
+    /// whole. It is null while pending and where no option grants, and otherwise false.
     #[serde(
         default,
         deserialize_with = "present",
@@ -29,7 +31,8 @@ pub struct AskResult {
     )]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<bool>))]
     pub(crate) approved: OnApprovals<bool>,
-    /// On approvals only: what the person wrote, wherever they wrote it.
+    /// Only an approval has this. It holds all that the person wrote: own words, notes, or the
+    /// reason for declining. It is null if they wrote nothing.
     #[serde(
         default,
         deserialize_with = "present",
@@ -37,7 +40,7 @@ pub struct AskResult {
     )]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub(crate) reason: OnApprovals<String>,
-    /// On approvals only: just what was approved. Null unless an action was.
+    /// Only an approval has this. It is just what was approved, and is null unless an action was.
     #[serde(
         default,
         deserialize_with = "present",
@@ -45,9 +48,9 @@ pub struct AskResult {
     )]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<ApprovedAction>))]
     pub(crate) action: OnApprovals<Box<ApprovedAction>>,
-    /// One entry per question, in order, or none.
+    /// One entry for each question, in order. It is empty if there is no answer.
     pub answers: Vec<QuestionResult>,
-    /// The text that answers a simple call.
+    /// The text that answers a call of the `simple` mode.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
     /// A note on the whole, or the reason for declining.
@@ -56,13 +59,14 @@ pub struct AskResult {
     /// The pictures and other files of the answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
-    /// Who decided. None while pending.
+    /// Who decided. It is null while the request is pending.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub by: Option<By>,
     /// On an approval under a rule, every vote so far, first to last.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub votes: Vec<Vote>,
-    /// What the reader changed or guessed in the call.
+    /// What handraise changed, guessed or ignored in the call. It lists the first 20, and counts
+    /// the rest.
     pub repairs: Vec<String>,
     /// What happened and what to do now, for a model.
     pub next: String,
@@ -105,12 +109,12 @@ pub struct QuestionResult {
     pub note: Option<String>,
     /// Whether the person left it unanswered.
     pub skipped: bool,
-    /// How the answer compares with what the asker assumed.
+    /// For an answered question with `assume`, how the answer compares with what was assumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assumption: Option<Assumption>,
 }
 
-/// How a request stands. Every status but `Pending` is final.
+/// How a request stands. Once it is no longer pending, it never changes again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
@@ -138,7 +142,7 @@ pub enum Status {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Assumption {
-    /// The answer is just the assumed value, with no note.
+    /// The answer is just the assumed value, with no note on it or on the whole.
     Held,
     /// The answer differs, or has a note.
     Overturned,

@@ -16,7 +16,7 @@ const QUIET_AT_DESK: Duration = Duration::from_secs(20);
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum HostStop {
-    /// They may be at the host's own dialog.
+    /// They may be at the host's own dialog, so no notice goes out for the first 20 seconds.
     Desk,
     /// They had said that they are away.
     Away,

@@ -12,9 +12,9 @@ use crate::{AskResult, Decider, Request};
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Vote {
-    /// The person.
+    /// The voter's name.
     pub name: String,
-    /// The way in, as [`By::via_name`](crate::By::via_name) gives it.
+    /// Where the person voted, in the same words as a result's `by.via`.
     pub via: String,
     /// Whether the person granted it. A denial and a decline do not.
     pub approved: bool,

@@ -2,6 +2,7 @@
 //!
 //! A connection counts for whoever last proved themselves on it, until it closes. So one rule covers
 //! long polls, streams, slow bodies and idle connections, and also a proxy's shared connections.
+//! A connection that has shown no token counts for nobody, so only a proxy can limit those.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

@@ -22,46 +22,51 @@ use crate::problem::{Code, Problem};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub(super) struct AskParams {
-    /// Seconds to wait for an answer before returning `pending`. The default is 0.
+    /// How many seconds to wait for an answer before returning `pending`. The default is 0, and the
+    /// server's `max_wait` is the most. The end of a wait never ends the request.
     #[serde(deserialize_with = "extract::duration")]
     #[param(value_type = Option<f64>, minimum = 0)]
     wait: Option<Duration>,
-    /// Adds `dialect` to the result: the text that this harness takes.
+    /// Adds `dialect` to the result, which is the text that this harness gives its model. It is
+    /// refused where a question asks for a secret.
     #[serde(deserialize_with = "extract::parsed")]
     dialect: Option<Dialect>,
-    /// Keys and remembered answers hold within one project.
+    /// What the asker works on. Keys and remembered answers hold within one project.
     project: Option<String>,
-    /// With this, a repeat of a call joins the earlier request, unless someone still waits on it.
+    /// The agent's session. With it, a repeat of a call joins the earlier request, unless someone
+    /// still waits on that.
     conversation: Option<String>,
-    /// Shown to people, to tell agents apart.
+    /// The asker's machine, which helps people to tell agents apart.
     machine: Option<String>,
-    /// Shown to people, to tell agents apart.
+    /// The asker's working folder, which helps people to tell agents apart.
     folder: Option<String>,
-    /// Shown to people, to tell agents apart.
+    /// The asker's git branch, which helps people to tell agents apart.
     branch: Option<String>,
     /// Ends the request as `expired` after this many seconds. A duration such as `10m` works too.
     #[serde(deserialize_with = "extract::duration")]
     #[param(value_type = Option<f64>, minimum = 0)]
     expire_after: Option<Duration>,
-    /// Reads the call as if it had `"wait": false`.
+    /// True reads the call as if it had `"wait": false`.
     no_wait: Option<bool>,
-    /// Repairs nothing in the call, and enforces the dialect's own limits.
+    /// True refuses whatever would be a repair, and enforces the dialect's own limits.
     strict: Option<bool>,
     /// Whether a repeat may join an earlier request. By default it may if it names a conversation,
     /// or if its own `session` asked that request.
     join: Option<bool>,
-    /// A random key for all tries of this one call. Unlike `Idempotency-Key`, it lets the call join.
-    /// One that starts with `ticket-` passes to any later call that joins the request.
+    /// A random key for all tries of this one call. Unlike `Idempotency-Key`, it lets the first try
+    /// join an earlier request. Until the result is collected, a retry keeps the rule of its first
+    /// try. A key that starts with `ticket-` is a ticket.
     retry_key: Option<String>,
-    /// For older clients. A call with any value here joins nothing.
+    /// Only older clients send this. A call with any value here joins nothing.
     taken: Option<String>,
-    /// The asker that holds `/v1/presence` open under this name.
+    /// The name under which the asker holds `/v1/presence` open.
     session: Option<String>,
-    /// False leaves a settled result uncollected, until `/collect` is called.
+    /// False leaves a settled result uncollected, and its secrets stored, until you call
+    /// `/collect`. The default is true.
     collect: Option<bool>,
-    /// What the call relies on. A server that is too old for it refuses this parameter, where it
-    /// would otherwise ignore those fields of the call. `richer` is for secrets, typed input and
-    /// files, and `rules` for `rule` and `requestedBy`. Each value implies those before it.
+    /// What the call relies on, so that a server that is too old refuses it and does not ignore
+    /// those fields. `approvals` is for `action` and `grants`, `richer` for secrets, typed input
+    /// and files, and `rules` for `rule` and `requestedBy`. Each value implies those before it.
     #[param(inline)]
     needs: Option<Feature>,
 }
@@ -78,20 +83,23 @@ enum Feature {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct ResultParams {
-    /// Seconds to wait for an answer before returning `pending`. The default is 0.
+    /// How many seconds to wait for an answer before returning `pending`. The default is 0, and the
+    /// server's `max_wait` is the most. The end of a wait never ends the request.
     #[serde(deserialize_with = "extract::duration")]
     #[param(value_type = Option<f64>, minimum = 0)]
     wait: Option<Duration>,
-    /// Adds `dialect` to the result: the text that this harness takes.
+    /// Adds `dialect` to the result, which is the text that this harness gives its model. It is
+    /// refused where a question asks for a secret.
     #[serde(deserialize_with = "extract::parsed")]
     dialect: Option<Dialect>,
-    /// False leaves a settled result uncollected, and its secrets stored, until `/collect` is called.
+    /// False leaves a settled result uncollected, and its secrets stored, until you call
+    /// `/collect`. The default is true.
     collect: Option<bool>,
 }
 
 /// Ask
 ///
-/// Stores the call as a request, and returns its result, which is `pending` until a person answers.
+/// Stores a `Call` as a request, and returns its result, which is `pending` until a person answers.
 #[utoipa::path(
     post, path = "/v1/requests", tag = "Asking",
     params(
@@ -101,7 +109,7 @@ pub(super) struct ResultParams {
     ),
     request_body = AnyCall,
     responses(
-        (status = 201, description = "A new request.", body = AskResult),
+        (status = 201, description = "The call made a new request.", body = AskResult),
         (status = 200, description = "The call joined an earlier request.", body = AskResult),
         (status = 400, description = "The call was refused. `detail` tells a model how to mend it."),
         (status = 403, description = "The token is limited to other projects."),
@@ -146,7 +154,7 @@ pub(super) async fn ask(
     Ok((status, handover.send(caller.inbox, session, collects)).into_response())
 }
 
-/// It takes the headers, so that no long poll holds on to them.
+/// It takes the headers by value, so that no long poll holds on to them.
 fn new_request(
     caller: &Caller,
     params: AskParams,
@@ -189,8 +197,8 @@ fn new_request(
 
 /// Wait for the result
 ///
-/// Returns as soon as the request is settled, and marks its result as collected. It can be fetched
-/// again at any time, but for a secret: only the token that asked gets that, and collecting wipes it.
+/// Returns as soon as the request is settled or `wait` has passed, and marks a settled result as
+/// collected. You can fetch a result again at any time, but a secret in it comes only once.
 #[utoipa::path(
     get, path = "/v1/requests/{id}/result", tag = "Asking",
     params(Id, ResultParams),

@@ -10,23 +10,26 @@ use crate::access::Caller;
 use crate::extract;
 use crate::problem::Problem;
 
+/// Whether the person is away from the server's machine.
 #[derive(Serialize, ToSchema)]
 pub(super) struct AwayState {
-    /// Null where the inbox is in PostgreSQL, and so belongs to no one machine, and for a token
-    /// that is limited to some projects.
+    /// It is null for a token that is limited to some projects, and for an inbox in PostgreSQL,
+    /// which belongs to no one machine.
     #[schema(required)]
     away: Option<bool>,
 }
 
+/// The body that sets the away switch.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct AwaySwitch {
+    /// True goes away, and false comes back.
     away: bool,
 }
 
 /// Read whether you are away
 #[utoipa::path(
-    get, path = "/v1/away", tag = "Answering",
+    get, path = "/v1/away", tag = "Front ends",
     responses((status = 200, description = "The switch of the server's machine.", body = AwayState)),
 )]
 pub(super) async fn away(caller: Caller) -> Result<Json<AwayState>, Problem> {
@@ -37,10 +40,11 @@ pub(super) async fn away(caller: Caller) -> Result<Json<AwayState>, Problem> {
 
 /// Go away, or come back
 ///
-/// While it is on, agents on the server's machine that stop or end a turn wait in the inbox. Every
-/// stream of events gets a `reset`.
+/// While you are away, agents on the server's machine that stop or end a turn wait in the inbox.
+/// Every stream of events gets a `reset`. It needs a person token that is not limited to some
+/// projects.
 #[utoipa::path(
-    put, path = "/v1/away", tag = "Answering", request_body = AwaySwitch,
+    put, path = "/v1/away", tag = "Front ends", request_body = AwaySwitch,
     responses(
         (status = 204, description = "It is switched."),
         (status = 400, description = "The body cannot be read, or the inbox is in PostgreSQL."),

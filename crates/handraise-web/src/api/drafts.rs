@@ -12,13 +12,16 @@ use crate::access::Caller;
 use crate::extract::{Id, json};
 use crate::problem::Problem;
 
+/// A person's draft, as it is stored.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Draft)]
 pub(super) struct SavedDraft {
+    /// The unfinished answer, or null if there is none.
     #[schema(required)]
     draft: Option<Answer>,
 }
 
+/// A person's edits to their draft.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct DraftChange {
@@ -26,13 +29,14 @@ pub(super) struct DraftChange {
     seen: Answer,
     /// The draft as you have it now.
     draft: Answer,
-    /// With it, a save that has arrived before changes nothing, whatever was stored since.
+    /// Names this save, so that it changes nothing if it has arrived before, however late it is
+    /// repeated.
     save: Option<SaveId>,
 }
 
 /// Read your draft
 #[utoipa::path(
-    get, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
+    get, path = "/v1/requests/{id}/draft", tag = "Drafts", params(Id),
     responses((status = 200, description = "The draft, or null.", body = SavedDraft)),
 )]
 pub(super) async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDraft>, Problem> {
@@ -42,11 +46,14 @@ pub(super) async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDra
 
 /// Store your changes to your draft
 ///
-/// The changes from `seen` to `draft` are merged into what is stored, field by field, so that no
-/// words from another device are lost. It holds a deadline off for a minute, even with no change,
-/// and can be repeated.
+/// Merges the changes from `seen` to `draft` into what is stored, field by field, so that no words
+/// from another device are lost. It holds a deadline off for a minute, even with no change.
+///
+/// If nothing was typed during the call, show the draft that comes back, and use it as the next
+/// `seen`. Otherwise the next `seen` is the draft that you sent. If a save gets no reply, repeat it
+/// as it was before you send any newer edit.
 #[utoipa::path(
-    patch, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
+    patch, path = "/v1/requests/{id}/draft", tag = "Drafts", params(Id),
     request_body = DraftChange,
     responses((status = 200, description = "The draft as it is stored now, or null.", body = SavedDraft)),
 )]
@@ -68,10 +75,10 @@ pub(super) async fn merge_draft(
 
 /// Replace your draft
 ///
-/// A draft need not fit its request, but its secrets are left out. Saving one holds a deadline off for a minute, and
-/// saving an empty one deletes it.
+/// A draft need not fit its request, and its secrets are left out. Saving one holds a deadline off
+/// for a minute, and saving an empty one deletes it.
 #[utoipa::path(
-    put, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
+    put, path = "/v1/requests/{id}/draft", tag = "Drafts", params(Id),
     request_body = Answer,
     responses((status = 204, description = "The draft is stored.")),
 )]

@@ -20,15 +20,16 @@ use crate::problem::Problem;
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct EventParams {
-    /// A person token's stream counts as a person who watches the inbox, unless this is false.
+    /// Whether a person token's stream counts as someone who watches the inbox. The default is
+    /// true. A token that is limited to some projects never counts, so that other projects' notices
+    /// still go out.
     watching: Option<bool>,
 }
 
 /// Follow changes
 ///
-/// A `request` event, with the data `{"id"}`, names a request that changed. A `reset`
-/// event says that changes may have been missed. The stream starts with a comment: read what you
-/// need after it. A token hears only of the requests that it can read.
+/// Opens a stream of the server-sent events `request` and `reset`. A token hears only of the
+/// requests that it can read.
 #[utoipa::path(
     get, path = "/v1/events", tag = "Reading", params(EventParams),
     responses((status = 200, description = "The stream.", content_type = "text/event-stream")),

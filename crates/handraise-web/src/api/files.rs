@@ -44,13 +44,14 @@ struct FileBytes(Vec<u8>);
 
 /// Fetch a file
 ///
-/// A PNG, JPEG, GIF or WebP picture has its own type, and is shown inline. Any other file is a
-/// download of the type `application/octet-stream`.
+/// Gives a file to a person, or to the agent that asked. `{attachment}` is the file's `id`. A PNG,
+/// JPEG, GIF or WebP picture has its own type, and is shown inline. Any other file is a download of
+/// the type `application/octet-stream`, so that no browser runs it.
 #[utoipa::path(
-    get, path = "/v1/requests/{id}/attachments/{attachment}", tag = "Reading", params(Id, FileId),
+    get, path = "/v1/requests/{id}/attachments/{attachment}", tag = "Files", params(Id, FileId),
     responses(
         (status = 200, description = "The file.", content((FileBytes = "application/octet-stream"), (FileBytes = "image/*")), headers(
-            ("Handraise-Attachment" = String, description = "Its `id`, `name`, `mediaType` and `size`, as percent-encoded JSON."),
+            ("Handraise-Attachment" = String, description = "The file's `id`, `name`, `mediaType` and `size`, as percent-encoded JSON."),
         )),
         (status = 404, description = "There is no such request or file, or the token cannot see it."),
     ),
@@ -84,10 +85,18 @@ pub(super) async fn attachment(
 
 /// Upload a file
 ///
-/// Stores a file with a pending request, for your draft and your answer to refer to. `Content-Type`
-/// is its media type. It is removed if the request settles without it.
+/// Stores a file with a pending request, for your draft and your answer to refer to. It needs a
+/// person token, and `Content-Type` gives the file's type. The file is removed if the request
+/// settles without it.
+///
+/// ```sh
+/// request=http://127.0.0.1:4263/v1/requests/k3f9x2ab
+/// file=$(curl -H "Authorization: Bearer $token" --data-binary @shot.png \
+///   "$request/attachments?name=shot.png")
+/// curl -H "Authorization: Bearer $token" -d "{\"attachments\": [$file]}" "$request/answer"
+/// ```
 #[utoipa::path(
-    post, path = "/v1/requests/{id}/attachments", tag = "Answering", params(Id, Upload),
+    post, path = "/v1/requests/{id}/attachments", tag = "Files", params(Id, Upload),
     request_body(content = FileBytes, content_type = "application/octet-stream"),
     responses(
         (status = 201, description = "The reference to put in `attachments`.", body = Attachment),

@@ -14,13 +14,17 @@ use crate::app::AppState;
 use crate::metrics::Report;
 use crate::problem::Problem;
 
+/// What a healthy server says.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Health {
-    /// Always `ok`.
+    /// It is always `ok`.
     status: &'static str,
 }
 
 /// Check health
+///
+/// Fails with 503 within five seconds if the database is away, the disk is full, or a suspended
+/// process holds SQLite's lock.
 #[utoipa::path(
     get, path = "/healthz", tag = "Operations", security(()),
     responses((status = 200, description = "The server can write to its inbox.", body = Health)),
@@ -36,10 +40,20 @@ pub(super) async fn health(State(state): State<AppState>) -> Result<Json<Health>
 
 /// Read metrics
 ///
-/// The figures on requests cover those that the token can read.
+/// Gives figures for Prometheus. The first two cover the requests that the token can read, so use a
+/// person token for the whole inbox. The others are this server's own.
+///
+/// | Metric | Holds |
+/// |---|---|
+/// | `handraise_requests{status}` | the number of requests with each status |
+/// | `handraise_oldest_pending_seconds` | the age of the oldest pending request; alert on this |
+/// | `handraise_connections` | the connections that are open now |
+/// | `handraise_long_polls` | the calls that wait for a result now |
+/// | `handraise_event_streams` | the streams of events and of presence that are open now |
+/// | `handraise_http_responses_total{route,status}` | the responses sent since the server started |
 #[utoipa::path(
     get, path = "/metrics", tag = "Operations",
-    responses((status = 200, description = "Prometheus's text format.", body = String, content_type = "text/plain")),
+    responses((status = 200, description = "The figures, in Prometheus's text format.", body = String, content_type = "text/plain")),
 )]
 pub(super) async fn metrics(
     State(state): State<AppState>,

@@ -24,11 +24,11 @@ use crate::problem::Problem;
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Arrival {
-    /// An asker, by a random name of its own.
+    /// Says that an asker is there, under a random name that it has made up.
     session: Option<String>,
-    /// A person's live inbox.
+    /// True says that a person has the inbox open.
     inbox: Option<bool>,
-    /// A person's form for the request with this id.
+    /// Says that a person has the form of the request with this id open.
     form: Option<String>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Arrival {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Departure {
-    /// The asker's name.
+    /// The name under which the asker holds `/v1/presence` open.
     #[param(min_length = 1)]
     session: String,
 }
@@ -45,10 +45,10 @@ pub(super) struct Departure {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Attendance {
-    /// The asker's name.
+    /// The name under which the asker holds `/v1/presence` open.
     #[param(min_length = 1)]
     session: String,
-    /// Whether it now waits for the answer, and does not merely live on.
+    /// True says that it now waits for the answer, and is not merely running. The default is false.
     awaits: Option<bool>,
 }
 
@@ -61,6 +61,7 @@ pub(super) struct Prefix {
     prefix: String,
 }
 
+/// The places where people can see requests now.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Surfaces {
     /// Each is `"inbox"`, `{"server": URL}` or `{"form": ID}`.
@@ -68,8 +69,10 @@ pub(super) struct Surfaces {
     surfaces: Vec<Surface>,
 }
 
+/// The ids that start in a given way.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Ids {
+    /// Up to five of them.
     ids: Vec<String>,
 }
 
@@ -112,7 +115,7 @@ pub(super) async fn arrive(
 
 /// Leave
 ///
-/// Ends an asker at once, where the end of its stream might be noticed late.
+/// Says at once that an asker has gone, since the end of its stream might be noticed late.
 #[utoipa::path(
     delete, path = "/v1/presence", tag = "Presence", params(Departure),
     responses((status = 204, description = "The asker is no longer there.")),
@@ -145,11 +148,12 @@ pub(super) async fn attend(
 
 /// Mark a result as collected
 ///
-/// For an asker that read the record, once it has handed the result on. It wipes the result's secrets.
-/// A pending request is left as it is, and so is one whose secrets are another token's.
+/// Call this once you have handed on a result that you got from a record, or with `collect=false`.
+/// It wipes the result's secrets. A pending request is left as it is, and so is one whose secrets
+/// are another token's.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/collect", tag = "Presence", params(Id),
-    responses((status = 204, description = "Done.")),
+    responses((status = 204, description = "The result is collected, unless it was left as it is.")),
 )]
 pub(super) async fn collect(caller: Caller, Id { id }: Id) -> Result<StatusCode, Problem> {
     caller.inbox.collect(&id).await?;
@@ -168,11 +172,12 @@ pub(super) async fn stopped(caller: Caller, Id { id }: Id) -> Result<StatusCode,
 
 /// Say that the agent got another answer
 ///
-/// For a settled request, when the host's own dialog was first. The result stands, and the record gains `supersededBy`.
+/// Call this on a settled request when the host's own dialog was first. The result stands, and the
+/// record gains `supersededBy`. It needs a person token, and is refused under a rule.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/supersede", tag = "Presence", params(Id, WayIn),
     request_body = Answer,
-    responses((status = 204, description = "Done.")),
+    responses((status = 204, description = "The other answer is recorded.")),
 )]
 pub(super) async fn supersede(
     caller: Caller,
@@ -189,7 +194,7 @@ pub(super) async fn supersede(
 /// List the places where people can see requests now
 #[utoipa::path(
     get, path = "/v1/surfaces", tag = "Presence",
-    responses((status = 200, description = "An agent token gets none.", body = Surfaces)),
+    responses((status = 200, description = "The places. An agent token gets none.", body = Surfaces)),
 )]
 pub(super) async fn surfaces(caller: Caller) -> Result<Json<Surfaces>, Problem> {
     let surfaces = caller.inbox.surfaces().await?;

@@ -14,10 +14,11 @@ use crate::app::AppState;
 use crate::extract;
 use crate::problem::{Code, Problem};
 
+/// How a browser stands with Web Push.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct PushState {
-    /// The `applicationServerKey` to subscribe with. Null where this server sends no Web Push.
+    /// The `applicationServerKey` to subscribe with, or null if this server sends no Web Push.
     #[schema(required)]
     key: Option<String>,
     /// Where this browser's pushes go, if it has subscribed.
@@ -51,7 +52,8 @@ pub(super) async fn push_state(
 
 /// Subscribe this browser to Web Push
 ///
-/// It needs the page's cookie, and replaces any subscription that the cookie had.
+/// It needs the page's cookie, so a token cannot subscribe. It replaces any subscription that the
+/// cookie had.
 #[utoipa::path(
     put, path = "/v1/push", tag = "Access", request_body = PushSubscription,
     responses(

@@ -18,7 +18,7 @@ use crate::problem::Problem;
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Filter {
-    /// The default is `any`.
+    /// Only requests with this status. `settled` is any but `pending`, and the default is `any`.
     #[serde(deserialize_with = "status_filter")]
     #[param(value_type = Option<StatusWord>)]
     status: Option<StatusFilter>,
@@ -32,13 +32,15 @@ pub(super) struct Filter {
     conversation: Option<String>,
     /// Only pending requests whose asker is doing this. `waiting` includes `recent`.
     presence: Option<Presence>,
-    /// Only pending requests under a rule that await this person now.
+    /// Only pending requests whose rule awaits the person of this name now.
     person: Option<String>,
-    /// Words, and phrases in quotes, to look for in questions, options, contexts and answers.
+    /// Only requests that hold all of these words, in their questions, options, context, answers or
+    /// names. Words in quotes must stand together.
     search: Option<String>,
-    /// Only requests whose result has not reached an asker.
+    /// True keeps only requests whose result has not reached an asker.
     uncollected: Option<bool>,
-    /// The default is `oldest`.
+    /// The order of the list. The default is `oldest` first, and `lastSettled` leaves pending
+    /// requests out.
     order: Option<Order>,
     /// The size of a page. The default is 100, and more than 1000 gives 1000. A page of large
     /// records is shorter, so go on until `nextCursor` is null.
@@ -57,6 +59,7 @@ impl PartialSchema for StatusWord {
         let statuses = Status::ALL.iter().map(|status| status.as_str());
         let words = ObjectBuilder::new().schema_type(Type::String);
         words
+            .description(Some("The statuses that a list is limited to."))
             .enum_values(Some(statuses.chain(["settled", "any"])))
             .into()
     }
@@ -68,19 +71,23 @@ impl ToSchema for StatusWord {
     }
 }
 
+/// The length of a list.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Count {
+    /// How many requests it has, on all its pages.
     count: u64,
 }
 
+/// What is left of removed approvals.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Traces {
+    /// The traces, in the order of their removal.
     traces: Vec<Trace>,
 }
 
 /// List requests
 ///
-/// An agent token gets only its own.
+/// All the conditions that you give must hold, as in `?status=pending&agent=codex`.
 #[utoipa::path(
     get, path = "/v1/requests", tag = "Reading", params(Filter),
     responses((status = 200, description = "One page of records.", body = Page)),
@@ -107,7 +114,7 @@ pub(super) async fn count(
 
 /// Count the values that a list can be narrowed by
 ///
-/// Each facet is counted under all the conditions but its own.
+/// Gives the agents, projects, machines and states for a front end's filter menus.
 #[utoipa::path(
     get, path = "/v1/facets", tag = "Reading", params(Filter),
     responses((status = 200, description = "The values, over all pages of the list.", body = Facets)),
@@ -130,11 +137,11 @@ pub(super) async fn record(caller: Caller, Id { id }: Id) -> Result<Json<Record>
 
 /// List the traces of removed approvals
 ///
-/// Pruning and deleting leave one of each approval under a rule. A token gets those of the requests
-/// that it could see.
+/// `handraise prune` and `handraise delete` leave a trace of each approval under a rule. A token
+/// gets the traces of the requests that it could see.
 #[utoipa::path(
     get, path = "/v1/traces", tag = "Reading",
-    responses((status = 200, description = "All of them, first removed first.", body = Traces)),
+    responses((status = 200, description = "All the traces, on one page.", body = Traces)),
 )]
 pub(super) async fn traces(caller: Caller) -> Result<Json<Traces>, Problem> {
     let traces = caller.inbox.traces().await?;

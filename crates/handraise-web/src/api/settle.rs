@@ -19,22 +19,32 @@ pub(super) struct WayIn {
     via: Option<Via>,
 }
 
+/// The body of a decline.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Decline {
-    /// Why, for the asker.
+    /// Why the person does not answer. The asker gets it as the result's `note`.
     reason: Option<String>,
 }
 
 /// Answer
 ///
-/// The first answer wins. The same person's resend of the same answer succeeds and changes nothing.
-/// Under a rule, an Allow is one vote, and the request stays `pending` until it has its quorum.
+/// The first answer wins. If the same person sends the same answer again, that succeeds and changes
+/// nothing. With a person token in `$token`, this allows an approval:
+///
+/// ```sh
+/// curl -H "Authorization: Bearer $token" -d '{"answers": [{"id": "q1", "selected": ["Allow"]}]}' \
+///   http://127.0.0.1:4263/v1/requests/k3f9x2ab/answer
+/// ```
+///
+/// Under a rule, an Allow is one vote. Below the quorum, the result stays `pending` and has the
+/// vote in `votes`. Any other answer settles the request at once. A person cannot change their
+/// vote.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/answer", tag = "Answering", params(Id, WayIn),
     request_body = Answer,
     responses(
-        (status = 200, description = "The answer is stored, or else the vote that it is.", body = AskResult),
+        (status = 200, description = "The answer or the vote is stored.", body = AskResult),
         (status = 400, description = "The answer does not fit the request, which stays pending."),
         (status = 403, description = "The token is an agent's, or the request's rule does not let this person answer."),
         (status = 409, description = "The request was settled already. `record` says how."),
@@ -53,6 +63,8 @@ pub(super) async fn answer(
 }
 
 /// Decline
+///
+/// Settles the request without an answer. You can leave the body out.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/decline", tag = "Answering", params(Id, WayIn),
     request_body = Option<Decline>,
@@ -76,7 +88,7 @@ pub(super) async fn decline(
 
 /// Withdraw
 ///
-/// Only the asker can. A person declines instead.
+/// Takes a request back. Only its asker can, so a person declines instead.
 #[utoipa::path(
     post, path = "/v1/requests/{id}/withdraw", tag = "Asking", params(Id),
     responses(

@@ -23,10 +23,12 @@ const REVOKED: &str = "it was revoked: get a new one from `handraise token creat
 const UNKNOWN: &str =
     "this inbox does not know it: copy all of it again, or run `handraise open` to sign in";
 
+/// Who a token or a cookie stands for.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Me {
     /// The asker's `agent`, or the person's `by.name`.
     name: String,
+    /// What it may do.
     role: Role,
     /// Whether a token proves the name, as it must for a vote. It is false in a browser that was
     /// signed in by a link from the inbox's own machine.
@@ -36,10 +38,11 @@ pub(super) struct Me {
     project: Option<Glob>,
 }
 
+/// The secret that signs a browser in.
 #[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct SignIn {
-    /// What follows `#sign-in=` in a link.
+    /// What follows `#sign-in=` in a link. `/sign-in` also takes a person token here.
     secret: String,
 }
 
@@ -47,7 +50,7 @@ pub(super) struct SignIn {
 #[utoipa::path(
     get, path = "/v1/me", tag = "Access",
     responses((status = 200, description = "The token's name and role.", body = Me, headers(
-        ("Handraise-Tickets" = bool, description = "Says that a `retryKey` can be a ticket."),
+        ("Handraise-Tickets" = bool, description = "It is sent by a server that knows tickets."),
     ))),
 )]
 pub(super) async fn me(Extension(credential): Extension<Credential>) -> impl IntoResponse {
@@ -62,8 +65,9 @@ pub(super) async fn me(Extension(credential): Extension<Credential>) -> impl Int
 
 /// Make a sign-in link
 ///
-/// The server's address followed by `/#sign-in=SECRET` signs one browser in under this token's
-/// name and with its projects, within ten minutes.
+/// The link is the server's address followed by `/#sign-in=SECRET`. It works once, within ten
+/// minutes, and signs a browser in with this token's name and projects. Only a person token can
+/// make one, and a signed-in browser cannot.
 #[utoipa::path(
     post, path = "/v1/sign-in-links", tag = "Access",
     responses((status = 201, description = "The link's secret.", body = SignIn)),
@@ -78,7 +82,9 @@ pub(super) async fn create_sign_in(caller: Caller) -> Result<(StatusCode, Json<S
 
 /// Sign a browser in
 ///
-/// Turns the secret of a link, or a person token, into the page's cookie.
+/// Turns the secret of a link, or a person token, into the page's cookie. The cookie is `HttpOnly`
+/// and `SameSite=Strict`, and over HTTPS it is `Secure`. Behind a proxy, all failed sign-ins come
+/// from one address, and so share one limit.
 #[utoipa::path(
     post, path = "/sign-in", tag = "Access", security(()), request_body = SignIn,
     responses(
@@ -104,7 +110,7 @@ pub(super) async fn sign_in(
     Ok(set_cookie(&state, &request, &cookie, life))
 }
 
-/// The cookie's secret, or why there is none.
+/// Gives the secret of a new cookie, or says why there is none.
 async fn redeem(state: &AppState, secret: &str) -> Result<Result<String, &'static str>, Error> {
     let (inbox, life) = (&state.inbox, state.options.limits.signed_in_for);
     let link = match inbox.authenticate(secret).await? {

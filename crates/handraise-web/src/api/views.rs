@@ -14,11 +14,13 @@ use crate::extract::{Id, Params};
 use crate::markdown;
 use crate::problem::{Code, Problem};
 
+/// One page of a list of summaries.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SummaryPage {
+    /// The summaries on this page.
     requests: Vec<Row>,
-    /// Null on the last page.
+    /// The `cursor` of the next page, or null on the last page.
     #[schema(required)]
     next_cursor: Option<String>,
     /// The ids of the requests that were left out, since the store holds them damaged.
@@ -30,6 +32,7 @@ pub(super) struct SummaryPage {
     now: Timestamp,
 }
 
+/// A summary as a list gives it.
 #[derive(Serialize, ToSchema)]
 #[schema(as = SummaryRow)]
 struct Row {
@@ -40,30 +43,36 @@ struct Row {
     tally: Option<String>,
 }
 
+/// A record, with all that a form needs in order to show it.
 #[derive(Serialize, ToSchema)]
 pub(super) struct View {
+    /// The request and its result.
     record: Record,
-    /// Who has voted and who is still needed, in words. Null for a request under no rule.
+    /// Who has voted and who is still needed, in words. It is null under no rule.
     #[schema(required)]
     tally: Option<String>,
-    /// Why the rule of a pending request does not let the caller answer now, or null.
+    /// Why the rule of a pending request does not let you answer now, or null. Show it in place of
+    /// a form.
     #[schema(required)]
     refusal: Option<String>,
+    /// The request's Markdown, as HTML.
     html: Html,
-    /// Null unless the request has an action.
+    /// The action as lines to show, or null if there is none.
     #[schema(required)]
     action: Option<ShownAction>,
-    /// The caller's draft.
+    /// Your draft, or null.
     #[schema(required)]
     draft: Option<Answer>,
-    /// For each question, the index of the option that only means "something else", or null.
+    /// For each question, the index of an option such as "Other" that leads to own words, or null.
     others: Vec<Option<usize>>,
     /// For each question, the indices of the options that "all" chooses.
     all: Vec<Vec<usize>>,
     /// For each question, what its own words must be, as in "a whole number from 1 to 10", or null.
     hints: Vec<Option<String>>,
+    /// How much an answer may have attached.
     limits: FileLimits,
-    /// Null unless the status is `remembered`, and the request whose answer was reused is still there.
+    /// For a `remembered` request, the request whose answer it got. It is null otherwise, and once
+    /// that request is removed.
     #[schema(required)]
     original: Option<Original>,
     /// The server's clock, by which deadlines pass.
@@ -85,6 +94,7 @@ struct FileLimits {
 /// The request whose answer was reused.
 #[derive(Serialize, ToSchema)]
 struct Original {
+    /// That request's id.
     id: String,
     /// Whether its answer is still remembered.
     remember: bool,
@@ -93,6 +103,7 @@ struct Original {
 /// An action as text to show as it stands. A browser would round the large numbers in its JSON.
 #[derive(Serialize, ToSchema)]
 struct ShownAction {
+    /// What the asker proposed.
     proposed: Vec<ActionLine>,
     /// What was approved in its place, if the person changed it.
     #[schema(required)]
@@ -104,14 +115,17 @@ struct ShownAction {
 /// A request's Markdown, as sanitised HTML that loads nothing.
 #[derive(Serialize, ToSchema)]
 struct Html {
-    /// Without a closing copy of the action.
+    /// The context, without any copy of the action at its end.
     #[schema(required)]
     context: Option<String>,
-    /// For each question, for each option.
+    /// For each question, the preview of each option, or null where an option has none.
     previews: Vec<Vec<Option<String>>>,
 }
 
 /// List summaries
+///
+/// Gives the same list as `GET /v1/requests`, in a form that stays small however large the calls
+/// were.
 #[utoipa::path(
     get, path = "/v1/summaries", tag = "Front ends", params(Filter),
     responses((status = 200, description = "One page of summaries.", body = SummaryPage)),
@@ -139,7 +153,7 @@ pub(super) async fn summaries(
 
 /// Read a request for display
 ///
-/// The start of an id will do, unless it fits several requests, which is 400.
+/// The start of an id is enough here. One that fits several requests is refused with 400.
 #[utoipa::path(
     get, path = "/v1/requests/{id}/view", tag = "Front ends", params(Id),
     responses((status = 200, description = "The record, with all that a form needs.", body = View)),

@@ -12,23 +12,22 @@ pub use self::show::{ActionLine, LineKind};
 
 /// What would be done if an approval is granted: a tool, and what that tool gets.
 ///
-/// ```
-/// use handraise::Action;
-///
-/// let action = Action::new("refund").with("order", "A1").with("cents", 500);
-/// assert_eq!(action.gist(), r#"refund: order="A1", cents=500"#);
-/// ```
+/// It is never repaired, so a call is refused if its action has any other field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Action {
     /// The tool's name.
     pub tool: String,
-    /// Its arguments.
+    /// Its arguments. Send a number as text if it would be rounded: a call is refused for a whole
+    /// number beyond 64 bits, or a fraction of over 17 digits. Over MCP such a number is rounded
+    /// before it is read.
     #[serde(default)]
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub input: Map<String, Value>,
-    /// Whether the person may change the values of `input`. Keys and JSON types must stay.
+    /// Whether the person may change the values of `input`. The default is false. Keys and JSON
+    /// types must stay, though a list may grow or shrink. A call with this needs an option that
+    /// grants.
     #[serde(default)]
     pub editable: bool,
 }
@@ -49,6 +48,13 @@ pub struct ApprovedAction {
 
 impl Action {
     /// A call of this tool with no arguments yet.
+    ///
+    /// ```
+    /// use handraise::Action;
+    ///
+    /// let action = Action::new("refund").with("order", "A1").with("cents", 500);
+    /// assert_eq!(action.gist(), r#"refund: order="A1", cents=500"#);
+    /// ```
     pub fn new(tool: impl Into<String>) -> Self {
         Self {
             tool: tool.into(),

@@ -21,8 +21,7 @@ use crate::{AskResult, Kind, Question, Request, limits};
 
 /// A picture or another file.
 ///
-/// One without its [`bytes`](Self::bytes) refers to a file that the request's store holds. The bytes
-/// are serialised only as part of an [`Answer`](crate::Answer), so no record or result has them.
+/// A record or a result only names a file, whose bytes the inbox holds.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
@@ -32,11 +31,11 @@ pub struct Attachment {
     pub id: String,
     /// What its sender calls it. This is text, and never a path.
     pub name: String,
-    /// Such as `image/png`. That of a picture is taken from its bytes.
+    /// Its type, such as `image/png`. That of a picture is taken from its bytes.
     pub media_type: String,
     /// Its size in bytes.
     pub size: u64,
-    /// Where it is on the asker's own machine.
+    /// Where its copy is, for an asker that shares a disk with handraise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip)]
@@ -188,7 +187,8 @@ impl Attachment {
         Ok(())
     }
 
-    /// Its content, unless it only refers to a stored file.
+    /// Its content, unless it only refers to a file that the request's store holds. The bytes are
+    /// serialised only as part of an [`Answer`](crate::Answer).
     pub fn bytes(&self) -> Option<&[u8]> {
         self.bytes.as_deref()
     }

@@ -10,14 +10,18 @@ use super::{Attachment, AttachmentError};
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct SentAttachment {
+    /// The id of a file that the request holds. Without `data`, no other field counts.
     id: Option<String>,
+    /// The name that the asker sees.
     name: Option<String>,
+    /// Its type, such as `image/png`. By default it follows from the bytes and the name.
     media_type: Option<String>,
+    /// It is ignored, so that a reference can be sent back as it came.
     size: Option<u64>,
     /// Its bytes in base64.
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<String>,
-    /// It is never read. A result's files have it, and can be sent back as they are.
+    /// It is never read, so that a result's files can be sent back as they came.
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
 }

@@ -11,21 +11,15 @@ use serde_json::Value;
 use crate::text::{excerpt, printable};
 use crate::{Question, UnknownName};
 
-/// What a question takes as own words.
+/// What a question takes as own words, as in `{"type": "integer", "min": 1, "max": 9}`.
 ///
-/// ```
-/// use handraise::{Input, InputKind};
-///
-/// let amount = Input::new(InputKind::Number).with_min(1);
-/// assert_eq!(amount.read("1,500.50")?, "1500.5");
-/// assert!(amount.read("1,500").is_err());
-/// # Ok::<_, handraise::InputError>(())
-/// ```
+/// A call is refused if its bounds have no `type`, do not fit that type, or leave no possible
+/// answer. An integer's bounds are rounded inwards.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Input {
-    /// The type of the answer.
+    /// The type of the answer. The default is `text`.
     #[serde(rename = "type", default)]
     pub kind: InputKind,
     /// The least number, the earliest date as `2027-03-01`, or the fewest characters of a text.
@@ -39,7 +33,7 @@ pub struct Input {
     pub initial: Option<String>,
 }
 
-/// The type of an [`Input`].
+/// The type of a person's own words. Whatever it is, the asker gets them as a string.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
@@ -48,11 +42,11 @@ pub enum InputKind {
     /// Any text, which is kept to the byte.
     #[default]
     Text,
-    /// A number, which is given as `1500.5`.
+    /// A number, which the asker gets in the form `1500.5`.
     Number,
     /// A whole number.
     Integer,
-    /// A day, which is given as `2027-03-01`.
+    /// A day, which the asker gets in the form `2027-03-01`.
     Date,
 }
 
@@ -91,7 +85,17 @@ impl Input {
         self
     }
 
-    /// Reads what a person typed, and gives it in the one form of its type. That form reads as itself.
+    /// Reads what a person typed, and gives it in the one form of its type. That form reads as
+    /// itself.
+    ///
+    /// ```
+    /// use handraise::{Input, InputKind};
+    ///
+    /// let amount = Input::new(InputKind::Number).with_min(1);
+    /// assert_eq!(amount.read("1,500.50")?, "1500.5");
+    /// assert!(amount.read("1,500").is_err());
+    /// # Ok::<_, handraise::InputError>(())
+    /// ```
     ///
     /// # Errors
     ///
