@@ -11,6 +11,7 @@ mod http_api;
 mod json;
 mod keys;
 mod markdown;
+mod openapi;
 mod product;
 mod source;
 
