@@ -50,6 +50,10 @@ impl ToolDefinition {
     }
 
     /// The definition as this provider's API takes it.
+    ///
+    /// One schema serves every provider, since the ask tool's uses only `type`, `description`,
+    /// `enum`, `properties`, `required`, `items`, `minItems` and `maxItems`. OpenAI's is not marked
+    /// `strict`, which would make every field required.
     pub fn for_provider(&self, provider: Provider) -> Value {
         let Self {
             name,
@@ -57,7 +61,6 @@ impl ToolDefinition {
             input_schema,
         } = self;
         match provider {
-            // `strict` would make every field required, and the reader repairs near misses anyway.
             Provider::OpenAi => json!({
                 "type": "function",
                 "function": {"name": name, "description": description, "parameters": input_schema},

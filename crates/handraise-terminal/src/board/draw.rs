@@ -9,7 +9,7 @@ use super::list::{Highlight, List};
 use super::{Board, Focus, Loading, Notice, Tab};
 use crate::describe;
 use crate::form::write_form_help;
-use crate::ui::hints::{Hint, those_that_apply, write_help};
+use crate::ui::hints::{Hint, Topic, those_that_apply, write_help};
 use crate::ui::input::Key;
 use crate::ui::text::{self, Margin, Page};
 use crate::ui::{Canvas, Cut, theme};
@@ -237,23 +237,37 @@ fn write_welcome(page: &mut Page) {
     }
 }
 
-fn write_board_help(page: &mut Page) {
-    let keys = [
+/// The keys of the list.
+///
+/// `handraise` lists the pending requests, oldest first. After you send an answer, the next request
+/// opens. `Z` works only on this machine's own inbox, and not on a server's or in PostgreSQL.
+const KEYS: &[Topic] = &[(
+    "In the list",
+    &[
         ("↑ ↓ j k", "highlight a request"),
         ("Enter", "open it"),
         ("1-9", "open it and choose that option"),
-        ("Tab", "pending requests, or the history"),
+        ("Tab", "switch between pending requests and the history"),
         ("/", "search"),
-        ("a p m", "only its agent, project or machine; again for all"),
-        ("M", "only what a rule has waiting for you; again for all"),
-        ("X", "decline all whose askers are gone"),
+        (
+            "a p m",
+            "show only its agent, project or machine; again for all",
+        ),
+        (
+            "M",
+            "show only what a rule has waiting for you; again for all",
+        ),
+        ("X", "decline all whose askers are gone, after showing them"),
         (
             "Z",
-            "away, so that stopped agents wait here; again for back",
+            "go away, so that stopped agents wait here; again for back",
         ),
-        ("Esc", "dismiss a warning, show all"),
+        ("Esc", "dismiss a warning, or show all requests again"),
         ("q", "quit; drafts are kept"),
-    ];
-    write_help(page, "In the list", &keys);
+    ],
+)];
+
+fn write_board_help(page: &mut Page) {
+    write_help(page, KEYS);
     write_form_help(page);
 }

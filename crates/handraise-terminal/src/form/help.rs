@@ -4,63 +4,81 @@ use handraise::{Field, Question};
 
 use super::{Form, Mode, OnEnter, Purpose};
 use crate::describe;
-use crate::ui::hints::{Hint, those_that_apply, write_help};
+use crate::ui::hints::{Hint, Topic, those_that_apply, write_help};
 use crate::ui::input::Key;
 use crate::ui::text::Page;
 
 /// A list is long enough for a filter when one digit no longer reaches all of it.
 const LONG_LIST: usize = 10;
 
+/// The keys of the form.
+///
+/// The form opens under `handraise ask` and `handraise answer`, and for each request in the inbox.
+/// Its last row shows the keys that matter now, and `?` lists them all. To send the second option,
+/// press `2` and then Enter.
+const KEYS: &[Topic] = &[
+    (
+        "Answering",
+        &[
+            ("↑ ↓ j k", "highlight an option, and show its preview"),
+            ("1-9 Space", "choose it, as a click does"),
+            ("y n", "choose Yes or No; there + adds a note"),
+            ("Ctrl-A", "tick all of a multiple choice, or none"),
+            ("Enter", "choose; once chosen, go on or send"),
+            ("Tab ← → h l", "go to another question, or to the review"),
+            ("e", "write your own words"),
+            ("n", "add a note on this question"),
+            ("N", "add a note on the whole answer"),
+            ("r", "fill in the recommendations"),
+            ("R", "remember the answer for this project"),
+            ("s", "skip this question"),
+            ("d", "decline, with a reason if you like"),
+            ("/", "filter the options"),
+            ("PgDn PgUp", "scroll, as J, K and the wheel do"),
+            ("v", "read the whole request"),
+            ("Ctrl-O", "show the source of context and previews"),
+            ("o", "open the request's files, and say where they are"),
+            ("@", "attach a file: type its path, or drag it in"),
+            ("x", "remove an attached file"),
+            ("y", "copy the line to paste to a stopped agent"),
+            ("c", "copy a draft that was not sent"),
+            ("Esc q", "go back, or close the form; the draft is kept"),
+        ],
+    ),
+    (
+        "Approving",
+        &[
+            ("y", "choose Allow, which Enter then sends"),
+            ("n", "deny, with a reason if you like"),
+            ("+", "add a note"),
+            ("i", "change the input, where the asker lets you"),
+        ],
+    ),
+    (
+        "Writing",
+        &[
+            ("Enter Esc", "stop writing; the text is kept"),
+            ("Ctrl-J", "start a new line, as Alt-Enter does"),
+            ("Ctrl-G", "edit in $VISUAL or $EDITOR; never a secret"),
+            ("Ctrl-_", "undo; Ctrl-R redoes"),
+            ("Ctrl-A", "go to the line's start; Ctrl-E goes to its end"),
+            ("Ctrl-U", "delete to its start; Ctrl-K deletes to its end"),
+            ("Ctrl-W", "delete a word"),
+        ],
+    ),
+    (
+        "Anywhere",
+        &[
+            ("Ctrl-T", "free the mouse to select text, or take it back"),
+            ("Ctrl-L", "redraw"),
+            ("Ctrl-Z", "suspend"),
+            ("Ctrl-C", "quit; under ask or approve, withdraw the request"),
+        ],
+    ),
+];
+
 pub(crate) fn write_form_help(page: &mut Page) {
-    let answering = [
-        ("↑ ↓ j k", "highlight an option"),
-        ("1-9 Space", "choose it, as a click does"),
-        ("y n", "choose Yes or No; there + adds a note"),
-        ("Ctrl-A", "tick all of a multiple choice, or none"),
-        ("Enter", "choose; once chosen, go on or send"),
-        ("Tab ← → h l", "another question, or the review"),
-        ("e", "write your own words"),
-        ("n N", "note on this question, on the whole"),
-        ("r", "fill in the recommendations"),
-        ("R", "remember the answer for this project"),
-        ("s", "skip this question"),
-        ("d", "decline, with a reason if you like"),
-        ("/", "filter the options"),
-        ("PgDn PgUp", "read on and back, as J and K do"),
-        ("v", "read the whole request"),
-        ("o", "open the request's files, and say where they are"),
-        ("@ x", "attach a file by its path, remove one"),
-        ("Ctrl-O", "show the source of context and previews"),
-        (
-            "y c",
-            "copy the line for a stopped agent, a draft that was not sent",
-        ),
-        ("Esc q", "go back, quit; the draft is kept"),
-    ];
-    write_help(page, "Answering", &answering);
-    let approving = [
-        ("y", "choose Allow, which Enter then sends"),
-        ("n", "deny, with a reason if you like"),
-        ("+", "add a note"),
-        ("i", "change the input, where the asker lets you"),
-    ];
-    write_help(page, "Approving", &approving);
-    let writing = [
-        ("Enter Esc", "stop writing; the text is kept"),
-        ("Ctrl-J", "new line, as Alt-Enter is"),
-        ("Ctrl-G", "edit in $VISUAL or $EDITOR; never a secret"),
-        ("Ctrl-_", "undo; Ctrl-R redoes"),
-        ("Ctrl-A E", "start and end of the line"),
-        ("Ctrl-W U K", "delete a word, to the start, to the end"),
-    ];
-    write_help(page, "Writing", &writing);
-    let anywhere = [
-        ("Ctrl-T", "free the mouse to select text, or take it back"),
-        ("Ctrl-L", "redraw"),
-        ("Ctrl-Z", "suspend"),
-        ("Ctrl-C", "quit; an asker withdraws its question"),
-    ];
-    write_help(page, "Anywhere", &anywhere);
+    write_help(page, KEYS);
 }
 
 impl Form {

@@ -12,6 +12,10 @@ use crate::view::{DraftChange, Update, Verdict};
 use crate::viewer::{Viewer, request_to_fill};
 use crate::{Ending, describe};
 
+/// The commands that plain mode adds to the console's.
+///
+/// Plain mode has a few more commands. Lines that you paste become one reply, which Enter ends and
+/// `/drop` leaves out. To send a word such as `/tmp` as text, put it in quotes.
 const MORE_HELP: &str = "\
 /recommended     fills in the recommendations, and reads the answer back
 /review          reads back the answer so far

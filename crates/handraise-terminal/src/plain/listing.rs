@@ -18,6 +18,10 @@ use crate::view::Update;
 use crate::viewer::Viewer;
 use crate::{Ending, Filter, describe};
 
+/// The commands of the list.
+///
+/// `handraise inbox --plain` numbers the pending requests, and announces each new one. There,
+/// `help` lists these commands.
 const HELP: &str = "\
 NUMBER           opens that request
 list             reads out the pending requests, as an empty line does
@@ -29,7 +33,7 @@ open NUMBER      opens the files of that request, and says where they are
 all              shows all again
 gone             declines all whose askers are gone, after asking you
 away             makes agents that stop wait for you here, until back
-quit";
+quit             leaves the inbox; drafts are kept";
 const HISTORY_PAGE: usize = 10;
 
 #[derive(Default)]

@@ -1,5 +1,11 @@
 //! Plain mode: numbered lines that are written once and never redrawn, for screen readers, dumb
 //! terminals and scripts.
+//!
+//! Reading whole lines sets its limits. A pasted or continued reply joins the draft only once Enter
+//! ends it, and one pasted line with its line end cannot be told from a typed one. A terminal cuts
+//! a line off at 4,095 bytes on Linux and 1,023 on macOS, so a longer secret needs the form or
+//! `--secret-file`. If the request is settled elsewhere, the echo comes back at once, even in the
+//! middle of a secret.
 
 mod conversation;
 mod lines;

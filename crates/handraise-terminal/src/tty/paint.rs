@@ -2,6 +2,9 @@
 //!
 //! Ratatui's own inline viewport asks for the cursor's position through standard output, which
 //! would put an escape code into `db=$(handraise ask …)`. It also cannot change its height.
+//!
+//! The price is that a terminal which rewraps its lines can keep a few stale rows above a form, if
+//! its window is narrowed while the person writes.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};

@@ -93,6 +93,7 @@ mod unix {
     }
 
     /// The editor is the user's own shell words, as it is for git. The path is an argument.
+    /// If those words are a script or several commands, a signal reaches only their shell.
     pub(crate) fn editor_command(editor: Option<&str>, path: &Path) -> io::Result<Command> {
         let editor = editor.unwrap_or("vi");
         // Where it is one command, it takes the shell's place, so that a signal reaches it.

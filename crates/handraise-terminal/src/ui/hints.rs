@@ -15,6 +15,9 @@ const GAP: usize = 2;
 /// A key and what it does now.
 pub(crate) type Hint = (Key, &'static str);
 
+/// A part of the help has a title, and then keys with what they do.
+pub(crate) type Topic = (&'static str, &'static [(&'static str, &'static str)]);
+
 /// The hints as last drawn, and the guard that their absence stands for. Each is also a button.
 #[derive(Default)]
 pub(crate) struct HintBar {
@@ -98,12 +101,13 @@ fn name(key: Key) -> String {
     }
 }
 
-/// Writes one part of the help: a title, then keys with what they do.
-pub(crate) fn write_help(page: &mut Page, title: &str, keys: &[(&str, &str)]) {
-    page.gap();
-    page.text(title, theme::STRONG);
-    for (keys, action) in keys {
-        let keys = Span::styled(format!("  {keys:<12}"), theme::STRONG);
-        page.text_in(&Margin::hanging(vec![keys]), action, theme::PLAIN);
+pub(crate) fn write_help(page: &mut Page, topics: &[Topic]) {
+    for (title, keys) in topics {
+        page.gap();
+        page.text(title, theme::STRONG);
+        for (keys, action) in *keys {
+            let keys = Span::styled(format!("  {keys:<12}"), theme::STRONG);
+            page.text_in(&Margin::hanging(vec![keys]), action, theme::PLAIN);
+        }
     }
 }

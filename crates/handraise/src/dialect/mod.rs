@@ -26,7 +26,14 @@ use crate::schema::Schema;
 use crate::text::{excerpt, to_json};
 use crate::{AskResult, Call, Kind, Refusal, Status, ToolDefinition, prompt};
 
-/// A harness's format for calls and results.
+/// A dialect is another harness's ask tool: its name, its schema and the form of its result.
+///
+/// handraise reads a call in any dialect without being told which. Name one to get the result in
+/// that harness's form, or to show a model the tool that it already knows. Use `--dialect claude`
+/// with `ask`, `wait`, `schema`, `prompt` or `mcp`, or `?dialect=claude` over HTTP.
+///
+/// Labels and ids go back as the asker wrote them. Where a form has no place for a note, the note
+/// follows the value, as in `SQLite (note: for now)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "openapi",
@@ -35,26 +42,38 @@ use crate::{AskResult, Call, Kind, Refusal, Status, ToolDefinition, prompt};
 )]
 #[non_exhaustive]
 pub enum Dialect {
-    /// handraise's own `ask`, whose result is an [`AskResult`] as JSON.
+    /// This is handraise's own tool, and the default. Its result is the whole of the usual JSON.
+    /// Its schema only advises on counts, so strict mode adds no limits.
     #[default]
     Native,
-    /// `askUser` of the Vercel Academy's agent harness.
+    /// This is the tool of the Vercel Academy's agent harness. It asks one question, and gets the
+    /// label or the text. Strict mode requires 2 to 4 options.
     Vercel,
-    /// Spring AI's `AskUserQuestionTool`.
+    /// This is Spring AI's tool. A skipped question gets an empty text. Strict mode requires 1 to 4
+    /// questions, and nothing blank.
     Spring,
-    /// Babysitter's `ask`.
+    /// This is Babysitter's tool. A skipped question gets an empty text, and a call in simple mode
+    /// gets just the text. Strict mode requires `question` in simple mode, and `questions`
+    /// otherwise.
     Babysitter,
-    /// Claude Code's `AskUserQuestion`.
+    /// This is Claude Code's tool. A skipped question is left out, and notes go in `annotations`.
+    /// Strict mode requires 1 to 4 different questions of 2 to 4 options each.
     Claude,
-    /// Codex's `request_user_input`.
+    /// This is Codex's tool. Own words and notes are further entries that start with `user_note: `,
+    /// and a skipped question gets an empty list. Strict mode requires at least one option.
     Codex,
-    /// Gemini CLI's `ask_user`.
+    /// This is Gemini CLI's tool. Answers go by position, and a skipped question is left out.
+    /// Strict mode requires 1 to 4 questions, and 2 to 4 options for a choice.
     Gemini,
-    /// opencode's `question`.
+    /// This is opencode's tool. Its API takes a list for each question, which is empty for a skip.
+    /// Over MCP and from the Rust crate's tool, a model gets opencode's own sentence instead, which
+    /// starts with `User has answered your questions`.
     Opencode,
-    /// VS Code's `vscode_askQuestions`.
+    /// This is VS Code's tool. Answers go by header. Strict mode refuses a question with exactly
+    /// one option.
     Vscode,
-    /// Cline's `ask_question`.
+    /// This is Cline's tool. It asks one question, and gets the label or the text. Strict mode
+    /// requires 2 to 5 options.
     Cline,
 }
 
@@ -113,8 +132,15 @@ impl Dialect {
         )
     }
 
-    /// The result in the form that this harness takes. Those forms cannot say who decided, so any
-    /// status but `answered` gives the result's `next`. That of an approval also gets its verdict.
+    /// The result in the form that this harness takes.
+    ///
+    /// Another harness's form cannot say who decided, so only the status `answered` gets it. Any
+    /// other status gives the result's `next`, which says in words what happened. While a request
+    /// is pending, `vercel` puts its own `Asked: …` text before that.
+    ///
+    /// Nor can those forms say whether an approval was granted. So a JSON object gains `approved`,
+    /// `reason`, `action` and `next`, and a text is followed by `next`. A grant with no action
+    /// stays the bare label. A denial in the person's own words gives `next` alone.
     pub fn render(self, call: &Call, result: &AskResult) -> String {
         self.render_as(self.format().answered, call, result)
     }

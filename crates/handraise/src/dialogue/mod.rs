@@ -11,10 +11,19 @@ use crate::{
     Answer, AnswerError, Attachment, Draft, Field, Kind, Progress, Question, Reply, Request,
 };
 
+/// The commands of the console.
+///
+/// Plain mode and the Rust crate's console read one line for each question, and the reply to the
+/// last question sends the answer. A number or a label chooses, other words are your own answer,
+/// and `-` skips. `/help` lists those of these commands that apply.
+///
+/// On a secret question the line is hidden, and it is the secret even if it looks like a command.
+/// An empty line switches to commands, and another switches back.
 const HELP: &str = "\
 /note TEXT       adds a note on this question
 /note-all TEXT   adds a note on the whole
 /also TEXT       adds your own words to the options that you choose next
+/keep            takes the text that the asker offers, as it is
 /back            goes back one question
 /remember        has the answer reused in this project, or no longer
 /decline REASON  answers nothing; the reason is optional
@@ -263,7 +272,11 @@ impl Dialogue {
     }
 
     fn help(&self) -> String {
-        let applies = |line: &&str| self.draft.can_remember() || !line.starts_with("/remember");
+        let applies = |line: &&str| match line.split(' ').next() {
+            Some("/remember") => self.draft.can_remember(),
+            Some("/keep") => self.question().and_then(offer).is_some(),
+            _ => true,
+        };
         let editing = (!self.draft.editable().is_empty()).then_some(EDITING);
         let lines = (self.help_on_files()).chain(HELP.lines().filter(applies));
         lines.chain(editing).collect::<Vec<_>>().join("\n")

@@ -12,6 +12,10 @@ use crate::{AnswerError, Request};
 
 /// Sends each [`Ask`] down a channel, with a [`Responder`] that ends the wait.
 ///
+/// Use it for a front end of your own. An `Ask` serialises as `{"id", "request"}`, so send that to
+/// the browser, and keep the responder under the id. The route that takes the answer parses it with
+/// [`Answer::read`](crate::Answer::read), and passes it to [`Responder::respond`].
+///
 /// ```
 /// use handraise::{Answer, AskTool, ChannelHandler};
 ///

@@ -15,6 +15,10 @@ use crate::{Attachment, Dialogue, Request, Step, Tray, Via};
 ///
 /// It reads on a thread of its own, so it holds up no async runtime. The end of input is no
 /// answer, and nor is input that is not text: the result is then `pending`.
+///
+/// It reads [typed replies](crate::Question::read_reply), and `/help` lists its commands. If a call
+/// is dropped while its question is up, the next line that is typed is discarded, and only then
+/// does the next question show.
 #[derive(Clone)]
 pub struct ConsoleHandler {
     console: Arc<Mutex<Console>>,
@@ -46,6 +50,9 @@ enum Source {
 impl ConsoleHandler {
     /// Asks on standard error, and reads standard input. A terminal does not echo a secret, and
     /// the person can open and attach files.
+    ///
+    /// Opened files stay in a temporary folder until the question ends. Windows cannot hide a
+    /// secret, so there a secret question is an error.
     pub fn new() -> Self {
         // Through the process's own buffer, so that no line is taken from the application.
         Self::from_parts(

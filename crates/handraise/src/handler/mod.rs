@@ -30,6 +30,18 @@ use crate::{Answer, AnswerError, AskResult, Call, Outcome, Request, Status, Via,
 ///     Answer::new().text("q1", format!("user {} says yes", ask.context))
 /// });
 /// ```
+///
+/// What it returns decides the status of the result:
+///
+/// | It returns | Status |
+/// |---|---|
+/// | an [`Answer`] | `answered`, by `user` via `api` unless [`Response::by`] says otherwise |
+/// | [`Response::declined`] | `declined` |
+/// | `Response::from(Reaction::Unanswered)` | `pending`, which tells the model to stop and say what it needs |
+/// | `Response::from(result)` | that of the [`AskResult`], for a handler that stores requests |
+///
+/// An `Answer` counts as a person's act, so never return a default as one. Only an async closure
+/// may return a `Result`. A sync one blocks the thread that polls the call.
 pub trait Handler<C = ()>: Send + Sync {
     /// Gets a person's response. An error means that nobody could be asked.
     fn handle(&self, ask: Ask<C>) -> HandlerFuture<'_>;

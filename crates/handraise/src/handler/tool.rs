@@ -6,7 +6,33 @@ use std::{fmt, io};
 use super::{Ask, Handler, HandlerError};
 use crate::{AnswerError, AskResult, Call, Dialect, Reach, Refusal, ToolDefinition, Tray};
 
-/// An ask tool for any model, built on one [`Handler`].
+/// An ask tool for any model, built on one [`Handler`]. Clones share the handler.
+///
+/// Show the model its [`definition`](Self::definition) and its [`prompt`](Self::prompt), and pass
+/// the arguments of each call to [`call`](Self::call). That returns when the handler does, even if
+/// the call says `"wait": false`.
+///
+/// # Files and secrets
+///
+/// The tool touches the disk only where you allow it. With a [`Reach`], the model can attach files
+/// by their paths. With a [`Tray`], it can ask for secrets and gets the paths of an answer's files.
+///
+/// ```no_run
+/// use handraise::{AskTool, ConsoleHandler, Reach, Tray};
+///
+/// let tool = AskTool::new(ConsoleHandler::new())
+///     .reach(Reach::project("/srv/shop", std::env::temp_dir()).except("/srv/state"))
+///     .tray(Tray::new("/srv/state"));
+///
+/// let output = tool.call_blocking(r#"{"question": "What is wrong?", "attachments": ["page.png"]}"#);
+/// for picture in output.result?.attachments.iter().filter(|file| file.is_picture()) {
+///     let (media_type, base64) = (&picture.media_type, picture.base64()); // for the model
+/// }
+/// # Ok::<_, handraise::ToolError>(())
+/// ```
+///
+/// The output's `text` holds paths, and never a secret or base64. Call [`Tray::sweep`] now and
+/// then, to remove what is older than a day.
 pub struct AskTool<C = ()> {
     handler: Arc<dyn Handler<C>>,
     dialect: Dialect,
@@ -15,13 +41,13 @@ pub struct AskTool<C = ()> {
     tray: Option<Tray>,
 }
 
-/// What to hand back to the model.
+/// What to hand back to the model. Every call gives one, even a call that failed.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ToolOutput {
     /// The tool's result in its dialect, or a message from which the model can mend its call.
     pub text: String,
-    /// The same, for the application.
+    /// The same, for the application. A decline is `Ok` too, so check the `status`.
     pub result: Result<AskResult, ToolError>,
 }
 
@@ -63,6 +89,11 @@ impl<C> AskTool<C> {
     }
 
     /// Enforces the dialect's own limits, and repairs nothing.
+    ///
+    /// handraise usually takes any call that has one sensible meaning. With `--strict`, or
+    /// `AskTool::strict` in Rust, a call must have the fields that the dialect's schema requires,
+    /// must keep to the dialect's limits, and must need no repair. Its text is taken as it stands.
+    /// A harness's own `metadata`, `min` and `max` still pass.
     #[must_use]
     pub fn strict(mut self) -> Self {
         self.strict = true;
@@ -89,7 +120,8 @@ impl<C> AskTool<C> {
         self.dialect.tool()
     }
 
-    /// The `# Handling Ambiguity` section, for the system prompt.
+    /// The `# Handling Ambiguity` section for the system prompt, which tells the model to search
+    /// first, ask second and act third.
     pub fn prompt(&self) -> String {
         self.dialect.ambiguity_prompt()
     }

@@ -1,4 +1,8 @@
 //! A date as people type it.
+//!
+//! `3 March 2027`, `March 3rd, 2027` and `2027/3/3` are all `2027-03-03`. Names are read in
+//! English, and the year is required. Day and month may come in either order where only one gives a
+//! date, so `25/12/2027` is taken, and `03/04/2027` is asked again.
 
 use jiff::civil::Date;
 

@@ -1,4 +1,7 @@
 //! A number as people type it. It stays text throughout, so that no digit is rounded away.
+//!
+//! `1,500.5`, `1.500,5` and `1 500,5` are all `1500.5`, and `1'500` and `1.5e3` are `1500`. `1,500`
+//! and `1.500` have two readings, so the person is shown both and asked again.
 
 use std::cmp::Ordering;
 

@@ -16,7 +16,8 @@ const PART_BYTES: usize = 64;
 const ADDRESS_WEIGHT: usize = 8;
 
 /// What the Markdown that is shown at one time may still expand to. A request's context and all its
-/// previews share one, which has room for a whole call of ordinary Markdown.
+/// previews share one, which has room for a whole call of ordinary Markdown: about 260,000
+/// elements, or 16 MiB.
 #[derive(Clone, Debug)]
 pub struct Budget {
     bytes: usize,

@@ -4,6 +4,11 @@
 //! parser eats their signs. So the parser is only asked where markup might be. [`read`] accepts the
 //! markup that is used as prose uses it, and copies everything else from the source.
 //!
+//! Italics keep their `*` or `_`, since `make *all*` may be a command. Bold loses its `**`, except
+//! after a flag, as in `rm -rf **cache**`. A diff is found with or without a fence. HTML stays
+//! text, and an image is spelled out, so that nothing is loaded. In a question, a label or a
+//! description, only [code between backticks](code_spans) is Markdown.
+//!
 //! ```
 //! use handraise::markdown::{Block, Budget, Inline, read};
 //!

@@ -1,4 +1,7 @@
 //! Text that was escaped twice, so that a person would read `\u2014` or `\n`.
+//!
+//! Escapes stay in an approval, a preview and backticks, and in a call that is about them. A
+//! label's `\n` is never a line end. The functions below hold the finer exceptions.
 
 use std::collections::HashSet;
 

@@ -2,6 +2,10 @@
 //!
 //! A model that closes a parameter with the wrong tag has the rest of its call taken as part of that
 //! value. So a leak holds no prose up to the end of the call, unlike a tag that is talked about.
+//!
+//! Tags therefore stay in backticks or a fence, and as a word of a sentence. A whole element also
+//! stays after a colon or in a field that may show HTML, unless it holds a call's own list of
+//! options or questions.
 
 use super::field::{is_one_of, same_word};
 use super::tags::{self, Tag};

@@ -14,6 +14,7 @@ use crate::text::{excerpt, to_json};
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Licence {
     Verbatim,
+    /// Leaked markup is taken out, but no escape is decoded.
     KeepEscapes,
     Full,
     /// Some text is plainly escaped twice, so even one that is a single escape is not about it.

@@ -48,6 +48,108 @@ use crate::text::{printable, to_json, type_of};
 use crate::{Attachment, AttachmentError, Dialect, Question, Request, limits};
 
 /// A call that was read.
+///
+/// One reader takes every [`Dialect`] without being told which. It also takes the calls of Roo
+/// Code, Cursor, AUQ, pi-ask-user and cunzhi, and [forms](#forms) in JSON Schema. The text may be
+/// UTF-8 or UTF-16, and a null or empty field counts as absent. None of that is a repair.
+///
+/// # Repairs
+///
+/// Models get schemas slightly wrong. A call that has only one sensible meaning is read that way,
+/// and [`repairs`](Self::repairs) lists the first 20 guesses, changes and ignored fields.
+///
+/// ```
+/// let call = handraise::Call::read("{'question': 'Which store?', 'choices': ['SQLite', 'Redis'],}")?;
+/// assert_eq!(call.request.questions[0].options[1].label, "Redis");
+/// assert!(call.repairs.iter().any(|repair| repair.contains("`choices`")));
+/// # Ok::<_, handraise::Refusal>(())
+/// ```
+///
+/// | The model sent | It is read as |
+/// |---|---|
+/// | a code fence, tags or a sentence around the JSON | the JSON alone |
+/// | Python's or JavaScript's literals, comments, or slips in commas and quotes | the JSON that was meant |
+/// | JSON inside a string, or a wrapper such as `arguments` or `input` | what that holds |
+/// | a near name or type, such as `choices`, `multi_select` or `"true"` | the right one |
+/// | one question or a map in place of `questions` | a list |
+/// | a question's fields beside the only question | that question's |
+/// | a `header` and no `question` | the question |
+/// | options as pairs, a map, lines of text or `<suggest>` tags | a list of options |
+/// | the labels `1. SQLite` and `2. Redis` | labels without their numbers |
+/// | an option's `pros`, `cons`, `risks` and the like | more lines of its description |
+/// | the same option twice | one option, or `Label` and `Label (2)` if they differ |
+/// | the id `db` twice | `db` and `db_2` |
+/// | a `type` such as `checkbox` or `confirm` | `multiSelect`, or the options Yes and No |
+/// | a `type` such as `int` or `date`, with `min`, `max` or `initial` beside it | an [`Input`](crate::Input) |
+/// | bounds with no type, `minItems` or an unknown `format` | a hint in `placeholder`, which is not enforced |
+/// | a `type` of `password`, or a flag such as `sensitive` on free text | `secret` |
+/// | Claude Code's `annotations` | the preview of the option that they name, or else context |
+/// | `attachments` on a question | the call's files |
+/// | a URL in `attachments` | a link, since no URL is ever fetched |
+/// | a `timeout`, an unknown field, or a `recommended` that is no option | the call without it |
+///
+/// ## Markup and escapes
+///
+/// A model that closes a parameter with the wrong tag has the rest of its call land in that field.
+/// The markup is taken out, and the fields in it are read unless they were also sent properly. Text
+/// that was escaped twice is decoded. Tags and escapes that the text is about stay.
+///
+/// | The question | It is read as |
+/// |---|---|
+/// | `Ship?</parameter></invoke>` | `Ship?` |
+/// | `Ship?</question><parameter name="options">["Now", "Later"]` | `Ship?`, with two options |
+/// | `Two fit \u2014 which?` | `Two fit — which?` |
+/// | `Strip </parameter> from it?`, `Replace \u2014 with a hyphen?` or `Use C:\new?` | it was sent |
+///
+/// The text in an action is never changed, and no escape in an approval is decoded. All text stands
+/// as it was sent in [`Call::read_strict`] and [`Call::from_request`].
+///
+/// ## Marks of recommendation
+///
+/// A label's `(Recommended)` suffix sets the question's `recommended`, and is taken off. So are
+/// other marks, in over 20 languages.
+///
+/// | The label | It is read as |
+/// |---|---|
+/// | `NATS（推荐）`, `[Empfohlen] NATS` or `Recommended: NATS` | `NATS`, recommended |
+/// | `NATS (Recommended for big loads)` | the same, with those words in its description |
+/// | `Postgres (16, recommended)` | `Postgres (16)`, recommended |
+/// | `NATS (Not recommended)` or `Recommended settings` | it was sent |
+///
+/// If nothing else is recommended, a bare mark at the start or the end of just one option's
+/// description counts too.
+///
+/// # Forms
+///
+/// A form in JSON Schema, as MCP elicitation sends it, is a call. Each property is a question with
+/// its key as the id, and the `message` is the context. If the only property is no boolean, the
+/// message is its question.
+///
+/// ```
+/// let call = handraise::Call::read(r#"{"message": "Set up the queue", "requestedSchema": {
+///     "type": "object",
+///     "properties": {
+///         "queue": {"title": "Which queue?", "enum": ["Redis", "NATS"], "default": "NATS"},
+///         "durable": {"title": "Keep jobs on disk?", "type": "boolean"}}}}"#)?;
+/// let queue = call.request.question("queue").unwrap();
+/// assert_eq!(queue.recommendation().unwrap().label, "NATS");
+/// # Ok::<_, handraise::Refusal>(())
+/// ```
+///
+/// | A property has | Its question has |
+/// |---|---|
+/// | `enum` and any `enumNames`, or `oneOf` or `anyOf` with `const` and `title` | those options |
+/// | `items` with one of those | a multiple choice |
+/// | the type `boolean` | the options Yes and No |
+/// | the type `number`, `integer` or `string`, or the format `date` | that input, with its bounds |
+/// | the format `password`, or `writeOnly` | `secret` |
+/// | its key in `required` | `required` |
+/// | `title` and `description` | its text and context, or its header and text if the description ends in `?` |
+/// | `default` | the recommended option, or the text to edit |
+///
+/// A choice takes own words only if one of its alternatives takes text. The result names an option
+/// by its title, and not by its `const`. A form without properties asks Yes or No, and a property
+/// that is itself a form is refused.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Call {
@@ -62,6 +164,24 @@ pub struct Call {
 
 /// Why a call was refused. Its message names the field and shows a valid call, so that a model
 /// can mend the call in one try.
+///
+/// A call is refused when reading it would take a guess that could change the answer:
+///
+/// - It was cut off, has a key twice, or has a blank question.
+/// - Its `mode` or `kind` is unknown, or its options are one line of words.
+/// - No answer could fit, as with `allowText: false` and no options, or the bounds in its `input`
+///   do not suit their type.
+/// - Its `secret` is not true or false, marks no one question, or is on an approval.
+///
+/// An approval is held to more. It is also refused for these:
+///
+/// - It has `assume`, or a field that would restrict it, such as `approvers` or `quorum`. Only the
+///   rules of an inbox can say such things.
+/// - Its action has an unknown field or an `input` that is no object, or is editable though no
+///   option grants.
+/// - Its action has a number that would be rounded, such as a whole one beyond 64 bits. Send that
+///   as text, above all over MCP, where it is rounded before it is read.
+/// - Its action or a `grants` stands in leaked markup, or taking that markup out would lose text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}. A valid call: {}", self.problem(), self.example())]
 pub struct Refusal {
@@ -82,11 +202,12 @@ pub(crate) struct Spelling {
 }
 
 impl Call {
-    /// Reads a model's raw arguments, in any dialect, and repairs near misses.
+    /// Reads a model's raw arguments, in any dialect, and [repairs near misses](Call#repairs).
     ///
     /// # Errors
     ///
-    /// If the call has no one meaning, was cut off, or is past a [limit](crate::limits).
+    /// If the call has no single meaning, or is past a [limit](crate::limits). [`Refusal`] lists
+    /// the usual causes.
     pub fn read(raw: impl AsRef<[u8]>) -> Result<Self, Refusal> {
         Self::read_from(raw.as_ref())
     }

@@ -30,16 +30,28 @@ pub enum Reply {
 pub struct ReplyError(String);
 
 impl Question {
-    /// Reads a typed line. Numbers or labels choose, other words are text, quotes force text, and
-    /// `-` skips. A whole label is matched first. `y` and `n` choose what
-    /// [says yes](Self::saying_yes) or [no](Self::saying_no), and `all` ticks [all](Self::all).
+    /// Reads a typed line. With the options Spring, Summer and Fall:
+    ///
+    /// | The line | It means |
+    /// |---|---|
+    /// | `3`, `fall` or `3. Fall` | Fall |
+    /// | `1,3`, `1 3` or `spring, fall` | both, on a multiple choice |
+    /// | `all` | [all options](Self::all) of a multiple choice |
+    /// | `2 weeks in May` or `1-3` | own words |
+    /// | `"7"` | the text 7 |
+    /// | `-` | a skip |
+    /// | `y` or `n` | the option that [says yes](Self::saying_yes) or [no](Self::saying_no), if there is one |
+    ///
+    /// A whole label is matched first, whatever its case, width or spacing. Where numbers could be
+    /// confused with labels, options [go by letter](Self::option_key). `B` also chooses where the
+    /// asker lettered its labels, but elsewhere it is an error, since a `C` may be a language.
     ///
     /// On a secret question, an option's exact key or label chooses it. Any other line is the
     /// secret, exactly as it was typed.
     ///
     /// # Errors
     ///
-    /// If the line is empty, could be a slip of the finger, or chooses the
+    /// If the line is empty, could be a slip of the finger as `7` could here, or chooses the
     /// [catch-all](Self::other) and so says nothing.
     pub fn read_reply(&self, line: &str) -> Result<Reply, ReplyError> {
         let reply = self.read_any_reply(line)?;

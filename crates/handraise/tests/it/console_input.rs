@@ -99,6 +99,7 @@ fn a_value_that_does_not_fit_is_asked_again_with_the_cause() {
     says(&mut dialogue, "-", "required");
     says(&mut dialogue, "12", "too large");
     says(&mut dialogue, "lots", "\"lots\"");
+    says(&mut dialogue, "/help", "/keep");
     assert_eq!(dialogue.draft(), &Answer::new());
     assert_eq!(
         sends(&mut dialogue.clone(), "2"),

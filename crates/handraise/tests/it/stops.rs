@@ -30,4 +30,5 @@ fn the_console_says_what_a_reply_to_a_turn_does_and_offers_no_remembering() {
         panic!("there is no help");
     };
     assert!(help.contains("/decline") && !help.contains("/remember"));
+    assert!(!help.contains("/keep"));
 }
