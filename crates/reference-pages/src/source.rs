@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
+use serde_json::Value;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, GenericArgument, Item, Lit, Meta, PathArguments, Token};
+use syn::{Attribute, Expr, GenericArgument, ImplItem, Item, Lit, Meta, PathArguments, Token};
 
 /// A file of Rust source.
 pub(crate) struct Source {
@@ -47,6 +48,29 @@ impl Source {
             _ => None,
         });
         value.with_context(|| format!("{} has no string constant {name}", self.path))
+    }
+
+    /// Gives a constant that is made of strings in arrays and tuples, as JSON.
+    pub(crate) fn lists(&self, name: &str) -> Result<Value> {
+        let value = self.items.iter().find_map(|item| match item {
+            Item::Const(item) if item.ident == name => lists(&item.expr),
+            _ => None,
+        });
+        value.with_context(|| format!("{} has no constant {name} of strings", self.path))
+    }
+
+    /// Gives the doc comment of a constant or a method, without the summary that opens it.
+    pub(crate) fn details(&self, name: &str) -> Result<String> {
+        let attributes = self.items.iter().find_map(|item| match item {
+            Item::Const(item) if item.ident == name => Some(&item.attrs),
+            Item::Impl(item) => item.items.iter().find_map(|item| match item {
+                ImplItem::Fn(item) if item.sig.ident == name => Some(&item.attrs),
+                _ => None,
+            }),
+            _ => None,
+        });
+        let details = attributes.and_then(|it| Some(doc(it).split_once("\n\n")?.1.to_owned()));
+        details.with_context(|| format!("{} has no details on {name}", self.path))
     }
 
     /// Gives the struct or the enum of this name.
@@ -136,6 +160,15 @@ fn paths(of: &syn::Type) -> Vec<String> {
         }
     }
     all
+}
+
+fn lists(expression: &Expr) -> Option<Value> {
+    match expression {
+        Expr::Reference(reference) => lists(&reference.expr),
+        Expr::Array(array) => array.elems.iter().map(lists).collect(),
+        Expr::Tuple(tuple) => tuple.elems.iter().map(lists).collect(),
+        _ => string(expression).map(Value::from),
+    }
 }
 
 fn string(expression: &Expr) -> Option<String> {
