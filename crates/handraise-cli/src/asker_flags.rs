@@ -14,31 +14,33 @@ use crate::surface::Preference;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct AskerFlags {
-    /// A picture or another file to show with the question; repeat it for each
+    /// A picture or another file to show with the question. Repeat it for each file
     #[arg(long, value_name = "PATH", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     attach: Vec<String>,
     /// Print the request's id and return at once
     #[arg(long)]
     pub(crate) no_wait: bool,
-    /// Stop waiting after this long (30s, 10m, 2h); the question stays pending
+    /// Stop waiting after this long (30s, 10m, 2h). The request stays pending
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     pub(crate) timeout: Option<Duration>,
-    /// End the request as expired after this long
+    /// End the request as expired if nobody has answered after this long
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     expire_after: Option<Duration>,
-    /// Get the same request back whenever this agent and project give this key
+    /// A name for this decision. With the same key, this agent and project get the same request and
+    /// its answer again, at any age. Another question under that key is refused
     #[arg(long)]
     pub(crate) key: Option<String>,
-    /// Who asks
+    /// The agent's name, which the person sees. On a server, the token's name is used instead
     #[arg(long, value_name = "NAME", default_value = "cli")]
     agent: String,
-    /// The person who wants this. Under a rule they have no vote on it
+    /// The person who wants this, spelt as the rule spells them. They then have no vote on it
     #[arg(long, value_name = "NAME", value_parser = read_name)]
     requested_by: Option<String>,
-    /// Fail, and ask nobody, unless this is the rule that applies
+    /// Exit with 2, and ask nobody, unless this is the rule that applies
     #[arg(long, value_name = "NAME", value_parser = read_name)]
     rule: Option<String>,
-    /// The conversation that the question belongs to
+    /// The agent's session. Through a server, a job that restarts finds its pending question again
+    /// only if it gives this or --key
     #[arg(long, value_name = "ID")]
     conversation: Option<String>,
     /// Ask in numbered lines, and read replies from standard input

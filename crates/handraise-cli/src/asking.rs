@@ -20,7 +20,7 @@ use crate::{describe, output, votes};
 /// How to print a result.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(crate) struct ResultFormat {
-    /// Give the result in this harness's form
+    /// Print the result in another harness's format, such as claude or vercel
     #[arg(long, value_name = "NAME")]
     pub(crate) dialect: Option<Dialect>,
     /// Print the result as JSON

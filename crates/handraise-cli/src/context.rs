@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use futures_util::future::BoxFuture;
 use handraise::{Reach, Tray, Via};
 use handraise_agent::AskLevel;
@@ -22,8 +22,8 @@ use crate::share;
 #[derive(Clone)]
 pub(crate) struct Context(Arc<Loaded>);
 
-/// What is done about the inbox beyond opening it. `main` passes these in, since they need the
-/// context themselves.
+/// Holds what is done about the inbox beyond opening it. `main` passes these in, since they need
+/// the context themselves.
 pub(crate) struct Observers {
     /// Runs to its end before the command gets the inbox.
     pub(crate) on_open: for<'a> fn(&'a Context, &'a Inbox) -> BoxFuture<'a, ()>,
@@ -61,7 +61,7 @@ impl Context {
         }))
     }
 
-    /// `$HANDRAISE_HOME`, or `~/.handraise`. It may not exist yet.
+    /// Gives `$HANDRAISE_HOME`, or else `~/.handraise`. It may not exist yet.
     pub(crate) fn home(&self) -> Result<PathBuf> {
         let given = std::env::var_os("HANDRAISE_HOME").filter(|home| !home.is_empty());
         let home = given
@@ -71,12 +71,12 @@ impl Context {
         std::path::absolute(&home).with_context(|| format!("could not find {}", home.display()))
     }
 
-    /// Where this process puts the files and secrets of its results.
+    /// Gives the place where this process puts the files and secrets of its results.
     pub(crate) fn tray(&self) -> Result<Tray> {
         Ok(Tray::new(self.home()?))
     }
 
-    /// Where a path that a model may have written can lead.
+    /// Gives the folders into which a path may lead if a model may have written it.
     pub(crate) fn reach(&self) -> Result<Reach> {
         let reach = Reach::project(".", std::env::temp_dir()).except(self.home()?);
         Ok(std::env::home_dir()
@@ -96,11 +96,11 @@ impl Context {
         Ok(self.0.config.get_or_init(|| config))
     }
 
-    /// The inbox that the environment or the config names, else the one in the home folder.
+    /// Gives the inbox that the environment or the config names, else the one in the home folder.
     pub(crate) fn location(&self) -> Result<Location> {
         let config = self.config()?;
         let Some(url) = variable("HANDRAISE_INBOX").or_else(|| config.inbox.clone()) else {
-            // Most likely a CI secret that was not passed on, and nobody watches a job's own inbox.
+            // A CI secret was most likely not passed on, and nobody watches a job's own inbox.
             if std::env::var_os("HANDRAISE_INBOX").is_some()
                 && variable("HANDRAISE_TOKEN").is_some()
             {
@@ -131,7 +131,8 @@ impl Context {
         }
     }
 
-    /// A variable without which the config alone would not lead into this inbox, or not as securely.
+    /// Names a variable without which the config alone would not lead into this inbox, or not as
+    /// securely.
     pub(crate) fn unstored(&self) -> Option<&'static str> {
         let config = self.config().ok()?;
         let url = variable("HANDRAISE_INBOX").or_else(|| config.inbox.clone())?;
@@ -149,7 +150,8 @@ impl Context {
         }
     }
 
-    /// A sentence for each setting that has no effect. Earlier releases took these, so none is refused.
+    /// Gives a sentence for each setting that has no effect. Earlier releases took these, so none
+    /// is refused.
     pub(crate) fn unused_settings(&self) -> Vec<&'static str> {
         let Ok(config) = self.config() else {
             return Vec::new();
@@ -197,6 +199,16 @@ impl Context {
             .cloned()
     }
 
+    /// Gives the inbox to a command that answers. With an agent token, it says how to do that.
+    pub(crate) async fn inbox_to_answer(&self) -> Result<Inbox> {
+        let inbox = self.inbox().await?;
+        ensure!(
+            inbox.can_answer(),
+            "an agent token cannot answer: run `handraise open` and sign in there, or give your person token to this one command, as in `HANDRAISE_TOKEN=hr_… handraise`"
+        );
+        Ok(inbox)
+    }
+
     /// Call this last, so that the inbox's file holds everything by itself.
     pub(crate) async fn close(&self) {
         if let Some(inbox) = self.0.inbox.get() {
@@ -238,7 +250,7 @@ impl Context {
         Ok(inbox)
     }
 
-    /// An agent that works in this process's folder.
+    /// Describes an agent that works in this process's folder.
     pub(crate) fn asker(&self, agent: &str, conversation: Option<&str>) -> Asker {
         crate::asker::in_folder(
             &std::env::current_dir().unwrap_or_default(),
@@ -247,7 +259,7 @@ impl Context {
         )
     }
 
-    /// The project that a `--project` flag names.
+    /// Gives the project that a `--project` flag names.
     pub(crate) fn project(&self, name: &str) -> String {
         match name {
             "." => self.asker("cli", None).project,
@@ -255,7 +267,7 @@ impl Context {
         }
     }
 
-    /// The person at this machine.
+    /// Names the person at this machine.
     pub(crate) fn person(&self, via: Via) -> Result<Person> {
         Ok(Person::new(
             self.config()?.name.as_deref().unwrap_or("owner"),

@@ -25,6 +25,7 @@ mod service;
 mod share;
 mod signals;
 mod surface;
+mod token_check;
 mod votes;
 
 use std::process::ExitCode;
@@ -42,12 +43,14 @@ fn main() -> ExitCode {
     handles::keep_from_children();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        // Its message quotes the arguments, which a model may have written.
+        // The message is made safe to print, since it quotes the arguments, which a model
+        // may have written.
         Err(mistake) if mistake.use_stderr() => {
             output::tell(mistake.to_string().trim_end());
             return Exit::BadInput.into();
         }
-        Err(help) => help.exit(),
+        // The arguments are read again, since the first parser lacks the overview.
+        Err(help) => (Cli::with_overview().try_get_matches().err().unwrap_or(help)).exit(),
     };
     log_to_stderr();
     run(cli).unwrap_or_else(|error| exit::report(&error)).into()

@@ -8,10 +8,10 @@ use crate::exit::bad_input;
 
 #[derive(Debug, Default, clap::Args)]
 pub(crate) struct PersonFlags {
-    /// Only those whose rule waits for you now; it needs your own token
+    /// Show only requests for which a rule needs your vote now. This needs your person token
     #[arg(long, conflicts_with = "person")]
     mine: bool,
-    /// Only those whose rule waits for this person now
+    /// Show only requests for which a rule needs this person's vote now
     #[arg(long = "for", value_name = "NAME", value_parser = read_name)]
     person: Option<String>,
 }

@@ -15,7 +15,7 @@ pub(crate) struct JudgeArgs {
     /// The project's folder
     #[arg(long, default_value = ".")]
     dir: PathBuf,
-    /// How readily to ask: never, rarely, balanced or eager
+    /// How readily to ask: never, rarely, balanced or eager [default: balanced]
     #[arg(long, value_name = "LEVEL")]
     ask: Option<AskLevel>,
 }

@@ -23,7 +23,7 @@ use crate::{asker, asking, output};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(crate) struct WorkArgs {
-    /// Stop after this many replies of the model; `handraise resume` grants as many again
+    /// Stop after this many replies of the model. `handraise resume` grants as many again
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
     /// Print the run's events as JSON lines

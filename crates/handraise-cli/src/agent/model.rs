@@ -9,10 +9,11 @@ use crate::exit::bad_input;
 
 #[derive(Debug, Default, clap::Args)]
 pub(crate) struct ModelArgs {
-    /// The model; the provider is openai, anthropic, gemini or ollama
+    /// The model, such as ollama/qwen3. The provider is openai, anthropic, gemini or ollama
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<ModelId>,
-    /// The model's server, ending with the API version, such as /v1
+    /// The model's server, up to the API version, such as http://localhost:8080/v1. For any
+    /// OpenAI-compatible server, use openai/NAME, and a key is then optional
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
 }

@@ -16,16 +16,29 @@ use crate::input::{decode, is_standard_stream, open_input};
 use crate::surface::{self, Preference};
 use crate::{hosts, output};
 
-/// Answer a request
+/// Answer one request
 ///
-/// Give one reply per question. Numbers or labels choose (1,2 for several), other words are text,
-/// inner quotes force text ('"7"'), and - skips. y and n choose Yes and No, or allow and deny an
-/// approval, and all ticks a whole multiple choice. With nothing else to send, it opens the form.
+/// Give one reply for each question, or give none to open a form. A number or a label chooses an
+/// option, and `1,2` or `all` chooses several. `y` and `n` choose Yes and No, or Allow and Deny.
+/// `-` skips a question. Any other words are sent as text, and inner quotes force that, as in
+/// '"7"'.
 ///
-/// Under a rule your answer is one vote, and the request may stay pending for the others.
+/// If a rule needs several people, your answer is one vote, and the request may stay pending for
+/// the others.
 ///
-/// Other users can see a command line, so give a secret in the form or with --secret-file.
+/// Other users of this machine can see a command line, so give a secret in the form or with
+/// --secret-file.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Examples:
+  handraise answer k3f9 2
+  handraise answer k3f9 Postgres "Call it Atlas"
+  handraise answer k3f9 n --note "Push to a branch instead"
+
+Exit codes:
+  0  Your answer or vote was taken
+  1  Something failed, or the request had already ended
+  2  The id or the reply was bad
+  3  You left the form without answering"#)]
 // An id that an unset variable has left out must not send a reply to whichever request is oldest.
 #[command(group = clap::ArgGroup::new("reply").multiple(true).requires("id")
     .args(["file", "secret_file", "attach", "note", "edits", "remember", "plain"]))]
@@ -44,13 +57,14 @@ pub(crate) struct AnswerArgs {
     /// Attach this file. With no replies, the files are the whole answer
     #[arg(long, value_name = "PATH", conflicts_with = "plain")]
     attach: Vec<PathBuf>,
-    /// A note on the whole
+    /// A remark for the agent, beside your answer
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
-    /// Change a value of an editable action: text as it stands, anything else as JSON
+    /// Change a value of an approval that is editable. Write text as it stands, and anything else
+    /// as JSON
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = read_setting)]
     edits: Vec<(String, String)>,
-    /// Give this answer again when the same call comes from the same project
+    /// Give this answer again, without asking you, when this project asks the same
     #[arg(long)]
     remember: bool,
     /// Ask in numbered lines, and read replies from standard input
@@ -62,7 +76,7 @@ pub(crate) struct AnswerArgs {
 }
 
 pub(super) async fn run(args: AnswerArgs, context: &Context) -> Result<Exit> {
-    let inbox = hosts::bar_own_approvals(context.inbox().await?);
+    let inbox = hosts::bar_own_approvals(context.inbox_to_answer().await?);
     let record = match &args.id {
         Some(id) => inbox.get(&inbox.resolve(id).await?).await?,
         None => oldest_to_answer(&inbox).await?,
@@ -97,7 +111,7 @@ async fn oldest_to_answer(inbox: &Inbox) -> Result<Record> {
     found.ok_or_else(|| bad_input("no request is pending that you may answer"))
 }
 
-/// What keeps this answer from being remembered, if anything does.
+/// Names what keeps this answer from being remembered, if anything does.
 fn never_remembered(record: &Record, args: &AnswerArgs) -> Option<&'static str> {
     match record.request.kind {
         Kind::Question if record.rule.is_some() => Some("an answer under a rule"),
@@ -213,7 +227,6 @@ async fn in_a_form(
     if record.status().is_settled() {
         bail!(Error::Settled(Box::new(record)));
     }
-    // This also fails under an agent token, before anything is shown.
     let draft = inbox.draft(id, &person.name).await?.unwrap_or_default();
     record.check_voter(inbox.voter(), inbox.now())?;
     let preference = Preference {

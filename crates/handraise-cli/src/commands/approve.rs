@@ -15,16 +15,30 @@ use crate::exit::{Exit, bad_input};
 use crate::input::{is_standard_stream, open_input};
 use crate::{asking, output, signals, surface};
 
-/// Ask for approval, and succeed only if a person grants it
+/// Ask for permission, and succeed only if it is given
 ///
-/// `handraise approve "Deploy?" && deploy` deploys on Allow and on nothing else. With --tool,
-/// standard output carries the input that was approved, as JSON. Ctrl-C withdraws the request, and
-/// so does the end of a job (SIGTERM), unless it has a --key. Under a rule it succeeds once the
-/// quorum has allowed it, and standard error tells of each vote.
+/// Only a person's choice of Allow succeeds. A deadline or a remembered answer never does, and a
+/// person's own words count as a denial. With --tool, standard output carries the input that was
+/// approved, as JSON. If a rule needs several people, it succeeds once enough of them have allowed
+/// it, and standard error tells of each vote.
 ///
-/// Exit codes: 0 approved, 1 failure, 2 bad input, 3 still pending, 4 declined, 5 withdrawn or
-/// expired, 7 denied.
+/// Ctrl-C takes the request back, and so does the end of a job (SIGTERM, SIGQUIT or a closed
+/// terminal). With --key, only Ctrl-C does, and the same command takes the request up again. It
+/// also gets the same approval again at any age, so put the run's id in the key.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Examples:
+  handraise approve "Deploy?" && ./deploy.sh
+  input=$(handraise approve --tool refund --input '{"cents": 900}' --editable)
+  handraise approve "Deploy?" --rule production --requested-by cy
+
+Exit codes:
+  0  It was approved
+  1  Something failed, such as the connection to the server
+  2  The input was bad
+  3  It is still pending, after --timeout or with --no-wait
+  4  The person declined to answer
+  5  It was withdrawn, or it expired
+  7  It was denied"#)]
 pub(crate) struct ApproveArgs {
     /// What to ask
     #[arg(required_unless_present = "tool")]
@@ -35,7 +49,7 @@ pub(crate) struct ApproveArgs {
     /// What that tool would get, as a JSON object (@PATH reads a file, and @- standard input)
     #[arg(long, value_name = "JSON", requires = "tool")]
     input: Option<String>,
-    /// Let the person change the values of --input; use the input that is printed
+    /// Let the person change the values of --input. Then use the input that is printed
     #[arg(long, requires = "input")]
     editable: bool,
     /// Markdown to show with the question

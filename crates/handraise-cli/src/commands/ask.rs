@@ -16,19 +16,32 @@ use crate::signals::Cancels;
 
 /// Ask a question, and wait for the answer
 ///
-/// On a terminal it also shows the question, and whichever surface answers first wins. Standard
-/// output carries only the result, so `db=$(handraise ask …)` works. Ctrl-C withdraws the
-/// question; any other end of this process leaves it pending.
+/// The question goes into the inbox as a request. On a terminal it also shows as a form, and the
+/// first answer wins, wherever it is given. Ctrl-C takes the question back. If this process ends in
+/// any other way, the request stays pending, and `handraise wait` gets the answer later.
 ///
-/// Exit codes: 0 answered or remembered, 1 failure, 2 bad input, 3 still pending, 4 declined,
-/// 5 withdrawn or expired, 6 defaulted by your deadline. "No" is an answer too, so gate a script
-/// with `approve`.
+/// Standard output carries only the answer: the chosen labels or the text, one on each line. With
+/// several questions, each line is `id: value`. "No" is an answer like any other, so to gate a
+/// script, use `handraise approve`.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Examples:
+  db=$(handraise ask "Which database?" -o Postgres -o SQLite)
+  handraise ask "How many workers?" --type integer --min 1 --max 64
+  id=$(handraise ask "What should the project be called?" --no-wait)
+
+Exit codes:
+  0  It was answered, or an answer was remembered. With --no-wait, it was asked
+  1  Something failed, such as a write to the disk
+  2  The input was bad
+  3  It is still pending, as after --timeout
+  4  The person declined to answer
+  5  It was withdrawn, or it expired
+  6  A deadline in your config took the recommended option"#)]
 pub(crate) struct AskArgs {
     /// The question
     #[arg(required_unless_present = "file")]
     question: Option<String>,
-    /// An option to choose from; repeat it for each
+    /// An option to choose from. Repeat it for each option
     #[arg(
         short,
         long = "option",
@@ -61,18 +74,20 @@ pub(crate) struct AskArgs {
     /// Do not let the question be skipped
     #[arg(long)]
     required: bool,
-    /// Mask the answer, and hand it over only once: to a pipe as text, and to a terminal or with
-    /// --dialect in a private file
+    /// Mask the answer, and hand it over only once. A pipe gets it as text. On a terminal or with
+    /// --dialect, it goes into a private file
     #[arg(long, conflicts_with_all = ["recommend", "no_text", "assume"])]
     secret: bool,
-    /// Go on with this label or text, which the person sees; implies --no-wait
+    /// Do not wait, and tell the person that you go on with this label or text
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     assume: Option<String>,
-    /// Read a JSON call in any dialect from this file (- is standard input). The files that it
-    /// names must be in the working folder or the temporary folder
+    /// Read the questions as JSON from this file (- is standard input), in handraise's format or
+    /// another harness's. Files that it attaches must be in the working folder or the temporary
+    /// folder
     #[arg(long, value_name = "PATH", conflicts_with_all = ["question", "options", "multi", "recommend", "header", "context", "no_text", "required", "secret", "assume", "attach"])]
     file: Option<PathBuf>,
-    /// Repair nothing in the call, and enforce the limits of --dialect
+    /// Refuse a --file that has mistakes instead of repairing it, and enforce the limits of
+    /// --dialect
     #[arg(long, conflicts_with = "question")]
     strict: bool,
     #[command(flatten)]

@@ -7,9 +7,15 @@ use crate::exit::Exit;
 use crate::server::on_demand;
 use crate::{away, output};
 
-/// Make agents that stop or end a turn wait for you in the inbox, until `handraise back`
+/// Make coding agents wait for you in the inbox
 ///
-/// It holds for every agent on this machine, and headless runs wait too.
+/// An agent that ends its turn now sends you its last message, and goes on with your reply. Notices
+/// go out at once. Headless runs wait for you too, at each permission prompt and before they exit.
+/// For a job that must never wait, set a deadline, or give it a HANDRAISE_HOME of its own and run
+/// `handraise setup` there.
+///
+/// It holds for every agent on this machine, and lasts through a reboot, until you run `handraise
+/// back`. It works with any inbox, even one that is down.
 #[derive(Debug, clap::Args)]
 pub(crate) struct AwayArgs {}
 

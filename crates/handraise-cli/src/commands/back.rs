@@ -6,7 +6,10 @@ use crate::away;
 use crate::context::Context;
 use crate::exit::Exit;
 
-/// End `handraise away`, and hand held stops back to the hosts' own dialogs
+/// Let coding agents stop in their own terminals again
+///
+/// This ends `handraise away`. Each prompt that was held for you goes back to its agent's own
+/// dialog, or is denied if the run is headless. Agents that had ended their turn rest.
 #[derive(Debug, clap::Args)]
 pub(crate) struct BackArgs {}
 

@@ -15,21 +15,32 @@ use crate::{input, output};
 
 const TASK_MEBIBYTES: u32 = 16;
 
-/// Say whether a task leaves a choice open, so that an agent should ask first
+/// Say whether an agent should ask before it starts a task
 ///
-/// This is the check that `handraise run` uses, for any other harness. Nothing is changed and
-/// nobody is asked. The model is by default `model` under `[agent]` in config.toml, or else `check`
-/// under `[hosts]`.
+/// A model judges whether the task leaves an important choice open. This is the check that
+/// `handraise run` uses, and it changes nothing and asks nobody. The model gets the task, the names
+/// of the first 60 files in --dir, and the start of its manifest and of AGENTS.md. If the model
+/// gives no judgement, a warning says so, and signs in the text decide.
 ///
-/// Exit codes: 0 either verdict, 1 failure, 2 bad input, 3 ask first (only with --exit-code).
+/// The model is by default `model` under `[agent]` in config.toml, or else `check` under `[hosts]`.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Examples:
+  handraise check "Add caching" --model ollama/qwen3
+  handraise check "$task" --exit-code && my-agent "$task"
+  handraise check - --json < ticket.md | jq -r 'select(.ask) | .open'
+
+Exit codes:
+  0  There is a verdict. With --exit-code, the task needs no question
+  1  Something failed, such as the connection to the model
+  2  The input was bad, or the provider's key is missing
+  3  With --exit-code, the agent should ask first"#)]
 pub(crate) struct CheckArgs {
     /// The task, or - to read it from standard input
     #[arg(allow_hyphen_values = true)]
     task: String,
     #[command(flatten)]
     judge: JudgeArgs,
-    /// Print the verdict as JSON
+    /// Print the verdict as JSON, where `ask` is the decision and `open` names what is left open
     #[arg(long)]
     json: bool,
     /// Exit with 3 if the task needs a question

@@ -8,10 +8,10 @@ use crate::commands::Cli;
 use crate::exit::Exit;
 use crate::output;
 
-/// Print completions for a shell
-///
-/// For example: source <(handraise completions bash)
+/// Print tab completions for a shell
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  source <(handraise completions bash)")]
 pub(crate) struct CompletionsArgs {
     /// The shell
     shell: Shell,

@@ -8,11 +8,16 @@ use crate::describe::confirm;
 use crate::exit::Exit;
 
 /// Choose not to answer a request
+///
+/// This ends the request, and its agent is told that you declined. An approval that you decline is
+/// not granted.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Example:
+  handraise decline k3f9 --reason "Decide this yourself""#)]
 pub(crate) struct DeclineArgs {
     /// The request's id, or its start
     id: String,
-    /// Why, for the agent
+    /// Your reason, which the agent reads
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
     /// Print the result as JSON
@@ -21,7 +26,7 @@ pub(crate) struct DeclineArgs {
 }
 
 pub(super) async fn run(args: DeclineArgs, context: &Context) -> Result<Exit> {
-    let inbox = context.inbox().await?;
+    let inbox = context.inbox_to_answer().await?;
     let id = inbox.resolve(&args.id).await?;
     let record = inbox
         .decline(&id, args.reason.as_deref(), &context.person(Via::Cli)?)

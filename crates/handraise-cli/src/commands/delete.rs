@@ -6,11 +6,15 @@ use crate::context::Context;
 use crate::exit::Exit;
 use crate::output;
 
-/// Remove one request for good, with its answer, its drafts and its files
+/// Remove one request for good
 ///
-/// An agent that still waits for it gets an error. To tell the agent no, use `decline`. Of an
-/// approval under a rule, a trace stays in the log: who voted and when, with none of its text.
+/// Its answer, drafts and files go too, as with `handraise prune`. An agent that still waits for it
+/// gets an error, so to tell the agent no, use `handraise decline`. An approval under a rule leaves
+/// a trace in `handraise log`, which says who voted and when. With a server, run it where the
+/// server runs.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise delete k3f9")]
 pub(crate) struct DeleteArgs {
     /// The request's id, or the start of it
     id: String,

@@ -18,17 +18,24 @@ use crate::{input, output};
 const LINE_BYTES: u64 = 16 << 20;
 const FILE_BYTES: u64 = 256 << 20;
 
-/// Score when the agent asks, on labelled tasks
+/// Score a model's checks on labelled tasks
 ///
-/// Each task goes through the ambiguity check that `handraise run` uses. Nothing is changed and
-/// nobody is asked. The report gives missed and needless asks beside two baselines.
+/// Each task goes through `handraise check`, so nothing is changed and nobody is asked. The report
+/// counts the missed and the needless questions, compares them with always asking and never asking,
+/// and lists each mistake.
+///
+/// Its balanced accuracy is the mean of the shares of right verdicts on the open and on the
+/// specific tasks, so a guess scores 50%.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise eval tasks.jsonl --dir my-project --model ollama/qwen3")]
 pub(crate) struct EvalArgs {
-    /// JSON Lines of {"task": "…", "should_ask": true}
+    /// A file of lines such as {"task": "Add caching", "should_ask": true}
     file: PathBuf,
     #[command(flatten)]
     judge: JudgeArgs,
-    /// Print each task's verdict and the totals as JSON
+    /// Print JSON with `totals`, `baselines` and `tasks`, each of which has `task`, `should_ask`,
+    /// `asked` and `verdict`
     #[arg(long)]
     json: bool,
 }

@@ -12,12 +12,18 @@ use crate::exit::{Exit, bad_input};
 use crate::input::is_standard_stream;
 use crate::output;
 
-/// Write the whole inbox as JSON Lines, to back it up or to move it
+/// Back up the whole inbox to a file
 ///
-/// It is one snapshot, with pending requests, drafts, files, remembered answers and the hashes of
-/// tokens, but no secret answers. Agents and servers can go on meanwhile. Of a damaged inbox it writes all that can be
-/// read, names the rest, and exits with 1.
+/// It writes one snapshot as JSON Lines, while agents and servers go on. That holds all requests,
+/// drafts, files, remembered answers and the hashes of tokens, but no secret answers and not your
+/// config. With a server, run it where the server runs.
+///
+/// It overwrites only an earlier export, and never with a partial or an empty one. From a damaged
+/// inbox it writes all that can be read, names the rest, and exits with 1. That works on a full or
+/// read-only disk too.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise export backup.jsonl")]
 pub(crate) struct ExportArgs {
     /// The file to write (- is standard output)
     #[arg(default_value = "-")]

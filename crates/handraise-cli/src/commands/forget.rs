@@ -6,10 +6,15 @@ use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::output;
 
-/// Stop reusing a remembered answer; its request stays in the history
+/// Stop reusing a remembered answer
+///
+/// The next such question comes to you again. The old request stays in the history.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise forget k3f9")]
 pub(crate) struct ForgetArgs {
-    /// The id that `remembered` lists or that of a request which reused the answer, or its start
+    /// The id that `handraise remembered` lists, or that of a request which reused the answer. Its
+    /// start is enough
     id: String,
 }
 

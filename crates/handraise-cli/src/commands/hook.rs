@@ -21,12 +21,13 @@ const LOG: &str = "hooks.log";
 /// An event may hold a whole file that a tool has read or written.
 const EVENT_MEBIBYTES: u32 = 64;
 
-/// Handle one event of a host, read from standard input
+/// Handle one event of a coding agent
 ///
-/// `handraise setup` installs the hooks that run this.
+/// It reads the event from standard input. You need not run it yourself, since `handraise setup`
+/// installs the hooks that do.
 #[derive(Debug, clap::Args)]
 pub(crate) struct HookArgs {
-    /// The host that sends the event
+    /// The program that sends the event
     #[arg(value_parser = hosts::parser(Host::has_hooks))]
     host: &'static Host,
     /// Follow the host's background server, and run this for each of its stops
@@ -34,8 +35,8 @@ pub(crate) struct HookArgs {
     relay: bool,
 }
 
-/// Never exits with 2, which a host takes as an order to block. After any other failure it goes on
-/// as if there were no hook.
+/// A hook never exits with 2, which a host takes as an order to block. After any other failure,
+/// the host goes on as if there were no hook.
 pub(super) async fn run(args: HookArgs, context: &Context) -> Exit {
     // A host may take what a hook writes to standard error for its reply.
     context.hush();

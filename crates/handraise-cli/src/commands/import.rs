@@ -11,11 +11,22 @@ use crate::exit::Exit;
 use crate::input::open_input;
 use crate::output;
 
-/// Add what an export holds and this inbox lacks
+/// Restore a backup, or add another inbox's requests
 ///
-/// It takes nothing back: what is settled or revoked here stays so. A damaged file changes nothing.
-/// Agents and servers can go on meanwhile.
+/// It adds what the export holds and this inbox lacks, tokens included. A request that is pending
+/// here gets the answer or the further votes that it has in the file. Nothing is taken back, so an
+/// answer here stays, and a revoked token stays revoked. With several backups, import the newest
+/// first.
+///
+/// It checks the whole file first, so a damaged one changes nothing. Agents and servers can go on
+/// meanwhile, and if it is broken off, you can run it again. It names each request whose deadline
+/// has passed and would now take the recommended option, so that you can delete that one first.
+///
+/// An export is not signed, so import only files that you trust. With a server, run it where the
+/// server runs.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise import backup.jsonl")]
 pub(crate) struct ImportArgs {
     /// The file to read (- is standard input)
     #[arg(default_value = "-")]

@@ -9,12 +9,16 @@ use crate::exit::Exit;
 use crate::person_flags::PersonFlags;
 use crate::{hosts, surface};
 
-/// Answer all agents from one live screen
+/// Answer all agents on one live screen
 ///
-/// `handraise` alone opens it too. Press ? there for the keys.
+/// `handraise` alone opens it too. Press ? there to see the keys. If this machine stores an agent
+/// token, give your person token to this one command, or use `handraise open`.
 #[derive(Debug, Default, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise inbox --project .
+  HANDRAISE_TOKEN=hr_… handraise inbox --mine")]
 pub(crate) struct InboxArgs {
-    /// Numbered lines with no redraws, read from standard input
+    /// Print numbered lines with no redraws, and read replies from standard input
     #[arg(long)]
     plain: bool,
     /// Show only this agent's requests
@@ -33,7 +37,7 @@ pub(crate) struct InboxArgs {
 pub(super) async fn run(args: InboxArgs, context: &Context) -> Result<Exit> {
     let options = surface::inbox_options(args.plain, context)?;
     let terminal = Terminal::new(
-        hosts::bar_own_approvals(context.inbox().await?),
+        hosts::bar_own_approvals(context.inbox_to_answer().await?),
         context.person(Via::Terminal)?,
         options,
     );

@@ -11,10 +11,17 @@ use crate::exit::Exit;
 use crate::output::{self, JsonArray};
 use crate::person_flags::PersonFlags;
 
-/// List pending requests, oldest first
+/// List the requests that wait for an answer
+///
+/// The oldest comes first. Other commands take the id that it shows, or just the start of that id.
+/// If a request is damaged, it lists the others, names that one and exits with 1.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Examples:
+  handraise list --project .
+  handraise list --all --newest --limit 10
+  handraise list --all --search 'redis "eviction policy"'"#)]
 pub(crate) struct ListArgs {
-    /// List settled requests too
+    /// Also list those that were answered or have ended in another way
     #[arg(long, conflicts_with_all = ["mine", "person"])]
     all: bool,
     /// List at most this many
@@ -23,21 +30,24 @@ pub(crate) struct ListArgs {
     /// Start with the newest
     #[arg(long)]
     newest: bool,
-    /// Only this agent's
+    /// List only this agent's requests
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Only this project's, named as `show` names it (. is this folder's project)
+    /// List only this project's requests (. is this folder's project)
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Only those asked on this machine
+    /// List only requests from this machine
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
     #[command(flatten)]
     person: PersonFlags,
-    /// Only those with all these words and "quoted phrases" in their texts, answers or names
+    /// List only requests that hold all these words and "quoted phrases", in any case
+    ///
+    /// It looks in questions, context, options, answers, notes and names, but not in previews,
+    /// files or secrets.
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
-    /// Print an array of records
+    /// Print a JSON array, with the whole record of each request
     #[arg(long)]
     json: bool,
 }

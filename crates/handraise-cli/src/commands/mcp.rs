@@ -14,13 +14,21 @@ use crate::environment::variable;
 use crate::exit::Exit;
 use crate::output;
 
-/// Serve the tools `ask`, `wait` and `withdraw` to a host, over standard input and output
+/// Give an agent the ask tool, as an MCP server
+///
+/// It serves the tools `ask`, `wait` and `withdraw` over standard input and output. `handraise
+/// setup` makes your coding agents start it.
 #[derive(Debug, clap::Args)]
+#[command(
+    after_long_help = r#"Example, for the settings of any other MCP client:
+  {"mcpServers": {"handraise": {"command": "handraise", "args": ["mcp"]}}}"#
+)]
 pub(crate) struct McpArgs {
-    /// Offer this harness's tool in place of `ask`
+    /// Offer another harness's tool in place of `ask`, such as that of claude or vercel
     #[arg(long, value_name = "NAME")]
     dialect: Option<Dialect>,
-    /// Return `pending` after this long [default: just before the host would give up]
+    /// Return `pending` after this long, so that the agent can wait again [default: just before its
+    /// client would give up]
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     timeout: Option<Duration>,
 }

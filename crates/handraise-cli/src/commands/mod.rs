@@ -22,6 +22,7 @@ mod log;
 mod mcp;
 mod notify;
 mod open;
+mod overview;
 mod pipe;
 mod prompt;
 mod prune;
@@ -47,8 +48,9 @@ use crate::surface::Preference;
 
 /// How an AI agent asks a person
 ///
-/// An agent puts a question and really pauses. A person answers from a terminal, a browser or a
-/// phone. The agent goes on with exactly that answer.
+/// An agent puts a question and really pauses. The question waits in an inbox as a request, and a
+/// person answers from a terminal, a browser or a phone. The agent goes on with exactly that
+/// answer.
 #[derive(Debug, Parser)]
 #[command(name = "handraise", version, max_term_width = 100)]
 pub(crate) struct Cli {
@@ -99,6 +101,11 @@ enum Command {
 }
 
 impl Cli {
+    /// Gives the parser with its commands grouped by job. Only help is worth the time that takes.
+    pub(crate) fn with_overview() -> clap::Command {
+        overview::add_to(Self::command())
+    }
+
     pub(crate) fn is_server(&self) -> bool {
         matches!(self.command, Some(Command::Serve(_)))
     }
@@ -110,7 +117,7 @@ impl Cli {
                 Command::Inbox(inbox::InboxArgs::default())
             }
             None => {
-                Self::command().print_help()?;
+                Self::with_overview().print_help()?;
                 return Ok(Exit::Success);
             }
         };

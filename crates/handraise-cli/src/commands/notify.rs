@@ -10,19 +10,29 @@ use crate::context::Context;
 use crate::exit::{Exit, bad_input};
 use crate::{announce, output};
 
-/// Try or run the channels that announce requests
+/// Test notices, or send those that are owed
+///
+/// A notice tells you of a request, through a channel such as the desktop, Telegram or a webhook.
+/// Channels are set under `[notify]` in config.toml. With a server, run these commands where the
+/// server runs.
 #[derive(Debug, clap::Subcommand)]
+#[command(after_long_help = "Examples:
+  handraise notify test
+  handraise notify test telegram")]
 pub(crate) enum NotifyCommand {
     /// Send a sample notice through each channel, and say what to mend
+    ///
+    /// It exits with 1 if a channel fails.
     Test {
-        /// Try only this kind
+        /// Try only this kind of channel
         #[arg(value_parser = Settings::KINDS.to_vec())]
         kind: Option<String>,
     },
-    /// Send the notices that are owed and take the chats' answers, until nothing is left to do
+    /// Send the notices that are owed, and take answers from chats
     ///
-    /// An asker starts this in the background, as `away` does, and `serve` does the same work. Run
-    /// it yourself to catch up after a reboot.
+    /// It ends when nothing is left to do. Asking a question or going away starts it in the
+    /// background, and `handraise serve` does the same work. Run it yourself to catch up after a
+    /// reboot.
     Run,
 }
 

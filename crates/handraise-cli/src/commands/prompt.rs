@@ -6,10 +6,14 @@ use handraise::Dialect;
 use crate::exit::Exit;
 use crate::output;
 
-/// Print the "Handling Ambiguity" section for a system prompt
+/// Print the text that tells a model when to ask
+///
+/// It is a section named "Handling Ambiguity", for a system prompt or an agent's rules.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise prompt >> AGENTS.md")]
 pub(crate) struct PromptArgs {
-    /// Name the tool of this harness
+    /// Name another harness's tool in the text, such as that of claude or vercel
     #[arg(long, value_name = "NAME")]
     dialect: Option<Dialect>,
 }

@@ -10,19 +10,27 @@ use crate::describe::count;
 use crate::exit::Exit;
 use crate::output;
 
-/// Remove old settled requests for good, with their files
+/// Remove old requests for good
 ///
-/// Pending, uncollected and remembered ones stay, unless --all is given. A withdrawn request goes
-/// whether or not it was collected. Of an approval under a rule, a trace stays in the log.
+/// It removes requests of every project, with their answers and files. Unless --all is given, it
+/// keeps those that are pending, those whose answer is remembered, and those whose result has not
+/// reached their agent, unless that withdrew them. With a server, run it where the server runs.
+///
+/// A removed request leaves `handraise log`, and frees its --key. Only an approval under a rule
+/// leaves a trace there. On SQLite the text is overwritten on disk. If a long read such as an
+/// export still needs it, a warning says so, and the next prune wipes it.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise prune --older-than 90d
+  handraise prune --agent ci --all --older-than 0s")]
 pub(crate) struct PruneArgs {
-    /// Those of any project that were settled longer ago than this (12h, 90d)
+    /// Remove requests that ended longer ago than this (12h, 90d)
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     older_than: Duration,
-    /// Only this agent's
+    /// Remove only this agent's requests
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Also uncollected and remembered ones, and pending ones that were asked that long ago
+    /// Also remove those that it would keep. A pending request's age counts from when it was asked
     #[arg(long)]
     all: bool,
 }

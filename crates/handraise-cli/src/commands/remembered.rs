@@ -9,13 +9,18 @@ use crate::describe::value;
 use crate::exit::Exit;
 use crate::output;
 
-/// List the answers that are reused, oldest first
+/// List the answers that you chose to have reused
+///
+/// When the same project asks the same again, such an answer is given without asking you.
+/// `handraise answer --remember` makes one, and `handraise forget` ends it. The oldest comes first.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise remembered --project .")]
 pub(crate) struct RememberedArgs {
-    /// Only this project's, named as `show` names it (. is this folder's project)
+    /// List only this project's answers (. is this folder's project)
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Print an array of records
+    /// Print a JSON array, with the whole record of each request
     #[arg(long)]
     json: bool,
 }

@@ -10,9 +10,16 @@ use crate::exit::Exit;
 
 /// Go on with a run that was stopped
 ///
-/// It keeps the run's folder, model and settings, asks nothing twice and repeats no change. A run
-/// that finished on an open assumption waits for the answer, and redoes the work if it differs.
+/// It keeps the run's folder, model and settings, unless a flag says otherwise. Nothing is asked
+/// twice, and a command that was under way is not started again. If the run finished on an
+/// assumption that you have not answered, it waits for your answer, and redoes the work if that
+/// differs.
+///
+/// Its output and exit codes are those of `handraise run`.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise resume
+  handraise resume 4q0n --model openai/gpt-5")]
 pub(crate) struct ResumeArgs {
     /// The run's id, or the start of it [default: this folder's last run]
     run: Option<String>,

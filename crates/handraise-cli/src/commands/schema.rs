@@ -8,11 +8,14 @@ use crate::output;
 
 /// Print the ask tool's definition, to give to a model
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Example:
+  handraise schema --provider anthropic > tool.json")]
 pub(crate) struct SchemaArgs {
-    /// The tool of this harness: vercel, spring, babysitter, claude, codex, gemini, opencode, vscode or cline
+    /// Print another harness's tool instead: vercel, spring, babysitter, claude, codex, gemini,
+    /// opencode, vscode or cline
     #[arg(long, value_name = "NAME")]
     dialect: Option<Dialect>,
-    /// As this provider's API takes it: openai, anthropic or gemini (by default, as MCP does)
+    /// Shape it for this provider's API: openai, anthropic or gemini [default: as MCP takes it]
     #[arg(long, value_name = "NAME")]
     provider: Option<Provider>,
 }

@@ -17,9 +17,16 @@ use crate::{announce, output, share};
 
 /// Serve the inbox as a web page, an HTTP API and MCP
 ///
-/// Prints `listening on URL`, then a link that signs one browser in. Agents need a token from
-/// `handraise token create`. Defaults and limits are set under `[server]` in config.toml.
+/// It prints `listening on URL`, and then a link that signs one browser in. Agents and other people
+/// need a token from `handraise token create`.
+///
+/// Its defaults and limits are under `[server]` in config.toml, and are read at the start.
+/// Channels, deadlines and rules follow that file while it runs. On SIGTERM, requests under way get
+/// ten seconds to finish, and waiting agents reconnect when it is back.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise serve
+  handraise serve --listen 4263 --public-url https://ask.example.com --no-link")]
 pub(crate) struct ServeArgs {
     /// An IP address, a port or both [default: 127.0.0.1:4263, or a free port if that is taken]
     #[arg(long, value_name = "ADDR")]

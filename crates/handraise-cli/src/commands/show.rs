@@ -13,8 +13,14 @@ use crate::describe::{settlement, standing, vote};
 use crate::exit::{Exit, bad_input};
 use crate::output;
 
-/// Show one request in full, without collecting it
+/// Show one request in full, with any answer
+///
+/// It only looks. Unlike `handraise wait`, it does not mark the answer as having reached its agent,
+/// and it never shows a secret.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise show k3f9
+  handraise show k3f9 --json | jq -r .status")]
 pub(crate) struct ShowArgs {
     /// The request's id, or its start
     id: String,

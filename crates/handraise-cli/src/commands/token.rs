@@ -1,5 +1,7 @@
 //! `handraise token`
 
+use std::io::{self, IsTerminal as _};
+
 use anyhow::Result;
 use handraise::text::printable_line;
 use handraise_inbox::{Credential, CredentialKind, Glob, Role};
@@ -8,15 +10,25 @@ use crate::context::Context;
 use crate::exit::Exit;
 use crate::output;
 
-/// Make, list and revoke the server's tokens
+/// Make, list and revoke a server's tokens
+///
+/// Run these commands where the server runs, as its user.
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum TokenCommand {
-    /// Make a token and print it, for the only time
+    /// Make a token, and print it for the only time
+    ///
+    /// Give an agent token to each laptop, container and CI job, since that can never answer. A
+    /// person token is for signing in to the page, and must be kept from agents.
+    ///
+    /// Standard output carries only the token. The inbox stores only its hash.
+    #[command(after_long_help = "Examples:
+  handraise token create --role agent --name ada-laptop
+  handraise token create --role person --name ada --project 'github.com/acme/*'")]
     Create {
         /// What it may do
         #[arg(long)]
         role: RoleName,
-        /// The agent's name in requests, or the person's in answers
+        /// The name that an agent's requests or a person's answers carry, and that rules match
         #[arg(long)]
         name: String,
         /// Limit it to these projects, as in 'github.com/acme/*'. * is any text, and ? one character
@@ -25,11 +37,15 @@ pub(crate) enum TokenCommand {
     },
     /// List tokens and signed-in browsers
     List {
-        /// Print an array of objects
+        /// Print a JSON array
         #[arg(long)]
         json: bool,
     },
-    /// End a name's token, sign-in links and browsers at once, open streams included
+    /// End a name's token, sign-in links and signed-in browsers
+    ///
+    /// It takes effect at once, even on a command that is waiting.
+    #[command(after_long_help = "Example:
+  handraise token revoke ada-laptop")]
     Revoke {
         /// The name that `token list` shows
         name: String,
@@ -57,6 +73,9 @@ pub(super) async fn run(command: TokenCommand, context: &Context) -> Result<Exit
                 RoleName::Person => Role::Person,
             };
             output::print(&inbox.create_token_for(&name, role, project).await?)?;
+            if io::stderr().is_terminal() {
+                output::tell(&next_step(role, context)?);
+            }
         }
         TokenCommand::List { json: true } => output::print_json(&inbox.credentials().await?)?,
         TokenCommand::List { json: false } => match &inbox.credentials().await?[..] {
@@ -69,6 +88,19 @@ pub(super) async fn run(command: TokenCommand, context: &Context) -> Result<Exit
         }
     }
     Ok(Exit::Success)
+}
+
+fn next_step(role: Role, context: &Context) -> Result<String> {
+    let url = context.config()?.server.public_url.as_ref();
+    let url = url.map_or_else(|| "the server's URL".to_owned(), ToString::to_string);
+    Ok(match role {
+        Role::Agent => format!(
+            "On the agent's machine, set HANDRAISE_TOKEN to this and HANDRAISE_INBOX to {url}. For coding agents, then run `handraise setup --inbox \"$HANDRAISE_INBOX\"`."
+        ),
+        _ => format!(
+            "Its owner opens {url} and pastes it there to sign in. Keep it from agents and from `handraise setup`, since it can approve their requests."
+        ),
+    })
 }
 
 fn table(credentials: &[Credential]) -> String {

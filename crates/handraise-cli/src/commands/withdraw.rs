@@ -6,8 +6,14 @@ use crate::context::Context;
 use crate::describe::confirm;
 use crate::exit::Exit;
 
-/// Take a request back, as its asker
+/// Take back a question that needs no answer now
+///
+/// This is for the script or agent that asked. If a request is put to you and you will not answer
+/// it, use `handraise decline`.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = r#"Example:
+  id=$(handraise ask "Which port?" --no-wait)
+  handraise withdraw "$id""#)]
 pub(crate) struct WithdrawArgs {
     /// The request's id, or its start
     id: String,

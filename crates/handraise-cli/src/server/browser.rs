@@ -22,7 +22,8 @@ pub(crate) fn show(link: &str) -> Result<()> {
     bail!("the program in $BROWSER could not be started")
 }
 
-/// A choice is a program, or a program with arguments in which `%s` may stand for the link.
+/// A choice is a program, or a program with arguments in which `%s` may stand for the link. On
+/// Windows a name with no extension means an `.exe`, so a `.cmd` file must be named in full.
 fn start(choice: &Path, link: &str) -> Option<()> {
     let line = choice.to_str()?;
     let words: Vec<_> = match choice.is_file() {

@@ -15,11 +15,11 @@ const SAMPLES: &str = include_str!("samples.json");
 
 /// Take a one-minute tour
 ///
-/// Opens a throwaway inbox with sample requests, and shows the result that each agent would get.
-/// It needs no key and no host, and leaves your own inbox alone.
+/// It opens a throwaway inbox with sample requests, and shows the result that each agent would get.
+/// It needs no API key and no agent, and leaves your own inbox alone.
 #[derive(Debug, clap::Args)]
 pub(crate) struct DemoArgs {
-    /// Numbered lines with no redraws, read from standard input
+    /// Print numbered lines with no redraws, and read replies from standard input
     #[arg(long)]
     plain: bool,
 }

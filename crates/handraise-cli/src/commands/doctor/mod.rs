@@ -16,14 +16,22 @@ use handraise_inbox::Away;
 use self::report::Report;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::{announce, hosts};
+use crate::{announce, hosts, postgres, token_check};
 
 /// How long a channel or a service manager may take to reply.
 const PATIENCE: Duration = Duration::from_secs(8);
 
-/// Check the config, the inbox, channels, the page's address, rules and hosts, and say what to mend
+/// Check that all works, and say what to mend
 ///
-/// It tries a write to the inbox and reads all of it, and gives a sample task to the model that checks hosts' prompts, if there is one. It sends no notice, changes no setting, and exits with 1 if it finds a problem.
+/// It checks the config, the inbox, the channels that send notices, the page's address and service,
+/// the rules and each coding agent. It tries a write to the inbox and reads all of it. If a model
+/// checks your prompts, that gets a sample task. It sends no notice and changes no setting.
+///
+/// It checks from this machine, so it cannot see a firewall that keeps only your phone out. A
+/// server's channels and rules can be checked only on the server.
+///
+/// Each line starts with `ok`, `warn`, `FIX`, or `-` for a check that was skipped. It exits with 1
+/// if any line says `FIX`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct DoctorArgs {}
 
@@ -41,6 +49,9 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
     if is_usable {
         if let Some(finding) = inbox::check_notices(context).await {
             report.add("notices", finding);
+        }
+        if let Some(danger) = check_stored_token(context, &machine).await {
+            report.warning("token", danger);
         }
         check_ways_to_people(context, &mut report).await?;
     }
@@ -76,6 +87,20 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
         report.skipped("hosts", format!("not installed: {}", names.join(", ")));
     }
     report.print()
+}
+
+/// Says so if hosts would get a person token. The stored one counts, whatever this command has.
+async fn check_stored_token(context: &Context, machine: &Machine) -> Option<String> {
+    let config = context.config().ok()?;
+    let (url, token) = (config.inbox.as_deref()?, config.token.as_deref()?);
+    let is_set_up = |host: &&'static Host| {
+        let removal = Installation::read(host, machine).and_then(Installation::remove);
+        removal.is_ok_and(|rewrites| !rewrites.is_empty())
+    };
+    if postgres::is_url(url) || !Host::ALL.iter().any(is_set_up) {
+        return None;
+    }
+    token_check::danger(url, token).await.ok()?
 }
 
 /// A server has its own channels, address and rules, which only a `doctor` there can check.

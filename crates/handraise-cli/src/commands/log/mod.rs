@@ -16,24 +16,35 @@ use crate::describe::name_damaged;
 use crate::exit::Exit;
 use crate::output;
 
-/// Print this project's questions and answers, to commit or to give to the next agent
+/// Print this project's questions and answers
 ///
-/// An approval under a rule comes with every vote, and stays here as a trace once it is removed.
+/// It prints Markdown, to commit or to give to the next agent. Each request that has ended comes
+/// with its answer and who gave it. The latest comes last, so a committed log only grows at its
+/// end. Machine names and working folders are left out, a secret shows as a mask, and a file as its
+/// name, type and size.
+///
+/// An approval under a rule comes with every vote. If it is removed, a trace takes its place, with
+/// the names, verdicts and times but none of its text.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise log > DECISIONS.md
+  handraise log --all --since 7d --json")]
 pub(crate) struct LogArgs {
-    /// Another project's, named as `show` names it
+    /// Print another project's log, by the name that `handraise show` gives it
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Every project's
+    /// Print the log of every project
     #[arg(long, conflicts_with = "project")]
     all: bool,
-    /// Only those settled within this long (12h, 7d)
+    /// Print only requests that ended within this long (12h, 7d)
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     since: Option<Duration>,
-    /// Take hosts' routine stops too: approvals of actions, turns with no reply, and withdrawn stops
+    /// Include coding agents' routine stops: permission prompts, ended turns that got no reply, and
+    /// prompts that were withdrawn. Their plans and questions are always there
     #[arg(long)]
     stops: bool,
-    /// Print JSON Lines in place of Markdown
+    /// Print JSON Lines. Each is a result with `request`, `asker`, `askedAt` and `settledAt`, and a
+    /// trace has `removedAt` and `digest`
     #[arg(long)]
     json: bool,
 }

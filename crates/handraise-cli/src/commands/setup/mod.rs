@@ -4,20 +4,34 @@ mod phone;
 
 use anyhow::{Context as _, Result};
 use handraise_hosts::{Edit, Host, Installation, Machine, SettingsFile, Trouble};
+use handraise_inbox::Location;
 use serde_json::json;
 
 use crate::context::{Context, is_same_inbox};
 use crate::environment::variable;
 use crate::exit::{self, Exit, bad_input};
 use crate::postgres::{self, with_password};
-use crate::{hosts, output};
+use crate::{hosts, output, token_check};
 
-/// Register handraise with your coding agents, or set up your phone
+/// Connect your coding agents, or your phone
 ///
-/// It adds the MCP server, allows its three tools, raises the host's limit on a call where it can,
-/// and installs the hooks by which a host's own stops reach the inbox. All other settings and all
-/// comments stay as they are.
+/// A host is a program that runs an agent, such as Claude Code. In each host's settings, this adds
+/// handraise's MCP server, allows its three tools, and raises the time limit on a call where it
+/// can. In Claude Code, Codex, Gemini CLI and opencode, it also installs the hooks that bring their
+/// own prompts to the inbox, and denies `handraise answer` and `handraise away` to the agent.
+///
+/// It prints each change, and keeps your comments, your other settings and any arguments that you
+/// added to the server. A second run changes nothing. It leaves a host alone if it cannot parse its
+/// file, or if that reaches handraise by a URL.
+///
+/// Hosts get the full path of this program, and HANDRAISE_HOME if it is set, so run it again when
+/// either moves. A temporary copy, such as `npx` and `uvx` make, is refused.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise setup
+  handraise setup codex gemini --dry-run
+  HANDRAISE_TOKEN=hr_… handraise setup --inbox https://ask.example.com
+  handraise setup --remove")]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub(crate) struct SetupArgs {
     #[command(subcommand)]
@@ -25,14 +39,20 @@ pub(crate) struct SetupArgs {
     /// The hosts to set up [default: those that are installed]
     #[arg(value_name = "HOST", value_parser = hosts::parser(|_| true))]
     hosts: Vec<&'static Host>,
-    /// Store a server's URL, with the token in HANDRAISE_TOKEN, or a postgres:// URL, with any
-    /// password in PGPASSWORD and what PGSSLMODE and its like demand, as this machine's inbox
+    /// Store a server's URL as this machine's inbox, with the agent token in HANDRAISE_TOKEN
+    ///
+    /// Both go into config.toml, since some hosts strip variables. Agents can read that file, so a
+    /// person token there would let them approve their own requests.
+    ///
+    /// A postgres:// URL works too. It is stored with any password in PGPASSWORD, and with the
+    /// settings of PGSSLMODE and its like.
     #[arg(long, value_name = "URL")]
     inbox: Option<String>,
     /// Show the changes and make none
     #[arg(long)]
     dry_run: bool,
-    /// Take handraise out again. With --inbox, also forget that inbox and its token
+    /// Take handraise out of the hosts, and keep your inbox. With --inbox, also forget that URL and
+    /// its token
     #[arg(long)]
     remove: bool,
 }
@@ -85,21 +105,45 @@ pub(super) async fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
             "warning: some hosts do not pass {name} on: store it with `handraise setup --inbox URL`",
         ));
     }
-    if args.inbox.is_some() && changed && !args.remove && !args.dry_run {
+    let server = (args.inbox.as_deref().map(str::trim)).filter(|url| !postgres::is_url(url));
+    let is_reached = match server {
+        Some(url) if !args.remove => check_token(url, context).await,
+        _ => false,
+    };
+    if args.inbox.is_some() && changed && !is_reached && !args.remove && !args.dry_run {
         output::print("`handraise doctor` checks that this inbox can be reached.")?;
     }
-    match (changed, args.dry_run, args.remove) {
-        (false, ..) => output::print("Nothing was changed.")?,
-        (true, true, _) => output::print("This was a dry run: nothing was changed.")?,
-        (true, false, true) => output::print("Removed. Your inbox and its history are kept.")?,
-        (true, false, false) => {
-            output::print("Restart your agents, and run `handraise` to see what they ask.")?
+    let has_server = server.is_some() || matches!(context.location(), Ok(Location::Server { .. }));
+    output::print(match (changed, args.dry_run, args.remove) {
+        (false, ..) => "Nothing was changed.",
+        (true, true, _) => "This was a dry run: nothing was changed.",
+        (true, false, true) => "Removed. Your inbox and its history are kept.",
+        // With an agent token the terminal inbox does not open, but the page does.
+        (true, false, false) if has_server => {
+            "Restart your agents, and run `handraise open` to see what they ask. Sign in there with your person token."
         }
-    }
+        (true, false, false) => "Restart your agents, and run `handraise` to see what they ask.",
+    })?;
     Ok(exit)
 }
 
-/// Gives whether anything changes.
+/// Warns if the token for the server at `url` is a person's, and gives whether the server took it.
+/// A server that is down is no reason to fail, since its tunnel may be opened later.
+async fn check_token(url: &str, context: &Context) -> bool {
+    let stored = || context.config().ok()?.token.clone();
+    let Some(token) = variable("HANDRAISE_TOKEN").or_else(stored) else {
+        return false;
+    };
+    let checked = token_check::danger(url, &token).await;
+    match &checked {
+        Ok(None) => {}
+        Ok(Some(danger)) => output::tell(&format!("warning: {danger}")),
+        Err(error) => output::tell(&format!("warning: the token was not checked: {error:#}")),
+    }
+    checked.is_ok()
+}
+
+/// Adds handraise to a host or takes it out, and gives whether anything changes.
 fn set_up(
     host: &'static Host,
     machine: &Machine,
@@ -133,7 +177,7 @@ fn set_up(
     Ok(!rewrites.is_empty())
 }
 
-/// Some hosts strip variables, so the inbox must be in the config.
+/// Stores the inbox in the config, since some hosts strip variables. Gives whether that changes.
 fn store_inbox(url: &str, args: &SetupArgs, context: &Context) -> Result<bool> {
     let url = url.trim();
     let mut file = SettingsFile::read(context.config_path()?)?;

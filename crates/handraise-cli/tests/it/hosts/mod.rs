@@ -3,6 +3,7 @@
 mod files_and_secrets;
 mod hook;
 mod installers;
+mod laptop;
 mod mcp;
 mod others;
 mod prompts;

@@ -5,6 +5,7 @@ mod elsewhere;
 mod endings;
 mod files;
 mod form;
+mod help;
 mod inbox;
 mod plain;
 mod remote;

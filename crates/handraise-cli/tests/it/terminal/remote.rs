@@ -139,3 +139,20 @@ fn an_agent_token_gets_no_form_and_no_inbox() {
     assert!(!window.exits(0).transcript().contains("SQLite"));
     assert_eq!(out(&agent), "Postgres\n");
 }
+
+#[test]
+fn a_person_token_opens_the_inbox_where_an_agent_token_is_stored() {
+    let (team, laptop) = (Team::start(), User::new());
+    let (url, token) = (&team.url, team.owner.token("agent", "ada-laptop"));
+    laptop.configure(format!("inbox = {url:?}\ntoken = {token:?}"));
+    let id = laptop.ask(&WHICH);
+    let refused = Window::open(&laptop, "handraise");
+    assert!(refused.exits(1).transcript().contains("`handraise open`"));
+
+    let token = team.owner.token("person", "ada");
+    let window = Window::open(&laptop, &format!("HANDRAISE_TOKEN={token} handraise"));
+    window.shows("Enter open").enter().shows("Enter choose");
+    window.press("2").shows("(•) SQLite").enter();
+    let result = laptop.run(&["wait", &id, "--json"]).succeeds().json();
+    assert_eq!(result["by"]["name"], "ada");
+}

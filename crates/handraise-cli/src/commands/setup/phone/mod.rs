@@ -22,14 +22,36 @@ use crate::signals::Cancels;
 
 /// Get questions on your phone, through Telegram or the page
 ///
-/// It asks for what the flags leave open, writes config.toml, and ends with a test question that you
-/// answer on the phone. All other settings and all comments stay as they are.
+/// It asks for whatever the flags leave open, writes config.toml, and ends with a test question
+/// that you answer on the phone. It keeps your comments and your other settings. To have both
+/// Telegram and the page, run it twice. With no terminal it asks nothing, and names any flag that
+/// is missing.
+///
+/// Run it on the machine that has your inbox. On a client of a server, it only signs the phone in,
+/// which needs your person token.
+///
+/// Give each inbox a Telegram bot of its own. To replace a revoked bot token, run it again. To pair
+/// another account, first run it with --remove --telegram.
+///
+/// The page needs a running server, so it offers to install a service, which needs no root. A
+/// service gets none of your shell's variables, so keep tokens in files, and give a notice's
+/// command its full path. On Linux it runs while you are logged in, or from boot on after `loginctl
+/// enable-linger`.
+///
+/// If you do not answer the test question on the phone in time, it says which changes stay, and
+/// exits with 1.
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = "Examples:
+  handraise setup phone
+  handraise setup phone --url https://ask.example.com --service
+  handraise setup phone --token-env BOT_TOKEN --user 123456789 --no-test
+  handraise setup phone --remove --telegram")]
 pub(super) struct PhoneArgs {
     /// Run the server as a systemd or launchd user service. Given alone, it sets up only that
     #[arg(long)]
     service: bool,
-    /// Install no service. If the page has no server, start one in the background
+    /// Install no service. If the page has no server, start one in the background, which lasts
+    /// until you end it or reboot
     #[arg(long, conflicts_with_all = ["service", "remove"])]
     no_service: bool,
     /// Ask no test question

@@ -27,7 +27,8 @@ pub(super) struct PageArgs {
     /// Answer on the page, at the address in the config or in these flags
     #[arg(long)]
     page: bool,
-    /// The address that the phone uses: a proxy's, a tunnel's, or one on a private network
+    /// The address that the phone uses, such as a proxy's or a tunnel's. If it has a path, the
+    /// proxy must strip that
     #[arg(long, value_name = "URL")]
     url: Option<PublicUrl>,
     /// Where the server listens [default: 127.0.0.1:4263]. With no --url, 0.0.0.0 serves the local

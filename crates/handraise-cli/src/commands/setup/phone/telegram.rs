@@ -43,7 +43,8 @@ pub(super) struct TelegramArgs {
     /// Copy the bot's token from the variable of this name
     #[arg(long, value_name = "NAME", conflicts_with = "token_file")]
     token_env: Option<String>,
-    /// The Telegram id of the one who answers [default: whoever opens the link that is shown]
+    /// The Telegram id of the person who answers, who must have pressed Start in the bot's chat
+    /// [default: whoever opens the link that is shown]
     #[arg(long, value_name = "ID", value_parser = clap::value_parser!(i64).range(1..))]
     user: Option<i64>,
     /// A Bot API server of your own
