@@ -38,14 +38,14 @@ class User:
         }
 
     @contextmanager
-    def start(self, line):
+    def start(self, line, stdin=subprocess.DEVNULL):
         """Runs a line of shell in a process group of its own, as a terminal would."""
         process = subprocess.Popen(
             line,
             shell=True,
             cwd=self.home / "project",
             env=self.variables,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
