@@ -12,7 +12,7 @@ pub use self::show::{ActionLine, LineKind};
 
 /// What would be done if an approval is granted: a tool, and what that tool gets.
 ///
-/// It is never repaired, so a call is refused if its action has any other field.
+/// Its text is never changed, and a call is refused if its action has any other field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
