@@ -21,8 +21,8 @@ pub struct Options {
 
 /// The amounts past which a server refuses.
 ///
-/// The defaults lie well above real use. They keep one agent in a loop from filling the disk or
-/// locking people out. Each server counts for itself, from its start. A token may use a whole
+/// The defaults lie well above real use. An agent in a loop cannot lock people out, and fills the
+/// disk only slowly. Each server counts for itself, from its start. A token may use a whole
 /// hour's allowance at once, and then gets it back at an even pace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -20,9 +20,9 @@ use crate::addresses::Listen;
 /// public_url = "https://ask.example.com"
 /// ```
 ///
-/// The limits lie well above real use. They keep an agent in a loop from filling the disk or
-/// locking people out. A token may use a whole hour's allowance at once, and then gets it back at
-/// an even pace. Each server counts for itself, from its start.
+/// The limits lie well above real use. An agent in a loop cannot lock people out, and fills the
+/// disk only slowly. A token may use a whole hour's allowance at once, and then gets it back at an
+/// even pace. Each server counts for itself, from its start.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {

@@ -24,6 +24,7 @@ fn pages() -> Vec<PathBuf> {
         [
             "README.md",
             "CONTRIBUTING.md",
+            "evals/README.md",
             "packages/npm/README.md",
             "packages/python/README.md",
             "crates/handraise/tests/cases/README.md",
