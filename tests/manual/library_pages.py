@@ -72,7 +72,7 @@ class Library:
         contents = [f"- [{title}](#{title.lower().replace(' ', '-')})" for title, _, _ in self.outline]
         blocks = [
             f"# {self.title}",
-            "This page is generated from the package's doc comments, which your editor shows too.",
+            "<!-- This page is generated from the package's doc comments. -->",
             markdown(self.modules["handraise"].doc),
             "\n".join(contents),
         ]
@@ -108,9 +108,14 @@ def bullet(code: str, doc: str) -> str:
 def markdown(doc: str) -> str:
     """Turns a docstring's `Args:` into a list, and the path of a page of the manual into a link."""
     text, _, arguments = doc.partition("Args:\n")
-    text = re.sub(r"`docs/(\w+/(\S+\.md))`", r"[\2](../\1)", text)
+    text = re.sub(r"`docs/(\w+/\S+\.md)`", lambda path: link(path[1]), text)
     pairs = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", arguments, re.MULTILINE)
     return text + "\n".join(bullet(name, inspect.cleandoc(meaning)) for name, meaning in pairs)
+
+
+def link(page: str) -> str:
+    title = (ROOT / "docs" / page).read_text("utf-8").partition("\n")[0].removeprefix("# ")
+    return f"[{title}](../{page})"
 
 
 def python() -> Library:

@@ -1,9 +1,7 @@
 """The guides under "Work with coding agents"."""
 
 import json
-import os
 import shutil
-import signal
 
 import pytest
 from blocks import ROOT, Page
@@ -80,7 +78,7 @@ def test_go_away_and_come_back(reader, claude, slack):
 
     reader.sees(*LEAVE["Come back"])
     assert finish(claude.sends("Stop", last_assistant_message="The tests pass."), 0).stdout == ""
-    assert "Now add tests" in reader.output(LEAVE.quotes("handraise log"))
+    assert "Now add tests" in reader.output(LEAVE.quotes("handraise log --all"))
 
 
 def test_answer_in_slack(reader, slack):
@@ -154,11 +152,13 @@ def test_check_each_prompt(reader, claude, judge):
 def test_the_built_in_agent_asks_first_and_is_resumed(reader, judge):
     run, resume = GUESSING["Use the built-in agent"]
     built = reader.project / "auth.ts"
-    agent = reader.launch(run)
+    agent = reader.launch(f"exec {run.follow()}")
     judge.next().call("write", {"path": built.name, "content": "a guess"})
     judge.next().call("askUser", {"question": "Which approach?", "options": ["Sessions", "OAuth"]})
     request = reader.waiting(agent)
-    os.killpg(agent.pid, signal.SIGKILL)
+    agent.kill()
+    # The run is locked until its process has ended, which takes a moment after the signal.
+    agent.wait()
     assert not built.exists()
 
     reader.run(f"handraise answer {request} OAuth")

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use futures_util::future::BoxFuture;
 use handraise::{Reach, Tray, Via};
 use handraise_agent::AskLevel;
@@ -199,13 +199,15 @@ impl Context {
             .cloned()
     }
 
-    /// Gives the inbox to a command that answers. With an agent token, it says how to do that.
+    /// Gives the inbox to a command that answers. An agent token will be refused later, so this
+    /// first says what to do instead.
     pub(crate) async fn inbox_to_answer(&self) -> Result<Inbox> {
         let inbox = self.inbox().await?;
-        ensure!(
-            inbox.can_answer(),
-            "an agent token cannot answer: run `handraise open` and sign in there, or give your person token to this one command, as in `HANDRAISE_TOKEN=hr_… handraise`"
-        );
+        if !inbox.can_answer() {
+            output::tell(
+                "This is an agent token. To answer, run `handraise open` and sign in there, or give your person token to this one command, as in `HANDRAISE_TOKEN=hr_… handraise`.",
+            );
+        }
         Ok(inbox)
     }
 

@@ -5,7 +5,18 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use handraise_inbox::{Inbox, Location, Options};
 
+use crate::context::Context;
+use crate::postgres;
+
 const PATIENCE: Duration = Duration::from_secs(8);
+
+/// Gives a warning if the config is known to hold a person token. Hosts get that token, whichever
+/// one this command has.
+pub(crate) async fn stored_danger(context: &Context) -> Option<String> {
+    let config = context.config().ok()?;
+    let url = (config.inbox.as_deref()).filter(|url| !postgres::is_url(url))?;
+    danger(url, config.token.as_deref()?).await.ok()?
+}
 
 /// Gives a warning if the token is a person's. Only its server knows that, so this fails unless
 /// the server at `url` takes the token.

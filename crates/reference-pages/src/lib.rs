@@ -49,7 +49,7 @@ impl Page {
         let body = (self.body)(&Product::new(binary)?)?;
         let body = body.trim();
         Ok(format!(
-            "# {title}\n\nThis page is generated from {source}.\n\n{body}\n"
+            "# {title}\n\n<!-- This page is generated from {source}. -->\n\n{body}\n"
         ))
     }
 }

@@ -43,20 +43,21 @@ impl Source {
 
     /// Gives the value of a constant that is a string literal.
     pub(crate) fn constant(&self, name: &str) -> Result<String> {
-        let value = self.items.iter().find_map(|item| match item {
-            Item::Const(item) if item.ident == name => string(&item.expr),
-            _ => None,
-        });
+        let value = self.expression(name).and_then(string);
         value.with_context(|| format!("{} has no string constant {name}", self.path))
     }
 
     /// Gives a constant that is made of strings in arrays and tuples, as JSON.
     pub(crate) fn lists(&self, name: &str) -> Result<Value> {
-        let value = self.items.iter().find_map(|item| match item {
-            Item::Const(item) if item.ident == name => lists(&item.expr),
-            _ => None,
-        });
+        let value = self.expression(name).and_then(lists);
         value.with_context(|| format!("{} has no constant {name} of strings", self.path))
+    }
+
+    fn expression(&self, constant: &str) -> Option<&Expr> {
+        self.items.iter().find_map(|item| match item {
+            Item::Const(item) if item.ident == constant => Some(&*item.expr),
+            _ => None,
+        })
     }
 
     /// Gives the doc comment of a constant or a method, without the summary that opens it.

@@ -227,6 +227,7 @@ async fn in_a_form(
     if record.status().is_settled() {
         bail!(Error::Settled(Box::new(record)));
     }
+    // This also fails under an agent token, before anything is shown.
     let draft = inbox.draft(id, &person.name).await?.unwrap_or_default();
     record.check_voter(inbox.voter(), inbox.now())?;
     let preference = Preference {

@@ -34,7 +34,9 @@ pub(super) async fn run(args: OpenArgs, context: &Context) -> Result<Exit> {
     let id = match args.id {
         Some(prefix) => match inbox.resolve(&prefix).await {
             // An agent token sees only its own requests, but the person who signs in sees all.
-            Err(Error::NotFound { .. }) if !inbox.can_answer() => Some(prefix),
+            Err(Error::NotFound { .. }) if !inbox.can_answer() && may_be_id(&prefix) => {
+                Some(prefix)
+            }
             resolved => Some(resolved?),
         },
         None => None,
@@ -56,4 +58,8 @@ pub(super) async fn run(args: OpenArgs, context: &Context) -> Result<Exit> {
     }
     print_link(&base, &link)?;
     Ok(Exit::Success)
+}
+
+fn may_be_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }

@@ -22,7 +22,7 @@ const KEYS: &[Topic] = &[
         &[
             ("↑ ↓ j k", "highlight an option, and show its preview"),
             ("1-9 Space", "choose it, as a click does"),
-            ("y n", "choose Yes or No; there + adds a note"),
+            ("y n", "choose Yes or No, and then + adds a note"),
             ("Ctrl-A", "tick all of a multiple choice, or none"),
             ("Enter", "choose; once chosen, go on or send"),
             ("Tab ← → h l", "go to another question, or to the review"),

@@ -29,7 +29,7 @@ struct AwaySwitch {
 
 /// Read whether you are away
 #[utoipa::path(
-    get, path = "/v1/away", tag = "Front ends",
+    get, path = "/v1/away", tag = "Answering",
     responses((status = 200, description = "The switch of the server's machine.", body = AwayState)),
 )]
 pub(super) async fn away(caller: Caller) -> Result<Json<AwayState>, Problem> {
@@ -44,7 +44,7 @@ pub(super) async fn away(caller: Caller) -> Result<Json<AwayState>, Problem> {
 /// Every stream of events gets a `reset`. It needs a person token that is not limited to some
 /// projects.
 #[utoipa::path(
-    put, path = "/v1/away", tag = "Front ends", request_body = AwaySwitch,
+    put, path = "/v1/away", tag = "Answering", request_body = AwaySwitch,
     responses(
         (status = 204, description = "It is switched."),
         (status = 400, description = "The body cannot be read, or the inbox is in PostgreSQL."),

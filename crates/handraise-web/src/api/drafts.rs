@@ -36,7 +36,7 @@ pub(super) struct DraftChange {
 
 /// Read your draft
 #[utoipa::path(
-    get, path = "/v1/requests/{id}/draft", tag = "Drafts", params(Id),
+    get, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
     responses((status = 200, description = "The draft, or null.", body = SavedDraft)),
 )]
 pub(super) async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDraft>, Problem> {
@@ -53,7 +53,7 @@ pub(super) async fn draft(caller: Caller, Id { id }: Id) -> Result<Json<SavedDra
 /// `seen`. Otherwise the next `seen` is the draft that you sent. If a save gets no reply, repeat it
 /// as it was before you send any newer edit.
 #[utoipa::path(
-    patch, path = "/v1/requests/{id}/draft", tag = "Drafts", params(Id),
+    patch, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
     request_body = DraftChange,
     responses((status = 200, description = "The draft as it is stored now, or null.", body = SavedDraft)),
 )]
@@ -78,7 +78,7 @@ pub(super) async fn merge_draft(
 /// A draft need not fit its request, and its secrets are left out. Saving one holds a deadline off
 /// for a minute, and saving an empty one deletes it.
 #[utoipa::path(
-    put, path = "/v1/requests/{id}/draft", tag = "Drafts", params(Id),
+    put, path = "/v1/requests/{id}/draft", tag = "Answering", params(Id),
     request_body = Answer,
     responses((status = 204, description = "The draft is stored.")),
 )]

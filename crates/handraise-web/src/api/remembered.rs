@@ -10,7 +10,7 @@ use crate::problem::Problem;
 
 /// List remembered answers
 #[utoipa::path(
-    get, path = "/v1/remembered", tag = "Front ends",
+    get, path = "/v1/remembered", tag = "Answering",
     responses((status = 200, description = "The requests whose answers are reused, on one page.", body = Page)),
 )]
 pub(super) async fn remembered(caller: Caller) -> Result<Json<Page>, Problem> {
@@ -21,7 +21,7 @@ pub(super) async fn remembered(caller: Caller) -> Result<Json<Page>, Problem> {
 
 /// Forget an answer
 #[utoipa::path(
-    delete, path = "/v1/remembered/{id}", tag = "Front ends", params(Id),
+    delete, path = "/v1/remembered/{id}", tag = "Answering", params(Id),
     responses(
         (status = 204, description = "The answer is no longer reused. Its record stays."),
         (status = 400, description = "The request holds no remembered answer."),

@@ -17,10 +17,9 @@ use crate::problem;
     info(title = "handraise", description = include_str!("introduction.md")),
     tags(
         (name = "Asking", description = "These are all the routes that a simple asker needs."),
-        (name = "Answering", description = "These routes need a person token. An answer counts under that token's name, which no parameter or header changes."),
+        (name = "Answering", description = "These routes need a person token. An answer counts under that token's name, which no parameter or header changes. Each person has one draft for a request, which all their devices share."),
         (name = "Reading", description = "Reading never collects a result, and never gives a secret. A token gets only the requests that it can see."),
         (name = "Files", description = "A call or an answer can hold its files in base64. Records and results only name them."),
-        (name = "Drafts", description = "Each person has one draft for a request, which all their devices share. These routes need a person token."),
         (name = "Front ends", description = "The page is built on these routes, and a front end of your own can use them too."),
         (name = "Access", description = "These routes say who you are, sign a browser in and out, and subscribe it to notifications."),
         (name = "Presence", description = "The `handraise` command uses these routes to show who is there. A simple asker can leave them out, since it counts as waiting while it waits for a result."),

@@ -16,7 +16,7 @@ use handraise_inbox::Away;
 use self::report::Report;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::{announce, hosts, postgres, token_check};
+use crate::{announce, hosts, token_check};
 
 /// How long a channel or a service manager may take to reply.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -50,7 +50,9 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
         if let Some(finding) = inbox::check_notices(context).await {
             report.add("notices", finding);
         }
-        if let Some(danger) = check_stored_token(context, &machine).await {
+        if has_hosts(&machine)
+            && let Some(danger) = token_check::stored_danger(context).await
+        {
             report.warning("token", danger);
         }
         check_ways_to_people(context, &mut report).await?;
@@ -89,18 +91,12 @@ pub(super) async fn run(_: DoctorArgs, context: &Context) -> Result<Exit> {
     report.print()
 }
 
-/// Says so if hosts would get a person token. The stored one counts, whatever this command has.
-async fn check_stored_token(context: &Context, machine: &Machine) -> Option<String> {
-    let config = context.config().ok()?;
-    let (url, token) = (config.inbox.as_deref()?, config.token.as_deref()?);
-    let is_set_up = |host: &&'static Host| {
+/// Says whether handraise is in the settings of any host.
+fn has_hosts(machine: &Machine) -> bool {
+    Host::ALL.iter().any(|host| {
         let removal = Installation::read(host, machine).and_then(Installation::remove);
         removal.is_ok_and(|rewrites| !rewrites.is_empty())
-    };
-    if postgres::is_url(url) || !Host::ALL.iter().any(is_set_up) {
-        return None;
-    }
-    token_check::danger(url, token).await.ok()?
+    })
 }
 
 /// A server has its own channels, address and rules, which only a `doctor` there can check.

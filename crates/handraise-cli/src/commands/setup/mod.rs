@@ -42,7 +42,8 @@ pub(crate) struct SetupArgs {
     /// Store a server's URL as this machine's inbox, with the agent token in HANDRAISE_TOKEN
     ///
     /// Both go into config.toml, since some hosts strip variables. Agents can read that file, so a
-    /// person token there would let them approve their own requests.
+    /// person token there would let them approve their own requests. To warn you of that, this asks
+    /// the server whose token it is, even in a dry run.
     ///
     /// A postgres:// URL works too. It is stored with any password in PGPASSWORD, and with the
     /// settings of PGSSLMODE and its like.
@@ -97,13 +98,8 @@ pub(super) async fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
             Err(error) => exit = exit::report(&error.context(host.name)),
         }
     }
-    if args.inbox.is_none()
-        && !args.remove
-        && let Some(name) = context.unstored()
-    {
-        output::tell(&format!(
-            "warning: some hosts do not pass {name} on: store it with `handraise setup --inbox URL`",
-        ));
+    if args.inbox.is_none() && !args.remove {
+        warn_of_stored_inbox(context).await;
     }
     let server = (args.inbox.as_deref().map(str::trim)).filter(|url| !postgres::is_url(url));
     let is_reached = match server {
@@ -127,6 +123,18 @@ pub(super) async fn run(args: SetupArgs, context: &Context) -> Result<Exit> {
     Ok(exit)
 }
 
+/// Warns if the config, which is all that some hosts get, gives them too little or too much.
+async fn warn_of_stored_inbox(context: &Context) {
+    if let Some(name) = context.unstored() {
+        output::tell(&format!(
+            "warning: some hosts do not pass {name} on: store it with `handraise setup --inbox URL`",
+        ));
+    }
+    if let Some(danger) = token_check::stored_danger(context).await {
+        output::tell(&format!("warning: {danger}"));
+    }
+}
+
 /// Warns if the token for the server at `url` is a person's, and gives whether the server took it.
 /// A server that is down is no reason to fail, since its tunnel may be opened later.
 async fn check_token(url: &str, context: &Context) -> bool {
@@ -138,7 +146,7 @@ async fn check_token(url: &str, context: &Context) -> bool {
     match &checked {
         Ok(None) => {}
         Ok(Some(danger)) => output::tell(&format!("warning: {danger}")),
-        Err(error) => output::tell(&format!("warning: the token was not checked: {error:#}")),
+        Err(error) => output::tell(&format!("warning: could not confirm the token: {error:#}")),
     }
     checked.is_ok()
 }

@@ -54,6 +54,7 @@ fn setup_with_an_agent_token_leads_to_the_page() {
     assert_eq!(set_up.stderr, "");
     let later = team.laptop.run(&["setup", "gemini"]).succeeds();
     assert!(later.stdout.ends_with(ADVICE), "{later:?}");
+    assert_eq!(later.stderr, "");
 }
 
 #[test]
@@ -68,18 +69,20 @@ fn setup_stores_a_person_token_with_a_warning() {
     set_up.says(DANGER).says(REMEDY);
     assert!(team.stores(&team.person_token));
     team.laptop.run(&setup).succeeds().says(DANGER);
+    team.laptop.run(&setup[..2]).succeeds().says(DANGER);
 }
 
 #[test]
 fn setup_stores_a_token_that_it_cannot_check() {
     let mut team = Team::new();
-    team.set_up_with("hr_wrong").says("token was not checked");
+    team.set_up_with("hr_wrong")
+        .says("could not confirm the token");
     team.server.running.child.kill().unwrap();
     team.server.running.child.wait().unwrap();
     let set_up = team.set_up_with(&team.agent_token);
     assert!(set_up.stdout.contains("`handraise doctor` checks"));
     assert!(set_up.stdout.ends_with(ADVICE), "{set_up:?}");
-    set_up.says("token was not checked");
+    set_up.says("could not confirm the token");
     assert!(team.stores(&team.agent_token));
 }
 
@@ -116,6 +119,9 @@ fn open_with_an_agent_token_gives_the_page_and_signs_nobody_in() {
         let opened = team.laptop.run(args).succeeds().says("your person token");
         assert_eq!(opened.stdout, format!("{}/{place}\n", team.server.url));
     }
+    for no_id in ["", "a b&x"] {
+        team.laptop.run(&["open", no_id]).exits(2);
+    }
     let signed_in = team.run_with(&team.person_token, &["open"]).succeeds();
     assert!(signed_in.stdout.contains("#sign-in="), "{signed_in:?}");
 }
@@ -125,14 +131,15 @@ fn only_a_person_token_for_the_one_command_answers() {
     let team = Team::new();
     team.set_up_with(&team.agent_token);
     let (own, others) = (team.laptop.ask(&["Why?"]), team.owner.ask(&["How?"]));
-    for args in [
-        &["inbox", "--plain"][..],
-        &["answer"],
-        &["answer", &own, "Because"],
-        &["answer", &others, "So"],
-        &["decline", &own],
+    for (args, code) in [
+        (&["inbox", "--plain"][..], 1),
+        (&["answer"], 1),
+        (&["answer", &own, "Because"], 1),
+        (&["decline", &own], 1),
+        (&["answer", &others, "So"], 2),
+        (&["decline", &others], 2),
     ] {
-        let refused = team.laptop.run(args).exits(1);
+        let refused = team.laptop.run(args).exits(code);
         refused.says("`handraise open`").says("HANDRAISE_TOKEN=");
     }
     let answer = ["answer", &own, "Because"];
