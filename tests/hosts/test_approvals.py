@@ -17,6 +17,7 @@ from seats import (
 BESIDE = [ClaudeCode, Codex, Opencode, OpencodeHeadless]
 HELD = [ClaudeCodeHeadless, CodexHeadless, CodexWithoutServer]
 PLAN = "# Plan\n1. Paint the zebra"
+SHIFT_TAB = "\x1b[Z"
 
 
 def each_action(seat):
@@ -134,6 +135,28 @@ def test_a_plan_is_sent_back_and_then_approved(machine, kind):
     news = seat.goes_on()
     assert "User has approved your plan" in news or "Collaboration Mode: Default" in news
     assert "supersededBy" not in machine.settled(id)
+
+
+@pytest.mark.parametrize("reply", ["Allow", "Allow, with its edits"])
+def test_a_plan_brings_its_edits_only_if_the_person_chose_that(machine, reply):
+    seat = ClaudeCode(machine).start()
+    seat.say("Hello there.")
+    seat.terminal.shows("Hello there.")
+    # The keys reach plan mode by way of the mode that accepts edits.
+    for mode in ["accept edits on", "plan mode on"]:
+        seat.terminal.type(SHIFT_TAB)
+        seat.terminal.shows(mode)
+    seat.terminal.enter("make a plan")
+    seat.goes_on()
+    seat.propose(PLAN)
+    machine.handraise("answer", machine.pending()["id"], reply)
+    assert "User has approved your plan" in seat.goes_on()
+
+    seat.run("touch made")
+    if reply == "Allow":
+        machine.handraise("answer", machine.pending()["id"], "Deny")
+    seat.goes_on()
+    assert seat.made("made") == (reply != "Allow")
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])

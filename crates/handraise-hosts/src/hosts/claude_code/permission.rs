@@ -16,7 +16,7 @@ pub(super) fn stop(subject: Subject, sent: &Fields) -> Decoded<Stop> {
     let tool: String = sent.need("tool_name")?;
     if tool == PLAN_TOOL {
         let plan: String = sent.need::<Fields>("tool_input")?.need_legible("plan")?;
-        let grant = json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]);
+        let grant = switch_to("acceptEdits");
         let scope = &format!("also {EDITS}, in this session");
         return Ok(Stop::plan(subject, &plan).or_always("Allow, with its edits", scope, grant));
     }
@@ -58,14 +58,21 @@ fn write(subject: Subject, mut input: Map<String, Value>) -> Stop {
 /// The decision that lets the tool run.
 pub(super) fn allowance(sent: &Fields, always: Option<&Value>) -> Value {
     let mut decision = json!({"behavior": "allow"});
-    // Without an input, the approval of a plan is ignored.
     if sent.get::<String>("tool_name") == PLAN_TOOL {
+        // Without an input, the approval of a plan is ignored.
         decision["updatedInput"] = json!({});
+        // Otherwise the mode from before the plan comes back. That is often `acceptEdits`, which
+        // nobody chose: Shift+Tab passes through it on the way to plan mode.
+        decision["updatedPermissions"] = switch_to("default");
     }
     if let Some(grant) = always {
         decision["updatedPermissions"] = grant.clone();
     }
     decision
+}
+
+fn switch_to(mode: &str) -> Value {
+    json!([{"type": "setMode", "mode": mode, "destination": "session"}])
 }
 
 /// What a suggestion would allow from now on, and where.
