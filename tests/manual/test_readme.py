@@ -74,4 +74,6 @@ def test_my_team(reader):
     assert Browser(SERVER, ada).press("Allow") == "pending"
     assert running.poll() is None
     Browser(SERVER, bob).press("Allow")
-    assert finish(running, 0).stdout == "deployed\n"
+    job = finish(running, 0)
+    assert job.stdout == "deployed\n"
+    assert "warning" not in job.stderr

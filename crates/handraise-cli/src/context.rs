@@ -16,6 +16,7 @@ use crate::environment::variable;
 use crate::exit::bad_input;
 use crate::output;
 use crate::postgres::{self, with_password};
+use crate::server::on_demand::is_loopback;
 use crate::share;
 
 /// Each part is read when it is first needed. Clones share it.
@@ -160,6 +161,11 @@ impl Context {
             self.location(),
             Ok(Location::Folder(_) | Location::Postgres(_))
         );
+        let may_serve_it = match self.location() {
+            // A server on this machine reads this same config, unless that names another inbox.
+            Ok(Location::Server { url, .. }) => is_loopback(&url) && config.inbox.is_none(),
+            _ => is_direct,
+        };
         let unused = [
             (
                 config.deadline_lacks_time,
@@ -174,7 +180,7 @@ impl Context {
                 "`check` under [hosts] in config.toml is not used, since `ask` under [agent] is \"never\": choose another level",
             ),
             (
-                !is_direct && config.rule.iter().next().is_some(),
+                !may_serve_it && config.rule.iter().next().is_some(),
                 "[[rule]] in config.toml is not used, since the inbox is a server: only that server's config makes rules",
             ),
             (

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::clients::Served;
 use crate::harness::User;
 
 #[track_caller]
@@ -38,4 +39,24 @@ fn a_token_with_no_inbox_is_said() {
     user.configure("");
     (user.variables).push(("HANDRAISE_TOKEN".to_owned(), "s3cret".to_owned()));
     check_is_said(&user, "HANDRAISE_TOKEN is not used");
+}
+
+#[test]
+fn a_rule_is_said_only_in_a_config_that_is_not_the_servers() {
+    const RULE: &str = "[[rule]]\nname = 'production'\npeople = ['ada']";
+    let (mut owner, laptop) = (User::new(), User::new());
+    let (server, token) = (Served::by(&owner), owner.token("agent", "ci"));
+    laptop.configure(format!(
+        "inbox = '{}'\ntoken = '{token}'\n{RULE}",
+        server.url
+    ));
+    check_is_said(&laptop, "[[rule]] in config.toml is not used");
+
+    owner.configure(RULE);
+    let variables = [
+        ("HANDRAISE_INBOX", server.url.clone()),
+        ("HANDRAISE_TOKEN", token),
+    ];
+    (owner.variables).extend(variables.map(|(name, value)| (name.to_owned(), value)));
+    assert_eq!(owner.run(&["list", "--json"]).succeeds().stderr, "");
 }
