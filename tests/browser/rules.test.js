@@ -121,7 +121,7 @@ scenario(
     await sees(page, "this inbox does not know it");
     await inspect(page, "token");
     await token.fill(await desk.run("token", "create", "--role=person", "--name=owner"));
-    await button(dialog, "Sign in").click();
+    await token.press("Enter");
     await button(page, "Allow").waitFor();
     await read();
     await button(page, "Allow").click();

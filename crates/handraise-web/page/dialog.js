@@ -48,6 +48,7 @@ export function showDialog(title, content, action) {
     }
   };
   const confirmer = button(action.tone, confirm, action.label);
+  action.input?.addEventListener("keydown", ({ key }) => key === "Enter" && confirmer.click());
   const closer = button(
     "",
     (click) => click.detail < 2 && mayClose() && dialog.close(),

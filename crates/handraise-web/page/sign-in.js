@@ -34,7 +34,7 @@ export function askForToken() {
     session.dispatchEvent(new Event("ended"));
   };
   const content = [h("p", {}, ...withCode(how)), token.element];
-  showDialog("Sign in with a token", content, { label: "Sign in", tone: "primary", run });
+  showDialog("Sign in with a token", content, { label: "Sign in", tone: "primary", run, input: token.input });
 }
 
 /** @param {string | null} problem */

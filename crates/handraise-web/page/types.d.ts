@@ -230,6 +230,8 @@ export interface DialogAction {
   run: (stop: AbortSignal) => Promise<unknown>;
   /** Whether `run` heeds its signal. If not, the dialog offers no way out while it runs. */
   canStop?: boolean;
+  /** A field in which Enter presses the button. */
+  input?: HTMLInputElement;
   closeLabel?: string;
 }
 
