@@ -49,7 +49,7 @@ impl Away {
             true => {
                 "You are away: agents that stop or end a turn wait for you in the inbox, headless runs too."
             }
-            false => "You are back: held stops go back to the hosts' own dialogs.",
+            false => "You are back: agents wait for you in their own dialogs again.",
         }
     }
 }
